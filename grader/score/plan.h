@@ -1,0 +1,43 @@
+/* How a problem's cases add up to a score: its groups, weights and rules. Immutable once built. */
+#pragma once
+
+#include "grader/score/fraction.h"
+
+typedef enum {
+    POLICY_SUM_IF_NOT_ZERO,
+    POLICY_MIN,
+    POLICY_SUM,
+} GroupPolicy;
+
+typedef enum {
+    VERDICT_RULE_OMEGAUP, /* WA counts as PA unless the total is 0 */
+    VERDICT_RULE_WORST,
+} VerdictRule;
+
+/* What is skipped after a case that fails. */
+typedef enum {
+    STOP_NEVER,
+    STOP_GROUP, /* the rest of its group */
+    STOP_RUN,   /* all later cases: a pass-fail problem */
+} StopRule;
+
+typedef struct {
+    char *name;
+    mpq_t weight;
+    size_t group; /* index in groups */
+} PlanCase;
+
+typedef struct {
+    char *name;
+    GroupPolicy policy;
+    size_t first, count; /* its cases, which are consecutive */
+} PlanGroup;
+
+typedef struct {
+    PlanCase *cases; /* in running order */
+    size_t case_count;
+    PlanGroup *groups;
+    size_t group_count;
+    VerdictRule verdict_rule;
+    StopRule stop;
+} Plan;

@@ -1,0 +1,39 @@
+/* Judging one submission: compile it, run each case in the sandbox, validate, and add up.
+ *
+ * A Judge is one slot: it owns a sandbox and grades one job at a time, on the thread that calls it. */
+#pragma once
+
+#include "grader/problem/problem.h"
+#include "grader/score/result.h"
+#include "runner/judge/language.h"
+
+typedef struct Judge Judge;
+
+typedef struct {
+    Problem *problem;
+    const char *language;
+    GBytes *source;
+    mpq_srcptr max_score;
+    ScoreMode score_mode;
+    const json_t *parts; /* from earlier attempts, by case name, or NULL. Valid ones are not run again. */
+    bool artifacts;      /* whether to make logs.txt and files.zip */
+
+    /* Optional. Called with each case's checkpoint as it finishes, and with NULLs at other signs of life.
+     * Returning false ends the job early, with a JE result. */
+    bool (*progress)(const char *case_name, const json_t *part, void *data);
+    void *data;
+} Job;
+
+typedef struct {
+    json_t *result;       /* settled. A fault of ours is a JE result, never an error. */
+    GBytes *logs, *files; /* logs.txt and files.zip, or NULL */
+} Outcome;
+
+/* Fails, saying why, if this machine cannot isolate programs. Both arguments must outlive the judge. */
+Judge *judge_new(const Settings *settings, const Languages *languages, GError **error);
+void judge_free(Judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
+
+Outcome judge_run(Judge *judge, const Job *job);
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)

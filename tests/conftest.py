@@ -1,0 +1,54 @@
+"""Rules for the whole suite: opt-in tests, no skips in CI, and no sanitizer report goes unnoticed."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--opt-in", action="store_true", help="run the opt-in tests instead of the usual ones")
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = config.getoption("--opt-in")
+    config.hook.pytest_deselected(items=[i for i in items if bool(i.get_closest_marker("opt_in")) != wanted])
+    items[:] = [i for i in items if bool(i.get_closest_marker("opt_in")) == wanted]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a test may not skip in CI: {report.longrepr}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home():
+    """Keeps the user's own state, cache and configuration out of the tests, and collects sanitizer reports."""
+    home = Path(tempfile.mkdtemp(prefix="gradefs-home-"))
+    home.chmod(0o755)
+    reports = home / "reports"
+    reports.mkdir()
+    reports.chmod(0o1777)
+    for kind in ("STATE", "CACHE", "CONFIG"):
+        os.environ[f"XDG_{kind}_HOME"] = str(home / kind.lower())
+    os.environ["ASAN_OPTIONS"] = f"log_path={reports}/asan"
+    os.environ["UBSAN_OPTIONS"] = f"log_path={reports}/ubsan:print_stacktrace=1:halt_on_error=1"
+    os.environ["G_SLICE"] = "always-malloc"
+    yield home
+    shutil.rmtree(home)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(private_home):
+    yield
+    texts = []
+    for report in (private_home / "reports").iterdir():
+        texts.append(report.read_text(errors="replace"))
+        report.unlink()
+    assert not [text for text in texts if "ERROR:" in text or "runtime error" in text], "\n".join(texts)
