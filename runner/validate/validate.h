@@ -1,0 +1,25 @@
+/* The validators that need no program: comparing a program's output with the expected one.
+ *
+ * Both sides are read once, from each descriptor's current position, through a small window, so pipes work, memory is
+ * constant and a token may have any length. Nothing is shared between calls: any thread may make them.
+ * A call fails only when a read does, or for a bad flag. */
+#pragma once
+
+#include "grader/problem/problem.h"
+#include "grader/score/outcome.h"
+
+typedef struct {
+    ValidatorKind kind; /* TOKEN, TOKEN_CASELESS, TOKEN_NUMERIC, LITERAL (which reads no `expected`) or ICPC */
+    double tolerance;   /* token-numeric */
+    GStrv flags;        /* icpc: the case's arguments, or NULL */
+} Comparison;
+
+/* Sets `score`, from 0 to 1. Where tokens differ it also fills `mismatch`, which must start out zeroed. */
+bool validate_output(const Comparison *how, int expected, int output, mpq_t score, Mismatch *mismatch, GError **error);
+
+/* Reads the first token as a score, as `literal` does and as a custom validator prints it: snapped, then clamped to
+ * 0..1. If there is no token, or it is not a number, the score is 0 and `is_number` false. */
+bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error);
+
+/* Checks arguments for the ICPC default validator (NULL is none). A bad one is ERROR_INVALID, by name. */
+bool validate_check_flags(GStrv flags, GError **error);
