@@ -37,3 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 Outcome judge_run(Judge *judge, const Job *job);
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* Runs a reference solution on each file of `inputs`, and writes what it prints to the same entry of `outputs`.
+ * Both lists end with NULL. A solution that does not compile, or fails on an input, is ERROR_INVALID; the message
+ * ("It does not compile: ...") suits a prefix that names the solution. */
+bool judge_generate(Judge *judge, const char *language, GBytes *source, const Limits *limits, const char *const *inputs,
+                    const char *const *outputs, GError **error);

@@ -1,0 +1,2 @@
+# Right for even numbers only.
+print(2, int(input()) // 2)

@@ -1,0 +1,3 @@
+# Joins two strings instead of adding two numbers.
+a, b = input().split()
+print(a + b)

@@ -1,0 +1,153 @@
+/* Judges on threads, fed from one queue. */
+#include "runner/judge/pool.h"
+
+#define JOBS_PER_SLOT 2
+
+typedef struct {
+    Job job;
+    char *language;
+    json_t *parts;
+    mpq_t max_score;
+    void *tag;
+    Outcome outcome;
+} Task;
+
+typedef struct {
+    Pool *pool;
+    Judge *judge;
+    GThread *thread;
+} Slot;
+
+struct Pool {
+    const Settings *settings;
+    const Languages *languages;
+    PoolDone done;
+    void *data;
+    GPtrArray *slots;
+    guint most_slots;
+    guint held;                      /* tasks added and not yet reported */
+    GAsyncQueue *waiting, *finished; /* of Task; the pool itself in `waiting` tells one slot to end */
+    int closing;                     /* atomic */
+};
+
+static void task_free(void *data)
+{
+    Task *task = data;
+    problem_unref(task->job.problem);
+    g_bytes_unref(task->job.source);
+    g_free(task->language);
+    json_decref(task->parts);
+    mpq_clear(task->max_score);
+    outcome_clear(&task->outcome);
+    g_free(task);
+}
+
+static bool is_open(const char *case_name, const json_t *part, void *data)
+{
+    Pool *pool = data;
+    return !g_atomic_int_get(&pool->closing);
+}
+
+static Task *task_new(Pool *pool, const Job *job, void *tag)
+{
+    Task *task = g_new(Task, 1);
+    *task = (Task){.job = *job, .language = g_strdup(job->language), .parts = json_deep_copy(job->parts), .tag = tag};
+    mpq_init(task->max_score);
+    mpq_set(task->max_score, job->max_score);
+    problem_ref(job->problem);
+    g_bytes_ref(job->source);
+    task->job.language = task->language;
+    task->job.parts = task->parts;
+    task->job.max_score = task->max_score;
+    task->job.progress = is_open;
+    task->job.data = pool;
+    return task;
+}
+
+static void *slot_work(void *data)
+{
+    Slot *slot = data;
+    Pool *pool = slot->pool;
+    for (void *item; (item = g_async_queue_pop(pool->waiting)) != pool;) {
+        Task *task = item;
+        if (is_open(NULL, NULL, pool))
+            task->outcome = judge_run(slot->judge, &task->job);
+        g_async_queue_push(pool->finished, task);
+    }
+    return NULL;
+}
+
+static void slot_free(void *data)
+{
+    Slot *slot = data;
+    g_thread_join(slot->thread);
+    judge_free(slot->judge);
+    g_free(slot);
+}
+
+static bool add_slot(Pool *pool, GError **error)
+{
+    Judge *judge = judge_new(pool->settings, pool->languages, error);
+    if (!judge)
+        return false;
+    Slot *slot = g_new(Slot, 1);
+    *slot = (Slot){.pool = pool, .judge = judge};
+    slot->thread = g_thread_new("judge", slot_work, slot);
+    g_ptr_array_add(pool->slots, slot);
+    return true;
+}
+
+Pool *pool_new(const Settings *settings, const Languages *languages, PoolDone done, void *data, GError **error)
+{
+    g_autoptr(Pool) pool = g_new(Pool, 1);
+    *pool = (Pool){
+        .settings = settings,
+        .languages = languages,
+        .done = done,
+        .data = data,
+        .slots = g_ptr_array_new_with_free_func(slot_free),
+        .most_slots = MAX(settings->runners, 1),
+        .waiting = g_async_queue_new(),
+        .finished = g_async_queue_new_full(task_free),
+    };
+    return add_slot(pool, error) ? g_steal_pointer(&pool) : NULL;
+}
+
+void pool_free(Pool *pool)
+{
+    g_atomic_int_set(&pool->closing, true);
+    for (guint i = 0; i < pool->slots->len; i++)
+        g_async_queue_push(pool->waiting, pool);
+    g_ptr_array_unref(pool->slots);
+    g_async_queue_unref(pool->waiting);
+    g_async_queue_unref(pool->finished);
+    g_free(pool);
+}
+
+/* Reports what has finished, waiting while more than `most` tasks are held. */
+static void report(Pool *pool, guint most)
+{
+    for (Task *task; (task = (pool->held > most ? g_async_queue_pop : g_async_queue_try_pop)(pool->finished));) {
+        pool->held--;
+        pool->done(task->tag, &task->outcome, pool->data);
+        task_free(task);
+    }
+}
+
+void pool_add(Pool *pool, const Job *job, void *tag)
+{
+    Task *task = task_new(pool, job, tag);
+    report(pool, pool->most_slots * JOBS_PER_SLOT - 1);
+    g_autoptr(GError) error = NULL;
+    if (pool->held >= pool->slots->len && pool->slots->len < pool->most_slots && !add_slot(pool, &error)) {
+        pool->most_slots = pool->slots->len;
+        g_warning("Grading goes on with %u runners: %s", pool->most_slots, error->message);
+    }
+    pool->held++;
+    g_async_queue_push(pool->waiting, task);
+}
+
+void pool_finish(Pool *pool)
+{
+    report(pool, 0);
+}
