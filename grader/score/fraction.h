@@ -27,3 +27,7 @@ bool fraction_from_json(mpq_t out, const json_t *value);
 char *fraction_text(const mpq_t value);    /* "1/3", "1/1" */
 char *fraction_decimal(const mpq_t value); /* "0.333333", "1": at most six places, and only 1 prints as "1" */
 json_t *fraction_json(const mpq_t value);  /* an integer when whole */
+
+/* fraction_decimal with at most this many places (one or more); and fraction_text as a JSON string. */
+char *fraction_places(const mpq_t value, size_t places);
+json_t *fraction_exact_json(const mpq_t value);

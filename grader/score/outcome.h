@@ -27,6 +27,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mismatch, mismatch_clear)
 /* `line 2, column 5: expected "7", but the output has "8"` */
 char *mismatch_text(const Mismatch *mismatch);
 
+/* From the `mismatch` of a checked case object; NULL gives none. */
+Mismatch mismatch_from_json(const json_t *object);
+
 typedef struct {
     Verdict verdict; /* never OK or CE. WA, PA and AC go with a score of 0, between, and 1; the others with 0. */
     mpq_t score;

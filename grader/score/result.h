@@ -7,7 +7,7 @@
 
 typedef enum {
     SCORE_MODE_PARTIAL,
-    SCORE_MODE_ALL_OR_NOTHING, /* a score below 1 earns no points */
+    SCORE_MODE_ALL_OR_NOTHING, /* a score below 1 becomes 0, and PA becomes WA; groups and cases keep theirs */
 } ScoreMode;
 
 const char *score_mode_name(ScoreMode mode);
@@ -43,3 +43,4 @@ char *result_report(const json_t *result);
 
 /* Checks a checkpoint: one case object of details.json, for the case `name`. */
 json_t *result_parse_part(GBytes *text, const char *name, GError **error);
+json_t *result_check_part(const json_t *sent, const char *name, GError **error);

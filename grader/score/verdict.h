@@ -1,6 +1,7 @@
 /* The twelve verdicts. */
 #pragma once
 
+#include <gmp.h>
 #include <stdbool.h>
 
 /* From worst to best, so the worse of two is the smaller. */
@@ -23,3 +24,6 @@ typedef enum {
 const char *verdict_name(Verdict verdict);    /* "TLE" */
 const char *verdict_meaning(Verdict verdict); /* "time limit exceeded" */
 bool verdict_parse(const char *name, Verdict *verdict);
+
+/* WA for 0, AC for 1 and PA in between. */
+Verdict verdict_of_score(const mpq_t score);

@@ -1,0 +1,234 @@
+/* Adding up one run: shares, group policies, the stop rule and the run's verdict. */
+#include "grader/score/tally.h"
+
+#include <stdint.h>
+
+#include "grader/score/schema.h"
+
+struct Tally {
+    const Plan *plan;
+    ScoreMode mode;
+    mpq_t max_score;
+    mpq_t total_weight;     /* what a weight is divided by to give a share */
+    CaseOutcome **outcomes; /* by case; NULL until recorded */
+    size_t *first_failure;  /* by stop_scope: the earliest case that failed, or SIZE_MAX */
+};
+
+/* The figures of a whole run, as its groups are added. */
+typedef struct {
+    Verdict verdict;
+    mpq_t score;
+    double time, wall_time; /* microseconds */
+    gint64 memory;
+    const char *judge_error;
+} Totals;
+
+Tally *tally_new(const Plan *plan, const mpq_t max_score, ScoreMode mode)
+{
+    Tally *tally = g_new(Tally, 1);
+    *tally = (Tally){.plan = plan, .mode = mode, .outcomes = g_new0(CaseOutcome *, plan->case_count)};
+    mpq_inits(tally->max_score, tally->total_weight, NULL);
+    mpq_set(tally->max_score, max_score);
+    for (size_t i = 0; i < plan->case_count; i++)
+        mpq_add(tally->total_weight, tally->total_weight, plan->cases[i].weight);
+    if (mpq_sgn(tally->total_weight) <= 0)
+        mpq_set_ui(tally->total_weight, 1, 1);
+    tally->first_failure = g_new(size_t, plan->group_count);
+    for (size_t i = 0; i < plan->group_count; i++)
+        tally->first_failure[i] = SIZE_MAX;
+    return tally;
+}
+
+void tally_free(Tally *tally)
+{
+    for (size_t i = 0; i < tally->plan->case_count; i++) {
+        if (tally->outcomes[i])
+            case_outcome_clear(tally->outcomes[i]);
+        g_free(tally->outcomes[i]);
+    }
+    mpq_clears(tally->max_score, tally->total_weight, NULL);
+    g_free(tally->outcomes);
+    g_free(tally->first_failure);
+    g_free(tally);
+}
+
+/* A failure stops the later cases of the same scope. */
+static size_t stop_scope(const Tally *tally, size_t index)
+{
+    return tally->plan->stop == STOP_GROUP ? tally->plan->cases[index].group : 0;
+}
+
+/* The failed case that this one is skipped for, or NULL. */
+static const CaseOutcome *stopped_by(const Tally *tally, size_t index)
+{
+    size_t failure = tally->first_failure[stop_scope(tally, index)];
+    return tally->plan->stop != STOP_NEVER && failure < index ? tally->outcomes[failure] : NULL;
+}
+
+bool tally_needs(const Tally *tally, size_t index)
+{
+    return !tally->outcomes[index] && !stopped_by(tally, index);
+}
+
+void tally_add(Tally *tally, size_t index, CaseOutcome *outcome)
+{
+    g_assert(!tally->outcomes[index]);
+    size_t *failure = &tally->first_failure[stop_scope(tally, index)];
+    if (outcome->verdict < VERDICT_PA)
+        *failure = MIN(*failure, index);
+    tally->outcomes[index] = g_memdup2(outcome, sizeof *outcome);
+    case_outcome_init(outcome);
+}
+
+bool tally_restore(Tally *tally, size_t index, const json_t *part)
+{
+    g_autoptr(json_t) checked = part ? result_check_part(part, tally->plan->cases[index].name, NULL) : NULL;
+    if (!checked || schema_verdict(checked) == VERDICT_JE)
+        return false;
+    g_auto(CaseOutcome) outcome;
+    case_outcome_init(&outcome);
+    case_outcome_from_json(&outcome, checked);
+    tally_add(tally, index, &outcome);
+    return true;
+}
+
+const CaseOutcome *tally_outcome(const Tally *tally, size_t index)
+{
+    return tally->outcomes[index];
+}
+
+static void case_share(const Tally *tally, size_t index, mpq_t share)
+{
+    mpq_div(share, tally->plan->cases[index].weight, tally->total_weight);
+}
+
+static json_t *case_json(const Tally *tally, size_t index, const CaseOutcome *outcome)
+{
+    g_auto(Fraction) points;
+    mpq_init(points);
+    case_share(tally, index, points);
+    mpq_mul(points, points, tally->max_score);
+    return case_outcome_json(outcome, tally->plan->cases[index].name, points);
+}
+
+json_t *tally_part(const Tally *tally, size_t index)
+{
+    return case_json(tally, index, tally->outcomes[index]);
+}
+
+/* The outcome that counts for a case. `blank` becomes it for one that was skipped, or that a faulty caller left out. */
+static const CaseOutcome *counted_outcome(const Tally *tally, size_t index, CaseOutcome *blank)
+{
+    const CaseOutcome *failure = stopped_by(tally, index);
+    if (!failure && tally->outcomes[index])
+        return tally->outcomes[index];
+    blank->verdict = failure ? failure->verdict : VERDICT_JE;
+    blank->meta.verdict = failure ? failure->meta.verdict : VERDICT_JE;
+    blank->skipped = true;
+    return blank;
+}
+
+static void add_usage(Totals *totals, const CaseOutcome *outcome)
+{
+    totals->time += (double)outcome->meta.time;
+    totals->wall_time += (double)outcome->meta.wall_time;
+    totals->memory = MAX(totals->memory, outcome->meta.memory);
+    if (outcome->verdict == VERDICT_JE && !totals->judge_error)
+        totals->judge_error = outcome->message;
+}
+
+/* Turns the weighted sum of a group's cases into its part of the run's score. */
+static void apply_policy(GroupPolicy policy, Verdict worst, const mpq_t lowest, const mpq_t shares, mpq_t score)
+{
+    if (worst < (policy == POLICY_SUM ? VERDICT_WA : VERDICT_PA))
+        mpq_set_ui(score, 0, 1);
+    else if (policy == POLICY_MIN)
+        mpq_mul(score, lowest, shares);
+}
+
+static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *totals)
+{
+    g_auto(Fraction) share, shares, lowest, score, points;
+    mpq_inits(share, shares, lowest, score, points, NULL);
+    mpq_set_ui(lowest, 1, 1);
+    g_auto(CaseOutcome) blank;
+    case_outcome_init(&blank);
+    Verdict worst = VERDICT_AC;
+    json_t *cases = json_array();
+    for (size_t i = group->first; i < group->first + group->count; i++) {
+        const CaseOutcome *outcome = counted_outcome(tally, i, &blank);
+        json_array_append_new(cases, case_json(tally, i, outcome));
+        add_usage(totals, outcome);
+        worst = MIN(worst, outcome->verdict);
+        if (mpq_cmp(outcome->score, lowest) < 0)
+            mpq_set(lowest, outcome->score);
+        case_share(tally, i, share);
+        mpq_add(shares, shares, share);
+        mpq_mul(share, share, outcome->score);
+        mpq_add(score, score, share);
+    }
+    apply_policy(group->policy, worst, lowest, shares, score);
+    totals->verdict = MIN(totals->verdict, worst);
+    mpq_add(totals->score, totals->score, score);
+
+    json_t *object = json_pack("{so ss}", "group", json_text(group->name, -1), "verdict", verdict_name(worst));
+    schema_set_score(object, score);
+    mpq_mul(points, score, tally->max_score);
+    json_object_set_new(object, "contest_score", fraction_json(points));
+    mpq_mul(points, shares, tally->max_score);
+    json_object_set_new(object, "max_score", fraction_json(points));
+    json_object_set_new(object, "cases", cases);
+    return object;
+}
+
+static void apply_verdict_rule(VerdictRule rule, Totals *totals)
+{
+    if (totals->verdict == VERDICT_AC)
+        mpq_set_ui(totals->score, 1, 1);
+    else if (rule == VERDICT_RULE_OMEGAUP && totals->verdict >= VERDICT_WA)
+        totals->verdict = mpq_sgn(totals->score) == 0 ? VERDICT_WA : VERDICT_PA;
+}
+
+/* The members that every result opens with, in their order; result_settle gives the points their values. */
+static json_t *begin_result(Verdict verdict, const mpq_t score, const Meta *compile)
+{
+    json_t *result = json_pack("{ss}", "verdict", verdict_name(verdict));
+    schema_set_score(result, score);
+    json_object_set_new(result, "contest_score", json_integer(0));
+    json_object_set_new(result, "max_score", json_integer(0));
+    json_object_set_new(result, "compile_meta",
+                        compile ? json_pack("{so}", "Main", meta_json(compile)) : json_object());
+    return result;
+}
+
+json_t *tally_result(const Tally *tally, const Meta *compile)
+{
+    Totals totals = {.verdict = VERDICT_AC};
+    mpq_init(totals.score);
+    json_t *groups = json_array();
+    for (size_t i = 0; i < tally->plan->group_count; i++)
+        json_array_append_new(groups, add_group(tally, &tally->plan->groups[i], &totals));
+    apply_verdict_rule(tally->plan->verdict_rule, &totals);
+
+    json_t *result = begin_result(totals.verdict, totals.score, compile);
+    mpq_clear(totals.score);
+    json_object_set_new(result, "time", json_plain_number(totals.time / G_USEC_PER_SEC));
+    json_object_set_new(result, "wall_time", json_plain_number(totals.wall_time / G_USEC_PER_SEC));
+    json_object_set_new(result, "memory", json_integer(totals.memory));
+    if (totals.verdict == VERDICT_JE)
+        json_object_set_new(result, "judge_error", json_text(totals.judge_error ?: "A case could not be run.", -1));
+    result_settle(result, tally->max_score, tally->mode);
+    json_object_set_new(result, "groups", groups);
+    return result;
+}
+
+json_t *tally_compile_error(const Tally *tally, const Meta *compile, const char *message)
+{
+    g_auto(Fraction) zero;
+    mpq_init(zero);
+    g_autofree char *text = g_strconcat("Main:\n", message, NULL);
+    json_t *result = begin_result(VERDICT_CE, zero, compile);
+    json_object_set_new(result, "compile_error", json_text(text, -1));
+    result_settle(result, tally->max_score, tally->mode);
+    return result;
+}
