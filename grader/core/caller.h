@@ -1,0 +1,33 @@
+/* Who is asking. Each door works this out in its own way; the rules after that are the same. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Bits, so that a rule can name several. A caller has exactly one, or none. */
+typedef enum {
+    ROLE_NONE = 0,
+    ROLE_SUBMITTER = 1,
+    ROLE_RUNNER = 2,
+    ROLE_FRONTEND = 4,
+    ROLE_ADMIN = 8,
+} Role;
+
+#define ROLES_STAFF (ROLE_ADMIN | ROLE_FRONTEND)
+#define ROLES_SUBMITTING (ROLES_STAFF | ROLE_SUBMITTER)
+#define ROLES_GRADING (ROLE_ADMIN | ROLE_RUNNER)
+#define ROLES_ALL (ROLES_SUBMITTING | ROLE_RUNNER)
+
+typedef struct {
+    Role role;
+    const char *name; /* a certificate's CN or a Unix user; interned, so a Caller is copied freely */
+    bool certified;   /* by a certificate, so a runner may go by this name only */
+} Caller;
+
+const char *role_name(Role role);
+Role role_parse(const char *name);
+
+/* The owner of the caller's names: admins and frontends share the empty one. */
+const char *caller_owner(const Caller *caller);
+
+/* Whether the caller may see the runs of `owner`. */
+bool caller_sees(const Caller *caller, const char *owner);

@@ -1,0 +1,45 @@
+/* The run state machine. docs/architecture.md has its table of states.
+ *
+ * One thread owns the core: the one that runs GLib's default main context. Every function under grader/core/ is for
+ * that thread, unless it says otherwise; other threads go through core_post.
+ *
+ * A read is answered at once and sees only what is durable. A change is parked. Once per turn of the loop the core
+ * applies all parked changes in one transaction, commits, appends the ledger, brings its in-memory queue in line with
+ * the database, and only then calls each change's CoreDone and wakes the watches. If the commit fails, nothing has
+ * happened and each change gets the error. Claims and checkpoints alone live only in memory: losing them repeats work.
+ *
+ *   submit.h   drops, submissions, rejudges, problems      claim.h    runners and their claims
+ *   lookup.h   reading runs, names and results             watch.h    waiting without a thread
+ *   status.h   status and metrics */
+#pragma once
+
+#include "grader/base/error.h"
+#include "grader/base/settings.h"
+
+typedef struct Core Core;
+
+/* Called exactly once for a change. A refusal that needs no commit may come before the call that asked returns. */
+typedef void (*CoreDone)(gint64 run_id, const GError *error, void *data);
+
+typedef gint64 (*Clock)(void);
+
+/* Locks and opens settings->state. `extensions` maps extensions and language ids to language ids. `clock` gives
+ * monotonic microseconds, for deadlines. The settings must outlive the core. */
+Core *core_open(const Settings *settings, GHashTable *extensions, Clock clock, GError **error);
+
+/* Close the doors first. Open claims are given back. */
+void core_close(Core *core);
+
+/* Any thread. */
+const Settings *core_settings(const Core *core);
+const char *core_tmp_folder(const Core *core);
+void core_post(Core *core, void (*task)(void *data), void *data);
+
+/* One turn: posted tasks, deadlines that have passed, the commit, the answers. The main loop calls it as needed. */
+void core_step(Core *core);
+
+/* Turns until nothing is parked for a commit, for a door that is closing. */
+void core_drain(Core *core);
+
+/* A read that the database could not serve finds nothing. Ask this before saying that something does not exist. */
+bool core_check(Core *core, GError **error);

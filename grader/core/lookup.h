@@ -1,0 +1,61 @@
+/* Reading runs, names, results, problems and the ledger. All that is returned is the caller's.
+ * An ephemeral run is read like any other; its id is negative here, and "e" with its token to users. */
+#pragma once
+
+#include "grader/base/json.h"
+#include "grader/core/core.h"
+#include "grader/problem/problem.h"
+#include "grader/store/records.h"
+
+Run *core_run(Core *core, gint64 id);
+gint64 core_run_by_label(Core *core, const char *label); /* 0 if there is none */
+gint64 core_run_by_guid(Core *core, const char *guid);   /* the newest; 0 if there is none */
+char *run_label(const Run *run);
+json_t *run_job(const Run *run); /* job.json */
+GBytes *core_source(Core *core, gint64 id);
+
+/* Up to `limit` ids of `owner` (NULL for anyone) above `after`; start from G_MININT64. */
+GArray *core_list_runs(Core *core, const char *owner, gint64 after, int limit);
+
+bool core_is_final(Core *core, gint64 id);
+
+/* "waiting", "running" or "final"; after "waiting" it says so if no runner can take the run. */
+char *core_run_state(Core *core, gint64 id);
+
+/* A serial of 0 is the newest, which during a rejudge is still the old one. */
+Result *core_result(Core *core, gint64 id, gint64 serial);
+GBytes *core_details(Core *core, const Result *result);
+GBytes *core_artifact(Core *core, const Result *result, const char *name);
+gint64 core_artifact_size(Core *core, const Result *result, const char *name);
+
+typedef struct {
+    gint64 run_id; /* 0 for none */
+    char *refusal; /* of the last drop, if it was refused */
+    bool dropping; /* a drop is open */
+} NameState;
+
+void name_state_clear(NameState *state);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NameState, name_state_clear)
+
+NameState core_name(Core *core, const char *owner, const char *name);
+
+/* Up to `limit` strings above `after`, in order. */
+GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, const char *after, int limit);
+GPtrArray *core_list_owners(Core *core, const char *after, int limit);
+
+/* scores.csv. With `cheaply`, a large one may be out of date, which is enough for showing its size. */
+GBytes *core_scores(Core *core, bool cheaply);
+
+GStrv core_problems(Core *core);
+char *core_problem_version(Core *core, const char *alias); /* NULL if it is not installed */
+Problem *core_problem(Core *core, const char *version, GError **error);
+bool core_version_in_use(Core *core, const char *version); /* by a run that is not final */
+
+/* The ledger file holds whole lines up to this size. core_ledger_offset is where the line after `seq` starts. */
+gint64 core_ledger_size(Core *core);
+gint64 core_ledger_offset(Core *core, gint64 seq);
+GBytes *core_ledger_read(Core *core, gint64 offset, size_t size, GError **error);
+
+/* Runs with an `origin` whose newest result is not written back yet: up to `limit` ids above `after`. */
+GArray *core_outbox(Core *core, gint64 after, int limit);
+gint64 core_outbox_length(Core *core);

@@ -1,0 +1,48 @@
+/* Reading what a user submits: a file's name, or a JSON request. */
+#pragma once
+
+#include "grader/core/caller.h"
+#include "grader/core/core.h"
+#include "grader/problem/problem.h"
+#include "grader/score/result.h"
+
+/* What a submission does when its name already has a run. */
+typedef enum {
+    REPEAT_REPLACES,  /* the same bytes and version are that run, unless it ended in JE; anything else is a new run */
+    REPEAT_CONFLICTS, /* the same source is that run; another is ERROR_CONFLICT */
+    REPEAT_REJUDGES,  /* that run, rejudged on these terms if it is final */
+} Repeat;
+
+/* Owns all its members. */
+typedef struct {
+    char *problem, *language;
+    GBytes *source;
+    char *user, *contest;
+    mpq_t max_score;
+    ScoreMode score_mode;
+    bool low_priority;
+    Repeat repeat;
+    char *fingerprint;   /* of the dropped bytes, if they are not just the source */
+    char *guid, *origin; /* see Run */
+    Problem *version;    /* in place of the problem's current one; it lies in one of the state's folders */
+    json_t *input;       /* an inline problem, which makes the run ephemeral */
+} Submission;
+
+/* With max_score 1, partial scoring and normal priority. Any thread. */
+Submission *submission_new(void);
+void submission_free(Submission *submission);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
+
+/* Checks what can be told from a drop's name alone, and gives the most bytes that it may have. */
+bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error);
+bool request_check_alias(const char *alias, GError **error);
+
+/* PROBLEM[.LABEL].EXT with its source, or ANYTHING.json with a request. */
+Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error);
+
+/* A request's members. `source` is used in place of the member of that name, unless it is NULL.
+ * max_score may be a string, so the members may come from a query string. Any thread. */
+Submission *request_from_json(Core *core, const Caller *caller, const json_t *request, GBytes *source, GError **error);
+
+/* The refusal for a drop that is larger than `limit`. */
+bool request_too_big(const char *name, gint64 limit, GError **error);

@@ -1,0 +1,50 @@
+/* SQLite, for one thread.
+ *
+ * The first write opens a transaction. No call reports its own failure: the first one is remembered, later calls do
+ * nothing and find nothing, and db_commit (or db_check, after reads) tells. So a change is written straight
+ * through, and is judged once. */
+#pragma once
+
+#include <glib.h>
+#include <sqlite3.h>
+#include <stdbool.h>
+
+typedef struct Db Db;
+
+/* `path` may be ":memory:". */
+Db *db_open(const char *path, bool read_only, GError **error);
+void db_close(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
+
+sqlite3 *db_handle(Db *db);
+
+/* Durable when it returns true; otherwise rolled back. */
+bool db_commit(Db *db, GError **error);
+void db_rollback(Db *db);
+
+/* Reports and forgets a failure of the reads since the last check. */
+bool db_check(Db *db, GError **error);
+
+/* Gives the write-ahead log's room back to the disk, if it can. */
+void db_shrink(Db *db);
+
+/* Several statements without arguments, outside any transaction of ours. */
+void db_script(Db *db, const char *sql);
+
+/* `sql` is a literal: it is prepared once and found again by its address. `types` has a letter per argument:
+ * i for gint64, n for int, s for a string and b for GBytes; a NULL is SQL's. Arguments must outlive the query. */
+typedef sqlite3_stmt Query;
+Query *db_query(Db *db, const char *sql, const char *types, ...);
+bool db_next(Db *db, Query *query);
+void query_end(Query *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_end)
+
+void db_write(Db *db, const char *sql, const char *types, ...);
+
+/* The first column of the first row; without a row, 0 or NULL. */
+gint64 db_number(Db *db, const char *sql, const char *types, ...);
+char *db_text(Db *db, const char *sql, const char *types, ...);
+GBytes *db_bytes(Db *db, const char *sql, const char *types, ...);
+
+/* A column's text, until the next row. */
+const char *query_text(Query *query, int column);

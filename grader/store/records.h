@@ -1,0 +1,106 @@
+/* The rows of the store, as the core reads and writes them. Failures follow db.h: they show at the commit. */
+#pragma once
+
+#include "grader/store/db.h"
+
+/* What was submitted. Only a rejudge changes it. */
+typedef struct {
+    gint64 id;
+    char *owner, *name, *problem, *version, *language;
+    char *max_score; /* "n/d" */
+    char *score_mode;
+    char *fingerprint;    /* SHA-256 of the bytes that were dropped */
+    char *user, *contest; /* optional, like the next two */
+    char *guid;           /* omegaUp's name for the source, or an ephemeral run's token */
+    char *origin;         /* the bridge's own note on a run that it must write back */
+    gint64 submitted_at, source_size;
+} Run;
+
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/* An id of 0 takes the next one. */
+gint64 store_add_run(Db *db, const Run *run, GBytes *source);
+void store_update_terms(Db *db, const Run *run);
+void store_delete_run(Db *db, gint64 id);
+Run *store_run(Db *db, gint64 id);
+GBytes *store_source(Db *db, gint64 id);
+gint64 store_run_by_guid(Db *db, const char *guid);
+gint64 store_last_run(Db *db);
+
+/* Append ids to an array of gint64, in ascending order. An owner of NULL is anyone. */
+void store_list_runs(Db *db, const char *owner, gint64 after, int limit, GArray *ids);
+void store_runs_of_problem(Db *db, const char *problem, GArray *ids);
+
+/* A run that is not final. Its attempt is attempt_base plus the number of times the daemon has started, so a
+ * restart passes every attempt that may have been claimed, without a write per run. */
+typedef struct {
+    gint64 run_id, position, attempt_base, queued_at;
+    int level, attempts_left, audience;
+    const char *language; /* interned */
+} Unfinished;
+
+void store_put_unfinished(Db *db, const Unfinished *row);
+void store_delete_unfinished(Db *db, gint64 run_id);
+bool store_unfinished(Db *db, gint64 run_id, Unfinished *row);
+void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *data), void *data);
+bool store_version_in_use(Db *db, const char *version);
+
+/* A final result. A run's results count from 1; all but the newest are its history. */
+typedef struct {
+    gint64 run_id, serial, attempt, finished_at, details_size;
+    char *version, *verdict;
+    char *score, *points; /* "n/d" */
+    char *line;           /* as in verdicts/, without the newline */
+} Result;
+
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+void store_add_result(Db *db, const Result *result, GBytes *details);
+/* A serial of 0 is the newest. */
+Result *store_result(Db *db, gint64 run_id, gint64 serial);
+GBytes *store_details(Db *db, const Result *result);
+
+/* A result's other files: logs.txt, files.zip. The size of a missing one is -1. */
+void store_add_artifact(Db *db, const Result *result, const char *name, GBytes *data);
+GBytes *store_artifact(Db *db, const Result *result, const char *name);
+gint64 store_artifact_size(Db *db, const Result *result, const char *name);
+bool store_has_artifacts_before(Db *db, gint64 time);
+void store_expire_artifacts(Db *db, gint64 before, int limit);
+
+/* Pointing a name at a run clears its refusal. A run_id of 0 is no run; a refusal of NULL is none. */
+void store_point_name(Db *db, const char *owner, const char *name, gint64 run_id);
+void store_set_refusal(Db *db, const char *owner, const char *name, const char *refusal);
+void store_delete_name(Db *db, const char *owner, const char *name);
+bool store_name(Db *db, const char *owner, const char *name, gint64 *run_id, char **refusal);
+
+typedef enum {
+    NAMES_ALL,
+    NAMES_WITH_RESULT,
+    NAMES_REFUSED,
+} NameFilter;
+
+/* Append strings in ascending order. The empty owner is not listed. */
+void store_list_names(Db *db, const char *owner, NameFilter filter, const char *after, int limit, GPtrArray *names);
+void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners);
+
+/* Visits each name's newest final run, by owner and name. The arguments live only during the call. */
+void store_each_score(Db *db, void (*visit)(const Run *run, const Result *result, void *data), void *data);
+
+/* `from_folder` is the version that the problems folder last gave; NULL leaves it as it is. */
+void store_set_problem(Db *db, const char *alias, const char *version, const char *from_folder);
+char *store_problem_version(Db *db, const char *alias);
+char *store_problem_from_folder(Db *db, const char *alias);
+GStrv store_problems(Db *db);
+
+/* Results that the bridge has still to write back: one row a run, with its newest serial. */
+void store_outbox_add(Db *db, const Result *result);
+void store_outbox_remove(Db *db, gint64 run_id, gint64 serial);
+void store_outbox_list(Db *db, gint64 after, int limit, GArray *ids);
+gint64 store_outbox_length(Db *db);
+
+/* Named numbers; one that was never set is 0. */
+gint64 store_counter(Db *db, const char *name);
+void store_set_counter(Db *db, const char *name, gint64 value);
+void store_add_counter(Db *db, const char *name, gint64 amount);
