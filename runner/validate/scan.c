@@ -1,0 +1,56 @@
+/* The portable scanner, and choosing one at run time. */
+#include "runner/validate/scan.h"
+
+#include <string.h>
+
+static size_t common_prefix(const guint8 *a, const guint8 *b, size_t size)
+{
+    size_t at = 0;
+    while (at + sizeof(guint64) <= size && memcmp(a + at, b + at, sizeof(guint64)) == 0)
+        at += sizeof(guint64);
+    while (at < size && a[at] == b[at])
+        at++;
+    return at;
+}
+
+static size_t graphic_prefix(const guint8 *text, size_t size)
+{
+    size_t at = 0;
+    while (at < size && text[at] > ' ' && text[at] < 0x80)
+        at++;
+    return at;
+}
+
+static size_t count(const guint8 *text, size_t size, guint8 mask, guint8 bits)
+{
+    size_t found = 0;
+    for (size_t at = 0; at < size; at++)
+        found += (text[at] & mask) == bits;
+    return found;
+}
+
+static Squeezed squeeze(const Squeeze *how, const guint8 *text, size_t size, guint8 *out)
+{
+    Squeezed done = {0};
+    for (bool after_space = true; done.read < size && done.written < how->want; done.read++) {
+        guint8 byte = text[done.read];
+        bool space = squeeze_is_space(how, byte);
+        out[done.written] = space ? ' ' : how->lower && byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
+        done.written += !(space && after_space);
+        after_space = space;
+    }
+    return done;
+}
+
+const Scanner SCANNER_PORTABLE = {"portable", common_prefix, graphic_prefix, count, squeeze};
+
+const Scanner *const *scanners_available(void)
+{
+#ifdef __x86_64__
+    static const Scanner *const ALL[] = {&SCANNER_AVX2, &SCANNER_SSE2, &SCANNER_PORTABLE, NULL};
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt") ? ALL : ALL + 1;
+#else
+    static const Scanner *const ALL[] = {&SCANNER_PORTABLE, NULL};
+    return ALL;
+#endif
+}

@@ -1,0 +1,128 @@
+/* Comparing two outputs: shortcuts for as long as they apply, then one pair of tokens exactly, and again. */
+#include "runner/validate/validate.h"
+
+#include <errno.h>
+
+#include "grader/base/error.h"
+#include "grader/base/text.h"
+#include "runner/validate/shortcut.h"
+
+typedef enum {
+    STEP_SAME,
+    STEP_ENDED,
+    STEP_DIFFERENT,
+} Step;
+
+static bool next_is_separator(Side *side)
+{
+    return reader_fill(&side->reader, 1) > 0 && side->rules->separates[*side->reader.next];
+}
+
+/* Takes the separators that both sides have. True if neither has any more. */
+static bool match_separators(Side *a, Side *b)
+{
+    for (; next_is_separator(a) && next_is_separator(b); a->reader.next++, b->reader.next++)
+        if (*a->reader.next != *b->reader.next)
+            return false;
+    return !next_is_separator(a) && !next_is_separator(b);
+}
+
+static bool match_numbers(Side *expected, Side *output)
+{
+    double a, b;
+    token_finish(expected, true);
+    token_finish(output, true);
+    return rules_accept_numbers(expected->rules, number_value(&expected->number, &a) ? &a : NULL,
+                                number_value(&output->number, &b) ? &b : NULL);
+}
+
+/* What a side has where the two differ: its token, or else a separator, or else NULL. */
+static char *describe(Side *side)
+{
+    token_finish(side, false);
+    if (side->excerpt_size > 0 || side->cut_after)
+        return token_excerpt(side);
+    return next_is_separator(side) ? text_visible((const char *)side->reader.next, 1) : NULL;
+}
+
+static Step compare_next(Side *expected, Side *output)
+{
+    const Rules *rules = expected->rules;
+    bool spaced_alike = !rules->exact_space || match_separators(expected, output);
+    if (!rules->exact_space) {
+        token_skip_separators(expected);
+        token_skip_separators(output);
+    }
+    bool has_expected = token_begin(expected), has_output = token_begin(output);
+    if (!has_expected && !has_output)
+        return STEP_ENDED;
+    if (!has_expected || !has_output || !spaced_alike)
+        return STEP_DIFFERENT;
+    if (token_match_text(expected, output) || (rules->numbers != NUMBERS_AS_TEXT && match_numbers(expected, output)))
+        return STEP_SAME;
+    return STEP_DIFFERENT;
+}
+
+static bool compare_all(Side *expected, Side *output, Mismatch *mismatch)
+{
+    Step step = STEP_SAME;
+    for (size_t span = 0; step == STEP_SAME; step = compare_next(expected, output))
+        shortcut_take(expected, output, &span);
+    if (step == STEP_ENDED)
+        return true;
+    Position position = reader_marked(&output->reader);
+    *mismatch = (Mismatch){position.line, position.column, describe(expected), describe(output)};
+    return false;
+}
+
+static bool check_read(const Side *side, const char *what, GError **error)
+{
+    errno = side->reader.failure;
+    return errno == 0 || fail_errno(error, "Cannot read %s", what);
+}
+
+bool validate_output(const Comparison *how, int expected, int output, mpq_t score, Mismatch *mismatch, GError **error)
+{
+    return validate_output_using(scanners_available()[0], READER_WINDOW, how, expected, output, score, mismatch, error);
+}
+
+bool validate_output_using(const Scanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
+                           mpq_t score, Mismatch *mismatch, GError **error)
+{
+    bool is_number;
+    if (how->kind == VALIDATOR_LITERAL)
+        return validate_read_score(output, score, &is_number, error);
+    Rules rules;
+    if (!rules_for(how, &rules, error))
+        return false;
+    Side wanted, given;
+    side_init(&wanted, &rules, scanner);
+    side_init(&given, &rules, scanner);
+    reader_init(&wanted.reader, expected, read_size, NULL);
+    reader_init(&given.reader, output, read_size, scanner);
+    mpq_set_ui(score, compare_all(&wanted, &given, mismatch), 1);
+    return check_read(&wanted, "the expected output", error) && check_read(&given, "the output", error);
+}
+
+bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error)
+{
+    Rules rules;
+    if (!rules_for(&(Comparison){VALIDATOR_LITERAL}, &rules, error))
+        return false;
+    Side side;
+    side_init(&side, &rules, scanners_available()[0]);
+    reader_init(&side.reader, fd, READER_WINDOW, NULL);
+    token_skip_separators(&side);
+    token_begin(&side);
+    token_finish(&side, true);
+    double value;
+    *is_number = number_value(&side.number, &value);
+    fraction_snap(score, *is_number ? CLAMP(value, 0, 1) : 0);
+    return check_read(&side, "the output", error);
+}
+
+bool validate_check_flags(GStrv flags, GError **error)
+{
+    Rules rules;
+    return rules_for(&(Comparison){VALIDATOR_ICPC, .flags = flags}, &rules, error);
+}
