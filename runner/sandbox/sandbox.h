@@ -65,6 +65,10 @@ typedef struct {
     const SandboxFile *files;
     size_t file_count;
     SandboxLimits limits;
+
+    /* Optional. Called every few tens of milliseconds while it runs; false ends the run with ERROR_CANCELLED. */
+    bool (*tick)(void *data);
+    void *data;
 } SandboxRun;
 
 /* What stopped a program, or what it was found to have passed. Of several, the last in this list is reported. */
