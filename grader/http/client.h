@@ -1,0 +1,52 @@
+/* An HTTP client with mutual TLS, on libcurl. It keeps one connection alive, takes no proxy from the environment and
+ * follows no redirect. One thread at a time may use it. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "grader/base/error.h"
+#include "grader/base/settings.h"
+
+typedef struct HttpClient HttpClient;
+
+/* For any http or https server. The three PEM files may be NULL: the system's trust, and no certificate. */
+HttpClient *http_client_new(const char *url, const char *trust, const char *certificate, const char *key,
+                            GError **error);
+
+/* For a gradefs grader: https only, with a folder that `gradefs certs issue` made. Connects to nothing yet. */
+HttpClient *http_client_for_grader(const char *url, const Settings *settings, GError **error);
+
+void http_client_free(HttpClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
+
+/* Borrowed until the call has ended. */
+typedef struct {
+    const char *method;         /* NULL: POST with a body, else GET */
+    const char *path;           /* appended to the URL as it is, so escape what goes into it */
+    const char *const *headers; /* "Name: value", ending with NULL; or NULL */
+    GBytes *body;
+    gint64 timeout;     /* microseconds for the whole call; 0 waits as long as the peer is alive */
+    gint64 limit;       /* on the reply's body; 0 is none */
+    const int *stop_fd; /* optional: once it is readable, the call ends with ERROR_CANCELLED */
+
+    /* Optional: gets the body of a 2xx reply piece by piece, in place of its being returned. */
+    bool (*sink)(const void *piece, size_t size, void *data, GError **error);
+    void *data;
+} HttpCall;
+
+/* Blocks, and returns the body of a 2xx reply. Any other reply is an error: gradefs's own code and sentence if it has
+ * them, else by its status. No reply at all is ERROR_UNREACHABLE, or ERROR_DENIED if a certificate was not trusted. */
+GBytes *http_client_call(HttpClient *client, const HttpCall *call, GError **error);
+
+/* Its two halves, for setting more options, or for a multi handle of one's own: http_client_prepare resets the easy
+ * handle and sets it up; http_client_finish takes the transfer's result. http_client_perform is what lies between. */
+CURL *http_client_prepare(HttpClient *client, const HttpCall *call);
+CURLcode http_client_perform(HttpClient *client);
+GBytes *http_client_finish(HttpClient *client, CURLcode result, GError **error);
+
+/* Of the last reply: its status (0 for none), and a header or trailer (borrowed; NULL if it is absent). */
+unsigned http_client_status(const HttpClient *client);
+const char *http_client_header(const HttpClient *client, const char *name);
+
+/* Closes the connection that http_client_perform keeps. */
+void http_client_disconnect(HttpClient *client);
