@@ -128,7 +128,7 @@ bool sandbox_export(Sandbox *sandbox, const char *folder, const char *to, gint64
 
 /* For `gradefs doctor`: what this machine enforces, found by trying. */
 typedef struct {
-    const char *topic; /* "isolation", "user", "memory", ... */
+    const char *topic; /* "isolation", "cgroups" or "stack" */
     bool ok;
     bool essential; /* if it is not ok, nothing can be judged */
     char *detail;   /* what is enforced, or what is missing and how to mend it */

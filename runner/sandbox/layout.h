@@ -1,0 +1,7 @@
+/* What a box's root holds. */
+#pragma once
+
+#include "runner/sandbox/sandbox.h"
+
+/* The zygote's argument list for a root with the system's folders and these binds. */
+GStrv layout_arguments(const SandboxBind *binds, size_t count, GError **error);

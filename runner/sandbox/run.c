@@ -1,0 +1,327 @@
+/* Starts programs, drains their output, enforces their limits, and says how they ended. */
+#include "runner/sandbox/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "grader/base/error.h"
+#include "runner/sandbox/filter.h"
+#include "runner/sandbox/scratch.h"
+#include "runner/sandbox/usage.h"
+
+enum {
+    TICK = 20 * 1000, /* between looks at a running program */
+    PIPE_SIZE = 64 * 1024,
+    MOST_WALL_LIMITS = 10, /* that a program lasts, however loaded the machine */
+    MAX_PROGRAMS = 2,
+};
+
+/* A pipe from a program. What is past `limit` is counted and dropped. */
+typedef struct {
+    Fd reader, writer;
+    bool to_peer; /* the other program reads it, not we */
+    gint64 size, limit;
+    int fd;        /* where it goes, if positive */
+    GString *kept; /* otherwise */
+} Stream;
+
+typedef struct {
+    Box *box;
+    const SandboxRun *run;
+    SandboxReport *report;
+    Stream output, errors;
+    Usage usage;
+    bool ended;
+} Program;
+
+typedef struct {
+    Program programs[MAX_PROGRAMS];
+    size_t count, running;
+    gint64 started, last_tick;
+    gint64 watched;  /* time passed, less any that this thread was itself held up for */
+    gint64 eager;    /* time in which a program had work to do, whether or not it got to do it */
+    bool found_full; /* since the last tick, a program may have been waiting for us to read */
+} Watch;
+
+static Stream stream_new(gint64 limit, int fd)
+{
+    return (Stream){.reader = -1, .writer = -1, .limit = limit, .fd = fd, .kept = g_string_new(NULL)};
+}
+
+static void stream_clear(Stream *stream)
+{
+    fd_clear(&stream->reader);
+    fd_clear(&stream->writer);
+    if (stream->kept)
+        g_string_free(stream->kept, TRUE);
+}
+
+/* The mode lets a program that is another user open /dev/stdout. */
+static bool stream_open(Stream *stream, GError **error)
+{
+    int ends[2] = {-1, -1};
+    bool made = pipe2(ends, O_CLOEXEC) == 0 && fchmod(ends[0], 0666) == 0;
+    stream->reader = ends[0];
+    stream->writer = ends[1];
+    return made || fail_errno(error, "Cannot make a pipe for the program");
+}
+
+/* Reads once from a pipe that is ready. */
+static bool stream_drain(Stream *stream, Watch *watch, GError **error)
+{
+    char block[PIPE_SIZE];
+    /* In case the program opened the pipe for reading, and has just emptied it. */
+    ssize_t count = fcntl(stream->reader, F_SETFL, O_NONBLOCK) == 0 ? read(stream->reader, block, sizeof block) : -1;
+    if (count < 0)
+        return errno == EAGAIN || fail_errno(error, "Cannot read the program's output");
+    if (count == 0)
+        fd_clear(&stream->reader);
+    watch->found_full |= count > PIPE_SIZE / 2;
+    size_t wanted = CLAMP(stream->limit - stream->size, 0, count);
+    stream->size += count;
+    if (stream->fd > 0)
+        return fd_write_all(stream->fd, block, wanted) || fail_errno(error, "Cannot save the program's output");
+    g_string_append_len(stream->kept, block, wanted);
+    return true;
+}
+
+static void watch_clear(Watch *watch)
+{
+    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+        stream_clear(&program->output);
+        stream_clear(&program->errors);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
+
+static Program *peer_of(Watch *watch, const Program *program)
+{
+    return watch->count == 2 ? &watch->programs[program == watch->programs] : NULL;
+}
+
+static bool prepare(Program *program, GError **error)
+{
+    const SandboxLimits *limits = &program->run->limits;
+    Cgroup *group = program->box->group;
+    return scratch_prepare(program->box, program->run, error) &&
+           (!group || cgroup_limit(group, limits->memory, limits->processes, error)) &&
+           stream_open(&program->output, error) && stream_open(&program->errors, error);
+}
+
+static int append_words(GString *packet, const char *const *words)
+{
+    int count = 0;
+    for (; words && words[count]; count++)
+        g_string_append_len(packet, words[count], strlen(words[count]) + 1);
+    return count;
+}
+
+static bool send_request(const Program *program, int processor, const int streams[3], GError **error)
+{
+    const SandboxRun *run = program->run;
+    const SandboxLimits *limits = &run->limits;
+    bool caps_addresses = !program->box->group && limits->address_headroom != SANDBOX_NO_ADDRESS_CAP;
+    Request request = {
+        .kind = REQUEST_RUN,
+        .processor = processor,
+        .probes_network = run->probes_network,
+        .cpu_seconds = limits->cpu / G_USEC_PER_SEC + 2, /* in case this thread is stopped */
+        .address_space = caps_addresses ? limits->memory + limits->address_headroom : -1,
+        .processes = limits->processes,
+        .file_size = limits->file_size,
+    };
+    g_autoptr(GString) packet = g_string_new(NULL);
+    append_words(packet, (const char *[]){run->cwd ? run->cwd : SANDBOX_SCRATCH, NULL});
+    request.argument_count = append_words(packet, run->argv);
+    request.variable_count = append_words(packet, run->env);
+    if (packet->len > MAX_WORDS_SIZE || request.argument_count + request.variable_count > MAX_WORDS)
+        return fail(error, ERROR_TOO_BIG, "The command %s has more than %d words or %d bytes, with its environment.",
+                    run->argv[0], MAX_WORDS, MAX_WORDS_SIZE);
+    g_string_prepend_len(packet, (const char *)&request, sizeof request);
+    return box_send(program->box, packet->str, packet->len, streams, 3, error);
+}
+
+/* We keep a copy of each pipe's writing end until the program has ended. So its peer cannot react to the end before
+ * we know of it. */
+static bool start(Program *program, const Program *peer, int processor, GError **error)
+{
+    g_auto(Fd) input = peer ? -1 : scratch_seal_input(&program->run->input, error);
+    const Stream *output = program->run->merge_output ? &program->errors : &program->output;
+    const int streams[] = {peer ? peer->output.reader : input, output->writer, program->errors.writer};
+    program->output.to_peer = peer != NULL;
+    return streams[0] >= 0 && send_request(program, processor, streams, error);
+}
+
+static bool start_all(Watch *watch, GError **error)
+{
+    /* A pair takes turns, which is several times cheaper on one processor. */
+    int processor = watch->count == 2 ? sched_getcpu() : -1;
+    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+        if (!prepare(program, error))
+            return false;
+    }
+    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+        if (!start(program, peer_of(watch, program), processor, error))
+            return false;
+    }
+    watch->started = watch->last_tick = g_get_monotonic_time();
+    return true;
+}
+
+/* Time that the programs lost to the machine's load. */
+static gint64 time_lost(const Watch *watch)
+{
+    return MAX(0, watch->eager - watch->programs[0].usage.cpu - watch->programs[1].usage.cpu);
+}
+
+static SandboxHit limit_passed(const Program *program)
+{
+    const SandboxLimits *limits = &program->run->limits;
+    if (program->output.size > limits->output)
+        return SANDBOX_HIT_OUTPUT;
+    if (program->usage.out_of_memory || program->usage.memory > limits->memory)
+        return SANDBOX_HIT_MEMORY;
+    return program->usage.cpu > limits->cpu ? SANDBOX_HIT_CPU : SANDBOX_HIT_NOTHING;
+}
+
+static bool stop_for(Program *program, SandboxHit hit, GError **error)
+{
+    if (!hit || program->report->hit || program->ended)
+        return true;
+    program->report->hit = hit;
+    return box_send(program->box, &(Request){REQUEST_STOP}, sizeof(Request), NULL, 0, error);
+}
+
+static bool enforce_wall(const Watch *watch, Program *program, GError **error)
+{
+    gint64 limit = program->run->limits.wall;
+    bool over =
+        watch->last_tick - watch->started - time_lost(watch) > limit || watch->watched / MOST_WALL_LIMITS > limit;
+    return stop_for(program, over ? SANDBOX_HIT_WALL : SANDBOX_HIT_NOTHING, error);
+}
+
+static bool tick(Watch *watch, gint64 now, GError **error)
+{
+    bool active = watch->found_full;
+    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+        if (program->ended)
+            continue;
+        if (program->run->tick && !program->run->tick(program->run->data))
+            return fail(error, ERROR_CANCELLED, "The run was cancelled.");
+        if (!usage_sample(program->box, &program->usage, error))
+            return false;
+        active |= program->usage.active;
+    }
+    gint64 passed = now - watch->last_tick, seen = MIN(passed, 2 * TICK);
+    watch->watched += seen;
+    watch->eager += active ? passed : passed - seen;
+    watch->last_tick = now;
+    watch->found_full = false;
+    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+        if (!enforce_wall(watch, program, error))
+            return false;
+    }
+    return true;
+}
+
+static SandboxHit hit_by_signal(int signal)
+{
+    static const SandboxHit HITS[NSIG] = {[SIGSYS] = SANDBOX_HIT_FORBIDDEN_CALL, [SIGXFSZ] = SANDBOX_HIT_FILE_SIZE};
+    return signal < NSIG ? HITS[signal] : SANDBOX_HIT_NOTHING;
+}
+
+static bool take_reply(Watch *watch, Program *program, GError **error)
+{
+    Reply reply;
+    if (!box_receive(program->box, &reply, NULL, error) || !usage_settle(program->box, &reply, &program->usage, error))
+        return false;
+    SandboxReport *report = program->report;
+    report->signal = WIFSIGNALED(reply.status) ? WTERMSIG(reply.status) : 0;
+    report->exit_code = WIFEXITED(reply.status) ? WEXITSTATUS(reply.status) : 0;
+    report->hit = MAX(report->hit, hit_by_signal(reply.call >= 0 ? SIGSYS : report->signal));
+    if (reply.call >= 0)
+        filter_name_call(reply.call, report->call, sizeof report->call);
+    report->sys = reply.sys;
+    report->user = program->usage.cpu - reply.sys;
+    report->wall = MAX(reply.wall - time_lost(watch), MIN(reply.wall, program->usage.cpu));
+    report->ended_first = watch->running-- == MAX_PROGRAMS;
+
+    Program *peer = peer_of(watch, program);
+    if (peer && !peer->ended)
+        peer->output.to_peer = false;
+    program->ended = true;
+    fd_clear(&program->output.writer);
+    fd_clear(&program->errors.writer);
+    return true;
+}
+
+/* A program's events are its zygote's socket and its two streams. */
+typedef struct {
+    struct pollfd reply, output, errors;
+} Events;
+
+static Events events_of(const Program *program)
+{
+    return (Events){{program->ended ? -1 : program->box->socket, POLLIN},
+                    {program->output.to_peer ? -1 : program->output.reader, POLLIN},
+                    {program->errors.reader, POLLIN}};
+}
+
+static bool handle(Watch *watch, Program *program, const Events *events, GError **error)
+{
+    return (!events->output.revents || stream_drain(&program->output, watch, error)) &&
+           (!events->errors.revents || stream_drain(&program->errors, watch, error)) &&
+           (!events->reply.revents || take_reply(watch, program, error)) &&
+           stop_for(program, limit_passed(program), error);
+}
+
+/* Until the programs have ended and their pipes are empty. It never waits for a pipe's end. */
+static bool watch_all(Watch *watch, GError **error)
+{
+    for (;;) {
+        Events events[MAX_PROGRAMS];
+        for (size_t i = 0; i < watch->count; i++)
+            events[i] = events_of(&watch->programs[i]);
+        gint64 left = watch->running ? watch->last_tick + TICK - g_get_monotonic_time() : 0;
+        int ready = poll((struct pollfd *)events, watch->count * 3, left > 0 ? left / 1000 + 1 : 0);
+        if (ready < 0 && errno != EINTR)
+            return fail_errno(error, "Cannot wait for the program");
+        if (ready == 0 && !watch->running)
+            return true;
+        gint64 now = g_get_monotonic_time();
+        if (now - watch->last_tick >= TICK && !tick(watch, now, error))
+            return false;
+        for (size_t i = 0; i < watch->count; i++)
+            if (!handle(watch, &watch->programs[i], &events[i], error))
+                return false;
+    }
+}
+
+static void finish_report(Program *program)
+{
+    SandboxReport *report = program->report;
+    const SandboxLimits *limits = &program->run->limits;
+    report->hit = MAX(report->hit, limit_passed(program));
+    report->memory = MAX(program->usage.memory, report->hit == SANDBOX_HIT_MEMORY ? limits->memory : 0);
+    report->output_size = MIN(program->output.size, limits->output);
+    report->output = g_string_free_to_bytes(g_steal_pointer(&program->output.kept));
+    report->errors = g_string_free_to_bytes(g_steal_pointer(&program->errors.kept));
+}
+
+bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, GError **error)
+{
+    g_auto(Watch) watch = {.count = count, .running = count};
+    for (size_t i = 0; i < count; i++)
+        watch.programs[i] = (Program){boxes[i], &runs[i], &reports[i],
+                                      .output = stream_new(count == 2 ? 0 : runs[i].limits.output, runs[i].output_fd),
+                                      .errors = stream_new(runs[i].limits.errors, -1)};
+    if (!start_all(&watch, error) || !watch_all(&watch, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        finish_report(&watch.programs[i]);
+    return true;
+}

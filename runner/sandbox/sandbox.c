@@ -1,0 +1,154 @@
+/* A slot: its user, and the box that it has at present. A box that fails is dropped, and rebuilt for the next run. */
+#include "runner/sandbox/sandbox.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "grader/base/error.h"
+#include "grader/base/units.h"
+#include "runner/sandbox/layout.h"
+#include "runner/sandbox/run.h"
+#include "runner/sandbox/scratch.h"
+
+/* Above the ids that distributions give to people, and within the 65536 that containers map. */
+enum {
+    FIRST_UID = 60800,
+    UID_COUNT = 4096,
+};
+
+static const char ADVICE_FOR_ROOT[] = "gradefs needs Linux 5.14 or later and, as root, CAP_SYS_ADMIN: a container "
+                                      "must be privileged.";
+static const char ADVICE_FOR_USER[] =
+    "gradefs needs Linux 5.14 or later, and either root or user namespaces. Allow them with sysctl "
+    "(user.max_user_namespaces above 0; on Ubuntu, kernel.apparmor_restrict_unprivileged_userns=0); a container must "
+    "be privileged.";
+
+struct Sandbox {
+    const CgroupHome *home; /* or NULL */
+    uid_t uid;              /* or 0 */
+    Fd uid_claim;
+    GStrv layout;
+    Box *box;
+};
+
+void sandbox_report_clear(SandboxReport *report)
+{
+    g_clear_pointer(&report->output, g_bytes_unref);
+    g_clear_pointer(&report->errors, g_bytes_unref);
+}
+
+void sandbox_claim_cgroup(const Settings *settings)
+{
+    if (settings->cgroups != CGROUPS_OFF)
+        cgroup_home();
+}
+
+static bool choose_cgroups(Sandbox *sandbox, CgroupUse use, GError **error)
+{
+    if (use == CGROUPS_OFF)
+        return true;
+    const CgroupHome *home = cgroup_home();
+    sandbox->home = home->version ? home : NULL;
+    return sandbox->home || use == CGROUPS_AUTO ||
+           fail(error, ERROR_FAILED, "The setting cgroups is \"required\", but there are none to use. %s",
+                home->why_not);
+}
+
+/* The claim is the name of a socket, which all processes see and which goes with its owner. */
+static bool claim_uid(Sandbox *sandbox, GError **error)
+{
+    sandbox->uid_claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int first = g_random_int_range(0, UID_COUNT);
+    for (int i = 0; i < UID_COUNT && sandbox->uid_claim >= 0; i++) {
+        struct sockaddr_un name = {AF_UNIX};
+        sandbox->uid = FIRST_UID + (first + i) % UID_COUNT;
+        g_snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "gradefs-uid-%u", sandbox->uid);
+        if (bind(sandbox->uid_claim, (struct sockaddr *)&name, sizeof name) == 0)
+            return true;
+    }
+    return fail(error, ERROR_FAILED, "Cannot reserve a user id for the sandbox: %s", g_strerror(errno));
+}
+
+/* Building a box and running a program in it is the only sure test of a machine. */
+static bool try_out(Sandbox *sandbox, GError **error)
+{
+    const SandboxRun run = {
+        .argv = (const char *[]){"/bin/true", NULL},
+        .limits = {10 * G_USEC_PER_SEC, 10 * G_USEC_PER_SEC, 64 * MIB, SANDBOX_NO_ADDRESS_CAP, .processes = 1}};
+    g_auto(SandboxReport) report = {0};
+    g_autoptr(GError) cause = NULL;
+    return (sandbox_setup(sandbox, NULL, 0, &cause) && sandbox_run(sandbox, &run, &report, &cause)) ||
+           fail(error, ERROR_FAILED, "Programs cannot be isolated on this machine, so none will be run. %s. %s",
+                cause->message, sandbox->uid ? ADVICE_FOR_ROOT : ADVICE_FOR_USER);
+}
+
+Sandbox *sandbox_new(const Settings *settings, GError **error)
+{
+    g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
+    sandbox->uid_claim = -1;
+    bool ready = choose_cgroups(sandbox, settings->cgroups, error) && (geteuid() != 0 || claim_uid(sandbox, error)) &&
+                 try_out(sandbox, error);
+    return ready ? g_steal_pointer(&sandbox) : NULL;
+}
+
+void sandbox_free(Sandbox *sandbox)
+{
+    g_clear_pointer(&sandbox->box, box_free);
+    fd_clear(&sandbox->uid_claim);
+    g_strfreev(sandbox->layout);
+    g_free(sandbox);
+}
+
+static Box *live_box(Sandbox *sandbox, GError **error)
+{
+    if (!sandbox->layout)
+        fail(error, ERROR_FAILED, "The sandbox's last setup failed.");
+    else if (!sandbox->box)
+        sandbox->box = box_new(sandbox->layout, sandbox->uid, sandbox->home, error);
+    return sandbox->box;
+}
+
+bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error)
+{
+    g_clear_pointer(&sandbox->box, box_free);
+    g_strfreev(sandbox->layout);
+    sandbox->layout = layout_arguments(binds, count, error);
+    return sandbox->layout && live_box(sandbox, error);
+}
+
+static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
+                   GError **error)
+{
+    Box *boxes[2];
+    memset(reports, 0, count * sizeof *reports);
+    for (size_t i = 0; i < count; i++)
+        if (!(boxes[i] = live_box(sandboxes[i], error)))
+            return false;
+    if (run_programs(boxes, runs, reports, count, error))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        g_clear_pointer(&sandboxes[i]->box, box_free);
+    return false;
+}
+
+bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
+{
+    return run_in(&sandbox, run, report, 1, error);
+}
+
+bool sandbox_run_pair(Sandbox *const sandboxes[2], const SandboxRun runs[2], SandboxReport reports[2], GError **error)
+{
+    return run_in(sandboxes, runs, reports, 2, error);
+}
+
+GBytes *sandbox_read(Sandbox *sandbox, const char *name, gint64 limit)
+{
+    return scratch_read(sandbox->box ? sandbox->box->scratch : -1, name, limit);
+}
+
+bool sandbox_export(Sandbox *sandbox, const char *folder, const char *to, gint64 limit, GError **error)
+{
+    return scratch_export(sandbox->box ? sandbox->box->scratch : -1, folder, to, limit, error);
+}

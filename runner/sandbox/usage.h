@@ -1,0 +1,17 @@
+/* What the run in a box has used so far. */
+#pragma once
+
+#include "runner/sandbox/box.h"
+
+typedef struct {
+    gint64 cpu;
+    gint64 memory;      /* resident, all processes together; only measured without a cgroup */
+    bool out_of_memory; /* the cgroup killed a process */
+    bool active;        /* some thread is running, or waiting for a processor or a disk */
+} Usage;
+
+/* A look at a run in progress. `usage` starts as zeros, and its figures only grow. */
+bool usage_sample(const Box *box, Usage *usage, GError **error);
+
+/* The last look, given the zygote's reply. The box's next run starts from zero. */
+bool usage_settle(Box *box, const Reply *reply, Usage *usage, GError **error);

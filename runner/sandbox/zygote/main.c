@@ -1,0 +1,143 @@
+/* The zygote's start: from whatever state gradefs was in, to a confined pid 1. */
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runner/sandbox/zygote/zygote.h"
+
+enum {
+    INNER_ID = 1000, /* in a user namespace. Any but 0, which would keep its capabilities across exec. */
+    REMOVAL_TRIES = 1000,
+};
+
+void require(bool ok, const char *format, ...)
+{
+    if (ok)
+        return;
+    Reply reply = {.error = errno ? errno : EIO};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reply.step, sizeof reply.step, format, arguments);
+    va_end(arguments);
+    _exit(packet_send(SOCKET_FD, &reply, sizeof reply, NULL, 0) ? 1 : 2);
+}
+
+/* By the raw call, because glibc refuses to touch the two signals that it reserves. */
+static void reset_signals(void)
+{
+    static const unsigned long DEFAULT_ACTION[8];
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGKILL && number != SIGSTOP)
+            require(syscall(SYS_rt_sigaction, number, DEFAULT_ACTION, NULL, NSIG / 8) == 0, "reset signal %d", number);
+}
+
+static void forget_parent(void)
+{
+    require(close_range(SOCKET_FD + 1, ~0U, 0) == 0 && fcntl(SOCKET_FD, F_SETFD, FD_CLOEXEC) == 0,
+            "close inherited descriptors");
+    require(setsid() >= 0 && chdir("/") == 0 && prctl(PR_SET_NAME, "gradefs-box") == 0, "detach from the runner");
+    reset_signals();
+    umask(022);
+}
+
+static void write_file(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    require(fd >= 0 && write(fd, text, strlen(text)) >= 0 && close(fd) == 0, "write %s", path);
+}
+
+static void map_id(const char *path, unsigned outer)
+{
+    char line[32];
+    snprintf(line, sizeof line, "%d %u 1", INNER_ID, outer);
+    write_file(path, line);
+}
+
+static void enter_user_namespace(void)
+{
+    uid_t uid = geteuid();
+    gid_t gid = getegid();
+    require(unshare(CLONE_NEWUSER) == 0, "create a user namespace");
+    write_file("/proc/self/setgroups", "deny");
+    map_id("/proc/self/uid_map", uid);
+    map_id("/proc/self/gid_map", gid);
+}
+
+static void enter_namespaces(const Setup *setup)
+{
+    if (setup->uid)
+        require(setgroups(0, NULL) == 0, "drop supplementary groups");
+    else
+        enter_user_namespace();
+    require(unshare(CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) == 0, "create namespaces");
+    require(sethostname("box", strlen("box")) == 0, "name the box");
+}
+
+/* The keeper's whole job. It does it even if gradefs was killed. */
+static int clean_up_after(pid_t init, const Setup *setup)
+{
+    bool clean = close_range(0, ~0U, 0) == 0;
+    clean &= TEMP_FAILURE_RETRY(waitpid(init, NULL, 0)) == init;
+    for (int i = 0; i < MAX_GROUP_FOLDERS && setup->group_folders[i][0]; i++)
+        for (int tries = 0; rmdir(setup->group_folders[i]) != 0 && errno == EBUSY && tries < REMOVAL_TRIES; tries++)
+            usleep(1000);
+    return !clean;
+}
+
+static int watch_children(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    require(fd >= 0 && sigprocmask(SIG_SETMASK, &signals, NULL) == 0, "watch for ended programs");
+    return fd;
+}
+
+/* Returns the listener. A process can have only one, and some container managers have taken it: there a forbidden
+ * call kills its process instead, which costs only the call's name. */
+static int load_filter(Setup *setup)
+{
+    struct sock_fprog program = {setup->filter_length, setup->filter};
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0, "give up privileges");
+    int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
+    if (listener >= 0)
+        return listener;
+    require(errno == EBUSY, "load a system-call filter");
+    for (struct sock_filter *step = setup->filter; step < setup->filter + setup->filter_length; step++)
+        if (step->code == (BPF_RET | BPF_K) && step->k == SECCOMP_RET_USER_NOTIF)
+            step->k = SECCOMP_RET_KILL_PROCESS;
+    require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0, "load a system-call filter");
+    return -1;
+}
+
+int main(int argc, char **argv)
+{
+    static Zygote zygote;
+    forget_parent();
+    require(packet_receive(SOCKET_FD, &zygote.setup, sizeof zygote.setup, zygote.group_fds) > 0, "read the setup");
+    enter_namespaces(&zygote.setup);
+    pid_t init = fork();
+    require(init >= 0, "start the box's first process");
+    if (init > 0)
+        return clean_up_after(init, &zygote.setup);
+
+    int proc = root_enter(argv + 1);
+    zygote.last_pid = openat(proc, "sys/kernel/ns_last_pid", O_WRONLY | O_CLOEXEC);
+    zygote.child_signals = watch_children();
+    zygote.forbidden_calls = load_filter(&zygote.setup);
+    require(packet_send(SOCKET_FD, &(Reply){0}, sizeof(Reply), &proc, 1) && close(proc) == 0, "report readiness");
+    serve(&zygote);
+}
