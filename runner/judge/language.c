@@ -25,11 +25,13 @@ typedef enum {
     ALLOWANCE,
     HEADROOM,
     OUT_OF_MEMORY,
+    PROBES_NETWORK,
     KEY_COUNT,
 } Key;
 
-static const char *const KEYS[KEY_COUNT + 1] = {"name",        "extensions", "suffix",   "compile",      "run",
-                                                "environment", "allowance",  "headroom", "out_of_memory"};
+static const char *const KEYS[KEY_COUNT + 1] = {"name",          "extensions",    "suffix",    "compile",
+                                                "run",           "environment",   "allowance", "headroom",
+                                                "out_of_memory", "probes_network"};
 
 static const char *const PLACEHOLDERS[] = {"{sources}", "{main}", "{class}", "{memory}", "{header}", "{static}", NULL};
 
@@ -61,12 +63,13 @@ static const Row ROWS[] = {
      {"Java", "", "java",
       "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -encoding UTF-8 -proc:none -d . "
       "{sources}",
-      "java -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData -Xmx{memory}m -Xss64m -Dfile.encoding=UTF-8 -cp . {class}",
-      "MALLOC_ARENA_MAX=1", "47MiB", "4GiB", "java.lang.OutOfMemoryError"},
+      "java -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData -Xmx{memory}m -Xss64m -Dfile.encoding=UTF-8 -cp ./ "
+      "{class}",
+      "MALLOC_ARENA_MAX=1", "47MiB", "1TiB", "java.lang.OutOfMemoryError", "yes"},
      "default-jdk-headless"},
     {"js",
      {"JavaScript (Node.js)", "", "js", "node --check {main}",
-      "node --max-old-space-size={memory} --stack-size=30000 {main}", "MALLOC_ARENA_MAX=1", "31MiB", "2GiB",
+      "node --max-old-space-size={memory} --stack-size=30000 {main}", "MALLOC_ARENA_MAX=1", "31MiB", "1TiB",
       "heap out of memory"},
      "nodejs"},
     {"rs",
@@ -75,13 +78,13 @@ static const Row ROWS[] = {
      "rustc"},
     {"go",
      {"Go", "", "go", "go build -o program {sources}", "./program",
-      "GOCACHE=/tmp/go GO111MODULE=off CGO_ENABLED=0 GOMAXPROCS=2", [HEADROOM] = "2GiB", "out of memory"},
+      "GOCACHE=/tmp/go GO111MODULE=off CGO_ENABLED=0 GOMAXPROCS=2", [HEADROOM] = "1TiB", "out of memory"},
      "golang-go"},
     {"pas",
      {"Pascal (Free Pascal)", "", "pas", "fpc -O2 -Mobjfpc -Sc -Sh -l- -v0 -oprogram {main}", "./program"},
      "fp-compiler"},
     {"rb",
-     {"Ruby", "", "rb", "ruby --disable-gems -c {main}", "ruby {main}", "", "12MiB", "512MiB", "NoMemoryError"},
+     {"Ruby", "", "rb", "ruby --disable-gems -c {main}", "ruby {main}", "", "12MiB", "1GiB", "NoMemoryError"},
      "ruby"},
     {"lua", {"Lua", "", "lua", "luac -p {main}", "lua {main}", [OUT_OF_MEMORY] = "not enough memory"}, "lua5.4"},
     {LANGUAGE_OUTPUT_ONLY, {"Output only"}},
@@ -126,7 +129,7 @@ static Language *add_language(Languages *languages, const char *id)
                            .compile = g_new0(char *, 1),
                            .run = g_new0(char *, 1),
                            .environment = g_new0(char *, 1),
-                           .headroom = 16 * MIB};
+                           .headroom = GIB};
     g_ptr_array_add(languages->all, language);
     g_hash_table_insert(languages->by_id, language->id, language);
     return language;
@@ -165,7 +168,7 @@ static bool set_words(GStrv *field, Key key, const char *value, GError **error)
     else if (!g_shell_parse_argv(value, NULL, &words, NULL))
         return fail(error, ERROR_INVALID, "%s is not a list of words: %s. Check its quotes.", KEYS[key], value);
     for (char **word = words; key == ENVIRONMENT && *word; word++)
-        if (!strchr(*word, '='))
+        if (!strchr(*word, '=') || **word == '=')
             return fail(error, ERROR_INVALID, "environment has \"%s\", but takes NAME=VALUE words.", *word);
     g_strfreev(*field);
     *field = g_steal_pointer(&words);
@@ -190,6 +193,10 @@ static bool set_key(Language *language, Key key, const char *value, GError **err
         if (!*value || strchr(value, '/'))
             return fail(error, ERROR_INVALID, "suffix is \"%s\", but must be an extension such as cpp.", value);
         return set_text(&language->suffix, value + (*value == '.'));
+    case PROBES_NETWORK:
+        language->probes_network = g_ascii_strcasecmp(value, "yes") == 0;
+        return language->probes_network || g_ascii_strcasecmp(value, "no") == 0 ||
+               fail(error, ERROR_INVALID, "probes_network is \"%s\", but must be yes or no.", value);
     case EXTENSIONS:
         g_strfreev(language->extensions);
         language->extensions = split_extensions(value);

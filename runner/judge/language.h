@@ -17,7 +17,8 @@ typedef struct {
     gint64 headroom;     /* spare address space, for where there is no cgroup */
     char *out_of_memory; /* text on stderr that makes a failure MLE, or NULL */
     bool ignore_exit_status;
-    char *lack; /* why this machine cannot grade it, as a sentence; NULL if it can */
+    bool probes_network; /* its runtime tries to open a socket, which is then not held against the program */
+    char *lack;          /* why this machine cannot grade it, as a sentence; NULL if it can */
 } Language;
 
 typedef struct Languages Languages;

@@ -1,0 +1,15 @@
+/* A file in memory that holds one program's output at a time, so that no case touches the disk. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* -1 on failure. */
+int capture_new(GError **error);
+
+/* Makes it ready to be written, and ready to be read. */
+bool capture_empty(int capture, GError **error);
+bool capture_rewind(int capture, GError **error);
+
+/* Replaces its content. */
+bool capture_set(int capture, GBytes *content, GError **error);

@@ -1,0 +1,34 @@
+/* Scoring a case's output, with a built-in validator or with the problem's own program.
+ *
+ * A Checker belongs to one Judge. It starts a second sandbox when a problem first needs one, and holds on to the
+ * latest problem's compiled validator. A false return is a fault of ours or of the problem, and ends the run as JE. */
+#pragma once
+
+#include "runner/judge/artifacts.h"
+#include "runner/judge/compiler.h"
+
+typedef struct Checker Checker;
+
+/* One case of one submission. */
+typedef struct {
+    const Problem *problem;
+    size_t index;
+    const char *language; /* the submission's */
+    Artifacts *artifacts;
+} Trial;
+
+Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler);
+void checker_free(Checker *checker);
+
+/* Comes before a submission's cases. */
+bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, GError **error);
+
+/* Scores the file `output`, of a program whose `outcome->meta` is OK. */
+bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome *outcome, GError **error);
+
+/* Runs a submission, loaded in `sandbox`, against the interactor. Fills `report` and all of `outcome` but `errors`. */
+bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission,
+                      SandboxReport *report, CaseOutcome *outcome, GError **error);
+
+/* Opens a case's ".in" or ".out" file; -1 on failure. */
+int trial_open(const Trial *trial, const char *suffix, GError **error);

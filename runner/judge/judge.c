@@ -1,0 +1,313 @@
+/* One submission from its source to its result: compile, resume, run each case, add up. */
+#include "runner/judge/judge.h"
+
+#include <fcntl.h>
+
+#include "grader/base/error.h"
+#include "grader/base/file.h"
+#include "grader/base/units.h"
+#include "grader/score/tally.h"
+#include "runner/judge/capture.h"
+#include "runner/judge/checker.h"
+#include "runner/judge/outputs.h"
+
+#define ERRORS_SHOWN KIB
+#define HEARTBEAT G_TIME_SPAN_SECOND
+
+struct Judge {
+    const Settings *settings;
+    const Languages *languages;
+    Sandbox *sandbox;
+    Compiler *compiler;
+    Checker *checker;
+    Fd capture; /* the current case's output */
+};
+
+/* One job in progress. */
+typedef struct {
+    Judge *judge;
+    const Job *job;
+    Artifacts *artifacts;
+    Tally *tally;
+    Program *program;              /* the submission, or else... */
+    GHashTable *outputs;           /* ...what an output-only one holds */
+    gint64 wall_time, output_size; /* of the cases so far */
+    gint64 reported_at;
+} Grading;
+
+Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
+{
+    g_autoptr(Judge) judge = g_new(Judge, 1);
+    *judge = (Judge){.settings = settings, .languages = languages, .capture = -1};
+    if (!(judge->sandbox = sandbox_new(settings, error)) || !(judge->compiler = compiler_new(settings, error)) ||
+        (judge->capture = capture_new(error)) < 0)
+        return NULL;
+    judge->checker = checker_new(settings, languages, judge->compiler);
+    return g_steal_pointer(&judge);
+}
+
+void judge_free(Judge *judge)
+{
+    g_clear_pointer(&judge->checker, checker_free);
+    g_clear_pointer(&judge->compiler, compiler_free);
+    g_clear_pointer(&judge->sandbox, sandbox_free);
+    fd_clear(&judge->capture);
+    g_free(judge);
+}
+
+void outcome_clear(Outcome *outcome)
+{
+    g_clear_pointer(&outcome->result, json_decref);
+    g_clear_pointer(&outcome->logs, g_bytes_unref);
+    g_clear_pointer(&outcome->files, g_bytes_unref);
+}
+
+static void grading_clear(Grading *grading)
+{
+    g_clear_pointer(&grading->tally, tally_free);
+    g_clear_pointer(&grading->program, program_free);
+    g_clear_pointer(&grading->outputs, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grading, grading_clear)
+
+static bool report_progress(Grading *grading, const char *case_name, const json_t *part, GError **error)
+{
+    const Job *job = grading->job;
+    grading->reported_at = g_get_monotonic_time();
+    return !job->progress || job->progress(case_name, part, job->data) ||
+           fail(error, ERROR_CANCELLED, "Grading was stopped before it finished.");
+}
+
+static bool heartbeat(void *data)
+{
+    Grading *grading = data;
+    return g_get_monotonic_time() - grading->reported_at < HEARTBEAT || report_progress(grading, NULL, NULL, NULL);
+}
+
+/* The end of stderr, where a traceback's cause is. */
+static char *last_errors(GBytes *errors)
+{
+    size_t size = g_bytes_get_size(errors), shown = MIN(size, ERRORS_SHOWN);
+    g_autoptr(GBytes) end = g_bytes_new_from_bytes(errors, size - shown, shown);
+    return shown > 0 ? bytes_text(end) : NULL;
+}
+
+static bool run_alone(Grading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
+{
+    g_auto(Fd) input = trial_open(trial, ".in", error);
+    SandboxRun run = program_run(grading->program);
+    run.input.fd = input;
+    run.output_fd = grading->judge->capture;
+    run.tick = heartbeat;
+    run.data = grading;
+    if (input < 0 || !sandbox_run(grading->judge->sandbox, &run, report, error))
+        return false;
+    outcome->meta = program_meta(grading->program, report);
+    outcome->verdict = outcome->meta.verdict;
+    return true;
+}
+
+/* Leaves the verdict OK if there is an output still to be scored. */
+static bool run_program(Grading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+{
+    Judge *judge = grading->judge;
+    g_auto(SandboxReport) report = {0};
+    if (!capture_empty(judge->capture, error))
+        return false;
+    if (trial->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE
+            ? !checker_interact(judge->checker, trial, judge->sandbox, grading->program, &report, outcome, error)
+            : !run_alone(grading, trial, &report, outcome, error))
+        return false;
+    if (outcome->verdict == VERDICT_RTE)
+        outcome->errors = last_errors(report.errors);
+    artifacts_add_run(grading->artifacts, "", trial->problem->plan.cases[trial->index].name, judge->capture,
+                      report.errors, &outcome->meta);
+    return true;
+}
+
+/* The same for an output-only submission. */
+static bool take_output(Grading *grading, const char *name, CaseOutcome *outcome, GError **error)
+{
+    void *output = NULL;
+    bool present = g_hash_table_lookup_extended(grading->outputs, name, NULL, &output);
+    outcome->verdict = outcome->meta.verdict = output ? VERDICT_OK : present ? VERDICT_OLE : VERDICT_RTE;
+    if (!present)
+        outcome->errors = g_strdup_printf("The submission is not a zip that holds %s.out.", name);
+    if (!output)
+        return true;
+    outcome->meta.output_size = (gint64)g_bytes_get_size(output);
+    if (!capture_set(grading->judge->capture, output, error))
+        return false;
+    artifacts_add_run(grading->artifacts, "", name, grading->judge->capture, NULL, &outcome->meta);
+    return true;
+}
+
+/* The verdict of a case that is not run because the earlier ones passed an overall limit; otherwise OK. */
+static Verdict overall_verdict(const Grading *grading)
+{
+    gint64 wall_limit = grading->job->problem->limits.overall_wall_time;
+    if (wall_limit > 0 && grading->wall_time > wall_limit)
+        return VERDICT_TLE;
+    return grading->output_size > grading->judge->settings->max_total_output ? VERDICT_OLE : VERDICT_OK;
+}
+
+static bool judge_case(Grading *grading, size_t index, CaseOutcome *outcome, GError **error)
+{
+    const Job *job = grading->job;
+    Trial trial = {job->problem, index, job->language, grading->artifacts};
+    outcome->verdict = outcome->meta.verdict = overall_verdict(grading);
+    outcome->skipped = outcome->verdict != VERDICT_OK;
+    if (outcome->skipped)
+        return true;
+    if (grading->program ? !run_program(grading, &trial, outcome, error)
+                         : !take_output(grading, job->problem->plan.cases[index].name, outcome, error))
+        return false;
+    return outcome->verdict != VERDICT_OK ||
+           checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
+}
+
+static bool add_case(Grading *grading, size_t index, GError **error)
+{
+    const char *name = grading->job->problem->plan.cases[index].name;
+    g_auto(CaseOutcome) outcome;
+    case_outcome_init(&outcome);
+    if (!judge_case(grading, index, &outcome, error)) {
+        g_prefix_error(error, "Case %s: ", name);
+        return false;
+    }
+    artifacts_log(grading->artifacts, "case %s: %s%s, %.3f s, %" G_GINT64_FORMAT " KiB", name,
+                  verdict_name(outcome.verdict), outcome.skipped ? " without running" : "",
+                  (double)outcome.meta.time / G_USEC_PER_SEC, outcome.meta.memory / KIB);
+    tally_add(grading->tally, index, &outcome);
+    g_autoptr(json_t) part = grading->job->progress ? tally_part(grading->tally, index) : NULL;
+    return report_progress(grading, name, part, error);
+}
+
+static bool add_cases(Grading *grading, GError **error)
+{
+    const Job *job = grading->job;
+    const Plan *plan = &job->problem->plan;
+    for (size_t i = 0; job->parts && i < plan->case_count; i++)
+        if (tally_restore(grading->tally, i, json_object_get(job->parts, plan->cases[i].name)))
+            artifacts_log(grading->artifacts, "case %s: kept from an earlier attempt", plan->cases[i].name);
+    for (size_t i = 0; i < plan->case_count; i++) {
+        if (tally_needs(grading->tally, i) && !add_case(grading, i, error))
+            return false;
+        const CaseOutcome *outcome = tally_outcome(grading->tally, i);
+        grading->wall_time += outcome ? outcome->meta.wall_time : 0;
+        /* Right answers are the problem's own size, and may add up to anything. */
+        grading->output_size += outcome && outcome->verdict != VERDICT_AC ? outcome->meta.output_size : 0;
+    }
+    return true;
+}
+
+static json_t *grade_cases(Grading *grading, GError **error)
+{
+    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, error) ||
+        !report_progress(grading, NULL, NULL, error) || !add_cases(grading, error))
+        return NULL;
+    return tally_result(grading->tally, grading->program ? &grading->program->meta : NULL);
+}
+
+static json_t *grade_outputs(Grading *grading, GError **error)
+{
+    const Job *job = grading->job;
+    g_autoptr(GError) cause = NULL;
+    if (job->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
+        fail(&cause, ERROR_INVALID, "The problem is interactive, so it takes a program and not its outputs.");
+    else
+        grading->outputs =
+            outputs_unpack(job->source, job->problem, grading->judge->settings->max_total_output, &cause);
+    if (cause)
+        return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, cause->message);
+    return grade_cases(grading, error);
+}
+
+static Program *compile(Judge *judge, const char *id, GBytes *source, GError **error)
+{
+    const Language *language = languages_find(judge->languages, id, error);
+    if (language && !*language->run) {
+        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", id);
+        return NULL;
+    }
+    return language ? compiler_build(judge->compiler, judge->sandbox, language, &(SourceFile){"Main", source}, 1, false,
+                                     error)
+                    : NULL;
+}
+
+static json_t *grade_program(Grading *grading, GError **error)
+{
+    const Job *job = grading->job;
+    Program *program = grading->program = compile(grading->judge, job->language, job->source, error);
+    if (!program)
+        return NULL;
+    artifacts_add_compilation(grading->artifacts, "Main", program);
+    if (!program_compiled(program))
+        return tally_compile_error(grading->tally, &program->meta, program->messages);
+    return program_load(program, grading->judge->sandbox, &job->problem->limits, error) ? grade_cases(grading, error)
+                                                                                        : NULL;
+}
+
+Outcome judge_run(Judge *judge, const Job *job)
+{
+    g_auto(Grading) grading = {.judge = judge,
+                               .job = job,
+                               .artifacts = job->artifacts ? artifacts_new() : NULL,
+                               .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};
+    artifacts_log(grading.artifacts, "problem version %s", job->problem->version);
+    g_autoptr(GError) error = NULL;
+    Outcome outcome = {0};
+    if (job->problem->audience == AUDIENCE_OMEGAUP)
+        fail(&error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
+    else if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
+        outcome.result = grade_outputs(&grading, &error);
+    else
+        outcome.result = grade_program(&grading, &error);
+    if (error) {
+        artifacts_log(grading.artifacts, "%s", error->message);
+        outcome.result = result_failure(error->message);
+        result_settle(outcome.result, job->max_score, job->score_mode);
+    }
+    artifacts_log(grading.artifacts, "verdict %s", verdict_name(result_verdict(outcome.result)));
+    artifacts_finish(grading.artifacts, &outcome.logs, &outcome.files);
+    return outcome;
+}
+
+static bool generate_one(Judge *judge, const Program *program, const char *from, const char *to, GError **error)
+{
+    g_auto(Fd) input = open(from, O_RDONLY | O_CLOEXEC);
+    if (input < 0)
+        return fail_errno(error, "Cannot read %s", from);
+    g_auto(Fd) output = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (output < 0)
+        return fail_errno(error, "Cannot write %s", to);
+    SandboxRun run = program_run(program);
+    run.input.fd = input;
+    run.output_fd = output;
+    g_auto(SandboxReport) report = {0};
+    if (!sandbox_run(judge->sandbox, &run, &report, error))
+        return false;
+    Meta meta = program_meta(program, &report);
+    if (meta.verdict == VERDICT_OK)
+        return true;
+    g_autofree char *name = g_path_get_basename(from);
+    g_autofree char *failure = command_failure_text(&meta);
+    g_autofree char *errors = last_errors(report.errors);
+    return fail(error, ERROR_INVALID, "On %s it %s.%s%s", name, failure, errors ? "\n" : "", errors ? errors : "");
+}
+
+bool judge_generate(Judge *judge, const char *language, GBytes *source, const Limits *limits, const char *const *inputs,
+                    const char *const *outputs, GError **error)
+{
+    g_autoptr(Program) program = compile(judge, language, source, error);
+    if (!program)
+        return false;
+    if (!program_compiled(program))
+        return fail(error, ERROR_INVALID, "It does not compile:\n%s", program->messages);
+    if (!program_load(program, judge->sandbox, limits, error))
+        return false;
+    for (; *inputs; inputs++, outputs++)
+        if (!generate_one(judge, program, *inputs, *outputs, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,74 @@
+/* Unpacking an output-only submission. */
+#include "runner/judge/outputs.h"
+
+#include "grader/base/error.h"
+#include "runner/judge/zip.h"
+
+#define SUFFIX ".out"
+
+static bool starts_with(GBytes *bytes, const char *prefix)
+{
+    return g_bytes_get_size(bytes) >= strlen(prefix) &&
+           memcmp(g_bytes_get_data(bytes, NULL), prefix, strlen(prefix)) == 0;
+}
+
+/* What a data: URL holds, or NULL if the source is not one. */
+static GBytes *decode_url(GBytes *source)
+{
+    if (!starts_with(source, "data:"))
+        return NULL;
+    g_autofree char *url = g_strndup(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    char *comma = strchr(url, ',');
+    if (!comma)
+        return NULL;
+    *comma = '\0';
+    if (!g_str_has_suffix(url, ";base64"))
+        return g_uri_unescape_bytes(comma + 1, -1, NULL, NULL);
+    size_t size = 0;
+    guchar *data = g_base64_decode(comma + 1, &size);
+    return g_bytes_new_take(data, size);
+}
+
+static char *case_of_member(const char *member)
+{
+    g_autofree char *name = g_path_get_basename(member);
+    gssize stem = (gssize)strlen(name) - (gssize)strlen(SUFFIX);
+    return stem > 0 && g_ascii_strcasecmp(name + stem, SUFFIX) == 0 ? g_strndup(name, stem) : NULL;
+}
+
+static bool read_members(Zip *zip, const Problem *problem, gint64 room, GHashTable *outputs, GError **error)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < problem->plan.case_count; i++)
+        g_hash_table_add(wanted, problem->plan.cases[i].name);
+    g_autoptr(GError) cause = NULL;
+    for (const char *member; !cause && (member = zip_next(zip, &cause));) {
+        g_autofree char *name = case_of_member(member);
+        if (!name || !g_hash_table_remove(wanted, name))
+            continue;
+        gint64 limit = MIN(problem->limits.output, room);
+        GBytes *output = zip_read(zip, limit, &cause);
+        if (cause && error_code(cause) == ERROR_TOO_BIG)
+            g_clear_error(&cause);
+        room -= output ? (gint64)g_bytes_get_size(output) : limit;
+        g_hash_table_insert(outputs, g_steal_pointer(&name), output);
+    }
+    if (!cause)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+GHashTable *outputs_unpack(GBytes *source, const Problem *problem, gint64 total, GError **error)
+{
+    g_autoptr(GHashTable) outputs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GBytes) packed = starts_with(source, "PK\3\4") ? g_bytes_ref(source) : decode_url(source);
+    if (!packed) {
+        bool fits = (gint64)g_bytes_get_size(source) <= problem->limits.output;
+        g_hash_table_insert(outputs, g_strdup("Main"), fits ? g_bytes_ref(source) : NULL);
+        return g_steal_pointer(&outputs);
+    }
+    g_autoptr(Zip) zip = zip_open(packed, error);
+    return zip && read_members(zip, problem, total, outputs, error) ? g_steal_pointer(&outputs) : NULL;
+}
