@@ -1,0 +1,217 @@
+/* gradefs judge: grades files against a problem, with no daemon. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "fs/cli/cli.h"
+#include "fs/cli/progress.h"
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "runner/judge/pool.h"
+#include "runner/judge/prepare.h"
+#include "runner/judge/roster.h"
+#include "runner/report/sheet.h"
+
+typedef struct {
+    gboolean json, csv, report;
+    char *html, *max_score, *score_mode, *language;
+} Options;
+
+/* What became of one file. */
+typedef struct {
+    json_t *result;
+    GError *refusal;
+} Mark;
+
+/* Results arrive in any order, and are shown in the roster's. */
+typedef struct {
+    const GPtrArray *entries;
+    Mark *marks;
+    guint shown, graded, faults;
+    Sheet *sheet;
+    Page *page;
+    Progress *progress;
+} Class;
+
+static void options_clear(Options *options)
+{
+    g_free(options->html);
+    g_free(options->max_score);
+    g_free(options->score_mode);
+    g_free(options->language);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool read_terms(const Options *options, mpq_t max_score, ScoreMode *mode, GError **error)
+{
+    if (options->json + options->csv + options->report > 1)
+        return fail(error, ERROR_USAGE, "Choose one of --json, --csv and --report.");
+    if (!fraction_parse(max_score, options->max_score ?: "1") || mpq_sgn(max_score) <= 0 ||
+        mpq_cmp_ui(max_score, 1000000000, 1) > 0)
+        return fail(error, ERROR_USAGE, "--max-score takes a positive number such as 100, not \"%s\".",
+                    options->max_score);
+    return score_mode_parse(options->score_mode ?: "partial", mode) ||
+           fail(error, ERROR_USAGE, "--score-mode takes partial or all_or_nothing, not \"%s\".", options->score_mode);
+}
+
+static bool refuse_missing(const char *what, const char *path, GError **error)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *name = g_path_get_basename(whole);
+    g_auto(GStrv) siblings = file_list(folder, NULL);
+    const char *nearest = siblings ? text_nearest(name, (const char *const *)siblings) : NULL;
+    if (nearest)
+        return fail(error, ERROR_NOT_FOUND, "There is no %s %s. Did you mean \"%s\"?", what, path, nearest);
+    return fail(error, ERROR_NOT_FOUND, "There is no %s %s.", what, path);
+}
+
+/* The problem is a path, or else a name in the configured folder of problems. */
+static Problem *load_problem(const char *given, const Settings *settings, const Languages *languages, GError **error)
+{
+    bool by_name = settings->problems && !strchr(given, '/') && !g_file_test(given, G_FILE_TEST_EXISTS);
+    g_autofree char *path = by_name ? g_build_filename(settings->problems, given, NULL) : g_strdup(given);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        refuse_missing("problem", path, error);
+        return NULL;
+    }
+    g_autofree char *store = g_build_filename(settings->cache, "problems", NULL);
+    return prepare_problem(path, path, settings, languages, store, error);
+}
+
+static void show(Class *class, const RosterEntry *entry, const Mark *mark)
+{
+    PageRow row = {.name = entry->name,
+                   .language = entry->language ? entry->language->id : NULL,
+                   .result = mark->result,
+                   .note = mark->refusal ? mark->refusal->message : NULL};
+    sheet_add(class->sheet, &row);
+    if (class->page)
+        page_add_row(class->page, &row);
+    class->graded += mark->result != NULL;
+    class->faults += mark->result && result_verdict(mark->result) == VERDICT_JE;
+}
+
+static void advance(Class *class)
+{
+    for (Mark *mark = class->marks + class->shown; mark->result || mark->refusal; mark++) {
+        progress_hide(class->progress);
+        show(class, class->entries->pdata[class->shown++], mark);
+        g_clear_pointer(&mark->result, json_decref);
+        g_clear_error(&mark->refusal);
+    }
+    fflush(stdout);
+    progress_step(class->progress);
+}
+
+static void on_outcome(void *tag, const Outcome *outcome, void *data)
+{
+    ((Mark *)tag)->result = json_incref(outcome->result);
+    advance(data);
+}
+
+static bool grade(Class *class, Roster *roster, Job job, const Settings *settings, const Languages *languages,
+                  GError **error)
+{
+    g_autoptr(Pool) pool = pool_new(settings, languages, on_outcome, class, error);
+    if (!pool)
+        return false;
+    g_autofree Mark *marks = class->marks = g_new0(Mark, class->entries->len + 1);
+    g_autoptr(Progress) progress = class->progress = progress_new("Graded", class->entries->len);
+    for (guint i = 0; i < class->entries->len && !ferror(stdout); i++) {
+        const RosterEntry *entry = class->entries->pdata[i];
+        g_autoptr(GBytes) source = job.source = roster_read(roster, entry, &marks[i].refusal);
+        job.language = source ? entry->language->id : NULL;
+        if (source)
+            pool_add(pool, &job, &marks[i]);
+        else
+            advance(class);
+    }
+    pool_finish(pool);
+    return true;
+}
+
+static SheetFormat choose_format(const Options *options, guint count)
+{
+    if (options->json || options->csv)
+        return options->json ? SHEET_JSON : SHEET_CSV;
+    return options->report || count == 1 ? SHEET_REPORTS : SHEET_TABLE;
+}
+
+static Page *start_page(const char *package, Problem *problem)
+{
+    g_autofree char *whole = g_canonicalize_filename(package, NULL);
+    g_autofree char *name = g_path_get_basename(whole);
+    Page *page = page_new("Graded submissions");
+    page_add_problem(page, name, problem);
+    return page;
+}
+
+static bool check_ending(const Class *class, char **sources, GError **error)
+{
+    for (; *sources; sources++)
+        if (!g_file_test(*sources, G_FILE_TEST_EXISTS))
+            return refuse_missing("file", *sources, error);
+    if (class->faults > 0)
+        return fail(error, ERROR_FAILED, "%u of the files got JE: a fault of the problem or of this machine.",
+                    class->faults);
+    return class->graded > 0 || fail(error, ERROR_INVALID, "No file could be graded.");
+}
+
+static bool judge(const Options *options, const Settings *settings, const char *package, char **sources, GError **error)
+{
+    g_auto(Fraction) max_score;
+    mpq_init(max_score);
+    Job job = {.max_score = max_score};
+    if (!read_terms(options, max_score, &job.score_mode, error))
+        return false;
+    g_autoptr(Languages) languages = languages_load(settings, error);
+    const Language *language = NULL;
+    if (!languages || (options->language && !(language = languages_find(languages, options->language, error))))
+        return false;
+    g_autoptr(Problem) problem = job.problem = load_problem(package, settings, languages, error);
+    if (!problem)
+        return false;
+    g_autoptr(Roster) roster = roster_new(settings, languages, language);
+    for (char **source = sources; *source; source++)
+        roster_add(roster, *source);
+
+    const GPtrArray *entries = roster_entries(roster);
+    g_autoptr(Sheet) sheet = sheet_new(choose_format(options, entries->len), max_score, cli_has_colour(STDOUT_FILENO));
+    g_autoptr(Page) page = options->html ? start_page(package, problem) : NULL;
+    Class class = {.entries = entries, .sheet = sheet, .page = page};
+    if (!grade(&class, roster, job, settings, languages, error))
+        return false;
+    sheet_finish(sheet);
+    fflush(stdout);
+    return (!page || page_write(page, options->html, error)) && check_ending(&class, sources, error);
+}
+
+int cmd_judge(int argc, char **argv)
+{
+    g_auto(Options) options = {0};
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one details.json per line"},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "Print CSV, for a spreadsheet"},
+        {"report", 0, 0, G_OPTION_ARG_NONE, &options.report, "Print each file's full report, as for a single file"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html, "Also write a page with every case of every file", "FILE"},
+        {"max-score", 0, 0, G_OPTION_ARG_FILENAME, &options.max_score, "Points for a full score (default: 1)", "N"},
+        {"score-mode", 0, 0, G_OPTION_ARG_FILENAME, &options.score_mode, "partial (default) or all_or_nothing", "MODE"},
+        {"language", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "Take every file to be in this language", "ID"},
+        {NULL},
+    };
+    const Usage usage = {
+        .arguments = "PROBLEM SOURCE...",
+        .summary = "Grades files against a problem, with no daemon or mount.\n"
+                   "PROBLEM is a folder, zip or tar.gz. Each SOURCE is a file, or a folder or zip of many.",
+        .example = "gradefs judge examples/problems/sum class.zip --max-score 100 --csv > marks.csv",
+        .least = 2,
+        .most = -1,
+        .options = entries,
+        .settings = (const char *const[]){"scoring", "runners", NULL},
+    };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
+    if (settings)
+        argv[argc] = NULL;
+    return settings && judge(&options, settings, argv[1], argv + 2, &error) ? 0 : cli_fail(error);
+}

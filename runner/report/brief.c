@@ -1,0 +1,111 @@
+/* Picking the one line of a result that explains it. */
+#include "runner/report/brief.h"
+
+#include "grader/score/outcome.h"
+
+#define MAX_LINE 120
+
+static const char *text_member(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* The line of `text`, which is UTF-8, that `at` is in; shortened. */
+static char *line_at(const char *text, const char *at)
+{
+    while (at > text && at[-1] != '\n')
+        at--;
+    g_autofree char *line = g_strstrip(g_strndup(at, strcspn(at, "\n")));
+    if (g_utf8_strlen(line, -1) <= MAX_LINE)
+        return g_steal_pointer(&line);
+    *g_utf8_offset_to_pointer(line, MAX_LINE) = '\0';
+    return g_strconcat(line, "...", NULL);
+}
+
+/* The first line that speaks of an error, or else the first line. */
+static char *error_line(const char *text)
+{
+    const char *word = strcasestr(text, "error:") ?: strcasestr(text, "error");
+    return line_at(text, word ?: text + strspn(text, " \t\r\n"));
+}
+
+static char *crash_text(const CaseOutcome *outcome, const json_t *one)
+{
+    const char *signal = text_member(json_object_get(one, "meta"), "signal");
+    if (outcome->errors)
+        return error_line(outcome->errors);
+    return signal ? g_strdup(signal) : g_strdup_printf("exit status %d", outcome->meta.exit_status);
+}
+
+char *brief_case(const json_t *one)
+{
+    g_auto(CaseOutcome) outcome;
+    case_outcome_init(&outcome);
+    case_outcome_from_json(&outcome, one);
+    if (outcome.skipped)
+        return g_strdup("not run");
+    if (outcome.mismatch.line)
+        return mismatch_text(&outcome.mismatch);
+    if (outcome.verdict == VERDICT_RTE)
+        return crash_text(&outcome, one);
+    if (outcome.verdict == VERDICT_RFE)
+        return g_strdup_printf("the system call %s", outcome.meta.syscall);
+    return outcome.message ? line_at(outcome.message, outcome.message) : g_strdup("");
+}
+
+GPtrArray *brief_cases(const json_t *result)
+{
+    GPtrArray *all = g_ptr_array_new();
+    const json_t *groups = json_object_get(result, "groups");
+    for (size_t g = 0; g < json_array_size(groups); g++) {
+        const json_t *cases = json_object_get(json_array_get(groups, g), "cases");
+        for (size_t c = 0; c < json_array_size(cases); c++)
+            g_ptr_array_add(all, json_array_get(cases, c));
+    }
+    return all;
+}
+
+/* The first of the cases with the worst verdict. */
+static const json_t *worst_case(const json_t *result)
+{
+    g_autoptr(GPtrArray) cases = brief_cases(result);
+    const json_t *worst = NULL;
+    for (guint i = 0; i < cases->len; i++)
+        if (result_verdict(cases->pdata[i]) < (worst ? result_verdict(worst) : VERDICT_AC))
+            worst = cases->pdata[i];
+    return worst;
+}
+
+char *brief_result(const json_t *result)
+{
+    const char *fault = text_member(result, "judge_error");
+    const char *compiler = text_member(result, "compile_error");
+    if (fault)
+        return line_at(fault, fault);
+    if (compiler)
+        return error_line(strchr(compiler, '\n') ?: compiler);
+    const json_t *worst = worst_case(result);
+    if (!worst)
+        return g_strdup("");
+    g_autofree char *cause = brief_case(worst);
+    return g_strdup_printf("case %s: %s", text_member(worst, "name"),
+                           *cause ? cause : verdict_meaning(result_verdict(worst)));
+}
+
+double brief_slowest(const json_t *result)
+{
+    g_autoptr(GPtrArray) cases = brief_cases(result);
+    double slowest = 0;
+    for (guint i = 0; i < cases->len; i++)
+        slowest = MAX(slowest, json_number_value(json_object_get(json_object_get(cases->pdata[i], "meta"), "time")));
+    return slowest;
+}
+
+char *brief_points(const json_t *result, const mpq_t max_score)
+{
+    g_auto(Fraction) points;
+    mpq_init(points);
+    result_score(result, points);
+    mpq_mul(points, points, max_score);
+    return fraction_decimal(points);
+}

@@ -1,0 +1,19 @@
+/* A result in a few words, for one cell of a table or a page. The texts may hold any bytes but NUL. */
+#pragma once
+
+#include "grader/score/result.h"
+
+/* Why a case object is not AC: its first difference, its crash or its validator's message. May be empty. */
+char *brief_case(const json_t *one);
+
+/* Why a settled result is not AC: the compiler's first error, or the first case that failed. May be empty. */
+char *brief_result(const json_t *result);
+
+/* The case objects of a result, in order; the array borrows them. */
+GPtrArray *brief_cases(const json_t *result);
+
+/* The CPU seconds of the slowest case, which is what the time limit is about. */
+double brief_slowest(const json_t *result);
+
+/* Points earned, to at most six places. */
+char *brief_points(const json_t *result, const mpq_t max_score);
