@@ -1,1 +1,2 @@
-sources += files(run_command('find', '.', '-name', '*.c', check: true).stdout().split())
+left_out = mariadb.found() ? [] : ['-not', '-path', './omegaup/*']
+sources += files(run_command('find', '.', '-name', '*.c', left_out, check: true).stdout().split())
