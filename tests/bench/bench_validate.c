@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "grader/base/file.h"
+#include "grader/store/atomic.h"
 
 enum {
     MEGABYTES = 64,
@@ -60,10 +61,11 @@ static const struct {
     {"token-numeric, every last digit differing", "token-numeric", make_numbers},
 };
 
+/* Synced, so that no write-back runs while the clock does. */
 static void save(const char *path, const GString *text)
 {
     g_autoptr(GError) error = NULL;
-    if (!g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+    if (!atomic_write(path, text->str, text->len, 0600, &error))
         g_error("%s", error->message);
 }
 
