@@ -25,11 +25,12 @@ typedef enum {
 
 typedef struct {
     ValidatorKind kind;
-    double tolerance; /* token-numeric */
-    GStrv *flags;     /* the ICPC kinds: each case's arguments, by index in the plan; else NULL */
-    char *language;   /* a program's language id */
-    GStrv files;      /* a program's sources and headers, relative to the folder; the main one first */
-    Limits limits;    /* a program's */
+    double tolerance;    /* token-numeric */
+    GStrv *flags;        /* the ICPC kinds: each case's arguments, by index in the plan; else NULL */
+    double *full_scores; /* an ICPC program that gives scores: by index, the score.txt that is full marks; else NULL */
+    char *language;      /* a program's language id */
+    GStrv files;         /* a program's sources and headers, relative to the folder; the main one first */
+    Limits limits;       /* a program's */
 } Validator;
 
 /* Which runners would judge it correctly. */
@@ -51,6 +52,8 @@ typedef struct {
 
 /* Reads a version's folder; its last component is the version. */
 Problem *problem_open(const char *folder, GError **error);
+/* The same for a folder that does not bear its version's name yet. */
+Problem *problem_open_as(const char *folder, const char *version, GError **error);
 Problem *problem_ref(Problem *problem);
 void problem_unref(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
@@ -61,3 +64,10 @@ char *problem_case_path(const Problem *problem, size_t index, const char *suffix
 /* By the names in settings.json: "token", "token-caseless", ..., "icpc". */
 const char *validator_kind_name(ValidatorKind kind);
 bool validator_kind_parse(const char *name, ValidatorKind *kind);
+
+/* Whether the validator is a program of the package's; and whether it is one of the ICPC kinds. */
+bool validator_is_program(ValidatorKind kind);
+bool validator_is_icpc(ValidatorKind kind);
+
+/* Whether the text is 40 lower-case hex digits. */
+bool problem_is_version(const char *text);

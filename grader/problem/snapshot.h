@@ -1,9 +1,14 @@
 /* Making, checking and shipping the immutable folders of problem versions. All block, and suit any thread.
- * A folder appears in `store` whole and synced, or not at all; one that is already there is reused. */
+ * A folder appears in `store` whole and synced, or not at all; one that is already there is reused.
+ * Entries of `store` whose names begin with a dot are not versions. */
 #pragma once
 
 #include "grader/base/settings.h"
 #include "grader/problem/problem.h"
+#include "grader/problem/stage.h"
+
+/* Makes a finished stage the version that its content names. */
+Problem *snapshot_seal(const Stage *stage, const char *store, bool sync, GError **error);
 
 /* From omegaUp's inline problem, the `input` of an ephemeral run, under the ephemeral caps. Not synced.
  * `total_weight` gets the sum of the weights and `size` the bytes on disk. */

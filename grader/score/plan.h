@@ -7,6 +7,7 @@ typedef enum {
     POLICY_SUM_IF_NOT_ZERO,
     POLICY_MIN,
     POLICY_SUM,
+    POLICY_EACH, /* the weighted sum, which no failure zeroes */
 } GroupPolicy;
 
 typedef enum {
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     char *name;
     GroupPolicy policy;
+    bool keep_going;     /* its failures stop nothing, whatever the stop rule */
     size_t first, count; /* its cases, which are consecutive */
 } PlanGroup;
 

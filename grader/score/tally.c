@@ -74,7 +74,7 @@ void tally_add(Tally *tally, size_t index, CaseOutcome *outcome)
 {
     g_assert(!tally->outcomes[index]);
     size_t *failure = &tally->first_failure[stop_scope(tally, index)];
-    if (outcome->verdict < VERDICT_PA)
+    if (outcome->verdict < VERDICT_PA && !tally->plan->groups[tally->plan->cases[index].group].keep_going)
         *failure = MIN(*failure, index);
     tally->outcomes[index] = g_memdup2(outcome, sizeof *outcome);
     case_outcome_init(outcome);
@@ -140,7 +140,7 @@ static void add_usage(Totals *totals, const CaseOutcome *outcome)
 /* Turns the weighted sum of a group's cases into its part of the run's score. */
 static void apply_policy(GroupPolicy policy, Verdict worst, const mpq_t lowest, const mpq_t shares, mpq_t score)
 {
-    if (worst < (policy == POLICY_SUM ? VERDICT_WA : VERDICT_PA))
+    if (policy != POLICY_EACH && worst < (policy == POLICY_SUM ? VERDICT_WA : VERDICT_PA))
         mpq_set_ui(score, 0, 1);
     else if (policy == POLICY_MIN)
         mpq_mul(score, lowest, shares);

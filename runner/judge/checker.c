@@ -250,18 +250,20 @@ static bool ask_omegaup(Checker *checker, const Trial *trial, int output, CaseOu
 /* An accepted case's score: the multiplier that the validator wrote, or its points out of the case's, or else 1. */
 static bool read_icpc_score(Checker *checker, const Trial *trial, mpq_t score)
 {
-    const Plan *plan = &trial->problem->plan;
-    mpq_srcptr weight = plan->cases[trial->index].weight;
+    const double *full_scores = trial->problem->validator.full_scores;
+    g_auto(Fraction) full;
+    mpq_init(full);
+    fraction_snap(full, full_scores ? full_scores[trial->index] : 0);
     g_autoptr(GBytes) multiplier = sandbox_read(checker->sandbox, "feedback/score_multiplier.txt", MAX_MESSAGE);
     g_autoptr(GBytes) points = sandbox_read(checker->sandbox, "feedback/score.txt", MAX_MESSAGE);
     mpq_set_ui(score, 1, 1);
-    if (plan->stop == STOP_RUN || !(multiplier || (points && mpq_sgn(weight) > 0)))
+    if (mpq_sgn(full) == 0 || !(multiplier || points))
         return true;
     g_autofree char *text = bytes_text(multiplier ? multiplier : points);
     if (!fraction_parse(score, g_strstrip(text)))
         return false;
     if (!multiplier)
-        mpq_div(score, score, weight);
+        mpq_div(score, score, full);
     if (mpq_sgn(score) < 0 || mpq_cmp_ui(score, 1, 1) > 0)
         mpq_set_ui(score, mpq_sgn(score) > 0, 1);
     return true;

@@ -1,0 +1,109 @@
+/* omegaUp's inline problem, the `input` of an ephemeral run, made a version like any other. */
+#include "grader/base/error.h"
+#include "grader/base/units.h"
+#include "grader/problem/manifest.h"
+#include "grader/problem/snapshot.h"
+
+static const Limits CAPS = {
+    .time = 10 * G_USEC_PER_SEC, .overall_wall_time = 10 * G_USEC_PER_SEC, .memory = GIB, .output = 20 * MIB};
+
+/* A case's members, and the files that they become. */
+static const struct {
+    const char *key, *suffix;
+    bool always;
+} PARTS[] = {{"in", ".in", true}, {"out", ".out", true}, {"validator_stderr", ".expected-failure", false}};
+
+static gint64 capped(gint64 wanted, gint64 cap)
+{
+    return wanted > 0 ? MIN(wanted, cap) : cap;
+}
+
+static void apply_caps(Manifest *manifest)
+{
+    Limits *limits = &manifest->limits, *validator = &manifest->validator_limits;
+    *limits = (Limits){.time = capped(limits->time, CAPS.time),
+                       .overall_wall_time = capped(limits->overall_wall_time, CAPS.overall_wall_time),
+                       .memory = capped(limits->memory, CAPS.memory),
+                       .output = capped(limits->output, CAPS.output)};
+    *validator = (Limits){.time = MIN(validator->time, CAPS.time),
+                          .memory = MIN(validator->memory, CAPS.memory),
+                          .output = MIN(validator->output, CAPS.output)};
+}
+
+static bool add_case(Manifest *manifest, const char *name, const json_t *object, mpq_t total_weight, GError **error)
+{
+    if (!manifest_check_name(name, error))
+        return false;
+    bool fits = json_is_object(object);
+    for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
+        fits = fits && (!json_member(object, PARTS[i].key) || json_is_string(json_member(object, PARTS[i].key)));
+    if (!fits)
+        return fail(error, ERROR_INVALID, "input: case \"%s\" must be like {\"in\": \"1 2\", \"out\": \"3\"}.", name);
+    Case *item = manifest_add_case(manifest, NULL, name);
+    json_t *weight = json_member(object, "weight");
+    if (weight && (!fraction_from_json(item->weight, weight) || mpq_sgn(item->weight) < 0))
+        return fail(error, ERROR_INVALID, "input: the weight of case \"%s\" must be a number, 0 or more.", name);
+    mpq_add(total_weight, total_weight, item->weight);
+    return true;
+}
+
+static bool add_cases(Manifest *manifest, json_t *cases, const Settings *settings, mpq_t total_weight, GError **error)
+{
+    if (json_object_size(cases) == 0)
+        return fail(error, ERROR_INVALID,
+                    "input has no cases. Add \"cases\": {\"NAME\": {\"in\": ..., \"out\": ...}}.");
+    if ((gint64)json_object_size(cases) > settings->max_cases)
+        return fail(error, ERROR_TOO_BIG,
+                    "input has more than %" G_GINT64_FORMAT " cases. Remove some, or raise max_cases.",
+                    settings->max_cases);
+    mpq_set_ui(total_weight, 0, 1);
+    const char *name;
+    json_t *object;
+    json_object_foreach (cases, name, object)
+        if (!add_case(manifest, name, object, total_weight, error))
+            return false;
+    manifest_group_by_name(manifest);
+    return mpq_sgn(total_weight) > 0 ||
+           fail(error, ERROR_INVALID, "input: the weights add up to 0. Give at least one case a positive weight.");
+}
+
+static bool write_text(const Stage *stage, const char *name, const json_t *text, gint64 *size, GError **error)
+{
+    g_autoptr(GBytes) content = g_bytes_new_static(json_string_value(text), json_string_length(text));
+    *size += (gint64)json_string_length(text);
+    return stage_write(stage, name, content, error);
+}
+
+static bool write_files(const Stage *stage, const Manifest *manifest, const json_t *input, gint64 *size, GError **error)
+{
+    g_autoptr(GBytes) settings = manifest_text(manifest);
+    *size = (gint64)g_bytes_get_size(settings);
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        for (size_t part = 0; part < G_N_ELEMENTS(PARTS); part++) {
+            json_t *text = json_member(json_object_get(json_member(input, "cases"), item->name), PARTS[part].key);
+            g_autofree char *name = g_strconcat("cases/", item->name, PARTS[part].suffix, NULL);
+            if ((PARTS[part].always || json_string_length(text) > 0) && !write_text(stage, name, text, size, error))
+                return false;
+        }
+    }
+    if (manifest->validator == VALIDATOR_CUSTOM) {
+        json_t *program = json_member(json_member(input, "validator"), "custom_validator");
+        g_autofree char *name = g_strconcat("validator.", manifest->language, NULL);
+        if (!write_text(stage, name, json_member(program, "source"), size, error))
+            return false;
+    }
+    return stage_write(stage, "settings.json", settings, error);
+}
+
+Problem *snapshot_from_inline(const json_t *input, const Settings *settings, const char *store, mpq_t total_weight,
+                              gint64 *size, GError **error)
+{
+    g_autoptr(Manifest) manifest = manifest_from_inline(input, error);
+    if (!manifest || !add_cases(manifest, json_member(input, "cases"), settings, total_weight, error))
+        return NULL;
+    apply_caps(manifest);
+    manifest_complete(manifest, settings->scoring);
+    g_autoptr(Stage) stage = stage_new(store, error);
+    return stage && write_files(stage, manifest, input, size, error) ? snapshot_seal(stage, store, false, error) : NULL;
+}

@@ -1,0 +1,78 @@
+/* A problem's settings.json, in memory: what every package reader fills in, and what a Problem is made from.
+ * manifest.c builds and writes it; manifest_read.c reads it. A Manifest belongs to one thread. */
+#pragma once
+
+#include "grader/base/settings.h"
+#include "grader/problem/problem.h"
+
+/* A choice that the package leaves to the defaults. */
+#define UNSTATED (-1)
+
+typedef struct {
+    char *name;
+    int policy; /* GroupPolicy, or UNSTATED for the manifest's */
+    bool keep_going;
+} Group;
+
+typedef struct {
+    char *name;
+    Group *group;
+    mpq_t weight;
+    GStrv flags;          /* or NULL for the manifest's */
+    double full_score;    /* see Validator; or UNSTATED */
+    char *input, *output; /* its files in the package. `output` is NULL if the package has none. */
+} Case;
+
+typedef struct {
+    GPtrArray *groups, *cases;            /* in running order; a group's cases are consecutive */
+    Limits limits;                        /* here and in validator_limits, 0 is "not stated" */
+    int policy, verdict_rule, stop, slow; /* GroupPolicy, VerdictRule, StopRule and a boolean; or UNSTATED */
+    bool libinteractive, karel;
+
+    int validator; /* ValidatorKind */
+    double tolerance;
+    GStrv flags;
+    char *language;
+    GStrv files;
+    Limits validator_limits;
+} Manifest;
+
+Manifest *manifest_new(void);
+void manifest_free(Manifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
+
+Group *manifest_add_group(Manifest *manifest, const char *name);
+
+/* Adds a case of weight 1. The name must be one that every door can carry. */
+Case *manifest_add_case(Manifest *manifest, Group *group, const char *name);
+bool manifest_check_name(const char *name, GError **error);
+
+/* Gives up the cases, leaving none. */
+GPtrArray *manifest_take_cases(Manifest *manifest);
+
+/* Sorts the cases and puts each in the group that its name gives, up to the first dot, as omegaUp does. */
+void manifest_group_by_name(Manifest *manifest);
+
+/* A new table of the cases, by name. */
+GHashTable *manifest_index(const Manifest *manifest);
+
+/* Gives whatever is not stated its default, `slow` and the validator's time limit aside. */
+void manifest_complete(Manifest *manifest, Scoring scoring);
+
+/* Of a completed manifest: a validator program's limits, omegaUp's `Slow`, and the text of settings.json. */
+Limits manifest_validator_limits(const Manifest *manifest);
+bool manifest_is_slow(const Manifest *manifest);
+GBytes *manifest_text(const Manifest *manifest);
+
+typedef enum {
+    ORIGIN_PACKAGE, /* an author's file, in either dialect: likely slips are refused */
+    ORIGIN_VERSION, /* a version's, ours or gitserver's: read as omegaUp's runner would */
+} Origin;
+
+Manifest *manifest_parse(GBytes *text, Origin origin, GError **error);
+
+/* The limits and validator of omegaUp's inline problem. */
+Manifest *manifest_from_inline(const json_t *input, GError **error);
+
+/* The words for each enum in settings.json, NULL-terminated. */
+extern const char *const VALIDATOR_NAMES[], *const POLICY_NAMES[], *const VERDICT_RULE_NAMES[], *const STOP_NAMES[];

@@ -1,0 +1,303 @@
+/* Reading settings.json, in the server's dialect or the authors', and the like parts of an inline problem. */
+#include <math.h>
+
+#include "grader/base/error.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "grader/problem/manifest.h"
+
+/* Larger limits are cut to these, so that no sum or multiple of them overflows. */
+#define LONGEST (86400.0 * G_USEC_PER_SEC)
+#define LARGEST (1024.0 * GIB)
+
+/* The first complaint is kept and reading goes on, so that no step needs to check the one before it. */
+typedef struct {
+    Manifest *manifest;
+    const char *what;
+    Origin origin;
+    double unit; /* the microseconds that a bare 1 means */
+    GError *error;
+} Reader;
+
+G_GNUC_PRINTF(2, 3) static void complain(Reader *reader, const char *format, ...)
+{
+    if (reader->error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *shown = text_visible(text, -1);
+    fail(&reader->error, ERROR_INVALID, "%s: %s", reader->what, shown);
+}
+
+static json_t *member(Reader *reader, const json_t *object, const char *key, json_type type)
+{
+    static const char *const TYPES[] = {[JSON_OBJECT] = "an object: {...}",
+                                        [JSON_ARRAY] = "a list: [...]",
+                                        [JSON_STRING] = "text in double quotes",
+                                        [JSON_REAL] = "a number, 0 or more",
+                                        [JSON_TRUE] = "true or false"};
+    json_t *value = json_member(object, key);
+    bool fits = !value || (type == JSON_REAL   ? json_is_number(value) && json_number_value(value) >= 0
+                           : type == JSON_TRUE ? json_is_boolean(value)
+                                               : json_typeof(value) == type);
+    if (!fits)
+        complain(reader, "\"%s\" must be %s.", key, TYPES[type]);
+    return fits ? value : NULL;
+}
+
+static const char *text_member(Reader *reader, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(member(reader, object, key, JSON_STRING));
+    return text && *text ? text : NULL;
+}
+
+static void read_number(Reader *reader, const json_t *object, const char *key, double *number)
+{
+    json_t *value = member(reader, object, key, JSON_REAL);
+    if (value)
+        *number = json_number_value(value);
+}
+
+static void read_choice(Reader *reader, const json_t *object, const char *key, const char *const *names, int *choice)
+{
+    const char *word = text_member(reader, object, key);
+    if (!word)
+        return;
+    for (int i = 0; names[i]; i++) {
+        if (g_ascii_strcasecmp(word, names[i]) == 0) {
+            *choice = i;
+            return;
+        }
+    }
+    if (names == POLICY_NAMES && reader->origin == ORIGIN_VERSION)
+        return; /* omegaUp takes any other word for its default */
+    g_autofree char *known = g_strjoinv(", ", (GStrv)names);
+    complain(reader, "\"%s\" is an unknown %s. Use one of: %s.", word, names == VALIDATOR_NAMES ? "validator" : key,
+             known);
+}
+
+static GStrv read_words(Reader *reader, const json_t *object, const char *key)
+{
+    json_t *list = member(reader, object, key, JSON_ARRAY);
+    if (!list)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *word = json_string_value(json_array_get(list, i));
+        if (word)
+            g_strv_builder_add(words, word);
+        else
+            complain(reader, "each item of \"%s\" must be text in double quotes.", key);
+    }
+    return g_strv_builder_end(words);
+}
+
+/* A mistyped key would leave its default in force, unnoticed. Keys that resemble none of ours are other tools'. */
+static void check_keys(Reader *reader, json_t *object, const char *const *known)
+{
+    for (void *at = json_object_iter(object); at && reader->origin == ORIGIN_PACKAGE;
+         at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at), *nearest = text_nearest(key, known);
+        if (nearest && g_ascii_strcasecmp(key, nearest) != 0)
+            complain(reader, "there is no key \"%s\". Did you mean \"%s\"?", key, nearest);
+    }
+}
+
+static gint64 read_duration(Reader *reader, const json_t *limits, const char *key)
+{
+    json_t *value = json_member(limits, key);
+    gint64 parsed = 0;
+    if (json_is_number(value) && json_number_value(value) >= 0)
+        return llround(fmin(json_number_value(value) * reader->unit, LONGEST));
+    if (value && !(json_is_string(value) && duration_parse(json_string_value(value), &parsed)))
+        complain(reader, "\"%s\" must be a time with its unit, such as \"1s\" or \"1500ms\".", key);
+    return llround(fmin((double)parsed, LONGEST));
+}
+
+static gint64 read_size(Reader *reader, const json_t *limits, const char *key)
+{
+    json_t *value = json_member(limits, key);
+    gint64 parsed = 0;
+    if (json_is_number(value))
+        return llround(CLAMP(json_number_value(value), 0, LARGEST));
+    if (value && !(json_is_string(value) && size_parse(json_string_value(value), &parsed)))
+        complain(reader, "\"%s\" must be a number of bytes, or a size such as \"64KiB\" or \"256MiB\".", key);
+    return llround(fmin((double)parsed, LARGEST));
+}
+
+static const char *const LIMIT_KEYS[] = {
+    "TimeLimit", "ExtraWallTime", "OverallWallTimeLimit", "MemoryLimit", "OutputLimit", "InputLimit", NULL};
+
+static Limits read_limits(Reader *reader, const json_t *parent)
+{
+    json_t *object = member(reader, parent, "Limits", JSON_OBJECT);
+    check_keys(reader, object, LIMIT_KEYS);
+    Limits limits = {0};
+    limits.time = read_duration(reader, object, "TimeLimit");
+    limits.extra_wall_time = read_duration(reader, object, "ExtraWallTime");
+    limits.overall_wall_time = read_duration(reader, object, "OverallWallTimeLimit");
+    limits.memory = read_size(reader, object, "MemoryLimit");
+    limits.output = read_size(reader, object, "OutputLimit");
+    return limits;
+}
+
+/* Limits that no program could meet come from a number in the wrong unit. */
+static void check_units(Reader *reader, const json_t *root)
+{
+    const Limits *limits = &reader->manifest->limits;
+    if (json_is_number(json_member(json_member(root, "Limits"), "TimeLimit")) && limits->time < 20 * 1000)
+        complain(reader, "\"TimeLimit\" comes to %g ms, as a bare number here means %s. Write the unit, as in \"2s\".",
+                 (double)limits->time / 1000, reader->unit == G_USEC_PER_SEC ? "seconds" : "milliseconds");
+    if (limits->memory > 0 && limits->memory < MIB)
+        complain(reader, "\"MemoryLimit\" is %" G_GINT64_FORMAT " bytes. Write the unit, as in \"256MiB\".",
+                 limits->memory);
+    for (const char *const *key = LIMIT_KEYS; *key; key++)
+        if (json_member(root, *key))
+            complain(reader, "\"%s\" belongs inside \"Limits\": {...}. Move it there.", *key);
+}
+
+static bool stays_inside(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    return *path && *path != '/' && !g_strv_contains((const char *const *)parts, "..");
+}
+
+static void read_program(Reader *reader, const json_t *object)
+{
+    Manifest *manifest = reader->manifest;
+    manifest->language = g_strdup(text_member(reader, object, "Lang"));
+    manifest->files = read_words(reader, object, "Files");
+    manifest->validator_limits = read_limits(reader, object);
+    if (manifest->language && strchr(manifest->language, '/'))
+        complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
+    for (GStrv file = manifest->files; file && *file; file++)
+        if (!stays_inside(*file))
+            complain(reader, "the validator's file \"%s\" is outside the package. Move it inside.", *file);
+}
+
+static void read_validator(Reader *reader, const json_t *root)
+{
+    static const char *const KEYS[] = {"Name",        "Tolerance", "GroupScorePolicy", "group_score_policy",
+                                       "VerdictRule", "Lang",      "Limits",           "Flags",
+                                       "Files",       NULL};
+    Manifest *manifest = reader->manifest;
+    json_t *object = member(reader, root, "Validator", JSON_OBJECT);
+    check_keys(reader, object, KEYS);
+    read_choice(reader, object, "Name", VALIDATOR_NAMES, &manifest->validator);
+    read_number(reader, object, "Tolerance", &manifest->tolerance);
+    read_choice(reader, object, "group_score_policy", POLICY_NAMES, &manifest->policy);
+    read_choice(reader, object, "GroupScorePolicy", POLICY_NAMES, &manifest->policy);
+    read_choice(reader, object, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);
+    manifest->flags = read_words(reader, object, "Flags");
+    if (validator_is_program(manifest->validator))
+        read_program(reader, object);
+}
+
+static void read_case(Reader *reader, Group *group, const json_t *object, GHashTable *seen)
+{
+    const char *name = text_member(reader, object, "Name");
+    if (!name || strchr(name, '/') || !g_hash_table_add(seen, (char *)name)) {
+        complain(reader, "each case needs a \"Name\" of its own, with no slash, unlike \"%s\".", name ? name : "");
+        return;
+    }
+    Case *item = manifest_add_case(reader->manifest, group, name);
+    double weight = reader->origin == ORIGIN_PACKAGE;
+    read_number(reader, object, "Weight", &weight);
+    fraction_snap(item->weight, weight);
+    const char *exact = text_member(reader, object, "ExactWeight");
+    if (exact && (!fraction_parse(item->weight, exact) || mpq_sgn(item->weight) < 0))
+        complain(reader, "\"ExactWeight\" of case \"%s\" must be a fraction such as \"50/3\".", name);
+    item->flags = read_words(reader, object, "Flags");
+    read_number(reader, object, "FullScore", &item->full_score);
+}
+
+static void read_groups(Reader *reader, const json_t *root)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *groups = member(reader, root, "Cases", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        json_t *object = json_array_get(groups, i), *cases = member(reader, object, "Cases", JSON_ARRAY);
+        if (json_array_size(cases) == 0)
+            continue;
+        const char *name = text_member(reader, object, "Name");
+        Group *group = manifest_add_group(reader->manifest, name ? name : "");
+        read_choice(reader, object, "Policy", POLICY_NAMES, &group->policy);
+        group->keep_going = json_is_true(member(reader, object, "KeepGoing", JSON_TRUE));
+        for (size_t j = 0; j < json_array_size(cases); j++)
+            read_case(reader, group, json_array_get(cases, j), seen);
+    }
+}
+
+static bool is_authors_dialect(const json_t *root)
+{
+    return !json_member(root, "Cases") && !json_object_get(root, "Limits") &&
+           (json_object_get(root, "limits") || json_object_get(root, "validator"));
+}
+
+static void read_misc(Reader *reader, const json_t *misc)
+{
+    static const char *const KAREL[] = {"karel", "kj,kp", "kp,kj", "kj", "kp", NULL};
+    const char *languages = json_string_value(json_member(misc, "languages"));
+    reader->manifest->karel = languages && g_strv_contains(KAREL, languages);
+    read_choice(reader, misc, "group_score_policy", POLICY_NAMES, &reader->manifest->policy);
+}
+
+static Manifest *finish(Reader *reader, GError **error)
+{
+    if (!reader->error)
+        return reader->manifest;
+    g_propagate_error(error, reader->error);
+    manifest_free(reader->manifest);
+    return NULL;
+}
+
+Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
+{
+    static const char *const KEYS[] = {"Limits", "Validator", "VerdictRule", "StopRule", "title", NULL};
+    g_autoptr(json_t) root = json_parse_bytes(text, "settings.json", error);
+    if (!root)
+        return NULL;
+    Manifest *manifest = manifest_new();
+    bool authors = origin == ORIGIN_PACKAGE && is_authors_dialect(root);
+    Reader reader = {manifest, "settings.json", origin, authors ? 1000 : G_USEC_PER_SEC};
+    check_keys(&reader, root, KEYS);
+    manifest->limits = read_limits(&reader, root);
+    if (origin == ORIGIN_PACKAGE)
+        check_units(&reader, root);
+    read_misc(&reader, json_member(root, "misc"));
+    read_validator(&reader, root);
+    read_groups(&reader, root);
+    read_choice(&reader, root, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);
+    read_choice(&reader, root, "StopRule", STOP_NAMES, &manifest->stop);
+    json_t *slow = member(&reader, root, "Slow", JSON_TRUE);
+    manifest->slow = slow ? json_is_true(slow) : UNSTATED;
+    manifest->libinteractive = json_is_object(json_member(root, "Interactive"));
+    return finish(&reader, error);
+}
+
+Manifest *manifest_from_inline(const json_t *input, GError **error)
+{
+    Manifest *manifest = manifest_new();
+    Reader reader = {manifest, "input", ORIGIN_PACKAGE, G_USEC_PER_SEC};
+    manifest->validator = VALIDATOR_TOKEN_CASELESS;
+    manifest->limits = read_limits(&reader, input);
+    read_validator(&reader, input);
+    if (manifest->validator == VALIDATOR_CUSTOM) {
+        json_t *program = member(&reader, json_member(input, "validator"), "custom_validator", JSON_OBJECT);
+        const char *language = text_member(&reader, program, "language");
+        if (!language || !text_member(&reader, program, "source") ||
+            !g_regex_match_simple("^[a-z0-9+-]{1,32}\\z", language, 0, 0))
+            complain(&reader,
+                     "a custom validator needs \"custom_validator\", with its \"source\" and \"language\" id.");
+        g_free(manifest->language);
+        manifest->language = g_strdup(language);
+        manifest->validator_limits = read_limits(&reader, program);
+    } else if (validator_is_icpc(manifest->validator)) {
+        complain(&reader, "an inline problem cannot use the ICPC validators. Use one of omegaUp's.");
+    }
+    if (json_member(input, "interactive"))
+        complain(&reader, "libinteractive problems are not supported. Leave out \"interactive\".");
+    return finish(&reader, error);
+}

@@ -1,0 +1,169 @@
+/* Opening a package, finding its root and layout, and copying it to a stage. */
+#include "grader/problem/package.h"
+
+#include <sys/stat.h>
+
+#include "grader/base/error.h"
+#include "grader/problem/unpack.h"
+
+#define MAX_WRAPPERS 8
+
+static bool has(const Package *package, const char *folder, const char *base)
+{
+    g_autofree char *name = package_find(package, folder, base);
+    return name != NULL;
+}
+
+static bool is_input(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && g_ascii_strcasecmp(dot, ".in") == 0;
+}
+
+static Layout find_layout(const Package *package, GStrv names)
+{
+    g_autofree char *data = package_find(package, "", "data");
+    if (has(package, data, "secret") || has(package, data, "sample"))
+        return LAYOUT_ICPC;
+    if (has(package, "", "cases"))
+        return LAYOUT_OMEGAUP;
+    if (has(package, "", "problem.yaml"))
+        return LAYOUT_ICPC;
+    for (; *names; names++)
+        if (is_input(*names))
+            return LAYOUT_PLAIN;
+    return LAYOUT_NONE;
+}
+
+/* The one folder that this one wraps, or NULL. A README beside it changes nothing; a problem's own files do. */
+static const char *wrapped_folder(const Package *package, GStrv names)
+{
+    static const char *const PARTS[] = {"settings.json", "testplan", "statements", "solutions", NULL};
+    const char *only = NULL;
+    for (; *names; names++) {
+        bool is_folder = package_is_folder(package, *names);
+        if (g_strv_contains(PARTS, *names) || (is_folder && only))
+            return NULL;
+        only = is_folder ? *names : only;
+    }
+    return only;
+}
+
+static bool find_root(Package *package, GError **error)
+{
+    for (int depth = 0; depth <= MAX_WRAPPERS; depth++) {
+        g_auto(GStrv) names = package_list(package, "", error);
+        if (!names)
+            return false;
+        if ((package->layout = find_layout(package, names)) != LAYOUT_NONE)
+            return true;
+        const char *inner = wrapped_folder(package, names);
+        if (!inner)
+            break;
+        g_autofree char *outer = package->root;
+        package->root = g_build_filename(outer, inner, NULL);
+    }
+    return fail(
+        error, ERROR_INVALID,
+        "there are no cases. A package is one problem, with NAME.in and NAME.out files at its top, in cases/ or "
+        "in data/secret/.");
+}
+
+static bool locate(Package *package, const char *path, const char *store, GError **error)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return fail_errno(error, "cannot open the package");
+    if (S_ISDIR(info.st_mode)) {
+        package->root = g_canonicalize_filename(path, NULL);
+        return true;
+    }
+    if (!S_ISREG(info.st_mode))
+        return fail(error, ERROR_INVALID, "a package must be a folder, or a zip or tar.gz file.");
+    if (!(package->unpacked = stage_new(store, error)))
+        return false;
+    package->root = g_strdup(package->unpacked->path);
+    return unpack_archive(path, package->root, package->settings, error);
+}
+
+/* Links count as often as they are used, since a version holds copies. */
+static bool weigh(const Package *package, const char *name, gint64 *total, GError **error)
+{
+    g_autofree char *path = package_path(package, name);
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return fail(error, ERROR_INVALID, "%s is not a file, or is a link to nothing. Replace it with the file.", name);
+    *total += info.st_size;
+    return *total <= package->settings->max_package || unpack_fail_too_big(package->settings, error);
+}
+
+static bool check_files(const Package *package, GError **error)
+{
+    gint64 total = 0;
+    for (guint i = 0; i < package->manifest->cases->len; i++) {
+        const Case *item = package->manifest->cases->pdata[i];
+        if (!weigh(package, item->input, &total, error) ||
+            (item->output && !weigh(package, item->output, &total, error)))
+            return false;
+    }
+    for (guint i = 0; i < package->validator_files->len; i++)
+        if (!weigh(package, package->validator_files->pdata[i], &total, error))
+            return false;
+    return true;
+}
+
+Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
+                      GError **error)
+{
+    g_autoptr(Package) package = g_new0(Package, 1);
+    package->settings = settings;
+    package->extensions = g_hash_table_ref(extensions);
+    package->validator_files = g_ptr_array_new_with_free_func(g_free);
+    if (!locate(package, path, store, error) || !find_root(package, error) ||
+        !(package->layout == LAYOUT_ICPC ? icpc_read : omegaup_read)(package, error) || !check_files(package, error))
+        return NULL;
+    manifest_complete(package->manifest, settings->scoring);
+    return g_steal_pointer(&package);
+}
+
+void package_free(Package *package)
+{
+    g_hash_table_unref(package->extensions);
+    g_clear_pointer(&package->unpacked, stage_free);
+    g_clear_pointer(&package->manifest, manifest_free);
+    g_ptr_array_unref(package->validator_files);
+    g_free(package->root);
+    g_free(package->reference);
+    g_free(package);
+}
+
+static bool copy(const Package *package, const char *from, Normalisation how, const Stage *stage, const char *to,
+                 GError **error)
+{
+    GBytes *raw = from ? package_read(package, from, package->settings->max_package, error) : g_bytes_new(NULL, 0);
+    g_autoptr(GBytes) content = raw ? normalise(raw, how) : NULL;
+    return content && stage_write(stage, to, content, error);
+}
+
+bool package_stage(const Package *package, const Stage *stage, GError **error)
+{
+    const Manifest *manifest = package->manifest;
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        g_autofree char *input = g_strconcat("cases/", item->name, ".in", NULL);
+        g_autofree char *output = g_strconcat("cases/", item->name, ".out", NULL);
+        if (!copy(package, item->input, package->normalisation, stage, input, error) ||
+            !copy(package, item->output, package->normalisation, stage, output, error))
+            return false;
+    }
+    for (guint i = 0; i < package->validator_files->len; i++)
+        if (!copy(package, package->validator_files->pdata[i], NORMALISE_LINE_ENDS, stage, manifest->files[i], error))
+            return false;
+    return package_stage_settings(package, stage, error);
+}
+
+bool package_stage_settings(const Package *package, const Stage *stage, GError **error)
+{
+    g_autoptr(GBytes) text = manifest_text(package->manifest);
+    return stage_write(stage, "settings.json", text, error);
+}

@@ -1,0 +1,88 @@
+/* A package as its author has it: a folder, zip or tar.gz in omegaUp's layout, ICPC's, or none.
+ *
+ * Opening one unpacks it if need be, finds its root and lets that layout's reader (omegaup.c, icpc.c) fill in a
+ * Manifest that points at the package's files. Nothing is run and no case is read. Staging then copies those files,
+ * normalised, into a folder that snapshot_seal can name. Messages name files relative to the root. */
+#pragma once
+
+#include "grader/problem/manifest.h"
+#include "grader/problem/normalise.h"
+#include "grader/problem/stage.h"
+
+typedef enum {
+    LAYOUT_NONE,
+    LAYOUT_OMEGAUP, /* the cases are in cases/ */
+    LAYOUT_PLAIN,   /* the same, with the cases at the top */
+    LAYOUT_ICPC,
+} Layout;
+
+typedef struct {
+    const Settings *settings;
+    GHashTable *extensions; /* from a lower-case extension or language id to the id */
+    Stage *unpacked;        /* NULL for a folder */
+    char *root;
+    Layout layout;
+
+    Manifest *manifest;
+    Normalisation normalisation; /* of its cases */
+    GPtrArray *validator_files;  /* where the package has the manifest's `files` */
+    char *reference;             /* solutions/solution.*, or NULL */
+
+    /* With no time limit stated: the slowest accepted run times `time_factor`, to a multiple of `time_step`. */
+    bool derives_time, rounds_time_up;
+    double time_factor;
+    gint64 time_step;
+} Package;
+
+/* An archive is unpacked below `store` until the package is freed. Keeps a reference to `extensions`. */
+Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
+                      GError **error);
+void package_free(Package *package);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
+
+/* Writes the cases and the validator; an output that the package lacks is an empty file. Then settings.json. */
+bool package_stage(const Package *package, const Stage *stage, GError **error);
+bool package_stage_settings(const Package *package, const Stage *stage, GError **error);
+
+/* Looking into a package. Names are relative to its root, and links are followed. */
+char *package_path(const Package *package, const char *name);
+bool package_is_folder(const Package *package, const char *name);
+GBytes *package_read(const Package *package, const char *name, gint64 limit, GError **error);
+
+/* The first bytes of a file, up to any NUL; empty if it cannot be read. */
+char *package_peek(const Package *package, const char *name);
+
+/* A folder's entries as names in the package, sorted, without hidden ones or clutter. A NULL folder has none. */
+GStrv package_list(const Package *package, const char *folder, GError **error);
+
+/* The entry of `folder` with this base name, in any letter case, or NULL. */
+char *package_find(const Package *package, const char *folder, const char *base);
+
+/* The language id of a source file, by its extension (and by its first line, for Python 2), or NULL. */
+const char *package_language(const Package *package, const char *name);
+
+/* A case's files. */
+typedef struct {
+    char *stem;           /* the base name without .in */
+    char *input, *output; /* `output` is NULL if there is none */
+} Pair;
+
+/* Pairs each NAME.in among `names` with NAME.out or NAME.ans. An output with no input is refused. */
+GPtrArray *package_pairs(const Package *package, GStrv names, GError **error);
+
+/* Adds a pair to the manifest, within max_cases. */
+Case *package_add_case(Package *package, Group *group, const char *name, const Pair *pair, GError **error);
+
+/* Refuses a feature that gradefs lacks: "FILE: WHAT is not supported". */
+bool package_refuse(const char *file, const char *what, GError **error);
+
+/* The readers. */
+bool omegaup_read(Package *package, GError **error);
+bool icpc_read(Package *package, GError **error);
+
+/* The last component of a name, within it. */
+const char *base_name(const char *name);
+
+/* What a settings file may weigh, and a program's source. */
+#define MAX_SETTINGS_FILE ((gint64)32 << 20)
+#define MAX_PROGRAM_FILE ((gint64)64 << 20)

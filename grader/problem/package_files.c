@@ -1,0 +1,168 @@
+/* What every layout's reader needs: listing and reading a package's files, and pairing them into cases. */
+#include <fcntl.h>
+
+#include "grader/base/error.h"
+#include "grader/base/text.h"
+#include "grader/problem/package.h"
+#include "grader/problem/unpack.h"
+
+const char *base_name(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return slash ? slash + 1 : name;
+}
+
+char *package_path(const Package *package, const char *name)
+{
+    return g_build_filename(package->root, name, NULL);
+}
+
+bool package_is_folder(const Package *package, const char *name)
+{
+    g_autofree char *path = package_path(package, name);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+GBytes *package_read(const Package *package, const char *name, gint64 limit, GError **error)
+{
+    g_autofree char *path = package_path(package, name);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        fail(error, ERROR_INVALID, "%s is not a file, or is a link to nothing. Replace it with the file.", name);
+        return NULL;
+    }
+    return file_read(path, limit, error);
+}
+
+GStrv package_list(const Package *package, const char *folder, GError **error)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    if (!folder || !package_is_folder(package, folder))
+        return g_strv_builder_end(kept);
+    g_autofree char *path = package_path(package, folder);
+    g_auto(GStrv) entries = file_list(path, error);
+    for (GStrv entry = entries; entry && *entry; entry++) {
+        g_autofree char *name = g_build_filename(folder, *entry, NULL);
+        if (**entry != '.' && !g_str_has_suffix(*entry, "~") && !unpack_is_clutter(*entry))
+            g_strv_builder_add(kept, name);
+    }
+    return entries ? g_strv_builder_end(kept) : NULL;
+}
+
+char *package_find(const Package *package, const char *folder, const char *base)
+{
+    if (!folder)
+        return NULL;
+    g_autofree char *path = package_path(package, folder);
+    g_auto(GStrv) entries = file_list(path, NULL);
+    const char *found = NULL;
+    for (GStrv entry = entries; entry && *entry; entry++)
+        if (g_ascii_strcasecmp(*entry, base) == 0 && (!found || g_str_equal(*entry, base)))
+            found = *entry;
+    return found ? g_build_filename(folder, found, NULL) : NULL;
+}
+
+char *package_peek(const Package *package, const char *name)
+{
+    g_autofree char *path = package_path(package, name);
+    g_auto(Fd) fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    g_autoptr(GBytes) start = fd >= 0 ? fd_read_range(fd, 0, 200, NULL) : NULL;
+    size_t size = start ? g_bytes_get_size(start) : 0;
+    return g_strndup(size ? g_bytes_get_data(start, NULL) : "", size);
+}
+
+static bool asks_for_python2(const Package *package, const char *name)
+{
+    g_autofree char *line = package_peek(package, name);
+    line[strcspn(line, "\r\n")] = '\0';
+    return g_str_has_prefix(line, "#!") && strstr(line, "python2");
+}
+
+const char *package_language(const Package *package, const char *name)
+{
+    const char *dot = strrchr(base_name(name), '.');
+    if (!dot)
+        return NULL;
+    g_autofree char *extension = g_ascii_strdown(dot + 1, -1);
+    if (g_str_equal(extension, "py") && asks_for_python2(package, name))
+        return "py2";
+    return g_hash_table_lookup(package->extensions, extension);
+}
+
+static void pair_free(void *data)
+{
+    Pair *pair = data;
+    g_free(pair->stem);
+    g_free(pair->input);
+    g_free(pair->output);
+    g_free(pair);
+}
+
+static char *stem_if(const char *name, const char *suffix)
+{
+    const char *base = base_name(name), *dot = strrchr(base, '.');
+    return dot && g_ascii_strcasecmp(dot, suffix) == 0 ? g_strndup(base, dot - base) : NULL;
+}
+
+static bool refuse_twins(const char *one, const char *other, GError **error)
+{
+    return fail(error, ERROR_INVALID, "%s and %s are the same case's. Remove or rename one of them.", one, other);
+}
+
+/* In ICPC's layout a .out is an illustration, and in a plain folder a.out is what a compiler left there. */
+static bool attach_output(const Package *package, GHashTable *by_stem, const char *name, GError **error)
+{
+    g_autofree char *stem = stem_if(name, ".ans");
+    if (!stem && package->layout != LAYOUT_ICPC)
+        stem = stem_if(name, ".out");
+    Pair *pair = stem ? g_hash_table_lookup(by_stem, stem) : NULL;
+    if (!pair)
+        return !stem || (package->layout == LAYOUT_PLAIN && g_str_equal(name, "a.out")) ||
+               fail(error, ERROR_INVALID, "%s has no input. Add %s.in beside it, or remove it.", name, stem);
+    if (pair->output)
+        return refuse_twins(pair->output, name, error);
+    pair->output = g_strdup(name);
+    return true;
+}
+
+GPtrArray *package_pairs(const Package *package, GStrv names, GError **error)
+{
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(pair_free);
+    g_autoptr(GHashTable) by_stem = g_hash_table_new(g_str_hash, g_str_equal);
+    for (GStrv name = names; *name; name++) {
+        Pair found = {.stem = stem_if(*name, ".in")};
+        if (!found.stem)
+            continue;
+        found.input = g_strdup(*name);
+        Pair *pair = g_memdup2(&found, sizeof found), *twin = g_hash_table_lookup(by_stem, found.stem);
+        g_ptr_array_add(pairs, pair);
+        if (twin) {
+            refuse_twins(twin->input, *name, error);
+            return NULL;
+        }
+        g_hash_table_insert(by_stem, pair->stem, pair);
+    }
+    for (GStrv name = names; *name; name++)
+        if (!attach_output(package, by_stem, *name, error))
+            return NULL;
+    return g_steal_pointer(&pairs);
+}
+
+Case *package_add_case(Package *package, Group *group, const char *name, const Pair *pair, GError **error)
+{
+    if (package->manifest->cases->len >= package->settings->max_cases) {
+        fail(error, ERROR_TOO_BIG, "there are more than %" G_GINT64_FORMAT " cases. Remove some, or raise max_cases.",
+             package->settings->max_cases);
+        return NULL;
+    }
+    if (!manifest_check_name(name, error))
+        return NULL;
+    Case *item = manifest_add_case(package->manifest, group, name);
+    item->input = g_strdup(pair->input);
+    item->output = g_strdup(pair->output);
+    return item;
+}
+
+bool package_refuse(const char *file, const char *what, GError **error)
+{
+    return fail(error, ERROR_INVALID, "%s: gradefs does not support %s, and would misjudge this problem.", file, what);
+}
