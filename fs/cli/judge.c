@@ -11,6 +11,9 @@
 #include "runner/judge/roster.h"
 #include "runner/report/sheet.h"
 
+/* Precompiling a header takes about as long as this many compilations on one core. */
+#define BULK_PER_RUNNER 4
+
 typedef struct {
     gboolean json, csv, report;
     char *html, *max_score, *score_mode, *language;
@@ -74,7 +77,7 @@ static Problem *load_problem(const char *given, const Settings *settings, const 
         refuse_missing("problem", path, error);
         return NULL;
     }
-    g_autofree char *store = g_build_filename(settings->cache, "problems", NULL);
+    g_autofree char *store = prepare_cache_store(settings);
     return prepare_problem(path, path, settings, languages, store, error);
 }
 
@@ -109,6 +112,14 @@ static void on_outcome(void *tag, const Outcome *outcome, void *data)
     advance(data);
 }
 
+static bool has_many_alike(const GPtrArray *entries, guint index, gint64 many)
+{
+    const Language *language = ((RosterEntry *)entries->pdata[index])->language;
+    for (guint i = index; i < entries->len && many > 0; i++)
+        many -= ((RosterEntry *)entries->pdata[i])->language == language;
+    return many == 0;
+}
+
 static bool grade(Class *class, Roster *roster, Job job, const Settings *settings, const Languages *languages,
                   GError **error)
 {
@@ -121,6 +132,7 @@ static bool grade(Class *class, Roster *roster, Job job, const Settings *setting
         const RosterEntry *entry = class->entries->pdata[i];
         g_autoptr(GBytes) source = job.source = roster_read(roster, entry, &marks[i].refusal);
         job.language = source ? entry->language->id : NULL;
+        job.in_bulk = source && has_many_alike(class->entries, i, BULK_PER_RUNNER * MAX(settings->runners, 1));
         if (source)
             pool_add(pool, &job, &marks[i]);
         else

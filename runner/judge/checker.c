@@ -71,7 +71,7 @@ static bool is_program(ValidatorKind kind)
     return kind == VALIDATOR_CUSTOM || kind == VALIDATOR_ICPC_CUSTOM || kind == VALIDATOR_ICPC_INTERACTIVE;
 }
 
-static Program *compile_validator(Checker *checker, const Problem *problem, GError **error)
+static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
 {
     const Validator *validator = &problem->validator;
     const Language *language = languages_find(checker->languages, validator->language, error);
@@ -92,10 +92,11 @@ static Program *compile_validator(Checker *checker, const Problem *problem, GErr
             return NULL;
         g_ptr_array_add(contents, files[i].content);
     }
-    return compiler_build(checker->compiler, checker->sandbox, language, files, count, true, error);
+    Order order = {language, files, count, .shared = true, .pulse = pulse};
+    return compiler_build(checker->compiler, checker->sandbox, &order, error);
 }
 
-bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, GError **error)
+bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error)
 {
     if (!is_program(problem->validator.kind))
         return true;
@@ -108,7 +109,7 @@ bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts
     } else {
         g_clear_pointer(&checker->folder, g_free);
         g_clear_pointer(&checker->program, program_free);
-        if (!(checker->program = compile_validator(checker, problem, error)))
+        if (!(checker->program = compile_validator(checker, problem, pulse, error)))
             return false;
         checker->folder = g_strdup(problem->folder);
     }
@@ -158,7 +159,7 @@ static bool call_prepare(Call *call, const Checker *checker, const Trial *trial,
     call->files[0] = (SandboxFile){"data.in", {.fd = call->input}};
     call->files[1] = (SandboxFile){"data.out", {.fd = call->answer}};
     call->files[2] = extra;
-    call->run = program_run(checker->program);
+    call->run = program_run(checker->program, trial->pulse);
     call->run.argv = (const char *const *)call->command;
     call->run.files = call->files;
     call->run.file_count = G_N_ELEMENTS(call->files);
@@ -324,7 +325,7 @@ bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, co
     if (!call_prepare_icpc(&call, checker, trial, error))
         return false;
     /* When each waits for the other, the submission must be the one to run out of time. */
-    SandboxRun runs[] = {program_run(submission), call.run};
+    SandboxRun runs[] = {program_run(submission, trial->pulse), call.run};
     runs[1].limits.wall += runs[0].limits.wall;
     runs[1].limits.output = G_MAXINT32;
     SandboxReport reports[2] = {0};

@@ -15,13 +15,14 @@ typedef struct {
     size_t index;
     const char *language; /* the submission's */
     Artifacts *artifacts;
+    Pulse pulse;
 } Trial;
 
 Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler);
 void checker_free(Checker *checker);
 
 /* Comes before a submission's cases. */
-bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, GError **error);
+bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error);
 
 /* Scores the file `output`, of a program whose `outcome->meta` is OK. */
 bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome *outcome, GError **error);

@@ -56,11 +56,13 @@ Digest command_digest(GStrv words, const Language *language)
     return digest_sha256(text->str, text->len);
 }
 
-SandboxRun command_compiler_run(gint64 time, gint64 memory)
+SandboxRun command_compiler_run(gint64 time, gint64 memory, Pulse pulse)
 {
     return (SandboxRun){.cwd = WORK_FOLDER,
                         .merge_output = true,
                         .probes_network = true,
+                        .tick = pulse.tick,
+                        .data = pulse.data,
                         .limits = {.cpu = time,
                                    .wall = 2 * time + G_USEC_PER_SEC,
                                    .memory = memory,

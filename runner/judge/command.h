@@ -12,6 +12,12 @@
 #define WORK_FOLDER SANDBOX_SCRATCH "/" WORK_NAME
 #define PROGRAM_FOLDER "/program"
 
+/* Called often while a job waits for a process, as SandboxRun's `tick` is; false cancels the job. May be empty. */
+typedef struct {
+    bool (*tick)(void *data);
+    void *data;
+} Pulse;
+
 /* What the placeholders stand for. One that is NULL stands for nothing. */
 typedef struct {
     const char *folder; /* for "./" at the start of a word */
@@ -27,7 +33,7 @@ GStrv command_environment(const Language *language);
 Digest command_digest(GStrv words, const Language *language);
 
 /* Everything but `argv`, `env` and `files`. */
-SandboxRun command_compiler_run(gint64 time, gint64 memory);
+SandboxRun command_compiler_run(gint64 time, gint64 memory, Pulse pulse);
 
 Meta command_meta(const SandboxReport *report);
 

@@ -20,6 +20,7 @@ struct Compiler {
 
 /* One compilation's input. */
 typedef struct {
+    const Order *order;
     GArray *files; /* of SandboxFile, which it owns */
     GStrv sources; /* those of them that the compiler is given */
 } Unit;
@@ -56,10 +57,15 @@ static void unit_clear(Unit *unit)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_clear)
 
-static GBytes *without_bom(GBytes *content)
+/* Editors on Windows save with a byte-order mark, or as UTF-16, and few compilers take either. */
+static GBytes *as_plain_text(GBytes *content)
 {
-    size_t size = 0;
+    size_t size = 0, length = 0;
     const char *data = g_bytes_get_data(content, &size);
+    char *converted =
+        text_is_utf16(data, size) ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &length, NULL) : NULL;
+    if (converted)
+        return g_bytes_new_take(converted, length);
     text_skip_bom(data, &size);
     return g_bytes_new_from_bytes(content, g_bytes_get_size(content) - size, size);
 }
@@ -90,13 +96,14 @@ static void name_main(Program *program, const char *given, GBytes *content)
     }
 }
 
-static Unit unit_new(Program *program, const SourceFile *files, size_t count)
+static Unit unit_new(Program *program, const Order *order)
 {
-    Unit unit = {.files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
+    const SourceFile *files = order->files;
+    Unit unit = {.order = order, .files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
     g_array_set_clear_func(unit.files, file_clear);
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
-    for (size_t i = 0; i < count; i++) {
-        SandboxFile file = {.data.bytes = without_bom(files[i].content)};
+    for (size_t i = 0; i < order->count; i++) {
+        SandboxFile file = {.data.bytes = as_plain_text(files[i].content)};
         if (i == 0)
             name_main(program, files[i].name, file.data.bytes);
         file.name = g_build_filename(WORK_NAME, i == 0 ? program->main : files[i].name, NULL);
@@ -141,7 +148,8 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
     g_auto(GStrv) command =
         command_expand(*language->compile ? language->compile : (char *[]){"/bin/true", NULL}, &values);
     g_auto(GStrv) environment = command_environment(language);
-    SandboxRun run = command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory);
+    SandboxRun run =
+        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, unit->order->pulse);
     run.argv = (const char *const *)command;
     run.env = (const char *const *)environment;
     run.files = &g_array_index(unit->files, SandboxFile, 0);
@@ -163,7 +171,8 @@ static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, cons
     g_autofree char *folder = NULL;
     GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
     g_autoptr(CacheEntry) header =
-        unit->sources[1] ? NULL : headers_find(compiler->headers, program->language, main, &folder);
+        unit->sources[1] ? NULL
+                         : headers_find(compiler->headers, program->language, main, unit->order->in_bulk, &folder);
     if (!run_compiler(compiler, sandbox, program, unit, folder, error))
         return false;
     /* Only a plain compilation may refuse a program, so even a damaged header changes no verdict and no message. */
@@ -213,17 +222,13 @@ static void recall_messages(Program *program)
     }
 }
 
-Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Language *language, const SourceFile *files,
-                        size_t count, bool shared, GError **error)
+Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error)
 {
-    g_autoptr(Program) program = program_new(language);
-    g_auto(Unit) unit = unit_new(program, files, count);
-    if (text_is_utf16(g_bytes_get_data(files->content, NULL), g_bytes_get_size(files->content))) {
-        refuse(program, "The source is saved as UTF-16. Save it as UTF-8.");
-        return g_steal_pointer(&program);
-    }
-    Digest key = unit_key(&unit, language);
-    program->entry = cache_obtain(compiler->cache, key.hex, shared ? compiler->settings->compile_time : 0, error);
+    g_autoptr(Program) program = program_new(order->language);
+    g_auto(Unit) unit = unit_new(program, order);
+    Digest key = unit_key(&unit, order->language);
+    gint64 patience = order->shared ? compiler->settings->compile_time : 0;
+    program->entry = cache_obtain(compiler->cache, key.hex, patience, error);
     if (!program->entry)
         return NULL;
     if (program->entry->kept) {

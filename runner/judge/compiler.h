@@ -10,10 +10,17 @@ typedef struct {
     GBytes *content;
 } SourceFile;
 
+typedef struct {
+    const Language *language;
+    const SourceFile *files; /* the main one first */
+    size_t count;
+    bool shared;  /* if another runner is compiling the same, wait for that rather than compile it twice */
+    bool in_bulk; /* as in a Job */
+    Pulse pulse;
+} Order;
+
 Compiler *compiler_new(const Settings *settings, GError **error);
 void compiler_free(Compiler *compiler);
 
-/* `files` has the main one first. Sources that do not compile still give a Program, which says so; NULL is a fault.
- * If another runner is compiling the same, a `shared` program waits for it; any other is compiled twice. */
-Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Language *language, const SourceFile *files,
-                        size_t count, bool shared, GError **error);
+/* Sources that do not compile still give a Program, which says so; NULL is a fault. */
+Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error);

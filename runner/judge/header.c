@@ -86,13 +86,11 @@ static bool precompile(const Build *build, GError **error)
     /* GCC reads the plain file beside the precompiled one when the header is included a second time. */
     g_autoptr(GBytes) forwarder = text_bytes("#include_next <" HEADER ">\n");
 
-    SandboxRun run = command_compiler_run(BUILD_TIME, 2 * GIB);
+    SandboxRun run = command_compiler_run(BUILD_TIME, 2 * GIB, (Pulse){is_wanted, build->headers});
     run.argv = (const char *const *)command;
     run.env = (const char *const *)environment;
     run.files = (const SandboxFile[]){{"precompiled.h", {source}}, {WORK_NAME "/" HEADER, {forwarder}}};
     run.file_count = 2;
-    run.tick = is_wanted;
-    run.data = build->headers;
 
     g_autoptr(Sandbox) sandbox = sandbox_new(build->headers->settings, error);
     g_auto(SandboxReport) report = {0};
@@ -125,21 +123,26 @@ static void *build_work(void *data)
     return NULL;
 }
 
-static void note_miss(Headers *headers, const Language *language, GStrv flags, Digest key)
+static bool is_missed_often(Headers *headers, const Language *language)
 {
     guint misses = GPOINTER_TO_UINT(g_hash_table_lookup(headers->misses, language)) + 1;
     g_hash_table_insert(headers->misses, (void *)language, GUINT_TO_POINTER(misses));
-    bool busy = headers->build && !g_atomic_int_get(&headers->build->finished);
-    if (misses < MISSES_BEFORE_BUILDING || busy || g_atomic_int_get(&headers->broken))
-        return;
+    return misses >= MISSES_BEFORE_BUILDING;
+}
+
+static bool start_build(Headers *headers, const Language *language, GStrv flags, Digest key)
+{
+    if ((headers->build && !g_atomic_int_get(&headers->build->finished)) || g_atomic_int_get(&headers->broken))
+        return false;
     g_autoptr(CacheEntry) entry = cache_claim(headers->cache, key.hex, NULL);
     if (!entry || entry->kept)
-        return;
+        return false;
     g_hash_table_remove(headers->misses, language);
     g_clear_pointer(&headers->build, build_free);
     headers->build = g_new(Build, 1);
     *headers->build = (Build){headers, language, g_strdupv(flags), key, g_steal_pointer(&entry)};
     headers->build->thread = g_thread_new("header", build_work, headers->build);
+    return true;
 }
 
 static GStrv words_before_header(GStrv command)
@@ -150,7 +153,7 @@ static GStrv words_before_header(GStrv command)
     return g_strv_builder_end(flags);
 }
 
-CacheEntry *headers_find(Headers *headers, const Language *language, GBytes *source, char **folder)
+CacheEntry *headers_find(Headers *headers, const Language *language, GBytes *source, bool in_bulk, char **folder)
 {
     size_t size = 0;
     const char *text = g_bytes_get_data(source, &size);
@@ -160,9 +163,11 @@ CacheEntry *headers_find(Headers *headers, const Language *language, GBytes *sou
     g_auto(GStrv) flags = words_before_header(language->compile);
     Digest key = command_digest(flags, language);
     CacheEntry *entry = cache_find(headers->cache, key.hex);
-    if (entry)
-        *folder = files_folder(entry);
-    else
-        note_miss(headers, language, flags, key);
+    if (!entry && (in_bulk || is_missed_often(headers, language)) && start_build(headers, language, flags, key) &&
+        in_bulk) {
+        g_clear_pointer(&headers->build, build_free);
+        entry = cache_find(headers->cache, key.hex);
+    }
+    *folder = entry ? files_folder(entry) : NULL;
     return entry;
 }

@@ -84,6 +84,11 @@ static bool heartbeat(void *data)
     return g_get_monotonic_time() - grading->reported_at < HEARTBEAT || report_progress(grading, NULL, NULL, NULL);
 }
 
+static Pulse pulse_of(Grading *grading)
+{
+    return (Pulse){heartbeat, grading};
+}
+
 /* The end of stderr, where a traceback's cause is. */
 static char *last_errors(GBytes *errors)
 {
@@ -95,11 +100,9 @@ static char *last_errors(GBytes *errors)
 static bool run_alone(Grading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
 {
     g_auto(Fd) input = trial_open(trial, ".in", error);
-    SandboxRun run = program_run(grading->program);
+    SandboxRun run = program_run(grading->program, trial->pulse);
     run.input.fd = input;
     run.output_fd = grading->judge->capture;
-    run.tick = heartbeat;
-    run.data = grading;
     if (input < 0 || !sandbox_run(grading->judge->sandbox, &run, report, error))
         return false;
     outcome->meta = program_meta(grading->program, report);
@@ -142,23 +145,29 @@ static bool take_output(Grading *grading, const char *name, CaseOutcome *outcome
     return true;
 }
 
-/* The verdict of a case that is not run because the earlier ones passed an overall limit; otherwise OK. */
+/* The verdict of a case that is not run because the earlier ones passed an overall limit; otherwise OK.
+ * The limit on output is omegaUp's: the right answers to an ICPC problem may add up to more. */
 static Verdict overall_verdict(const Grading *grading)
 {
-    gint64 wall_limit = grading->job->problem->limits.overall_wall_time;
-    if (wall_limit > 0 && grading->wall_time > wall_limit)
+    const Problem *problem = grading->job->problem;
+    if (problem->limits.overall_wall_time > 0 && grading->wall_time > problem->limits.overall_wall_time)
         return VERDICT_TLE;
-    return grading->output_size > grading->judge->settings->max_total_output ? VERDICT_OLE : VERDICT_OK;
+    bool flooded = grading->output_size > grading->judge->settings->max_total_output;
+    return flooded && !validator_is_icpc(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
 }
 
 static bool judge_case(Grading *grading, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
-    Trial trial = {job->problem, index, job->language, grading->artifacts};
+    Trial trial = {job->problem, index, job->language, grading->artifacts, pulse_of(grading)};
     outcome->verdict = outcome->meta.verdict = overall_verdict(grading);
     outcome->skipped = outcome->verdict != VERDICT_OK;
-    if (outcome->skipped)
+    if (outcome->skipped) {
+        outcome->message =
+            g_strdup_printf("The earlier cases together passed %s.",
+                            outcome->verdict == VERDICT_TLE ? "OverallWallTimeLimit" : "max_total_output");
         return true;
+    }
     if (grading->program ? !run_program(grading, &trial, outcome, error)
                          : !take_output(grading, job->problem->plan.cases[index].name, outcome, error))
         return false;
@@ -195,15 +204,14 @@ static bool add_cases(Grading *grading, GError **error)
             return false;
         const CaseOutcome *outcome = tally_outcome(grading->tally, i);
         grading->wall_time += outcome ? outcome->meta.wall_time : 0;
-        /* Right answers are the problem's own size, and may add up to anything. */
-        grading->output_size += outcome && outcome->verdict != VERDICT_AC ? outcome->meta.output_size : 0;
+        grading->output_size += outcome ? outcome->meta.output_size : 0;
     }
     return true;
 }
 
 static json_t *grade_cases(Grading *grading, GError **error)
 {
-    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, error) ||
+    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, pulse_of(grading), error) ||
         !report_progress(grading, NULL, NULL, error) || !add_cases(grading, error))
         return NULL;
     return tally_result(grading->tally, grading->program ? &grading->program->meta : NULL);
@@ -223,22 +231,24 @@ static json_t *grade_outputs(Grading *grading, GError **error)
     return grade_cases(grading, error);
 }
 
-static Program *compile(Judge *judge, const char *id, GBytes *source, GError **error)
+static Program *compile(Judge *judge, const Job *job, Pulse pulse, GError **error)
 {
-    const Language *language = languages_find(judge->languages, id, error);
-    if (language && !*language->run) {
-        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", id);
+    Order order = {.language = languages_find(judge->languages, job->language, error),
+                   .files = &(SourceFile){"Main", job->source},
+                   .count = 1,
+                   .in_bulk = job->in_bulk,
+                   .pulse = pulse};
+    if (order.language && !*order.language->run) {
+        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", job->language);
         return NULL;
     }
-    return language ? compiler_build(judge->compiler, judge->sandbox, language, &(SourceFile){"Main", source}, 1, false,
-                                     error)
-                    : NULL;
+    return order.language ? compiler_build(judge->compiler, judge->sandbox, &order, error) : NULL;
 }
 
 static json_t *grade_program(Grading *grading, GError **error)
 {
     const Job *job = grading->job;
-    Program *program = grading->program = compile(grading->judge, job->language, job->source, error);
+    Program *program = grading->program = compile(grading->judge, job, pulse_of(grading), error);
     if (!program)
         return NULL;
     artifacts_add_compilation(grading->artifacts, "Main", program);
@@ -281,7 +291,7 @@ static bool generate_one(Judge *judge, const Program *program, const char *from,
     g_auto(Fd) output = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (output < 0)
         return fail_errno(error, "Cannot write %s", to);
-    SandboxRun run = program_run(program);
+    SandboxRun run = program_run(program, (Pulse){0});
     run.input.fd = input;
     run.output_fd = output;
     g_auto(SandboxReport) report = {0};
@@ -299,7 +309,7 @@ static bool generate_one(Judge *judge, const Program *program, const char *from,
 bool judge_generate(Judge *judge, const char *language, GBytes *source, const Limits *limits, const char *const *inputs,
                     const char *const *outputs, GError **error)
 {
-    g_autoptr(Program) program = compile(judge, language, source, error);
+    g_autoptr(Program) program = compile(judge, &(Job){.language = language, .source = source}, (Pulse){0}, error);
     if (!program)
         return false;
     if (!program_compiled(program))

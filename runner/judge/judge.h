@@ -17,6 +17,7 @@ typedef struct {
     ScoreMode score_mode;
     const json_t *parts; /* from earlier attempts, by case name, or NULL. Valid ones are not run again. */
     bool artifacts;      /* whether to make logs.txt and files.zip */
+    bool in_bulk;        /* many more in this language follow, so a precompiled header is worth waiting for */
 
     /* Optional. Called with each case's checkpoint as it finishes, and with NULLs at other signs of life.
      * Returning false ends the job early, with a JE result. */

@@ -255,11 +255,12 @@ static bool apply_section(Languages *languages, GKeyFile *file, const char *sect
     return true;
 }
 
-/* The sandbox shows only these trees, so a link to a version manager's shim in a home folder does not count. */
+/* The sandbox shows only /usr and the links into it, so a version manager's shim in a home folder does not count. */
 static bool is_system_tool(const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    return real && (g_str_has_prefix(real, "/usr/") || g_str_has_prefix(real, "/opt/")) &&
+    return real && (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/bin/")) &&
+           (g_str_has_prefix(real, "/usr/") || g_str_has_prefix(real, "/bin/")) &&
            g_file_test(real, G_FILE_TEST_IS_EXECUTABLE);
 }
 
@@ -286,8 +287,8 @@ static void locate(Language *language, GStrv command, const char *package)
     if (path)
         set_text(command, path);
     else
-        language->lack = g_strdup_printf("%s needs %s, which is not in this machine's system folders. Install it%s.",
-                                         language->name, *command, hint);
+        language->lack =
+            g_strdup_printf("%s needs %s, which is not under /usr. Install it%s.", language->name, *command, hint);
 }
 
 static bool has_file(const char *pattern)

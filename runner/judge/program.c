@@ -62,12 +62,14 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
     return sandbox_setup(sandbox, &(SandboxBind){folder, PROGRAM_FOLDER}, 1, error);
 }
 
-SandboxRun program_run(const Program *program)
+SandboxRun program_run(const Program *program, Pulse pulse)
 {
     return (SandboxRun){.argv = (const char *const *)program->command,
                         .env = (const char *const *)program->environment,
                         .probes_network = program->language->probes_network,
-                        .limits = program->limits};
+                        .limits = program->limits,
+                        .tick = pulse.tick,
+                        .data = pulse.data};
 }
 
 Meta program_meta(const Program *program, const SandboxReport *report)

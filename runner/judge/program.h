@@ -30,7 +30,7 @@ char *program_folder(const Program *program);
 bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GError **error);
 
 /* A run of the loaded program, with no input yet. It borrows from the program. */
-SandboxRun program_run(const Program *program);
+SandboxRun program_run(const Program *program, Pulse pulse);
 
 /* The report of such a run, with the language's own signs of failure taken into account. */
 Meta program_meta(const Program *program, const SandboxReport *report);

@@ -43,7 +43,7 @@ char *brief_case(const json_t *one)
     case_outcome_init(&outcome);
     case_outcome_from_json(&outcome, one);
     if (outcome.skipped)
-        return g_strdup("not run");
+        return g_strjoin(". ", "not run", outcome.message, NULL);
     if (outcome.mismatch.line)
         return mismatch_text(&outcome.mismatch);
     if (outcome.verdict == VERDICT_RTE)
