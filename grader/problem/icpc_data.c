@@ -61,6 +61,8 @@ static bool load_settings(Node *node, const Package *package, const char *name, 
                                        "input_validator_args",
                                        "output_validator_flags",
                                        "output_validator_args",
+                                       "input_visualizer_args",
+                                       "output_visualizer_args",
                                        NULL};
     if (!yaml_file_load(&node->file, package, name, error) ||
         !yaml_file_check_keys(&node->file, node->file.root, KEYS, error))

@@ -15,8 +15,7 @@ char *prepare_cache_store(const Settings *settings)
     return g_build_filename(settings->cache, "problems", NULL);
 }
 
-/* A package's file names and values end up in its refusal, which goes to terminals and into JSON. */
-static void label_error(GError **error, const char *label)
+void prepare_label_error(GError **error, const char *label)
 {
     g_prefix_error(error, "%s: ", label);
     if (error && *error) {
@@ -46,7 +45,7 @@ Package *prepare_open(const char *path, const char *label, const Settings *setti
     g_autoptr(Package) package = package_open(path, settings, extensions, store, error);
     if (package && check_flags(package->manifest, error))
         return g_steal_pointer(&package);
-    label_error(error, label);
+    prepare_label_error(error, label);
     return NULL;
 }
 
@@ -125,7 +124,7 @@ Problem *prepare_package(Package *package, const char *label, const Languages *l
 {
     Problem *problem = recall_or_build(package, languages, store, error);
     if (!problem)
-        label_error(error, label);
+        prepare_label_error(error, label);
     return problem;
 }
 

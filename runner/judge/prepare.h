@@ -19,3 +19,6 @@ Problem *prepare_package(Package *package, const char *label, const Languages *l
 
 /* The store of the commands that have no daemon: `problems` in the cache folder. */
 char *prepare_cache_store(const Settings *settings);
+
+/* Puts the label before a refusal, and spells out any control character that it quotes from the package. */
+void prepare_label_error(GError **error, const char *label);
