@@ -12,10 +12,12 @@
 #include "runner/sandbox/run.h"
 #include "runner/sandbox/scratch.h"
 
-/* Above the ids that distributions give to people, and within the 65536 that containers map. */
+/* Above the ids that distributions give to people, and within the 65536 that containers map. The first 384 are
+ * also below those that systemd gives to services. */
 enum {
     FIRST_UID = 60800,
     UID_COUNT = 4096,
+    UID_SPREAD = 256, /* a search starts among these, since claims in another container cannot be seen */
 };
 
 static const char ADVICE_FOR_ROOT[] = "gradefs needs Linux 5.14 or later and, as root, CAP_SYS_ADMIN: a container "
@@ -60,7 +62,7 @@ static bool choose_cgroups(Sandbox *sandbox, CgroupUse use, GError **error)
 static bool claim_uid(Sandbox *sandbox, GError **error)
 {
     sandbox->uid_claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int first = g_random_int_range(0, UID_COUNT);
+    int first = g_random_int_range(0, UID_SPREAD);
     for (int i = 0; i < UID_COUNT && sandbox->uid_claim >= 0; i++) {
         struct sockaddr_un name = {AF_UNIX};
         sandbox->uid = FIRST_UID + (first + i) % UID_COUNT;

@@ -1,8 +1,10 @@
 /* The sandbox's interface, with cgroups where there are any and without. Verdicts are tested end to end. */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "grader/base/error.h"
@@ -205,6 +207,30 @@ static void test_memory_hit_is_not_held_against_the_next_run(Slot *slot, const v
     g_assert_cmpint(slot->report.memory, <, 16 * MIB);
 }
 
+/* The program works for 80 ms, on a processor that it shares with several rivals. */
+static void test_waiting_for_a_processor_is_not_wall_time(Slot *slot, const void *unused)
+{
+    cpu_set_t all, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    g_assert_true(sched_getaffinity(0, sizeof all, &all) == 0 && sched_setaffinity(0, sizeof one, &one) == 0);
+    g_assert_true(sandbox_setup(slot->sandbox, NULL, 0, NULL));
+    GPid rivals[7];
+    const char *spin[] = {"/usr/bin/setsid", "/bin/sh", "-c", "ulimit -t 5; while :; do :; done", NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
+        g_assert_true(
+            g_spawn_async(NULL, (char **)spin, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &rivals[i], NULL));
+
+    SandboxRun *what = SHELL("while read s </proc/self/stat; set -- $s; [ $((${14} + ${15})) -lt 8 ]; do :; done");
+    what->limits.wall = SECOND * 4 / 10;
+    run(slot, what);
+    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
+        g_assert_true(kill(rivals[i], SIGKILL) == 0 && waitpid(rivals[i], NULL, 0) == rivals[i]);
+    g_assert_cmpint(sched_setaffinity(0, sizeof all, &all), ==, 0);
+    g_assert_cmpint(slot->report.hit, ==, SANDBOX_HIT_NOTHING);
+    g_assert_cmpint(slot->report.wall, <, what->limits.wall);
+}
+
 static void test_missing_program_is_a_fault(Slot *slot, const void *unused)
 {
     const SandboxRun missing = {(const char *[]){"/no/program", NULL}, .limits = ROOMY};
@@ -276,6 +302,7 @@ int main(int argc, char **argv)
     ADD(only_regular_files_come_out);
     ADD(process_limit_is_exact);
     ADD(memory_hit_is_not_held_against_the_next_run);
+    ADD(waiting_for_a_processor_is_not_wall_time);
     ADD(missing_program_is_a_fault);
     ADD(caller_can_cancel);
     ADD(pair_converse_and_the_survivor_ends_in_peace);
