@@ -146,8 +146,7 @@ static const char *text(const json_t *object, const char *key)
     return value ? value : "";
 }
 
-/* A name that is too long for its column ends in a hash, so that two with the same beginning stay apart. */
-static char *group_name(const json_t *group)
+char *tables_group_name(const json_t *group)
 {
     const char *name = text(group, "group");
     if (g_utf8_strlen(name, -1) <= GROUP_NAME_LENGTH)
@@ -175,7 +174,7 @@ static void replace_groups(Sql *sql, const Row *row, const json_t *groups)
     sql_write(sql, "DELETE FROM Runs_Groups WHERE run_id = ?", "i", row->id);
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
-        g_autofree char *name = group_name(group);
+        g_autofree char *name = tables_group_name(group);
         sql_write(sql,
                   "INSERT INTO Runs_Groups (run_id, group_name, score, verdict) VALUES (?, ?, ?, ?) ON DUPLICATE KEY "
                   "UPDATE score = score + VALUES(score), verdict = IF(verdict = 'AC', VALUES(verdict), verdict)",

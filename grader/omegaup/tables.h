@@ -39,3 +39,6 @@ void tables_mark(Sql *sql, const Row *row, RowStatus status);
 
 /* Makes a locked row ready with a settled result, and updates row->penalty. False if Runs held just that already. */
 bool tables_finish(Sql *sql, Row *row, const json_t *result);
+
+/* A group's name in Runs_Groups. One that is too long ends in a hash, so that two with one beginning stay apart. */
+char *tables_group_name(const json_t *group);

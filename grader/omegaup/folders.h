@@ -1,0 +1,22 @@
+/* The old grader's folders of sources and results. The bridge reads what the site has there, and adds to them in the
+ * same layout, so that the old grader can take over again. All but the paths block. */
+#pragma once
+
+#include "grader/omegaup/config.h"
+
+/* Makes the two folders if need be, and checks that they can be written. */
+bool folders_prepare(const SiteConfig *config, GError **error);
+
+/* Whether the text is this many lower-case hex digits, as guids and problem versions are. */
+bool is_hex_name(const char *text, size_t length);
+
+/* ERROR_INVALID for a guid that is not 32 such digits. */
+char *folders_source_path(const SiteConfig *config, const char *guid, GError **error);
+char *folders_result_path(const SiteConfig *config, gint64 id, const char *filename);
+
+/* Durable. Storing the same bytes again is harmless; other bytes are ERROR_CONFLICT. */
+bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *source, GError **error);
+
+/* Replaces a run's files. Without `logs` or `outputs`, those of an earlier result are removed. */
+bool folders_store_result(const SiteConfig *config, gint64 id, GBytes *details, GBytes *logs, GBytes *outputs,
+                          GError **error);

@@ -1,0 +1,278 @@
+/* The steps of loading a run. Their order is what makes a crash harmless: the core is asked before the row is marked
+ * waiting, and the row is marked before the core gets the run. So a row that waits while the core has nothing
+ * under way for it always needs grading. */
+#include "grader/omegaup/load.h"
+
+#include "grader/base/digest.h"
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "grader/core/lookup.h"
+#include "grader/core/submit.h"
+#include "grader/http/routes.h"
+#include "grader/omegaup/delivery.h"
+#include "grader/omegaup/folders.h"
+
+typedef bool (*Step)(const LoadTools *tools, Load *load, GError **error);
+
+Load *load_new(gint64 id, bool fresh)
+{
+    return g_memdup2(&(Load){.id = id, .fresh = fresh, .name = http_run_name(id)}, sizeof(Load));
+}
+
+void load_free(Load *load)
+{
+    g_clear_pointer(&load->submission, submission_free);
+    g_clear_error(&load->refusal);
+    g_clear_error(&load->error);
+    row_free(load->row);
+    g_free(load->name);
+    g_free(load);
+}
+
+char *load_problem_key(const Row *row)
+{
+    return g_strconcat(row->problem, "/", row->version, NULL);
+}
+
+gint64 load_source_limit(const Site *site, const Row *row)
+{
+    const Settings *settings = core_settings(site->core);
+    return g_str_equal(row->language, "cat") ? settings->max_output_source : settings->max_source;
+}
+
+static void give_up(Load *load, const GError *error)
+{
+    load->state = LOAD_FAILED;
+    load->error = g_error_copy(error);
+    g_prefix_error(&load->error, "%s: ", load->name);
+}
+
+/* Takes each load that is going through a step. Once MySQL is found down, the rest are not kept waiting for it. */
+static void each(const LoadTools *tools, GPtrArray *loads, Step step)
+{
+    g_autoptr(GError) error = NULL;
+    for (guint i = 0; i < loads->len; i++) {
+        Load *load = loads->pdata[i];
+        if (load->state != LOAD_GOING)
+            continue;
+        if (error && error_code(error) != ERROR_UNREACHABLE)
+            g_clear_error(&error);
+        if (error || !step(tools, load, &error))
+            give_up(load, error);
+    }
+}
+
+static bool read_row(Sql *sql, void *data, GError **error)
+{
+    Load *load = data;
+    row_free(load->row);
+    load->row = tables_row(sql, load->id);
+    return true;
+}
+
+static bool look_up(const LoadTools *tools, Load *load, GError **error)
+{
+    if (!sql_transact(tools->sql, read_row, load, error))
+        return false;
+    if (load->row && load->row->status != ROW_READY)
+        load->fresh = load->row->fresh;
+    else
+        load->state = LOAD_DONE;
+    return true;
+}
+
+static bool in_outbox(Core *core, gint64 run_id)
+{
+    g_autoptr(GArray) next = core_outbox(core, run_id - 1, 1);
+    return next->len == 1 && g_array_index(next, gint64, 0) == run_id;
+}
+
+static void find_in_core(Core *core, void *data)
+{
+    GPtrArray *loads = data;
+    for (guint i = 0; i < loads->len; i++) {
+        Load *load = loads->pdata[i];
+        if (load->state != LOAD_GOING)
+            continue;
+        g_auto(NameState) name = core_name(core, "", load->name);
+        g_autoptr(Run) run = name.run_id ? core_run(core, name.run_id) : NULL;
+        load->known = run && run->origin && g_strcmp0(run->guid, load->row->guid) == 0;
+        load->busy = load->known && (!core_is_final(core, run->id) || in_outbox(core, run->id));
+    }
+}
+
+static void ask_core(const LoadTools *tools, GPtrArray *loads)
+{
+    g_autoptr(GError) error = NULL;
+    bool answered = site_ask(tools->site, find_in_core, loads, &error);
+    for (guint i = 0; i < loads->len; i++) {
+        Load *load = loads->pdata[i];
+        if (load->state == LOAD_GOING && !answered)
+            give_up(load, error);
+        else if (load->state == LOAD_GOING && load->busy)
+            load->state = load->row->status == ROW_WAITING ? LOAD_DONE : LOAD_NEEDS_RELEASE;
+    }
+}
+
+/* Whether the fault lies with the run itself, so that waiting will not help. */
+static bool is_hopeless(const GError *error)
+{
+    ErrorCode code = error_code(error);
+    return code == ERROR_INVALID || code == ERROR_TOO_BIG || code == ERROR_NOT_FOUND;
+}
+
+static bool refuse_or_fail(Load *load, const GError *cause, GError **error)
+{
+    g_propagate_error(is_hopeless(cause) ? &load->refusal : error, g_error_copy(cause));
+    return is_hopeless(cause);
+}
+
+static char *optional(const char *text)
+{
+    return *text ? g_strdup(text) : NULL;
+}
+
+/* omegaUp stores the partial score in every mode, and applies the contest's mode when it reads. */
+static Submission *submission_of(const Load *load)
+{
+    const Row *row = load->row;
+    Submission *submission = submission_new();
+    submission->problem = g_strdup(row->problem);
+    submission->language = g_strdup(row->language);
+    submission->user = optional(row->user);
+    submission->contest = optional(row->contest);
+    fraction_snap(submission->max_score, MAX(row->points, 0));
+    submission->low_priority = !row->fresh;
+    submission->guid = g_strdup(row->guid);
+    submission->origin = g_strdup_printf("%" G_GINT64_FORMAT, row->id);
+    /* Another submission under an id that MySQL has used again is another run, even with the same source. */
+    submission->repeat = load->known ? REPEAT_REJUDGES : REPEAT_REPLACES;
+    submission->fingerprint = g_strdup(digest_sha256(row->guid, strlen(row->guid)).hex);
+    return submission;
+}
+
+/* A row that is uploading and has no source is the frontend's still: it will send the source or delete the row. */
+static bool read_source(const LoadTools *tools, Load *load, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *path = folders_source_path(tools->site->config, load->row->guid, &cause);
+    GBytes *source = path ? file_read(path, load_source_limit(tools->site, load->row), &cause) : NULL;
+    if (source) {
+        load->submission = submission_of(load);
+        load->submission->source = source;
+    } else if (load->row->status == ROW_UPLOADING && is_hopeless(cause)) {
+        load->state = LOAD_DONE;
+    }
+    return source || refuse_or_fail(load, cause, error);
+}
+
+static bool find_problem(const LoadTools *tools, Load *load, GError **error)
+{
+    const Row *row = load->row;
+    if (load->refusal || !request_check_alias(row->problem, &load->refusal))
+        return true;
+    g_autofree char *key = load_problem_key(row);
+    const GError *unusable = g_hash_table_lookup(tools->unusable, key);
+    if (unusable)
+        return refuse_or_fail(load, unusable, error);
+    g_autoptr(GError) cause = NULL;
+    load->submission->version = versions_open(tools->versions, row->problem, row->version, &cause);
+    if (cause && error_code(cause) != ERROR_NOT_FOUND)
+        return refuse_or_fail(load, cause, error);
+    if (cause)
+        load->state = LOAD_NEEDS_PROBLEM;
+    return true;
+}
+
+/* The row may have been deleted or written back since it was looked up. */
+static bool mark_row(Sql *sql, void *data, GError **error)
+{
+    Load *load = data;
+    g_autoptr(Row) row = tables_lock(sql, load->id);
+    bool wanted = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
+    if (wanted)
+        tables_mark(sql, row, ROW_WAITING);
+    load->state = wanted ? LOAD_GOING : LOAD_DONE;
+    return true;
+}
+
+static bool mark_waiting(const LoadTools *tools, Load *load, GError **error)
+{
+    return sql_transact(tools->sql, mark_row, load, error);
+}
+
+static void submit(Core *core, void *item, CoreDone done, void *done_data)
+{
+    Load *load = item;
+    core_submit(core, "", load->name, g_steal_pointer(&load->submission), done, done_data);
+}
+
+static GPtrArray *going(GPtrArray *loads, bool refused)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < loads->len; i++) {
+        Load *load = loads->pdata[i];
+        if (load->state == LOAD_GOING && (load->refusal != NULL) == refused)
+            g_ptr_array_add(chosen, load);
+    }
+    return chosen;
+}
+
+static void submit_all(const LoadTools *tools, GPtrArray *loads)
+{
+    g_autoptr(GPtrArray) sound = going(loads, false);
+    g_autoptr(GPtrArray) errors = site_change(tools->site, submit, sound);
+    for (guint i = 0; i < sound->len; i++) {
+        Load *load = sound->pdata[i];
+        const GError *error = errors->pdata[i];
+        if (!error)
+            load->state = LOAD_DONE;
+        else if (is_hopeless(error))
+            load->refusal = g_error_copy(error);
+        else
+            give_up(load, error);
+    }
+}
+
+static void note_refusal(Core *core, void *item, CoreDone done, void *done_data)
+{
+    const Load *load = item;
+    drop_refuse(drop_open(core, "", load->name), load->refusal, done, done_data);
+}
+
+/* Puts the reasons in queue/rejected/ and the ledger. Each change ends in its own refusal, which is no news. */
+static void note_refusals(const LoadTools *tools, GPtrArray *loads)
+{
+    g_autoptr(GPtrArray) refused = going(loads, true);
+    if (refused->len > 0)
+        g_ptr_array_unref(site_change(tools->site, note_refusal, refused));
+}
+
+static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **error)
+{
+    g_auto(Fraction) points;
+    mpq_init(points);
+    fraction_snap(points, MAX(load->row->points, 0));
+    g_autoptr(json_t) result = result_failure(load->refusal->message);
+    result_settle(result, points, SCORE_MODE_PARTIAL);
+    g_autoptr(GBytes) details = json_line(result);
+    g_autoptr(GBytes) logs = text_bytes("%s\n", load->refusal->message);
+    Delivery delivery = {.id = load->id, .guid = load->row->guid, .details = details, .logs = logs};
+    if (!deliver(tools->site, tools->sql, tools->broadcaster, &delivery, error))
+        return false;
+    g_warning("%s cannot be graded and is JE: %s", load->name, load->refusal->message);
+    load->state = LOAD_DONE;
+    return true;
+}
+
+void load_batch(const LoadTools *tools, GPtrArray *loads)
+{
+    each(tools, loads, look_up);
+    ask_core(tools, loads);
+    each(tools, loads, read_source);
+    each(tools, loads, find_problem);
+    each(tools, loads, mark_waiting);
+    submit_all(tools, loads);
+    note_refusals(tools, loads);
+    each(tools, loads, end_in_judge_error);
+}
