@@ -27,14 +27,9 @@ bool folders_prepare(const SiteConfig *config, GError **error)
     return prepare(sources, "RuntimePath", error) && prepare(config->grade_path, "RuntimeGradePath", error);
 }
 
-bool is_hex_name(const char *text, size_t length)
-{
-    return strspn(text, "0123456789abcdef") == length && !text[length];
-}
-
 char *folders_source_path(const SiteConfig *config, const char *guid, GError **error)
 {
-    if (is_hex_name(guid, GUID_LENGTH))
+    if (strspn(guid, "0123456789abcdef") == GUID_LENGTH && !guid[GUID_LENGTH])
         return g_strdup_printf("%s/submissions/%.2s/%s", config->runtime_path, guid, guid + 2);
     fail(error, ERROR_INVALID, "The run has no row in Submissions with a guid of %d hex digits.", GUID_LENGTH);
     return NULL;

@@ -7,10 +7,7 @@
 /* Makes the two folders if need be, and checks that they can be written. */
 bool folders_prepare(const SiteConfig *config, GError **error);
 
-/* Whether the text is this many lower-case hex digits, as guids and problem versions are. */
-bool is_hex_name(const char *text, size_t length);
-
-/* ERROR_INVALID for a guid that is not 32 such digits. */
+/* ERROR_INVALID for a guid that is not 32 lower-case hex digits. */
 char *folders_source_path(const SiteConfig *config, const char *guid, GError **error);
 char *folders_result_path(const SiteConfig *config, gint64 id, const char *filename);
 

@@ -8,10 +8,8 @@
 #include "grader/base/file.h"
 #include "grader/base/units.h"
 #include "grader/core/lookup.h"
-#include "grader/omegaup/folders.h"
 #include "grader/store/store.h"
 
-#define VERSION_LENGTH 40
 #define MEMORY_ROOM (4 * MIB)
 #define MEMORY_PER_PROBLEM 512
 #define MEMORY_PER_CASE 192
@@ -106,7 +104,7 @@ static void take_stock(Versions *versions)
         g_warning("%s", error->message);
     for (char **name = names; name && *name; name++) {
         g_autofree char *path = g_build_filename(versions->folder, *name, NULL);
-        if (is_hex_name(*name, VERSION_LENGTH))
+        if (problem_is_version(*name))
             versions_add(versions, *name);
         else
             discard(path);
@@ -152,8 +150,8 @@ static Problem *read_problem(Cache *memory, const char *key, const char *folder,
 
 Problem *versions_open(Versions *versions, const char *alias, const char *version, GError **error)
 {
-    if (!is_hex_name(version, VERSION_LENGTH)) {
-        fail(error, ERROR_INVALID, "Runs.version is not a git tree's id of %d hex digits.", VERSION_LENGTH);
+    if (!problem_is_version(version)) {
+        fail(error, ERROR_INVALID, "Runs.version is not a git tree's id of 40 hex digits.");
         return NULL;
     }
     g_autofree char *folder = g_build_filename(versions->folder, version, NULL);
