@@ -65,10 +65,9 @@ static bool read_time_file(const Package *package, const char *base, const char 
     g_autofree char *name = package_find(package, "", base);
     if (!name || *seconds > 0)
         return true;
-    GBytes *raw = package_read(package, name, MIB, error);
-    if (!raw)
+    g_autoptr(GBytes) text = package_read_text(package, name, 4 * KIB, error);
+    if (!text)
         return false;
-    g_autoptr(GBytes) text = normalise(raw, NORMALISE_OMEGAUP);
     size_t size = g_bytes_get_size(text);
     g_autofree char *valid = g_utf8_make_valid(size ? g_bytes_get_data(text, NULL) : "", (gssize)size);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);

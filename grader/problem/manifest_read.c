@@ -120,7 +120,7 @@ static gint64 read_size(Reader *reader, const json_t *limits, const char *key)
 {
     json_t *value = json_member(limits, key);
     gint64 parsed = 0;
-    if (json_is_number(value))
+    if (json_is_number(value) && (json_number_value(value) >= 0 || reader->origin == ORIGIN_VERSION))
         return llround(CLAMP(json_number_value(value), 0, LARGEST));
     if (value && !(json_is_string(value) && size_parse(json_string_value(value), &parsed)))
         complain(reader, "\"%s\" must be a number of bytes, or a size such as \"64KiB\" or \"256MiB\".", key);
@@ -147,7 +147,10 @@ static Limits read_limits(Reader *reader, const json_t *parent)
 static void check_units(Reader *reader, const json_t *root)
 {
     const Limits *limits = &reader->manifest->limits;
-    if (json_is_number(json_member(json_member(root, "Limits"), "TimeLimit")) && limits->time < 20 * 1000)
+    json_t *time = json_member(json_member(root, "Limits"), "TimeLimit");
+    if (time && limits->time == 0)
+        complain(reader, "\"TimeLimit\" is 0, which no program can meet. Write one such as \"2s\".");
+    if (json_is_number(time) && limits->time < 20 * 1000)
         complain(reader, "\"TimeLimit\" comes to %g ms, as a bare number here means %s. Write the unit, as in \"2s\".",
                  (double)limits->time / 1000, reader->unit == G_USEC_PER_SEC ? "seconds" : "milliseconds");
     if (limits->memory > 0 && limits->memory < MIB)

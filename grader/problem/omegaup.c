@@ -6,7 +6,7 @@
 static bool read_settings(Package *package, GError **error)
 {
     g_autofree char *name = package_find(package, "", "settings.json");
-    g_autoptr(GBytes) text = name ? package_read(package, name, MAX_SETTINGS_FILE, error) : NULL;
+    g_autoptr(GBytes) text = name ? package_read_text(package, name, MAX_SETTINGS_FILE, error) : NULL;
     if (!name)
         package->manifest = manifest_new();
     else if (text)

@@ -49,6 +49,9 @@ char *package_path(const Package *package, const char *name);
 bool package_is_folder(const Package *package, const char *name);
 GBytes *package_read(const Package *package, const char *name, gint64 limit, GError **error);
 
+/* A settings file, as UTF-8 with LF. */
+GBytes *package_read_text(const Package *package, const char *name, gint64 limit, GError **error);
+
 /* The first bytes of a file, up to any NUL; empty if it cannot be read. */
 char *package_peek(const Package *package, const char *name);
 

@@ -33,6 +33,12 @@ GBytes *package_read(const Package *package, const char *name, gint64 limit, GEr
     return file_read(path, limit, error);
 }
 
+GBytes *package_read_text(const Package *package, const char *name, gint64 limit, GError **error)
+{
+    GBytes *raw = package_read(package, name, limit, error);
+    return raw ? normalise(raw, NORMALISE_LINE_ENDS) : NULL;
+}
+
 GStrv package_list(const Package *package, const char *folder, GError **error)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();

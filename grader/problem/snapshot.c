@@ -153,3 +153,65 @@ bool snapshot_pack(const char *folder, int fd, gint64 *size, GError **error)
     archive_write_free(tar);
     return done;
 }
+
+void snapshot_touch(const Problem *problem)
+{
+    if (utimensat(AT_FDCWD, problem->folder, NULL, 0) != 0)
+        g_debug("cannot mark %s as used", problem->folder);
+}
+
+typedef struct {
+    const char *version;
+    time_t used;
+} Kept;
+
+static int newest_first(const void *a, const void *b)
+{
+    time_t left = ((const Kept *)a)->used, right = ((const Kept *)b)->used;
+    return (left < right) - (left > right);
+}
+
+static gint64 measure(const char *folder)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    gint64 size = 0;
+    list_files(folder, "", files, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
+        struct stat info;
+        size += stat(path, &info) == 0 ? info.st_size : 0;
+    }
+    return size;
+}
+
+/* By way of a stage, so that no half-removed folder keeps a version's name. */
+static void withdraw(const char *folder, const char *store)
+{
+    g_autoptr(Stage) stage = stage_new(store, NULL);
+    g_autofree char *aside = stage ? g_build_filename(stage->path, "old", NULL) : NULL;
+    if (!aside || rename(folder, aside) != 0)
+        g_debug("cannot remove %s", folder);
+}
+
+void snapshot_trim(const char *store, gint64 room)
+{
+    g_auto(GStrv) names = file_list(store, NULL);
+    g_autoptr(GArray) versions = g_array_new(FALSE, FALSE, sizeof(Kept));
+    for (GStrv name = names; name && *name; name++) {
+        g_autofree char *folder = g_build_filename(store, *name, NULL);
+        struct stat info;
+        if (problem_is_version(*name) && stat(folder, &info) == 0)
+            g_array_append_vals(versions, (&(Kept){*name, info.st_mtime}), 1);
+    }
+    g_array_sort(versions, newest_first);
+    time_t yesterday = time(NULL) - G_TIME_SPAN_DAY / G_USEC_PER_SEC;
+    if (versions->len == 0 || g_array_index(versions, Kept, versions->len - 1).used >= yesterday)
+        return;
+    for (guint i = 0; i < versions->len; i++) {
+        const Kept *kept = &g_array_index(versions, Kept, i);
+        g_autofree char *folder = g_build_filename(store, kept->version, NULL);
+        room -= measure(folder);
+        if (room < 0 && kept->used < yesterday)
+            withdraw(folder, store);
+    }
+}

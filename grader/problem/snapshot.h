@@ -24,3 +24,9 @@ bool snapshot_pack(const char *folder, int fd, gint64 *size, GError **error);
 /* Unpacks such an archive, byte for byte, as STORE/VERSION, within the limits on packages. */
 Problem *snapshot_unpack(const char *archive, const char *version, const Settings *settings, const char *store,
                          GError **error);
+
+/* For a store that is a cache. snapshot_touch marks a version as in use. snapshot_trim removes the least recently
+ * used until the rest fit in `room`, sparing any that was used in the last day, as a command may still be reading it.
+ */
+void snapshot_touch(const Problem *problem);
+void snapshot_trim(const char *store, gint64 room);

@@ -191,7 +191,7 @@ static bool read_tests(Solutions *solutions, const Package *package, const char 
                        GError **error)
 {
     static const char *const KEYS[] = {"solutions", "inputs", "max_score", NULL};
-    g_autoptr(GBytes) text = package_read(package, name, MAX_SETTINGS_FILE, error);
+    g_autoptr(GBytes) text = package_read_text(package, name, MAX_SETTINGS_FILE, error);
     g_autoptr(json_t) root = text ? json_parse_bytes(text, TESTS, error) : NULL;
     if (!root || !check_keys(root, KEYS, error))
         return false;

@@ -134,14 +134,24 @@ static bool write_member(Unpacker *unpacker, struct archive_entry *entry, const 
     return write_file(unpacker, name, path, archive_entry_size(entry), error);
 }
 
+/* Windows' own archiver writes names in the DOS code page, and does not say so. */
+static char *member_name(const Unpacker *unpacker, const char *raw)
+{
+    bool is_zip = (archive_format(unpacker->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+    char *name =
+        is_zip && !g_utf8_validate(raw, -1, NULL) ? g_convert(raw, -1, "UTF-8", "CP850", NULL, NULL, NULL) : NULL;
+    return name ?: g_strdup(raw);
+}
+
 static bool write_members(Unpacker *unpacker, GError **error)
 {
     gint64 most = MIN(unpacker->settings->max_cases, G_MAXINT32) * MEMBERS_PER_CASE + OTHER_MEMBERS;
     struct archive_entry *entry;
     for (int status; (status = archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF;) {
-        const char *name = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
-        if (!name)
+        const char *raw = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
+        if (!raw)
             return fail_damaged(unpacker, error);
+        g_autofree char *name = member_name(unpacker, raw);
         if (++unpacker->members > most)
             return fail(error, ERROR_TOO_BIG,
                         "the archive has more than %" G_GINT64_FORMAT " members. Remove some, or raise max_cases.",

@@ -106,6 +106,17 @@ static Problem *build(Package *package, const Solutions *timed, const Languages 
     return staged ? snapshot_seal(stage, store, true, error) : NULL;
 }
 
+/* A daemon's store keeps every version, as runs refer to them. */
+static void tend_cache(const Problem *problem, bool is_new, const Settings *settings, const char *store)
+{
+    g_autofree char *cache = prepare_cache_store(settings);
+    if (!g_str_equal(store, cache))
+        return;
+    snapshot_touch(problem);
+    if (is_new)
+        snapshot_trim(store, settings->input_cache);
+}
+
 static Problem *recall_or_build(Package *package, const Languages *languages, const char *store, GError **error)
 {
     g_autoptr(Solutions) timed = package->derives_time ? solutions_read(package, error) : NULL;
@@ -114,8 +125,10 @@ static Problem *recall_or_build(Package *package, const Languages *languages, co
         return NULL;
     g_autofree char *note = g_build_filename(store, ".prepared", key, NULL);
     g_autoptr(Problem) problem = recall(note, store);
-    if (!problem && (!(problem = build(package, timed, languages, store, error)) || !remember(note, problem, error)))
+    bool is_new = !problem;
+    if (is_new && (!(problem = build(package, timed, languages, store, error)) || !remember(note, problem, error)))
         return NULL;
+    tend_cache(problem, is_new, package->settings, store);
     return g_steal_pointer(&problem);
 }
 

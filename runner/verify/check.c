@@ -83,7 +83,7 @@ static char *find_warning(const Check *check, const Problem *problem)
         return g_string_free(note, FALSE);
     }
     double used = prepare_slowest_case(check->result) * G_USEC_PER_SEC / (double)problem->limits.time;
-    if (verdict >= VERDICT_WA && used > THIN_MARGIN)
+    if (verdict >= VERDICT_WA && used > THIN_MARGIN && used <= 1)
         return g_strdup_printf("It takes %.0f%% of the time limit, and may be over it on a slower machine.",
                                used * 100);
     return NULL;
