@@ -22,6 +22,7 @@ typedef struct {
 /* With a capacity of 0, nothing is found and nothing is kept. */
 Cache *cache_open(const char *parent, const char *name, gint64 capacity, GError **error);
 void cache_free(Cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
 
 /* The kept entry for a key, or NULL. */
 CacheEntry *cache_find(const Cache *cache, const char *key);

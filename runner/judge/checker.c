@@ -66,11 +66,6 @@ int trial_open(const Trial *trial, const char *suffix, GError **error)
     return fd;
 }
 
-static bool is_program(ValidatorKind kind)
-{
-    return kind == VALIDATOR_CUSTOM || kind == VALIDATOR_ICPC_CUSTOM || kind == VALIDATOR_ICPC_INTERACTIVE;
-}
-
 static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
 {
     const Validator *validator = &problem->validator;
@@ -98,7 +93,7 @@ static Program *compile_validator(Checker *checker, const Problem *problem, Puls
 
 bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error)
 {
-    if (!is_program(problem->validator.kind))
+    if (!validator_is_program(problem->validator.kind))
         return true;
     if ((!checker->sandbox && !(checker->sandbox = sandbox_new(checker->settings, error))) ||
         (checker->capture < 0 && (checker->capture = capture_new(error)) < 0))

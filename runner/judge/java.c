@@ -116,6 +116,13 @@ static void found_main(Outline *outline)
     }
 }
 
+/* An annotation's arguments may hold braces that open no body. */
+static void skip_arguments(Scanner *scanner)
+{
+    for (int open = 1; open > 0 && next_word(scanner);)
+        open += is(scanner, "(") - is(scanner, ")");
+}
+
 static void read_word(Scanner *scanner, Outline *outline)
 {
     static const char *const TYPE_WORDS[] = {"class", "interface", "enum", "record", NULL};
@@ -135,6 +142,8 @@ static void read_word(Scanner *scanner, Outline *outline)
     } else if (is(scanner, "void")) {
         if (outline->is_static && accept(scanner, "main") && accept(scanner, "(") && !accept(scanner, ")"))
             found_main(outline);
+    } else if (is(scanner, "(")) {
+        skip_arguments(scanner);
     } else if (is(scanner, "{") || is(scanner, "}") || is(scanner, ";")) {
         outline->is_public = outline->is_static = false;
         outline->depth += is(scanner, "{");
