@@ -212,6 +212,18 @@ static bool export(Sandbox *sandbox, Program *program, GError **error)
     return true;
 }
 
+/* Go, Rust and Pascal compile a library without complaint, and then there is nothing to start. */
+static void check_startable(Program *program)
+{
+    const char *command = *program->language->run;
+    g_autofree char *folder = program_folder(program);
+    g_autofree char *path = g_build_filename(folder, command, NULL);
+    struct stat info;
+    if (g_str_has_prefix(command, "./") &&
+        (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !(info.st_mode & S_IXOTH)))
+        refuse(program, "It compiles to no program that can be run. Is it a library, with no main?");
+}
+
 static void recall_messages(Program *program)
 {
     g_autofree char *path = messages_path(program);
@@ -224,6 +236,10 @@ static void recall_messages(Program *program)
 
 Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error)
 {
+    if (!*order->language->run) {
+        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", order->language->id);
+        return NULL;
+    }
     g_autoptr(Program) program = program_new(order->language);
     g_auto(Unit) unit = unit_new(program, order);
     Digest key = unit_key(&unit, order->language);
@@ -239,6 +255,8 @@ Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order
     if (!compile(compiler, sandbox, program, &unit, error) ||
         (program_compiled(program) && !export(sandbox, program, error)))
         return NULL;
+    if (program_compiled(program))
+        check_startable(program);
     if (program_compiled(program))
         cache_keep(compiler->cache, key.hex, program->entry);
     else

@@ -238,10 +238,6 @@ static Program *compile(Judge *judge, const Job *job, Pulse pulse, GError **erro
                    .count = 1,
                    .in_bulk = job->in_bulk,
                    .pulse = pulse};
-    if (order.language && !*order.language->run) {
-        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", job->language);
-        return NULL;
-    }
     return order.language ? compiler_build(judge->compiler, judge->sandbox, &order, error) : NULL;
 }
 

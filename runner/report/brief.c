@@ -100,12 +100,3 @@ double brief_slowest(const json_t *result)
         slowest = MAX(slowest, json_number_value(json_object_get(json_object_get(cases->pdata[i], "meta"), "time")));
     return slowest;
 }
-
-char *brief_points(const json_t *result, const mpq_t max_score)
-{
-    g_auto(Fraction) points;
-    mpq_init(points);
-    result_score(result, points);
-    mpq_mul(points, points, max_score);
-    return fraction_decimal(points);
-}

@@ -14,6 +14,3 @@ GPtrArray *brief_cases(const json_t *result);
 
 /* The CPU seconds of the slowest case, which is what the time limit is about. */
 double brief_slowest(const json_t *result);
-
-/* Points earned, to at most six places. */
-char *brief_points(const json_t *result, const mpq_t max_score);

@@ -39,6 +39,15 @@ static double number_member(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+static char *points_text(const Sheet *sheet, const json_t *result, size_t places)
+{
+    g_auto(Fraction) points;
+    mpq_init(points);
+    result_score(result, points);
+    mpq_mul(points, points, sheet->max_score);
+    return fraction_places(points, places);
+}
+
 static char *explanation(const PageRow *row)
 {
     return row->result ? brief_result(row->result) : g_strdup(row->note);
@@ -51,9 +60,9 @@ static void add_to_table(Sheet *sheet, const PageRow *row)
     table_add(table, "%s", row->language ?: "-");
     if (row->result) {
         Verdict verdict = result_verdict(row->result);
-        g_autofree char *points = brief_points(row->result, sheet->max_score);
+        g_autofree char *points = points_text(sheet, row->result, 2);
         table_add_coloured(table, verdict, verdict_name(verdict));
-        table_add(table, "%.6g/%s", g_ascii_strtod(points, NULL), sheet->out_of);
+        table_add(table, "%s/%s", points, sheet->out_of);
     } else {
         table_add(table, "-");
         table_add(table, "-");
@@ -89,7 +98,7 @@ static void print_csv(Sheet *sheet, const PageRow *row)
         mpq_init(score);
         result_score(row->result, score);
         g_autofree char *share = fraction_decimal(score);
-        g_autofree char *points = brief_points(row->result, sheet->max_score);
+        g_autofree char *points = points_text(sheet, row->result, 6);
         g_string_append_printf(line, ",%s,%s,%s,%s,%.3f,%.0f,", verdict_name(result_verdict(row->result)), share,
                                points, sheet->out_of, number_member(row->result, "time"),
                                number_member(row->result, "memory"));

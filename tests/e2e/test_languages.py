@@ -80,6 +80,19 @@ def test_java_runs_whatever_its_file_package_and_class_are_called(tmp_path):
     assert library["verdict"] == "CE" and "static void main" in library["compile_error"]
 
 
+def test_library_with_nothing_to_run_is_ce(tmp_path):
+    need("go", "rs", "pas")
+    sources = {"a.go": "package library\n", "b.rs": '#![crate_type="lib"]\n',
+               "c.pas": "unit Main; interface implementation end.\n"}
+    assert verdicts(judge(tmp_path, sources)) == dict.fromkeys(sources, "CE")
+
+
+def test_statically_linked_cpp_has_threads_and_exceptions(tmp_path):
+    source = ('#include <cstdio>\n#include <thread>\nthread_local long long a, b;\nint main() { std::thread([] {\n'
+              'try { scanf("%lld %lld", &a, &b); throw a + b; } catch (long long s) { printf("%lld", s); } }).join(); }')
+    assert judge(tmp_path, {"a.cpp11": source})["a.cpp11"]["verdict"] == "AC"
+
+
 def test_source_saved_as_utf16_or_with_a_capital_extension_is_graded(tmp_path):
     sources = {"notepad.c": SUM_C.encode("utf-16"), "LOUD.PY": SUM_PY}
     assert verdicts(judge(tmp_path, sources)) == {"notepad.c": "AC", "LOUD.PY": "AC"}
