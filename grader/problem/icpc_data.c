@@ -3,6 +3,7 @@
 #include "grader/problem/icpc_tree.h"
 
 #define MAX_DEPTH 8
+#define MAX_FLAGS 1024
 
 typedef struct {
     const Icpc *icpc;
@@ -86,6 +87,15 @@ static GStrv case_flags(const Manifest *manifest, const Node *node)
     return g_strv_builder_end(all);
 }
 
+/* Every case gets a copy of its arguments. */
+static bool check_flags_size(const Manifest *manifest, const Case *item, GError **error)
+{
+    g_autofree char *all = g_strjoinv(" ", item->flags ?: manifest->flags);
+    return strlen(all) <= MAX_FLAGS ||
+           fail(error, ERROR_TOO_BIG, "the validator's flags for %s are longer than %d bytes. Shorten them.",
+                item->input, MAX_FLAGS);
+}
+
 static bool add_case(Walk *walk, Node *parent, const char *folder, const Pair *pair, GError **error)
 {
     Package *package = walk->icpc->package;
@@ -98,6 +108,8 @@ static bool add_case(Walk *walk, Node *parent, const char *folder, const Pair *p
         !(node->item = package_add_case(package, NULL, node->name, pair, error)))
         return false;
     node->item->flags = case_flags(package->manifest, node);
+    if (!check_flags_size(package->manifest, node->item, error))
+        return false;
     return g_hash_table_add(walk->names, node->item->name) ||
            fail(error, ERROR_INVALID, "%s and another case would both be called %s. Rename one of them.", pair->input,
                 node->name);

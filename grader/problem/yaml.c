@@ -16,6 +16,7 @@ typedef struct {
     json_t *anchors;
     const char *problem; /* the first */
     size_t line;
+    size_t repeated; /* bytes of text that aliases stand for */
 } Reader;
 
 static json_t *give_up(Reader *reader, const char *problem, yaml_mark_t where)
@@ -66,6 +67,16 @@ static json_t *anchored(Reader *reader, const yaml_char_t *anchor, json_t *value
     return value;
 }
 
+static json_t *alias(Reader *reader, const yaml_event_t *event)
+{
+    json_t *value = json_object_get(reader->anchors, (const char *)event->data.alias.anchor);
+    reader->repeated += json_string_length(value);
+    if (!value || reader->repeated > MAX_YAML_FILE)
+        return give_up(reader, value ? "its aliases repeat too much text" : "an alias has no anchor",
+                       event->start_mark);
+    return json_incref(value);
+}
+
 /* NULL at the end of a collection, or on a problem. */
 static json_t *read_value(Reader *reader, int depth)
 {
@@ -85,8 +96,7 @@ static json_t *read_value(Reader *reader, int depth)
     case YAML_MAPPING_START_EVENT:
         return anchored(reader, event.data.mapping_start.anchor, mapping(reader, depth));
     case YAML_ALIAS_EVENT:
-        return json_incref(json_object_get(reader->anchors, (const char *)event.data.alias.anchor))
-                   ?: give_up(reader, "an alias has no anchor", event.start_mark);
+        return alias(reader, &event);
     default:
         return NULL;
     }

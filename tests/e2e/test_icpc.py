@@ -166,6 +166,8 @@ BAD = {
                      "build or run script"),
     "malformed yaml": (yaml("\tname: x\n"), "problem.yaml is not valid YAML at line 3"),
     "deep yaml": (yaml("x: " + "[" * 5000), "nested too deep"),
+    "repeated text": (yaml(f"a: &a {'x' * 9000}\nvalidator_flags: [{'*a, ' * 9000}]"), "repeat too much"),
+    "long flags": (yaml("validator_flags: " + "case_sensitive " * 99), "longer than"),
     "limit with a unit": (yaml("  memory: 512MB\n"), 'memory is "512MB"'),
     "limit at the top": (yaml("memory: 512\n"), 'belongs under "limits:"'),
     "no answer": ({"data/secret/3.in": "1"}, "data/secret/3.in has no expected output. Add 3.ans"),
