@@ -1,0 +1,162 @@
+/* What the server's files share. Each member is marked with the thread that may touch it, or with the server's lock. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "grader/core/status.h"
+#include "grader/http/body.h"
+#include "grader/http/identity.h"
+#include "grader/http/server.h"
+
+typedef struct {
+    const HttpRoute *routes;
+    void *data;
+} RouteTable;
+
+struct HttpServer {
+    Core *core;
+    const Settings *settings;
+    GBytes *certificate, *key, *trust;
+    Revocations *revocations;
+    GArray *tables;       /* of RouteTable */
+    GPtrArray *listeners; /* of Listener */
+    Reporter reporter;
+    GThreadPool *pool;
+
+    /* libmicrohttpd does not look at a suspended connection, so every socket is in this epoll set as well. */
+    int hang_ups;
+    guint hang_up_source;
+
+    GMutex lock;
+    GHashTable *peers; /* locked: address to its number of connections */
+    bool stopping;     /* locked; written by the core's thread */
+    unsigned owed;     /* locked: requests that went to the core's thread and have not ended */
+    gint unsent;       /* atomic: those of them that their listener has not finished with */
+    gint alive;        /* atomic: connections and offloaded jobs that are not freed yet */
+    GQueue open;       /* core: requests that a handler owns */
+};
+
+typedef struct {
+    void (*dropped)(gint64 token, void *data);
+    gint64 token;
+    void *data;
+} Tie;
+
+/* Reference-counted. The last reference always goes on the core's thread. */
+typedef struct {
+    HttpServer *server;
+    struct MHD_Connection *handle;
+    char *address;
+    bool excess; /* over its peer's cap */
+
+    Identity identity; /* set before the first request */
+    gint64 timeout;    /* listener */
+
+    int fd;               /* locked; -1 once closed */
+    bool hung_up;         /* locked */
+    HttpRequest *request; /* locked */
+    Tie tie;              /* locked */
+} Connection;
+
+/* What a listener has to tell the core's thread. */
+typedef enum {
+    EVENT_HEAD = 1,
+    EVENT_PROGRESS = 2,
+    EVENT_BODY = 4,
+    EVENT_DRAINED = 8,
+    EVENT_UPGRADED = 16,
+    EVENT_GONE = 32,
+} Event;
+
+typedef enum {
+    PHASE_OPENING, /* the route's `open` has the request, and the body waits */
+    PHASE_BODY,
+    PHASE_REPLY,
+} Phase;
+
+typedef struct {
+    HttpHandler call;
+    void *data;
+} Callback;
+
+/* Reference-counted: by its listener, by its handler, and by each post between them. */
+struct HttpRequest {
+    /* Fixed before the core's thread sees it */
+    HttpServer *server;
+    Connection *connection;
+    const HttpRoute *route;
+    void *route_data;
+    GStringChunk *strings;
+    const char *method;
+    GPtrArray *wildcards;
+    GPtrArray *headers, *query; /* a key, its value, the next key, ... */
+    gint64 declared;            /* the body's length; -1 if it is chunked */
+
+    /* Listener; the body passes to the core's thread with EVENT_BODY */
+    Phase phase;
+    Body *body;
+    gint64 received, discarded, last_progress;
+    bool dispatched;
+
+    /* Locked */
+    unsigned events;
+    bool suspended;
+    bool accepted, ended, cut;
+    gint64 limit;
+    const char *limit_name;
+    GError *failure; /* set once */
+    struct MHD_Response *response;
+    unsigned status;
+    bool answered;
+    GQueue unsent; /* of GBytes */
+    gint64 unsent_size;
+    struct MHD_UpgradeResponseHandle *upgrade;
+    int upgraded_fd;
+    GBytes *early;
+
+    /* Core */
+    GList link;
+    bool body_in, handled, gone, told;
+    GPtrArray *reply_headers;
+    gint64 backlog;
+    Callback left, drained;
+    bool (*progress)(void *data);
+    void *progress_data;
+    HttpUpgraded opened;
+    void *opened_data;
+    void *state;
+    GDestroyNotify destroy_state;
+};
+
+#define LOCK_SERVER(server) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(server)->lock)
+
+/* connection.c */
+void connection_notify(void *server, struct MHD_Connection *handle, void **context,
+                       enum MHD_ConnectionNotificationCode code);
+gboolean connection_notice_hang_ups(int fd, GIOCondition condition, void *server);
+void connection_set_timeout(Connection *connection, gint64 timeout);
+void connection_unref(Connection *connection);
+
+/* routing.c: fills in what was asked, and the route. */
+bool request_route(HttpRequest *request, const char *path, const char *method, GError **error);
+
+/* exchange.c: the listener's side. request_suspend needs the lock. */
+enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *path, const char *method,
+                                 const char *version, const char *piece, size_t *size, void **context);
+void exchange_complete(void *server, struct MHD_Connection *handle, void **context,
+                       enum MHD_RequestTerminationCode code);
+void request_suspend(HttpRequest *request);
+
+/* request.c: the core's side. request_signal and request_fail need the lock; request_wake must not have it. */
+HttpRequest *request_new(Connection *connection);
+void request_unref(HttpRequest *request);
+void request_signal(HttpRequest *request, unsigned events);
+void request_fail(HttpRequest *request, GError *failure);
+bool request_check_size(const HttpRequest *request, gint64 size, GError **error);
+void request_wake(HttpRequest *request);
+void request_cut(HttpRequest *request);
+void request_leave(HttpRequest *request);
+void request_end(HttpRequest *request);
+
+/* reply.c: an error's reply, for any thread. */
+struct MHD_Response *response_from_error(const GError *error);

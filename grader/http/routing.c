@@ -1,0 +1,190 @@
+/* Reading a request's line and headers, and finding the route that may serve it. */
+#include "grader/http/internal.h"
+
+static enum MHD_Result add_header(void *data, enum MHD_ValueKind kind, const char *key, const char *value)
+{
+    HttpRequest *request = data;
+    g_ptr_array_add(request->headers, g_string_chunk_insert(request->strings, key));
+    g_ptr_array_add(request->headers, g_string_chunk_insert(request->strings, value ? value : ""));
+    return MHD_YES;
+}
+
+/* NULL for a bad escape, or for one that gives NUL or a `forbidden` character. */
+static char *decode(HttpRequest *request, const char *text, const char *forbidden)
+{
+    g_autofree char *plain = g_uri_unescape_string(text, forbidden);
+    return plain ? g_string_chunk_insert(request->strings, plain) : NULL;
+}
+
+static enum MHD_Result add_argument(void *data, enum MHD_ValueKind kind, const char *key, const char *value)
+{
+    HttpRequest *request = data;
+    g_ptr_array_add(request->query, decode(request, key, NULL));
+    g_ptr_array_add(request->query, decode(request, value ? value : "", NULL));
+    return MHD_YES;
+}
+
+static bool read_head(HttpRequest *request, const char *method, GError **error)
+{
+    request->method = g_string_chunk_insert(request->strings, method);
+    MHD_get_connection_values(request->connection->handle, MHD_HEADER_KIND, add_header, request);
+    MHD_get_connection_values(request->connection->handle, MHD_GET_ARGUMENT_KIND, add_argument, request);
+    const char *length = http_header(request, "Content-Length");
+    request->declared = http_header(request, "Transfer-Encoding") ? -1 : length ? g_ascii_strtoll(length, NULL, 10) : 0;
+    return !g_ptr_array_find(request->query, NULL, NULL) ||
+           fail(error, ERROR_INVALID, "The query string has a bad %% escape, or %%00. Write a percent sign as %%25.");
+}
+
+/* "/a/b%20c/" becomes "/a/b c", and "/" becomes "". */
+static char *plain_path(HttpRequest *request, const char *sent, GError **error)
+{
+    char *path = *sent == '/' ? decode(request, sent, "/") : NULL;
+    if (!path) {
+        fail(error, ERROR_INVALID, "The path has a bad %% escape, %%00 or %%2F. Write a percent sign as %%25.");
+        return NULL;
+    }
+    bool folder = g_str_has_suffix(path, "/");
+    if (strstr(path, "//") || strstr(path, "/./") || strstr(path, "/../") || g_str_has_suffix(path, "/.") ||
+        g_str_has_suffix(path, "/..")) {
+        fail(error, ERROR_INVALID, "The path has an empty segment, \".\" or \"..\". Spell it out from the top.");
+        return NULL;
+    }
+    path[strlen(path) - folder] = '\0';
+    return path;
+}
+
+static bool match(HttpRequest *request, const char *pattern, const char *path)
+{
+    g_ptr_array_set_size(request->wildcards, 0);
+    while (pattern[0] && pattern[1]) {
+        if (g_str_equal(pattern, "/**")) {
+            g_ptr_array_add(request->wildcards, (char *)path + (*path == '/'));
+            return true;
+        }
+        if (!*path)
+            return false;
+        size_t wanted = strcspn(++pattern, "/"), found = strcspn(++path, "/");
+        if (*pattern == '*')
+            g_ptr_array_add(request->wildcards, g_string_chunk_insert_len(request->strings, path, (gssize)found));
+        else if (wanted != found || memcmp(pattern, path, found) != 0)
+            return false;
+        pattern += wanted;
+        path += found;
+    }
+    return !*path;
+}
+
+/* If only the method is wrong, the status becomes 405 and the reply says which would do. */
+static bool find_route(HttpRequest *request, const char *path, GError **error)
+{
+    g_autoptr(GString) allowed = NULL;
+    GArray *tables = request->server->tables;
+    for (guint i = 0; i < tables->len; i++) {
+        const RouteTable *table = &g_array_index(tables, RouteTable, i);
+        for (const HttpRoute *route = table->routes; route->pattern; route++) {
+            if (!match(request, route->pattern, path))
+                continue;
+            if (!route->method || g_str_equal(route->method, request->method)) {
+                request->route = route;
+                request->route_data = table->data;
+                return true;
+            }
+            allowed = allowed ? g_string_append(allowed, ", ") : g_string_new(NULL);
+            g_string_append(allowed, route->method);
+        }
+    }
+    if (!allowed)
+        return fail(error, ERROR_NOT_FOUND, "There is no route %s/. The manual's HTTP page lists them.", path);
+    request->status = MHD_HTTP_METHOD_NOT_ALLOWED;
+    http_add_header(request, "Allow", allowed->str);
+    return fail(error, ERROR_INVALID, "%s/ takes %s, not %s.", path, allowed->str, request->method);
+}
+
+static bool check_connection(Connection *connection, GError **error)
+{
+    HttpServer *server = connection->server;
+    if (connection->excess)
+        return fail(error, ERROR_BUSY,
+                    "%s has more than %" G_GINT64_FORMAT " connections (max_connections). Close some.",
+                    connection->address, server->settings->max_connections);
+    Identity *identity = &connection->identity;
+    if (!identity->caller.name) {
+        void *session = MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+        if (!identity_read(identity, session, server->settings, error))
+            return false;
+    }
+    if (!identity_check(identity, server->revocations, error))
+        return false;
+    return identity->caller.role != ROLE_NONE ||
+           fail(error, ERROR_DENIED,
+                "The certificate of \"%s\" has no role. Issue one with --role, or list the name in a setting such as "
+                "runner_names.",
+                identity->caller.name);
+}
+
+bool request_route(HttpRequest *request, const char *path, const char *method, GError **error)
+{
+    if (!read_head(request, method, error) || !check_connection(request->connection, error))
+        return false;
+    const char *plain = plain_path(request, path, error);
+    if (!plain || !find_route(request, plain, error))
+        return false;
+    const Caller *caller = http_caller(request);
+    return (request->route->roles & caller->role) ||
+           fail(error, ERROR_DENIED, "\"%s\" has the role %s, which may not use %s/.", caller->name,
+                role_name(caller->role), plain);
+}
+
+static const char *lookup(const GPtrArray *pairs, const char *key, int (*compare)(const char *, const char *))
+{
+    for (guint i = 0; i < pairs->len; i += 2)
+        if (compare(pairs->pdata[i], key) == 0)
+            return pairs->pdata[i + 1];
+    return NULL;
+}
+
+const Caller *http_caller(const HttpRequest *request)
+{
+    return &request->connection->identity.caller;
+}
+
+const char *http_method(const HttpRequest *request)
+{
+    return request->method;
+}
+
+const char *http_wildcard(const HttpRequest *request, unsigned index)
+{
+    return index < request->wildcards->len ? request->wildcards->pdata[index] : NULL;
+}
+
+const char *http_header(const HttpRequest *request, const char *name)
+{
+    return lookup(request->headers, name, g_ascii_strcasecmp);
+}
+
+const char *http_query(const HttpRequest *request, const char *key)
+{
+    return lookup(request->query, key, strcmp);
+}
+
+json_t *http_query_object(const HttpRequest *request)
+{
+    json_t *object = json_object();
+    for (guint i = 0; i < request->query->len; i += 2) {
+        g_autofree char *key = g_utf8_make_valid(request->query->pdata[i], -1);
+        if (!json_object_get(object, key))
+            json_object_set_new(object, key, json_text(request->query->pdata[i + 1], -1));
+    }
+    return object;
+}
+
+GBytes *http_body(const HttpRequest *request)
+{
+    return body_get(request->body, NULL);
+}
+
+GBytes *http_part(const HttpRequest *request, const char *filename)
+{
+    return body_get(request->body, filename);
+}
