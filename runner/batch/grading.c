@@ -1,0 +1,144 @@
+/* Turning shards into parts. */
+#include "runner/batch/grading.h"
+
+#include "grader/base/error.h"
+#include "runner/judge/pool.h"
+
+/* How many events, for each runner, may wait in finished shards behind a slow one. */
+#define BACKLOG_PER_RUNNER 16
+
+/* A shard whose part has not been handed over. */
+typedef struct {
+    Part *part;
+    guint pending; /* jobs in the pool */
+    GError *failure;
+} Open;
+
+typedef struct {
+    Catalogue *catalogue;
+    const GradingSink *sink;
+    Pool *pool;          /* started by the first submission: marks need no sandbox */
+    GQueue open;         /* oldest first; the newest is being read */
+    GHashTable *entries; /* each Entry in the pool, and its Open */
+    bool stopping;       /* some shard has failed */
+} Grading;
+
+static void open_free(void *data)
+{
+    Open *open = data;
+    part_free(open->part);
+    g_clear_error(&open->failure);
+    g_free(open);
+}
+
+/* Takes `failure`. A shard keeps its first. */
+static void fail_shard(Grading *grading, Open *open, GError *failure)
+{
+    grading->stopping = true;
+    if (open->failure)
+        g_error_free(failure);
+    else
+        open->failure = failure;
+}
+
+static void hand_over_finished(Grading *grading)
+{
+    for (Open *open; (open = g_queue_peek_head(&grading->open));) {
+        if (open->failure || open->pending > 0 || !open->part->origin)
+            return;
+        GError *failure = NULL;
+        if (grading->sink->finished(open->part, grading->sink->data, &failure))
+            open_free(g_queue_pop_head(&grading->open));
+        else
+            fail_shard(grading, open, failure);
+    }
+}
+
+static GError *judge_error(const Grading *grading, const Entry *entry, const json_t *result)
+{
+    g_autofree char *path = work_shard_path(grading->catalogue->work, entry->part->shard);
+    g_autoptr(GString) id = g_string_new(NULL);
+    exact_print(id, json_object_get(entry->row, "id"));
+    return g_error_new(GRADEFS_ERROR, ERROR_FAILED, "%s: The submission %s could not be judged (JE): %s", path, id->str,
+                       json_string_value(json_object_get(result, "judge_error")) ?: "No reason was given.");
+}
+
+static void take_outcome(void *tag, const Outcome *outcome, void *data)
+{
+    Grading *grading = data;
+    Open *open = g_hash_table_lookup(grading->entries, tag);
+    if (result_verdict(outcome->result) == VERDICT_JE)
+        fail_shard(grading, open, judge_error(grading, tag, outcome->result));
+    else
+        entry_settle(tag, outcome->result);
+    g_hash_table_remove(grading->entries, tag);
+    open->pending--;
+    grading->sink->step(grading->sink->data);
+    hand_over_finished(grading);
+}
+
+static bool take_event(const Event *event, const Job *job, void *data, GError **error)
+{
+    Grading *grading = data;
+    Open *open = g_queue_peek_tail(&grading->open);
+    if (grading->stopping)
+        return fail(error, ERROR_CANCELLED, "Grading has stopped.");
+    if (!job) {
+        part_add_mark(open->part, event);
+        grading->sink->step(grading->sink->data);
+        return true;
+    }
+    const Catalogue *catalogue = grading->catalogue;
+    if (!grading->pool &&
+        !(grading->pool = pool_new(catalogue->work->settings, catalogue->languages, take_outcome, grading, error)))
+        return false;
+    Entry *entry = entry_new(open->part, event, job->language);
+    g_hash_table_insert(grading->entries, entry, open);
+    open->pending++;
+    pool_add(grading->pool, job, entry);
+    return true;
+}
+
+/* Whether the shards behind the oldest hold so much that memory would no longer be bounded by one of them. */
+static bool is_backlogged(const Grading *grading)
+{
+    gint64 held = 0;
+    for (const GList *link = grading->open.head; link && link->next; link = link->next)
+        held += ((const Open *)link->next->data)->part->sum.events + 1;
+    return held > BACKLOG_PER_RUNNER * MAX(grading->catalogue->work->settings->runners, 1);
+}
+
+static void start_shard(Grading *grading, const char *shard)
+{
+    Open *open = g_new0(Open, 1);
+    open->part = part_new(shard);
+    g_queue_push_tail(&grading->open, open);
+    GError *failure = NULL;
+    open->part->origin = shard_read(grading->catalogue, shard, take_event, grading, &failure);
+    if (failure)
+        fail_shard(grading, open, failure);
+    hand_over_finished(grading);
+    if (grading->pool && is_backlogged(grading))
+        pool_finish(grading->pool);
+}
+
+static const GError *oldest_failure(Grading *grading)
+{
+    const Open *oldest = g_queue_peek_head(&grading->open);
+    return oldest ? oldest->failure : NULL;
+}
+
+bool grading_run(Catalogue *catalogue, const char *const *shards, const GradingSink *sink, GError **error)
+{
+    g_autoptr(GHashTable) entries = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)entry_free, NULL);
+    Grading grading = {.catalogue = catalogue, .sink = sink, .entries = entries};
+    for (; *shards && !grading.stopping; shards++)
+        start_shard(&grading, *shards);
+    if (grading.pool && !oldest_failure(&grading))
+        pool_finish(grading.pool);
+    g_clear_pointer(&grading.pool, pool_free);
+    if (grading.stopping)
+        g_propagate_error(error, g_error_copy(oldest_failure(&grading)));
+    g_queue_clear_full(&grading.open, open_free);
+    return !grading.stopping;
+}
