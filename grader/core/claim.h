@@ -66,6 +66,7 @@ typedef struct {
     char *refusal;         /* why its last result or part was refused */
     char *lost;            /* why it is about to end */
     bool locked;           /* someone holds the lock on its lease */
+    bool blameless;        /* the grader could not store its result, so losing it costs no attempt */
 } Claim;
 
 Claim *core_claim(Core *core, Runner *runner, const Entry *entry);

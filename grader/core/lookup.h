@@ -43,7 +43,8 @@ NameState core_name(Core *core, const char *owner, const char *name);
 GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, const char *after, int limit);
 GPtrArray *core_list_owners(Core *core, const char *after, int limit);
 
-/* scores.csv. With `cheaply`, a large one may be out of date, which is enough for showing its size. */
+/* scores.csv. With `cheaply`, a large one may be out of date, which is enough for showing its size.
+ * NULL if the store cannot be read. */
 GBytes *core_scores(Core *core, bool cheaply);
 
 GStrv core_problems(Core *core);

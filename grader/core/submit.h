@@ -7,7 +7,7 @@
  * under one name, the last opened that is accepted keeps it. */
 typedef struct Drop Drop;
 
-/* Says at once why nothing can be submitted now: the queue or the disk is full. */
+/* Says at once why nothing can be submitted now: the disk is full. */
 bool core_has_room(Core *core, GError **error);
 
 Drop *drop_open(Core *core, const char *owner, const char *name);

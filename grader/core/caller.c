@@ -1,0 +1,37 @@
+/* Roles, and whose runs a caller sees. */
+#include "grader/core/caller.h"
+
+#include <glib.h>
+
+static const struct {
+    Role role;
+    const char *name;
+} ROLES[] = {
+    {ROLE_ADMIN, "admin"}, {ROLE_FRONTEND, "frontend"}, {ROLE_RUNNER, "runner"}, {ROLE_SUBMITTER, "submitter"}};
+
+const char *role_name(Role role)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
+        if (ROLES[i].role == role)
+            return ROLES[i].name;
+    return "none";
+}
+
+Role role_parse(const char *name)
+{
+    for (size_t i = 0; name && i < G_N_ELEMENTS(ROLES); i++)
+        if (g_ascii_strcasecmp(ROLES[i].name, name) == 0)
+            return ROLES[i].role;
+    return ROLE_NONE;
+}
+
+const char *caller_owner(const Caller *caller)
+{
+    return caller->role & ROLES_STAFF ? "" : caller->name;
+}
+
+bool caller_sees(const Caller *caller, const char *owner)
+{
+    return (caller->role & ROLES_STAFF) ||
+           (caller->role == ROLE_SUBMITTER && *owner && g_str_equal(caller->name, owner));
+}

@@ -1,0 +1,244 @@
+/* From a dropped file, or a request's members, to a Submission. */
+#include "grader/core/request.h"
+
+#include "grader/base/digest.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "grader/core/internal.h"
+
+#define OUTPUT_ONLY "cat"
+#define REQUEST_EXTENSION "json"
+#define MAX_ALIAS 100
+#define MAX_FIELD 255
+#define MAX_POINTS 1000000000
+
+Submission *submission_new(void)
+{
+    Submission *submission = g_new0(Submission, 1);
+    mpq_init(submission->max_score);
+    mpq_set_ui(submission->max_score, 1, 1);
+    return submission;
+}
+
+void submission_free(Submission *submission)
+{
+    char *texts[] = {submission->problem,     submission->language, submission->user,  submission->contest,
+                     submission->fingerprint, submission->guid,     submission->origin};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_clear_pointer(&submission->source, g_bytes_unref);
+    g_clear_pointer(&submission->version, problem_unref);
+    json_decref(submission->input);
+    mpq_clear(submission->max_score);
+    g_free(submission);
+}
+
+static bool is_plain_text(const char *text)
+{
+    if (!g_utf8_validate(text, -1, NULL))
+        return false;
+    for (; *text; text = g_utf8_next_char(text))
+        if (g_unichar_iscntrl(g_utf8_get_char(text)) || *text == '/')
+            return false;
+    return true;
+}
+
+bool request_check_alias(const char *alias, GError **error)
+{
+    if (*alias && strlen(alias) <= MAX_ALIAS && is_plain_text(alias) && !strchr(alias, '.'))
+        return true;
+    g_autofree char *shown = text_visible(alias, -1);
+    return fail(error, ERROR_INVALID,
+                "\"%s\" cannot name a problem. Use at most %d bytes of plain text without a dot, since a submission's "
+                "problem ends at its first dot.",
+                shown, MAX_ALIAS);
+}
+
+bool request_too_big(const char *name, gint64 limit, GError **error)
+{
+    g_autofree char *shown = text_visible(name, -1), *size = size_text(limit);
+    return fail(error, ERROR_TOO_BIG, "%s is larger than the limit of %s. Make it smaller.", shown, size);
+}
+
+/* The extensions, or else the language ids, in order. */
+static char *list_known(Core *core, bool ids)
+{
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(core->extensions), (GCompareFunc)strcmp);
+    GString *list = g_string_new(NULL);
+    for (GList *key = keys; key; key = key->next)
+        if (!ids || g_str_equal(key->data, g_hash_table_lookup(core->extensions, key->data)))
+            g_string_append_printf(list, "%s%s%s", list->len ? ", " : "", ids ? "" : ".", (char *)key->data);
+    return g_string_free(list, FALSE);
+}
+
+static const char *find_language(Core *core, const char *word)
+{
+    g_autofree char *plain = g_strstrip(g_ascii_strdown(word, -1));
+    return g_hash_table_lookup(core->extensions, plain);
+}
+
+static gint64 source_limit(Core *core, const char *language)
+{
+    return g_str_equal(language, OUTPUT_ONLY) ? core->settings->max_output_source : core->settings->max_source;
+}
+
+/* Gives the language, or NULL for a request in JSON. */
+static bool read_name(Core *core, const char *name, const char **language, GError **error)
+{
+    if ((gint64)strlen(name) > core->settings->max_name)
+        return fail(error, ERROR_INVALID, "The name is longer than %" G_GINT64_FORMAT " bytes (max_name). Shorten it.",
+                    core->settings->max_name);
+    if (!is_plain_text(name))
+        return fail(error, ERROR_INVALID, "The name is not UTF-8, or holds a control character. Rename the file.");
+    const char *dot = strrchr(name, '.');
+    *language = dot ? find_language(core, dot + 1) : NULL;
+    if (*language || (dot && g_ascii_strcasecmp(dot + 1, REQUEST_EXTENSION) == 0))
+        return true;
+    g_autofree char *shown = text_visible(name, -1), *known = list_known(core, false);
+    return fail(error, ERROR_INVALID,
+                "%s does not end in a known extension. Name it PROBLEM.LABEL.EXT, such as sum.alice.c, with one of: "
+                "%s; or ." REQUEST_EXTENSION " for a full request.",
+                shown, known);
+}
+
+static char *problem_of(const char *name)
+{
+    return g_strndup(name, strcspn(name, "."));
+}
+
+bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error)
+{
+    const char *language = NULL;
+    if (!read_name(core, name, &language, error))
+        return false;
+    *limit = language ? source_limit(core, language) : core->settings->max_request;
+    g_autofree char *typed = problem_of(name);
+    if (!language || problem_is_uploading(core, typed))
+        return true;
+    g_autofree char *alias = problem_alias(core, typed, error);
+    return alias;
+}
+
+static bool check_source(Core *core, const Submission *submission, const char *what, GError **error)
+{
+    gint64 size = (gint64)g_bytes_get_size(submission->source), limit = source_limit(core, submission->language);
+    if (size == 0)
+        return fail(error, ERROR_INVALID, "%s is empty. Save the program in it, and submit it again.", what);
+    return size <= limit || request_too_big(what, limit, error);
+}
+
+/* A member that is a short text, or absent. A whole number counts as its digits. */
+static bool read_text(const json_t *request, const char *key, char **text, GError **error)
+{
+    const json_t *value = json_member(request, key);
+    if (!value)
+        return true;
+    *text = json_is_integer(value) ? json_print(value) : g_strdup(json_string_value(value));
+    if (!*text || (json_is_string(value) && strlen(*text) != json_string_length(value)))
+        return fail(error, ERROR_INVALID, "\"%s\" must be a text, in quotes.", key);
+    return strlen(*text) <= MAX_FIELD || fail(error, ERROR_INVALID, "\"%s\" is longer than %d bytes.", key, MAX_FIELD);
+}
+
+static bool read_program(Core *core, const json_t *request, GBytes *source, Submission *submission, GError **error)
+{
+    g_autofree char *word = NULL;
+    if (!read_text(request, "language", &word, error))
+        return false;
+    submission->language = word ? g_strdup(find_language(core, word)) : NULL;
+    if (!submission->language) {
+        g_autofree char *known = list_known(core, true);
+        return fail(error, ERROR_INVALID, "\"language\" is %s. Give one of: %s.", word ? "not known" : "missing",
+                    known);
+    }
+    const json_t *text = json_member(request, "source");
+    if (!source && !json_is_string(text))
+        return fail(error, ERROR_INVALID, "\"source\" is missing, or is not a text. Put the program there.");
+    submission->source = source ? g_bytes_ref(source) : g_bytes_new(json_string_value(text), json_string_length(text));
+    return check_source(core, submission, "The source", error);
+}
+
+static bool read_problem(const json_t *request, Submission *submission, GError **error)
+{
+    submission->input = json_incref(json_member(request, "input"));
+    if (!read_text(request, "problem", &submission->problem, error))
+        return false;
+    if (submission->input && !json_is_object(submission->input))
+        return fail(error, ERROR_INVALID, "\"input\" must be an object: an inline problem.");
+    return !submission->input != !submission->problem ||
+           fail(error, ERROR_INVALID, "Give either \"problem\", or \"input\" with an inline problem.");
+}
+
+static bool read_terms(const json_t *request, Submission *submission, GError **error)
+{
+    g_autofree char *mode = NULL, *priority = NULL;
+    if (!read_text(request, "user", &submission->user, error) ||
+        !read_text(request, "contest", &submission->contest, error) ||
+        !read_text(request, "score_mode", &mode, error) || !read_text(request, "priority", &priority, error))
+        return false;
+    if (mode && !score_mode_parse(mode, &submission->score_mode))
+        return fail(error, ERROR_INVALID, "\"score_mode\" must be partial or all_or_nothing.");
+    submission->low_priority = priority && g_ascii_strcasecmp(priority, "low") == 0;
+    if (priority && !submission->low_priority && g_ascii_strcasecmp(priority, "normal") != 0)
+        return fail(error, ERROR_INVALID, "\"priority\" must be normal or low.");
+    const json_t *points = json_member(request, "max_score");
+    return !points ||
+           (fraction_from_json(submission->max_score, points) && mpq_sgn(submission->max_score) >= 0 &&
+            mpq_cmp_ui(submission->max_score, MAX_POINTS, 1) <= 0) ||
+           fail(error, ERROR_INVALID, "\"max_score\" must be a number from 0 to %d.", MAX_POINTS);
+}
+
+/* Other members are allowed, but not one that looks like a slip for a known one. */
+static bool check_members(const Caller *caller, const json_t *request, GError **error)
+{
+    static const char *const STAFF_ONLY[] = {"user", "max_score", "score_mode", "priority", NULL};
+    static const char *const KNOWN[] = {"problem", "language",  "source",     "input",    "contest",
+                                        "user",    "max_score", "score_mode", "priority", NULL};
+    json_t *members = (json_t *)request;
+    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
+        g_autofree char *key = g_ascii_strdown(json_object_iter_key(at), -1);
+        if (g_strv_contains(STAFF_ONLY, key) && !(caller->role & ROLES_STAFF))
+            return fail(error, ERROR_DENIED, "A submitter cannot set \"%s\". Leave it out.", key);
+        const char *meant = g_strv_contains(KNOWN, key) || strlen(key) > MAX_FIELD ? NULL : text_nearest(key, KNOWN);
+        if (meant && !json_member(request, meant)) {
+            g_autofree char *shown = text_visible(key, -1);
+            return fail(error, ERROR_INVALID, "A request has no \"%s\". Did you mean \"%s\"?", shown, meant);
+        }
+    }
+    return true;
+}
+
+Submission *request_from_json(Core *core, const Caller *caller, const json_t *request, GBytes *source, GError **error)
+{
+    g_autoptr(Submission) submission = submission_new();
+    if (check_members(caller, request, error) && read_problem(request, submission, error) &&
+        read_program(core, request, source, submission, error) && read_terms(request, submission, error))
+        return g_steal_pointer(&submission);
+    return NULL;
+}
+
+static Submission *from_json_file(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error)
+{
+    if ((gint64)g_bytes_get_size(bytes) > core->settings->max_request) {
+        request_too_big(name, core->settings->max_request, error);
+        return NULL;
+    }
+    g_autoptr(json_t) request = json_parse_bytes(bytes, name, error);
+    Submission *submission = request ? request_from_json(core, caller, request, NULL, error) : NULL;
+    if (submission)
+        submission->fingerprint = g_strdup(digest_bytes(bytes).hex);
+    return submission;
+}
+
+Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error)
+{
+    const char *language = NULL;
+    if (!read_name(core, name, &language, error))
+        return NULL;
+    if (!language)
+        return from_json_file(core, caller, name, bytes, error);
+    g_autoptr(Submission) submission = submission_new();
+    submission->problem = problem_of(name);
+    submission->language = g_strdup(language);
+    submission->source = g_bytes_ref(bytes);
+    return check_source(core, submission, name, error) ? g_steal_pointer(&submission) : NULL;
+}

@@ -1,0 +1,192 @@
+/* SQLite, for one thread: cached statements, and one remembered failure. */
+#include "grader/store/db.h"
+
+#include <errno.h>
+
+#include "grader/base/error.h"
+
+#define BUSY_MILLISECONDS 5000
+
+struct Db {
+    sqlite3 *handle;
+    char *path;
+    GHashTable *statements; /* by the address of their text */
+    GError *failure;
+};
+
+/* Whether `status` is a success. The first failure is kept. */
+static bool went_well(Db *db, int status)
+{
+    if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
+        return true;
+    if (db->failure)
+        return false;
+    int cause = sqlite3_system_errno(db->handle);
+    bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
+    if (status == SQLITE_FULL || (from_system && (cause == ENOSPC || cause == EDQUOT)))
+        return fail(&db->failure, ERROR_NO_SPACE, "The disk that holds %s is full. Make room on it.", db->path);
+    ErrorCode code = status == SQLITE_CORRUPT || status == SQLITE_NOTADB ? ERROR_INVALID : ERROR_FAILED;
+    return fail(&db->failure, code, "%s: %s%s%s.", db->path, sqlite3_errmsg(db->handle), from_system ? ": " : "",
+                from_system ? g_strerror(cause) : "");
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+Db *db_open(const char *path, bool read_only, GError **error)
+{
+    g_autoptr(Db) db = g_new0(Db, 1);
+    db->path = g_strdup(path);
+    db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    int mode = read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    if (went_well(db, sqlite3_open_v2(path, &db->handle, mode | SQLITE_OPEN_NOMUTEX, NULL)))
+        went_well(db, sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS));
+    return db_check(db, error) ? g_steal_pointer(&db) : NULL;
+}
+
+void db_close(Db *db)
+{
+    g_hash_table_unref(db->statements);
+    if (sqlite3_close(db->handle) != SQLITE_OK)
+        g_warning("Cannot close %s: %s", db->path, sqlite3_errmsg(db->handle));
+    g_clear_error(&db->failure);
+    g_free(db->path);
+    g_free(db);
+}
+
+sqlite3 *db_handle(Db *db)
+{
+    return db->handle;
+}
+
+static int bind_bytes(Query *query, int index, GBytes *bytes)
+{
+    if (!bytes)
+        return sqlite3_bind_null(query, index);
+    size_t size = g_bytes_get_size(bytes);
+    return sqlite3_bind_blob64(query, index, size ? g_bytes_get_data(bytes, NULL) : "", size, SQLITE_STATIC);
+}
+
+static Query *prepare(Db *db, const char *sql, const char *types, va_list arguments)
+{
+    if (db->failure)
+        return NULL;
+    Query *query = g_hash_table_lookup(db->statements, sql);
+    if (!query) {
+        if (!went_well(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &query, NULL)))
+            return NULL;
+        g_hash_table_insert(db->statements, (void *)sql, query);
+    }
+    for (int i = 0; types[i]; i++) {
+        int status = types[i] == 'i'   ? sqlite3_bind_int64(query, i + 1, va_arg(arguments, gint64))
+                     : types[i] == 'n' ? sqlite3_bind_int(query, i + 1, va_arg(arguments, int))
+                     : types[i] == 's'
+                         ? sqlite3_bind_text(query, i + 1, va_arg(arguments, const char *), -1, SQLITE_STATIC)
+                         : bind_bytes(query, i + 1, va_arg(arguments, GBytes *));
+        if (!went_well(db, status))
+            return NULL;
+    }
+    return query;
+}
+
+/* Declares `query`, prepared from the arguments that follow `types`. */
+#define PREPARE(query)                                                                                                 \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, types);                                                                                        \
+    g_autoptr(Query) query = prepare(db, sql, types, arguments);                                                       \
+    va_end(arguments)
+
+Query *db_query(Db *db, const char *sql, const char *types, ...)
+{
+    PREPARE(query);
+    return g_steal_pointer(&query);
+}
+
+bool db_next(Db *db, Query *query)
+{
+    if (db->failure)
+        return false;
+    int status = sqlite3_step(query);
+    return went_well(db, status) && status == SQLITE_ROW;
+}
+
+void query_end(Query *query)
+{
+    sqlite3_reset(query);
+}
+
+const char *query_text(Query *query, int column)
+{
+    return (const char *)sqlite3_column_text(query, column);
+}
+
+void db_write(Db *db, const char *sql, const char *types, ...)
+{
+    if (sqlite3_get_autocommit(db->handle))
+        db_number(db, "BEGIN IMMEDIATE", "");
+    PREPARE(query);
+    db_next(db, query);
+}
+
+gint64 db_number(Db *db, const char *sql, const char *types, ...)
+{
+    PREPARE(query);
+    return db_next(db, query) ? sqlite3_column_int64(query, 0) : 0;
+}
+
+char *db_text(Db *db, const char *sql, const char *types, ...)
+{
+    PREPARE(query);
+    return db_next(db, query) ? g_strdup(query_text(query, 0)) : NULL;
+}
+
+GBytes *db_bytes(Db *db, const char *sql, const char *types, ...)
+{
+    PREPARE(query);
+    if (!db_next(db, query))
+        return NULL;
+    const void *data = sqlite3_column_blob(query, 0);
+    return g_bytes_new(data, (size_t)sqlite3_column_bytes(query, 0));
+}
+
+void db_script(Db *db, const char *sql)
+{
+    if (!db->failure)
+        went_well(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+bool db_check(Db *db, GError **error)
+{
+    if (!db->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&db->failure));
+    return false;
+}
+
+void db_rollback(Db *db)
+{
+    g_clear_error(&db->failure);
+    if (!sqlite3_get_autocommit(db->handle) && sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+        g_error("Cannot roll %s back: %s", db->path, sqlite3_errmsg(db->handle));
+}
+
+bool db_commit(Db *db, GError **error)
+{
+    if (!sqlite3_get_autocommit(db->handle))
+        db_number(db, "COMMIT", "");
+    if (db_check(db, error))
+        return true;
+    db_rollback(db);
+    return false;
+}
+
+void db_shrink(Db *db)
+{
+    /* A reader such as a backup may be in the way, and nobody should wait for it. */
+    sqlite3_busy_timeout(db->handle, 0);
+    if (sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) != SQLITE_OK)
+        g_debug("Cannot shrink the log of %s: %s", db->path, sqlite3_errmsg(db->handle));
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+}

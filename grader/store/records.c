@@ -1,0 +1,403 @@
+/* The SQL behind each kind of row. */
+#include "grader/store/records.h"
+
+#include "grader/base/digest.h"
+
+#define RUN_FIELDS                                                                                                     \
+    "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
+    "contest, guid, origin, submitted_at, length(source)"
+#define RUN_FIELD_COUNT 15
+#define RESULT_FIELDS "r.run_id, serial, attempt, finished_at, length(details), r.version, verdict, score, points, line"
+#define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, audience, language"
+
+static char *copy_text(Query *query, int column)
+{
+    return g_strdup(query_text(query, column));
+}
+
+static void collect_ids(Db *db, Query *query, GArray *ids)
+{
+    while (db_next(db, query)) {
+        gint64 id = sqlite3_column_int64(query, 0);
+        g_array_append_val(ids, id);
+    }
+}
+
+static void collect_texts(Db *db, Query *query, GPtrArray *texts)
+{
+    while (db_next(db, query))
+        g_ptr_array_add(texts, copy_text(query, 0));
+}
+
+/* Runs */
+
+void run_free(Run *run)
+{
+    char *texts[] = {run->owner,      run->name,        run->problem, run->version, run->language, run->max_score,
+                     run->score_mode, run->fingerprint, run->user,    run->contest, run->guid,     run->origin};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_free(run);
+}
+
+static Run *read_run(Query *query)
+{
+    Run *run = g_new0(Run, 1);
+    run->id = sqlite3_column_int64(query, 0);
+    char **texts[] = {&run->owner,    &run->name,      &run->problem,    &run->version,
+                      &run->language, &run->max_score, &run->score_mode, &run->fingerprint,
+                      &run->user,     &run->contest,   &run->guid,       &run->origin};
+    int column = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = copy_text(query, column++);
+    run->submitted_at = sqlite3_column_int64(query, column++);
+    run->source_size = sqlite3_column_int64(query, column);
+    return run;
+}
+
+gint64 store_add_run(Db *db, const Run *run, GBytes *source)
+{
+    Digest hash = digest_bytes(source);
+    db_write(db, "INSERT INTO runs VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             "issssssssssssisb", run->id, run->owner, run->name, run->problem, run->version, run->language,
+             run->max_score, run->score_mode, run->fingerprint, run->user, run->contest, run->guid, run->origin,
+             run->submitted_at, hash.hex, source);
+    return sqlite3_last_insert_rowid(db_handle(db));
+}
+
+void store_update_terms(Db *db, const Run *run)
+{
+    db_write(db,
+             "UPDATE runs SET problem = ?, version = ?, language = ?, max_score = ?, score_mode = ?, user = ?,"
+             " contest = ?, guid = ?, origin = ? WHERE id = ?",
+             "sssssssssi", run->problem, run->version, run->language, run->max_score, run->score_mode, run->user,
+             run->contest, run->guid, run->origin, run->id);
+}
+
+void store_delete_run(Db *db, gint64 id)
+{
+    db_write(db, "DELETE FROM names WHERE run_id = ?1 AND (owner, name) = (SELECT owner, name FROM runs WHERE id = ?1)",
+             "i", id);
+    db_write(db, "DELETE FROM artifacts WHERE run_id = ?", "i", id);
+    db_write(db, "DELETE FROM results WHERE run_id = ?", "i", id);
+    db_write(db, "DELETE FROM runs WHERE id = ?", "i", id);
+}
+
+Run *store_run(Db *db, gint64 id)
+{
+    g_autoptr(Query) query = db_query(db, "SELECT " RUN_FIELDS " FROM runs WHERE id = ?", "i", id);
+    return db_next(db, query) ? read_run(query) : NULL;
+}
+
+GBytes *store_source(Db *db, gint64 id)
+{
+    return db_bytes(db, "SELECT source FROM runs WHERE id = ?", "i", id);
+}
+
+gint64 store_run_by_guid(Db *db, const char *guid)
+{
+    return db_number(db, "SELECT id FROM runs WHERE guid = ? ORDER BY id DESC LIMIT 1", "s", guid);
+}
+
+gint64 store_last_run(Db *db)
+{
+    return db_number(db, "SELECT max(id) FROM runs", "");
+}
+
+void store_list_runs(Db *db, const char *owner, gint64 after, int limit, GArray *ids)
+{
+    g_autoptr(Query) query =
+        owner && *owner
+            ? db_query(db, "SELECT id FROM runs WHERE owner = ? AND owner != '' AND id > ? ORDER BY id LIMIT ?", "sin",
+                       owner, after, limit)
+            : db_query(db, "SELECT id FROM runs WHERE (?1 IS NULL OR +owner = ?1) AND id > ?2 ORDER BY id LIMIT ?3",
+                       "sin", owner, after, limit);
+    collect_ids(db, query, ids);
+}
+
+void store_runs_of_problem(Db *db, const char *problem, GArray *ids)
+{
+    g_autoptr(Query) query = db_query(db, "SELECT id FROM runs WHERE problem = ? ORDER BY id", "s", problem);
+    collect_ids(db, query, ids);
+}
+
+/* Runs that are not final */
+
+static Unfinished read_unfinished(Query *query)
+{
+    return (Unfinished){
+        .run_id = sqlite3_column_int64(query, 0),
+        .position = sqlite3_column_int64(query, 1),
+        .attempt_base = sqlite3_column_int64(query, 2),
+        .queued_at = sqlite3_column_int64(query, 3),
+        .level = sqlite3_column_int(query, 4),
+        .attempts_left = sqlite3_column_int(query, 5),
+        .audience = sqlite3_column_int(query, 6),
+        .language = g_intern_string(query_text(query, 7)),
+    };
+}
+
+void store_put_unfinished(Db *db, const Unfinished *row)
+{
+    db_write(db, "REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiinnns", row->run_id, row->position,
+             row->attempt_base, row->queued_at, row->level, row->attempts_left, row->audience, row->language);
+}
+
+void store_delete_unfinished(Db *db, gint64 run_id)
+{
+    db_write(db, "DELETE FROM unfinished WHERE run_id = ?", "i", run_id);
+}
+
+bool store_unfinished(Db *db, gint64 run_id, Unfinished *row)
+{
+    g_autoptr(Query) query = db_query(db, "SELECT " UNFINISHED_FIELDS " FROM unfinished WHERE run_id = ?", "i", run_id);
+    if (!db_next(db, query))
+        return false;
+    *row = read_unfinished(query);
+    return true;
+}
+
+void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *data), void *data)
+{
+    g_autoptr(Query) query = db_query(db, "SELECT " UNFINISHED_FIELDS " FROM unfinished", "");
+    while (db_next(db, query)) {
+        Unfinished row = read_unfinished(query);
+        visit(&row, data);
+    }
+}
+
+bool store_version_in_use(Db *db, const char *version)
+{
+    return db_number(db, "SELECT 1 FROM unfinished CROSS JOIN runs ON id = run_id WHERE version = ? LIMIT 1", "s",
+                     version);
+}
+
+/* Results */
+
+void result_free(Result *result)
+{
+    g_free(result->version);
+    g_free(result->verdict);
+    g_free(result->score);
+    g_free(result->points);
+    g_free(result->line);
+    g_free(result);
+}
+
+static Result *read_result(Query *query, int first)
+{
+    Result *result = g_new0(Result, 1);
+    gint64 *numbers[] = {&result->run_id, &result->serial, &result->attempt, &result->finished_at,
+                         &result->details_size};
+    char **texts[] = {&result->version, &result->verdict, &result->score, &result->points, &result->line};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        *numbers[i] = sqlite3_column_int64(query, first++);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = copy_text(query, first++);
+    return result;
+}
+
+void store_add_result(Db *db, const Result *result, GBytes *details)
+{
+    if (result->serial > 1)
+        db_write(db, "INSERT INTO history SELECT * FROM results WHERE run_id = ?", "i", result->run_id);
+    Digest hash = digest_bytes(details);
+    db_write(db, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiissssssb", result->run_id,
+             result->serial, result->attempt, result->finished_at, result->version, result->verdict, result->score,
+             result->points, result->line, hash.hex, details);
+}
+
+Result *store_result(Db *db, gint64 run_id, gint64 serial)
+{
+    g_autoptr(Query) query = db_query(db,
+                                      "SELECT " RESULT_FIELDS " FROM results r WHERE run_id = ?1 AND ?2 IN (0, serial)"
+                                      " UNION ALL SELECT " RESULT_FIELDS " FROM history r"
+                                      " WHERE ?2 != 0 AND run_id = ?1 AND serial = ?2",
+                                      "ii", run_id, serial);
+    return db_next(db, query) ? read_result(query, 0) : NULL;
+}
+
+GBytes *store_details(Db *db, const Result *result)
+{
+    return db_bytes(db,
+                    "SELECT details FROM results WHERE run_id = ?1 AND serial = ?2"
+                    " UNION ALL SELECT details FROM history WHERE run_id = ?1 AND serial = ?2",
+                    "ii", result->run_id, result->serial);
+}
+
+void store_add_artifact(Db *db, const Result *result, const char *name, GBytes *data)
+{
+    Digest hash = digest_bytes(data);
+    db_write(db, "INSERT INTO artifacts VALUES (NULL, ?, ?, ?, ?, ?, ?)", "iisisb", result->run_id, result->serial,
+             name, result->finished_at, hash.hex, data);
+}
+
+GBytes *store_artifact(Db *db, const Result *result, const char *name)
+{
+    return db_bytes(db, "SELECT data FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?", "iis",
+                    result->run_id, result->serial, name);
+}
+
+gint64 store_artifact_size(Db *db, const Result *result, const char *name)
+{
+    return db_number(db, "SELECT length(data) + 1 FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?", "iis",
+                     result->run_id, result->serial, name) -
+           1;
+}
+
+/* Artifacts are in the order of their arrival, so the oldest need no index. */
+bool store_has_artifacts_before(Db *db, gint64 time)
+{
+    return db_number(db, "SELECT finished_at < ? FROM artifacts ORDER BY id LIMIT 1", "i", time);
+}
+
+void store_expire_artifacts(Db *db, gint64 before, int limit)
+{
+    db_write(db, "DELETE FROM artifacts WHERE id IN (SELECT id FROM artifacts ORDER BY id LIMIT ?) AND finished_at < ?",
+             "ni", limit, before);
+}
+
+/* Names */
+
+void store_point_name(Db *db, const char *owner, const char *name, gint64 run_id)
+{
+    db_write(db, "REPLACE INTO names VALUES (?, ?, ?, NULL)", "ssi", owner, name, run_id);
+}
+
+void store_set_refusal(Db *db, const char *owner, const char *name, const char *refusal)
+{
+    db_write(db, "INSERT INTO names VALUES (?1, ?2, 0, ?3) ON CONFLICT DO UPDATE SET refusal = ?3", "sss", owner, name,
+             refusal);
+    if (!refusal)
+        db_write(db, "DELETE FROM names WHERE owner = ? AND name = ? AND run_id = 0", "ss", owner, name);
+}
+
+void store_delete_name(Db *db, const char *owner, const char *name)
+{
+    db_write(db, "DELETE FROM names WHERE owner = ? AND name = ?", "ss", owner, name);
+}
+
+bool store_name(Db *db, const char *owner, const char *name, gint64 *run_id, char **refusal)
+{
+    g_autoptr(Query) query =
+        db_query(db, "SELECT run_id, refusal FROM names WHERE owner = ? AND name = ?", "ss", owner, name);
+    if (!db_next(db, query))
+        return false;
+    *run_id = sqlite3_column_int64(query, 0);
+    if (refusal)
+        *refusal = copy_text(query, 1);
+    return true;
+}
+
+void store_list_names(Db *db, const char *owner, NameFilter filter, const char *after, int limit, GPtrArray *names)
+{
+    static const char *const QUERIES[] = {
+        [NAMES_ALL] = "SELECT name FROM names WHERE owner = ? AND name > ? ORDER BY name LIMIT ?",
+        [NAMES_WITH_RESULT] = "SELECT name FROM names CROSS JOIN results USING (run_id)"
+                              " WHERE owner = ? AND name > ? ORDER BY name LIMIT ?",
+        [NAMES_REFUSED] = "SELECT name FROM names INDEXED BY names_refused"
+                          " WHERE owner = ? AND name > ? AND refusal IS NOT NULL ORDER BY name LIMIT ?",
+    };
+    g_autoptr(Query) query = db_query(db, QUERIES[filter], "ssn", owner, after ? after : "", limit);
+    collect_texts(db, query, names);
+}
+
+/* One seek for each owner, however many names they have. */
+void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners)
+{
+    for (after = after ? after : ""; limit > 0; limit--) {
+        char *owner = db_text(db, "SELECT min(owner) FROM names WHERE owner > ?", "s", after);
+        if (!owner)
+            break;
+        g_ptr_array_add(owners, owner);
+        after = owner;
+    }
+}
+
+void store_each_score(Db *db, void (*visit)(const Run *run, const Result *result, void *data), void *data)
+{
+    g_autoptr(Query) query =
+        db_query(db,
+                 "SELECT " RUN_FIELDS ", " RESULT_FIELDS " FROM names n CROSS JOIN results r ON r.run_id = coalesce("
+                 " (SELECT run_id FROM results WHERE run_id = n.run_id),"
+                 " (SELECT id FROM runs x INDEXED BY runs_by_name WHERE x.owner = n.owner AND x.name = n.name"
+                 "  AND EXISTS (SELECT 1 FROM results WHERE run_id = x.id) ORDER BY id DESC LIMIT 1))"
+                 " CROSS JOIN runs ON runs.id = r.run_id ORDER BY n.owner, n.name",
+                 "");
+    while (db_next(db, query)) {
+        g_autoptr(Run) run = read_run(query);
+        g_autoptr(Result) result = read_result(query, RUN_FIELD_COUNT);
+        visit(run, result, data);
+    }
+}
+
+/* Problems */
+
+void store_set_problem(Db *db, const char *alias, const char *version, const char *from_folder)
+{
+    db_write(db,
+             "INSERT INTO problems VALUES (?1, ?2, ?3)"
+             " ON CONFLICT DO UPDATE SET version = ?2, from_folder = coalesce(?3, from_folder)",
+             "sss", alias, version, from_folder);
+}
+
+char *store_problem_version(Db *db, const char *alias)
+{
+    return db_text(db, "SELECT version FROM problems WHERE alias = ?", "s", alias);
+}
+
+char *store_problem_from_folder(Db *db, const char *alias)
+{
+    return db_text(db, "SELECT from_folder FROM problems WHERE alias = ?", "s", alias);
+}
+
+GStrv store_problems(Db *db)
+{
+    GPtrArray *aliases = g_ptr_array_new();
+    g_autoptr(Query) query = db_query(db, "SELECT alias FROM problems ORDER BY alias", "");
+    collect_texts(db, query, aliases);
+    g_ptr_array_add(aliases, NULL);
+    return (GStrv)g_ptr_array_free(aliases, FALSE);
+}
+
+/* The outbox */
+
+void store_outbox_add(Db *db, const Result *result)
+{
+    db_write(db, "REPLACE INTO outbox VALUES (?, ?)", "ii", result->run_id, result->serial);
+}
+
+void store_outbox_remove(Db *db, gint64 run_id, gint64 serial)
+{
+    db_write(db, "DELETE FROM outbox WHERE run_id = ? AND serial = ?", "ii", run_id, serial);
+}
+
+void store_outbox_list(Db *db, gint64 after, int limit, GArray *ids)
+{
+    g_autoptr(Query) query =
+        db_query(db, "SELECT run_id FROM outbox WHERE run_id > ? ORDER BY run_id LIMIT ?", "in", after, limit);
+    collect_ids(db, query, ids);
+}
+
+gint64 store_outbox_length(Db *db)
+{
+    return db_number(db, "SELECT count(*) FROM outbox", "");
+}
+
+/* Counters */
+
+gint64 store_counter(Db *db, const char *name)
+{
+    return db_number(db, "SELECT value FROM counters WHERE name = ?", "s", name);
+}
+
+void store_set_counter(Db *db, const char *name, gint64 value)
+{
+    db_write(db, "REPLACE INTO counters VALUES (?, ?)", "si", name, value);
+}
+
+void store_add_counter(Db *db, const char *name, gint64 amount)
+{
+    db_write(db, "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2", "si", name,
+             amount);
+}

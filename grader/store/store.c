@@ -1,0 +1,129 @@
+/* The state folder's lock, and the database's schema. */
+#include "grader/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "grader/base/error.h"
+#include "grader/base/file.h"
+#include "grader/store/atomic.h"
+
+/* A daemon that was just killed may take a moment to let go. */
+#define LOCK_TRIES 100
+#define LOCK_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+
+#define RESULT_COLUMNS                                                                                                 \
+    "serial INTEGER NOT NULL, attempt INTEGER NOT NULL, finished_at INTEGER NOT NULL, version TEXT NOT NULL,"          \
+    "verdict TEXT NOT NULL, score TEXT NOT NULL, points TEXT NOT NULL, line TEXT NOT NULL,"                            \
+    "sha256 TEXT NOT NULL, details BLOB NOT NULL"
+
+/* Step N takes a database from user_version N to N + 1. A released step is never edited: add another.
+ * A blob is its table's last column, so that reading the others never walks through it. */
+static const char *const MIGRATIONS[] = {
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, problem TEXT NOT NULL,"
+    "  version TEXT NOT NULL, language TEXT NOT NULL, max_score TEXT NOT NULL, score_mode TEXT NOT NULL,"
+    "  fingerprint TEXT NOT NULL, user TEXT, contest TEXT, guid TEXT, origin TEXT, submitted_at INTEGER NOT NULL,"
+    "  sha256 TEXT NOT NULL, source BLOB NOT NULL);"
+    "CREATE INDEX runs_by_name ON runs (owner, name);"
+    "CREATE INDEX runs_by_owner ON runs (owner) WHERE owner != '';"
+    "CREATE INDEX runs_by_guid ON runs (guid) WHERE guid IS NOT NULL;"
+    "CREATE TABLE unfinished (run_id INTEGER PRIMARY KEY, position INTEGER NOT NULL, attempt_base INTEGER NOT NULL,"
+    "  queued_at INTEGER NOT NULL, level INTEGER NOT NULL, attempts_left INTEGER NOT NULL,"
+    "  audience INTEGER NOT NULL, language TEXT NOT NULL);"
+    "CREATE TABLE results (run_id INTEGER PRIMARY KEY, " RESULT_COLUMNS ");"
+    "CREATE TABLE history (run_id INTEGER NOT NULL, " RESULT_COLUMNS ", UNIQUE (run_id, serial));"
+    "CREATE TABLE artifacts (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  name TEXT NOT NULL, finished_at INTEGER NOT NULL, sha256 TEXT NOT NULL, data BLOB NOT NULL,"
+    "  UNIQUE (run_id, serial, name));"
+    "CREATE TABLE names (owner TEXT NOT NULL, name TEXT NOT NULL, run_id INTEGER NOT NULL, refusal TEXT,"
+    "  PRIMARY KEY (owner, name)) WITHOUT ROWID;"
+    "CREATE INDEX names_refused ON names (owner, name) WHERE refusal IS NOT NULL;"
+    "CREATE TABLE problems (alias TEXT PRIMARY KEY, version TEXT NOT NULL, from_folder TEXT) WITHOUT ROWID;"
+    "CREATE TABLE outbox (run_id INTEGER PRIMARY KEY, serial INTEGER NOT NULL);"
+    "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE ledger (seq INTEGER PRIMARY KEY, start INTEGER NOT NULL, line TEXT NOT NULL);",
+};
+
+int store_lock(const char *state, GError **error)
+{
+    if (!atomic_make_folder(state, 0700, error))
+        return -1;
+    g_autofree char *path = g_build_filename(state, "lock", NULL);
+    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    for (int tries = 0; fd >= 0 && tries < LOCK_TRIES; tries++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return g_steal_fd(&fd);
+        if (errno != EWOULDBLOCK)
+            break;
+        g_usleep(LOCK_PAUSE);
+        errno = EWOULDBLOCK;
+    }
+    if (errno == EWOULDBLOCK)
+        fail(error, ERROR_CONFLICT, "Another gradefs is using %s. Stop it, or choose another folder with --state.",
+             state);
+    else
+        fail_errno(error, "Cannot lock %s", path);
+    return -1;
+}
+
+/* The schema's version, or -1. */
+static gint64 read_version(Db *db, const char *path, GError **error)
+{
+    gint64 version = db_number(db, "PRAGMA user_version", "");
+    if (!db_check(db, error))
+        return -1;
+    if (version >= 0 && version <= (gint64)G_N_ELEMENTS(MIGRATIONS))
+        return version;
+    fail(error, ERROR_INVALID, "%s was written by a newer gradefs (format %" G_GINT64_FORMAT "). Upgrade gradefs.",
+         path, version);
+    return -1;
+}
+
+static bool migrate(Db *db, const char *path, GError **error)
+{
+    gint64 version = read_version(db, path, error);
+    if (version < 0)
+        return false;
+    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
+                  "PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY");
+    for (; version < (gint64)G_N_ELEMENTS(MIGRATIONS); version++) {
+        g_autofree char *script = g_strdup_printf("BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT",
+                                                  MIGRATIONS[version], (int)version + 1);
+        db_script(db, script);
+    }
+    return db_commit(db, error);
+}
+
+/* SQLite gives its other files the mode of this one. */
+static bool create_private(const char *path, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return fd >= 0 || fail_errno(error, "Cannot open %s", path);
+}
+
+Db *store_open(const char *state, GError **error)
+{
+    g_autofree char *path = state ? g_build_filename(state, STORE_DATABASE, NULL) : g_strdup(":memory:");
+    if (state && !create_private(path, error))
+        return NULL;
+    g_autoptr(Db) db = db_open(path, false, error);
+    return db && migrate(db, path, error) && (!state || atomic_sync(state, error)) ? g_steal_pointer(&db) : NULL;
+}
+
+Db *store_open_read_only(const char *state, GError **error)
+{
+    g_autofree char *path = g_build_filename(state, STORE_DATABASE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        fail(error, ERROR_NOT_FOUND, "%s is not a state folder that you can read: there is no %s in it.", state,
+             STORE_DATABASE);
+        return NULL;
+    }
+    g_autoptr(Db) db = db_open(path, true, error);
+    gint64 version = db ? read_version(db, path, error) : -1;
+    if (version == (gint64)G_N_ELEMENTS(MIGRATIONS))
+        return g_steal_pointer(&db);
+    if (version >= 0)
+        fail(error, ERROR_INVALID, "%s is in an older format. Start the grader on it once, which upgrades it.", path);
+    return NULL;
+}
