@@ -36,7 +36,7 @@ static bool add_cases(Package *package, const GPtrArray *pairs, GError **error)
     if (pairs->len <= package->settings->max_cases && match_listed_cases(manifest, pairs))
         return true;
     g_autoptr(GHashTable) listed = manifest_index(manifest);
-    g_autoptr(GPtrArray) stale = manifest_take_cases(manifest);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) owner_of_listed = manifest_take_cases(manifest);
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
         Case *item = package_add_case(package, NULL, pair->stem, pair, error);

@@ -14,6 +14,8 @@
 #include "grader/problem/unpack.h"
 #include "grader/store/atomic.h"
 
+#define MANY_FILES 1000
+
 /* Adds the relative paths of the files below `folder`/`below`, depth first and sorted. */
 static bool list_files(const char *folder, const char *below, GPtrArray *files, GError **error)
 {
@@ -45,11 +47,22 @@ char *snapshot_hash(const char *folder, GError **error)
     return hasher_finish(hasher);
 }
 
+/* For thousands of files, one sync of the whole file system is several times quicker than one of each. */
+static bool sync_stage(const Stage *stage, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (!list_files(stage->path, "", files, error))
+        return false;
+    if (files->len < MANY_FILES)
+        return atomic_sync_tree(stage->path, error);
+    return syncfs(stage->lock) == 0 || fail_errno(error, "Cannot sync %s", stage->path);
+}
+
 /* Another process may publish the same version at any moment, and then theirs is as good as ours. */
 static bool publish(const Stage *stage, const char *store, const char *folder, bool sync, GError **error)
 {
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        if (sync && !atomic_sync_tree(stage->path, error))
+        if (sync && !sync_stage(stage, error))
             return false;
         if (rename(stage->path, folder) != 0 && errno != ENOTEMPTY && errno != EEXIST)
             return fail_errno(error, "Cannot make %s", folder);

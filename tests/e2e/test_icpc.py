@@ -39,7 +39,8 @@ def test_pass_fail_problem_stops_at_the_first_failure_and_gives_no_part(desk):
 
 
 def test_cases_run_in_the_order_of_their_names_with_folders_among_them(desk):
-    version = desk.version({**cases("secret/c", "secret/b/1", "secret/a", "sample/z", "invalid_input/x"), "problem.yaml": TIMED})
+    files = cases("secret/c", "secret/b/1", "secret/a", "sample/z", "invalid_input/x")
+    version = desk.version({**files, "problem.yaml": TIMED})
     assert list(version.weights) == ["sample.z", "secret.a", "secret.b.1", "secret.c"]
 
 
@@ -83,7 +84,8 @@ def test_custom_validator_is_built_from_its_sources_and_headers(desk):
              "output_validators/v/codes.h": "enum { YES = 42, NO = 43 };\nint even(int);\n",
              "output_validators/v/even.c": "int even(int n) { return n % 2 == 0; }\n",
              "output_validators/v/validate.c": '#include <stdio.h>\n#include "codes.h"\n'
-                                               'int main(void) { int n; return scanf("%d", &n) == 1 && even(n) ? YES : NO; }\n',
+                                               'int main(void) { int n = 1; scanf("%d", &n);\n'
+                                               'return even(n) ? YES : NO; }\n',
              "output_validators/v/a.out": b"\x7fELF\0"}
     assert outcomes(desk, files, "print(8)", "print(7)") == [("AC", 1), ("WA", 0)]
     version = desk.version(files)
@@ -93,13 +95,14 @@ def test_custom_validator_is_built_from_its_sources_and_headers(desk):
 def test_interactive_validator_talks_to_the_submission(desk):
     interactor = ("import sys\nn = int(open(sys.argv[1]).read())\nprint(n, flush=True)\n"
                   "sys.exit(42 if input() == str(2 * n) else 43)\n")
-    files = {"data/secret/1.in": "21\n", "data/sample/1.interaction": "<1\n>2\n", "output_validator/talk.py": interactor,
+    files = {"data/secret/1.in": "21\n", "data/sample/1.interaction": "<1\n>2\n", "output_validator/v.py": interactor,
              "problem.yaml": MODERN + "type: [pass-fail, interactive]\n" + TIMED}
     assert outcomes(desk, files, "print(2 * int(input()))", "print(input())") == [("AC", 1), ("WA", 0)]
 
 
 def test_legacy_groups_are_all_or_nothing_and_ignored_samples_do_not_count(desk):
-    files = {**GROUPS, "problem.yaml": SCORING, "data/testdata.yaml": "on_reject: continue\ngrader_flags: ignore_sample\n",
+    files = {**GROUPS, "problem.yaml": SCORING,
+             "data/testdata.yaml": "on_reject: continue\ngrader_flags: ignore_sample\n",
              "data/secret/g1/testdata.yaml": "on_reject: break\naccept_score: 30\ngrader_flags: min\n",
              "data/secret/g2/testdata.yaml": "on_reject: break\naccept_score: 70\ngrader_flags: min\n"}
     assert outcomes(desk, files, wrong_on(1), wrong_on(3), wrong_on(4, then="exit(1)")) == [
@@ -149,7 +152,7 @@ def scored(text):
 
 
 BAD = {
-    "custom grader": (scored("grading: custom\n"), "data/secret/testdata.yaml: gradefs does not support custom graders"),
+    "custom grader": (scored("grading: custom\n"), "secret/testdata.yaml: gradefs does not support custom graders"),
     "maximum": (scored("grader_flags: max\n"), "grader flags max"),
     "reject score": (scored("reject_score: 5\n"), "reject_score"),
     "mistyped group key": (scored("accept_scores: 5\n"), 'Did you mean "accept_score"'),

@@ -107,7 +107,7 @@ def test_bare_time_is_seconds_for_the_server_and_milliseconds_for_authors(desk):
 
 
 def test_version_is_a_package_that_gives_itself(desk):
-    version = desk.version({**PACKAGE, "settings.json": '{"Validator": {"Name": "custom"}}', "validator.py": "print(1)"})
+    version = desk.version(with_settings({"Validator": {"Name": "custom"}}, {**PACKAGE, "validator.py": "print(1)"}))
     assert desk.version(version.folder).name == version.name
 
 
@@ -152,8 +152,8 @@ def test_linked_files_are_copied(desk):
     links = [("cases/b.in", "../examples/b.in")]
     folder = desk.write(files)
     (folder / "cases/b.in").symlink_to("../examples/b.in")
-    names = {desk.version(form).name for form in (PACKAGE, folder, make_zip(desk, files, links), make_tar(desk, files, links))}
-    assert len(names) == 1
+    forms = (PACKAGE, folder, make_zip(desk, files, links), make_tar(desk, files, links))
+    assert len({desk.version(form).name for form in forms}) == 1
 
 
 def test_missing_outputs_come_from_the_reference_solution(desk):

@@ -9,6 +9,7 @@ from harness import PROBLEMS, SUM_PY, WRONG_PY, gradefs
 
 CASES = {f"cases/{name}.{suffix}": text for name, n in (("a", 1), ("b", 2), ("c", 3))
          for suffix, text in (("in", f"{n} 0\n"), ("out", f"{n}\n"))}
+CUSTOM = {"1.in": "\n", "settings.json": '{"Validator": {"Name": "custom"}}'}
 ONE_THIRD = "print(1)\n"
 
 
@@ -34,7 +35,8 @@ def test_example_problems_agree_with_their_solutions():
 
 
 def test_mismatch_exits_with_1_and_names_the_first_wrong_case(desk):
-    rows = desk.verify(package(("good.py", SUM_PY, {"verdict": "AC"}), ("bad.py", ONE_THIRD, {"verdict": "AC"})), status=1)
+    accepted = {"verdict": "AC"}
+    rows = desk.verify(package(("good.py", SUM_PY, accepted), ("bad.py", ONE_THIRD, accepted)), status=1)
     assert {key: rows["good.py"][key] for key in ("problem", "status", "verdict", "score")} == {
         "problem": "p", "status": "passed", "verdict": "AC", "score": 1}
     assert (rows["bad.py"]["status"], rows["bad.py"]["verdict"]) == ("failed", "PA")
@@ -48,7 +50,7 @@ def test_scores_match_within_a_thousandth(desk):
 
 
 def test_validator_error_passes_with_a_warning_only_where_a_wrong_answer_was_expected(desk):
-    files = {"1.in": "\n", "validator.py": "print(int(input()))\n", "settings.json": '{"Validator": {"Name": "custom"}}'}
+    files = {**CUSTOM, "validator.py": "print(int(input()))\n"}
     solutions = [(f"{verdict}.py", WRONG_PY, {"verdict": verdict}) for verdict in ("WA", "PA", "TLE")]
     rows = desk.verify(package(*solutions, files=files), status=1)
     assert statuses(rows) == {"WA.py": "passed", "PA.py": "passed", "TLE.py": "failed"}
@@ -56,7 +58,7 @@ def test_validator_error_passes_with_a_warning_only_where_a_wrong_answer_was_exp
 
 
 def test_validator_that_does_not_compile_fails_even_a_score_of_zero(desk):
-    files = {"1.in": "\n", "validator.py": "(", "settings.json": '{"Validator": {"Name": "custom"}}'}
+    files = {**CUSTOM, "validator.py": "("}
     row = desk.verify(package(("a.py", WRONG_PY, {"score_range": [0, 0]}), files=files), status=1)["a.py"]
     assert (row["status"], row["verdict"]) == ("failed", "JE")
 

@@ -189,7 +189,7 @@ static void test_stage_left_by_a_crash_is_swept_and_a_live_one_is_not(void)
     g_autoptr(Scratch) store = scratch_new();
     g_autoptr(Stage) live = stage_new(store, NULL);
     scratch_write(store, ".staging/dead/cases/1.in", "1");
-    g_autoptr(Stage) next = stage_new(store, NULL);
+    stage_free(stage_new(store, NULL));
     g_autofree char *dead = g_build_filename(store, ".staging", "dead", NULL);
     g_assert_false(g_file_test(dead, G_FILE_TEST_EXISTS));
     g_assert_true(g_file_test(live->path, G_FILE_TEST_IS_DIR));
