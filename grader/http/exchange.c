@@ -11,6 +11,7 @@
 /* A client that is still sending misses a reply that closes the connection. So this much of a refused body is read. */
 #define MAX_DISCARDED (4 * MIB)
 
+#define QUICK_BODY (G_USEC_PER_SEC / 1000)
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 10)
 
 void request_suspend(HttpRequest *request)
@@ -105,6 +106,7 @@ static bool admit(HttpRequest *request, const char *path, const char *method, GE
 
 static enum MHD_Result begin(HttpRequest *request, const char *path, const char *method)
 {
+    request->began = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
     if (!admit(request, path, method, &error)) {
         refuse(request, error);
@@ -156,11 +158,18 @@ static enum MHD_Result receive(HttpRequest *request, const char *piece, size_t s
     return MHD_YES;
 }
 
+/* A body can take as long as its sender likes, and the certificate may have been revoked meanwhile. */
+static bool is_still_trusted(HttpRequest *request, GError **error)
+{
+    return g_get_monotonic_time() - request->began < QUICK_BODY ||
+           identity_check(&request->connection->identity, request->server->revocations, error);
+}
+
 static enum MHD_Result end_body(HttpRequest *request)
 {
     request->phase = PHASE_REPLY;
     GError *error = NULL;
-    if (wants_body(request) && !body_finish(request->body, &error))
+    if (wants_body(request) && !(is_still_trusted(request, &error) && body_finish(request->body, &error)))
         fail_body(request, error);
     if ((request->dispatched || !request->answered) && !dispatch(request, EVENT_BODY))
         return MHD_NO;

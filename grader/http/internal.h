@@ -95,7 +95,8 @@ struct HttpRequest {
     /* Listener; the body passes to the core's thread with EVENT_BODY */
     Phase phase;
     Body *body;
-    gint64 received, discarded, last_progress;
+    gint64 received, discarded;
+    gint64 began, last_progress;
     bool dispatched;
 
     /* Locked */

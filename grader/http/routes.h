@@ -17,8 +17,8 @@ typedef struct {
     /* /broadcast/, with the JSON object that was sent. */
     void (*broadcast)(void *data, const json_t *envelope);
 
-    /* Where the old grader would have kept a source or a run's file that the core does not have: a new path, which
-     * need not exist, or NULL. */
+    /* Where the old grader keeps a source or a run's file: a new path, or NULL. If nothing is there, the core is
+     * asked. */
     char *(*old_source)(void *data, const char *guid);
     char *(*old_resource)(void *data, gint64 id, const char *filename);
 
@@ -33,3 +33,8 @@ void http_routes_free(HttpRoutes *routes);
 
 /* The name of omegaUp's run `id`. */
 char *http_run_name(gint64 id);
+
+/* What gradefs's own runners add. A poll with the header is one of theirs: it gets the whole job, and its claim is
+ * tied to its connection. */
+#define HTTP_LANGUAGES_HEADER "Gradefs-Languages"
+#define HTTP_RUNNER_NAME_HEADER "OmegaUp-Runner-Name"

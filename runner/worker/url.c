@@ -1,0 +1,211 @@
+/* Claiming, checkpointing and reporting over mutual TLS. */
+#include "runner/worker/url.h"
+
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "grader/http/client.h"
+#include "grader/http/routes.h"
+#include "runner/worker/inputs.h"
+
+/* More than the boundaries and headers of an upload's parts. */
+#define MULTIPART_OVERHEAD (2 * KIB)
+
+typedef struct {
+    Transport transport;
+    const Settings *settings;
+    HttpClient *client;
+    Inputs *inputs;
+    GStrv headers;
+
+    /* Of the claim */
+    gint64 attempt_id, max_results;
+} UrlTransport;
+
+typedef struct {
+    UrlTransport *self;
+    const char *version;
+    int fd;
+    GChecksum *sha1;
+} Download;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
+
+static bool save_piece(const void *piece, size_t size, void *data, GError **error)
+{
+    Download *download = data;
+    g_checksum_update(download->sha1, piece, (gssize)size);
+    return fd_write_all(download->fd, piece, size) || fail_errno(error, "Cannot store the problem's data");
+}
+
+static bool download_input(int fd, void *data, GError **error)
+{
+    Download *download = data;
+    HttpClient *client = download->self->client;
+    g_autoptr(GChecksum) sha1 = download->sha1 = g_checksum_new(G_CHECKSUM_SHA1);
+    download->fd = fd;
+    g_autofree char *path = g_strdup_printf("/input/%s/", download->version);
+    /* Data that does not compress grows a little in its archive. */
+    gint64 most = download->self->settings->max_package;
+    HttpCall call = {.path = path, .limit = most + most / 8 + MIB, .sink = save_piece, .data = download};
+    g_autoptr(GBytes) reply = http_client_call(client, &call, error);
+    return reply && (g_strcmp0(http_client_header(client, "Content-SHA1"), g_checksum_get_string(sha1)) == 0 ||
+                     fail(error, ERROR_INVALID, "The data of problem version %s does not match its Content-SHA1.",
+                          download->version));
+}
+
+static bool read_job(UrlTransport *self, GBytes *reply, Assignment *assignment, GError **error)
+{
+    g_autoptr(json_t) job = json_parse_bytes(reply, "The grader's job", error);
+    if (!job)
+        return false;
+    const char *encoded = json_string_value(json_object_get(job, "source_base64"));
+    self->attempt_id = json_integer_value(json_object_get(job, "attempt_id"));
+    self->max_results = json_integer_value(json_object_get(job, "max_results"));
+    if (!encoded || !self->attempt_id)
+        return fail(error, ERROR_INVALID, "The reply is not a gradefs grader's job. Check the URL.");
+    size_t size = 0;
+    guchar *source = g_base64_decode(encoded, &size);
+    *assignment = (Assignment){
+        .job = json_incref(job),
+        .source = g_bytes_new_take(source, size),
+        .parts = json_incref(json_object_get(job, "parts")),
+    };
+    json_object_del(job, "source_base64");
+    json_object_del(job, "parts");
+    return true;
+}
+
+static bool may_pass(const GError *error)
+{
+    ErrorCode code = error_code(error);
+    return code == ERROR_UNREACHABLE || code == ERROR_BUSY || code == ERROR_CANCELLED;
+}
+
+/* False if the grader went away meanwhile. Any other failure is the assignment's fault. */
+static bool add_problem(UrlTransport *self, Assignment *assignment, GError **error)
+{
+    Download download = {self, json_string_value(json_object_get(assignment->job, "input_hash"))};
+    g_autoptr(GError) cause = NULL;
+    assignment->problem = inputs_get(self->inputs, download.version, download_input, &download, &cause);
+    if (cause && may_pass(cause)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        json_decref(assignment->job);
+        json_decref(assignment->parts);
+        g_bytes_unref(assignment->source);
+        *assignment = (Assignment){0};
+        return false;
+    }
+    assignment->fault = cause ? g_strdup(cause->message) : NULL;
+    return true;
+}
+
+static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    g_autofree char *path = patience > 0 ? g_strdup_printf("/run/request/?wait=%" G_GINT64_FORMAT "us", patience)
+                                         : g_strdup("/run/request/");
+    HttpCall call = {.path = path, .headers = (const char *const *)self->headers, .stop_fd = &stop_fd};
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GBytes) reply = http_client_call(self->client, &call, &cause);
+    unsigned status = http_client_status(self->client);
+    if (reply ? status == 204 : error_code(cause) == ERROR_CANCELLED && status < 300)
+        return CLAIM_NONE;
+    if (reply && read_job(self, reply, assignment, &cause) && add_problem(self, assignment, &cause))
+        return CLAIM_GOT;
+    http_client_disconnect(self->client);
+    bool passing = may_pass(cause) || error_code(cause) == ERROR_FAILED || error_code(cause) == ERROR_NO_SPACE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return passing ? CLAIM_RETRY : CLAIM_FATAL;
+}
+
+static bool progress(Transport *transport, const char *case_name, const json_t *part)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    g_autofree char *escaped = case_name ? g_uri_escape_string(case_name, NULL, FALSE) : g_strdup("");
+    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/progress/%s%s", self->attempt_id,
+                                            case_name ? "?case=" : "", escaped);
+    g_autoptr(GBytes) body = case_name ? json_line(part) : g_bytes_new(NULL, 0);
+    HttpCall call = {.path = path, .body = body, .timeout = self->settings->upload_deadline};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) reply = http_client_call(self->client, &call, &error);
+    if (error)
+        g_warning("%s", error->message);
+    /* A checkpoint that is refused only means that its case would be run again. */
+    return reply || error_code(error) == ERROR_INVALID;
+}
+
+static bool add_part(curl_mime *form, const char *filename, GBytes *content, gint64 *room)
+{
+    size_t size = 0;
+    const char *data = content ? g_bytes_get_data(content, &size) : NULL;
+    if (size == 0)
+        return true;
+    if ((gint64)size > *room) {
+        g_warning("%s is left out, as the grader's max_results has no room for it.", filename);
+        return true;
+    }
+    *room -= (gint64)size;
+    curl_mimepart *part = curl_mime_addpart(form);
+    return part && !curl_mime_name(part, "file") && !curl_mime_filename(part, filename) &&
+           !curl_mime_data(part, data, size);
+}
+
+static bool upload(UrlTransport *self, const Outcome *outcome, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/results/", self->attempt_id);
+    CURL *easy = http_client_prepare(self->client, &(HttpCall){.path = path});
+    g_autoptr(curl_mime) form = curl_mime_init(easy);
+    g_autoptr(GBytes) details = json_line(outcome->result);
+    gint64 room = self->max_results - MULTIPART_OVERHEAD;
+    if (!add_part(form, "details.json", details, &room) || !add_part(form, "logs.txt", outcome->logs, &room) ||
+        !add_part(form, "files.zip", outcome->files, &room) || curl_easy_setopt(easy, CURLOPT_MIMEPOST, form))
+        return fail(error, ERROR_FAILED, "There is no memory for the result's upload.");
+    g_autoptr(GBytes) reply = http_client_finish(self->client, http_client_perform(self->client), error);
+    return reply;
+}
+
+/* Closing the connection is how a claim is let go of. */
+static bool finish(Transport *transport, const Outcome *outcome, GError **error)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    if (outcome && upload(self, outcome, error))
+        return true;
+    http_client_disconnect(self->client);
+    return !outcome;
+}
+
+static void transport_free(Transport *transport)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    g_clear_pointer(&self->client, http_client_free);
+    g_clear_pointer(&self->inputs, inputs_free);
+    g_strfreev(self->headers);
+    g_free(self);
+}
+
+static GStrv poll_headers(const char *name, const char *const *languages)
+{
+    g_autofree char *list = g_strjoinv(",", (char **)languages);
+    g_autofree char *visible = name ? text_visible(name, -1) : NULL;
+    GStrv headers = g_new0(char *, 3);
+    headers[0] = g_strconcat(HTTP_LANGUAGES_HEADER ": ", list, NULL);
+    headers[1] = name ? g_strconcat(HTTP_RUNNER_NAME_HEADER ": ", visible, NULL) : NULL;
+    return headers;
+}
+
+Transport *url_transport_connect(const char *url, const char *name, const Settings *settings,
+                                 const char *const *languages, GError **error)
+{
+    UrlTransport *self = g_new(UrlTransport, 1);
+    *self = (UrlTransport){
+        .transport = {claim, progress, finish, transport_free},
+        .settings = settings,
+        .client = http_client_for_grader(url, settings, error),
+        .headers = poll_headers(name, languages),
+    };
+    if (self->client && (self->inputs = inputs_open(settings, error)))
+        return &self->transport;
+    transport_free(&self->transport);
+    return NULL;
+}
