@@ -69,10 +69,22 @@ static bool refuse_missing(const char *what, const char *path, GError **error)
 }
 
 /* The problem is a path, or else a name in the configured folder of problems. */
+static char *find_package(const char *given, const Settings *settings)
+{
+    if (!settings->problems || strchr(given, '/') || g_file_test(given, G_FILE_TEST_EXISTS))
+        return g_strdup(given);
+    static const char *const SUFFIXES[] = {"", ".zip", ".tar.gz"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
+        g_autofree char *path = g_strconcat(settings->problems, "/", given, SUFFIXES[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return g_build_filename(settings->problems, given, NULL);
+}
+
 static Problem *load_problem(const char *given, const Settings *settings, const Languages *languages, GError **error)
 {
-    bool by_name = settings->problems && !strchr(given, '/') && !g_file_test(given, G_FILE_TEST_EXISTS);
-    g_autofree char *path = by_name ? g_build_filename(settings->problems, given, NULL) : g_strdup(given);
+    g_autofree char *path = find_package(given, settings);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         refuse_missing("problem", path, error);
         return NULL;
@@ -127,7 +139,8 @@ static bool grade(Class *class, Roster *roster, Job job, const Settings *setting
     if (!pool)
         return false;
     g_autofree Mark *marks = class->marks = g_new0(Mark, class->entries->len + 1);
-    g_autoptr(Progress) progress = class->progress = progress_new("Graded", class->entries->len);
+    g_autoptr(Progress) progress = progress_new("Graded", class->entries->len);
+    class->progress = progress;
     for (guint i = 0; i < class->entries->len && !ferror(stdout); i++) {
         const RosterEntry *entry = class->entries->pdata[i];
         g_autoptr(GBytes) source = job.source = roster_read(roster, entry, &marks[i].refusal);

@@ -43,7 +43,7 @@ typedef struct {
     bool ignore_exit_status;
 } Row;
 
-#define NATIVE(suffix, compile) suffix, compile " {static} -o program {sources} -lm", "./program"
+#define NATIVE(suffix, compile) suffix, (compile " {static} -o program {sources} -lm"), "./program"
 #define C(compiler) NATIVE("c", compiler)
 #define GXX(standard) NATIVE("cpp", "g++ -std=c++" standard " -O2 {header}"), [OUT_OF_MEMORY] = "std::bad_alloc"
 #define CLANGXX(standard) NATIVE("cpp", "clang++ -std=c++" standard " -O2"), [OUT_OF_MEMORY] = "std::bad_alloc"
@@ -61,10 +61,10 @@ static const Row ROWS[] = {
     {"py3", {"Python 3", "py", PYTHON}, "python3"},
     {"java",
      {"Java", "", "java",
-      "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -encoding UTF-8 -proc:none -d . "
-      "{sources}",
-      "java -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData -Xmx{memory}m -Xss64m -Dfile.encoding=UTF-8 -cp ./ "
-      "{class}",
+      ("javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -encoding UTF-8 -proc:none -d . "
+       "{sources}"),
+      ("java -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData -Xmx{memory}m -Xss64m -Dfile.encoding=UTF-8 -cp ./ "
+       "{class}"),
       "MALLOC_ARENA_MAX=1", "47MiB", "1TiB", "java.lang.OutOfMemoryError", "yes"},
      "default-jdk-headless"},
     {"js",
@@ -167,6 +167,8 @@ static bool set_words(GStrv *field, Key key, const char *value, GError **error)
         words = g_new0(char *, 1);
     else if (!g_shell_parse_argv(value, NULL, &words, NULL))
         return fail(error, ERROR_INVALID, "%s is not a list of words: %s. Check its quotes.", KEYS[key], value);
+    if (key != ENVIRONMENT && *words && **words != '/' && strchr(*words, ' '))
+        return fail(error, ERROR_INVALID, "%s is all one word: %s. Remove the quotes around it.", KEYS[key], value);
     for (char **word = words; key == ENVIRONMENT && *word; word++)
         if (!strchr(*word, '=') || **word == '=')
             return fail(error, ERROR_INVALID, "environment has \"%s\", but takes NAME=VALUE words.", *word);

@@ -55,6 +55,15 @@ Zip *zip_open(GBytes *content, GError **error)
     return g_steal_pointer(&zip);
 }
 
+/* A name that is not UTF-8 is in the zip format's own code page. One that is damaged must not hide the other members.
+ */
+static char *member_name(struct archive_entry *entry)
+{
+    const char *name = archive_entry_pathname(entry) ?: "(damaged name)";
+    char *converted = g_utf8_validate(name, -1, NULL) ? NULL : g_convert(name, -1, "UTF-8", "CP437", NULL, NULL, NULL);
+    return converted ?: g_strdup(name);
+}
+
 const char *zip_next(Zip *zip, GError **error)
 {
     locale_t before = uselocale(zip->utf8);
@@ -64,7 +73,7 @@ const char *zip_next(Zip *zip, GError **error)
         status = archive_read_next_header(zip->archive, &entry);
     while ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && archive_entry_filetype(entry) != AE_IFREG);
     g_free(zip->name);
-    zip->name = status == ARCHIVE_OK || status == ARCHIVE_WARN ? g_strdup(archive_entry_pathname(entry)) : NULL;
+    zip->name = status == ARCHIVE_OK || status == ARCHIVE_WARN ? member_name(entry) : NULL;
     uselocale(before);
     if (status == ARCHIVE_EOF)
         return NULL;

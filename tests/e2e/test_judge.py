@@ -45,10 +45,17 @@ def test_zip_of_a_class_is_graded_in_order_without_its_litter(tmp_path):
         ("class.ZIP/t1/bo.zip/sum.py", "AC")]
 
 
+def test_names_in_a_zip_may_be_from_windows_or_damaged(tmp_path):
+    packed = zipped({"IvXn.py": SUM_PY, "Zoé.py": SUM_PY, "last.py": SUM_PY})
+    write_tree(tmp_path, {"c.zip": packed.replace(b"IvXn", b"Iv\xa0n").replace("Zoé".encode(), b"Zo\xff\xff")})
+    assert verdicts(rows("c.zip", cwd=tmp_path)) == {"c.zip/(damaged name)": "", "c.zip/Iván.py": "AC",
+                                                     "c.zip/last.py": "AC"}
+
+
 def test_file_that_cannot_be_graded_gets_a_row_that_says_why(tmp_path):
-    write_tree(tmp_path / "c", {"good.py": SUM_PY, "empty.c": "", "a.out": "\x7fELF\0", "elf.c": "\x7fELF\0", "sum": "x",
+    write_tree(tmp_path / "c", {"good.py": SUM_PY, "empty.c": "", "a.out": "\x7fELF\0", "elf.c": "\x7fELF\0",
                                 "big.py": "#" * 2000, "torn.zip": "PK\3\4", "bomb.zip": zipped({"a.py": "#" * 10**7}),
-                                "karel.kp": "x"})
+                                "karel.kp": "x", "sum": "x"})
     os.mkfifo(tmp_path / "c/pipe.py")
     (tmp_path / "c/absent").mkdir()
     (tmp_path / "c/loop").symlink_to(".")
@@ -76,7 +83,8 @@ def test_bytes_that_are_not_utf8_still_give_valid_json(tmp_path):
     assert verdicts(results) == {"out.py": "WA", "message.c": "CE", "err.py": "RTE"}
     assert cases(results["err.py"])["big"]["stderr"].endswith("€€€")
     (tmp_path / os.fsdecode(b"\xe9.py")).write_text(SUM_PY)
-    assert json.loads(gradefs("judge", SUM, os.fsdecode(b"\xe9.py"), "--json", cwd=tmp_path).stdout)["name"] == "\ufffd.py"
+    done = gradefs("judge", SUM, os.fsdecode(b"\xe9.py"), "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["name"] == "\ufffd.py"
 
 
 def test_users_text_stays_text_in_a_spreadsheet_and_on_a_terminal(tmp_path):
@@ -143,7 +151,8 @@ def test_mistake_is_named_with_the_way_out(arguments, status, complaint):
 
 
 def test_problem_is_found_by_name_in_the_configured_folder(tmp_path):
-    assert judge(tmp_path, {"a.py": SUM_PY}, "--set", f"problems={PROBLEMS}", problem="sum")["a.py"]["verdict"] == "AC"
+    write_tree(tmp_path, {"add.zip": zipped({"1.in": "1 2\n", "1.out": "3\n"})})
+    assert judge(tmp_path, {"a.py": SUM_PY}, "--set", f"problems={tmp_path}", problem="add")["a.py"]["verdict"] == "AC"
 
 
 def on_terminal(*arguments, **environment):

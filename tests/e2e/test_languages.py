@@ -89,7 +89,8 @@ def test_library_with_nothing_to_run_is_ce(tmp_path):
 
 def test_statically_linked_cpp_has_threads_and_exceptions(tmp_path):
     source = ('#include <cstdio>\n#include <thread>\nthread_local long long a, b;\nint main() { std::thread([] {\n'
-              'try { scanf("%lld %lld", &a, &b); throw a + b; } catch (long long s) { printf("%lld", s); } }).join(); }')
+              'try { scanf("%lld %lld", &a, &b); throw a + b; }\n'
+              'catch (long long sum) { printf("%lld", sum); } }).join(); }')
     assert judge(tmp_path, {"a.cpp11": source})["a.cpp11"]["verdict"] == "AC"
 
 
@@ -146,6 +147,7 @@ def test_toolchain_that_is_missing_or_outside_usr_is_not_offered(tmp_path):
     ("[language x]\nrunn = sh", 'no key "runn"'),
     ("[language x]\nrun = sh {mian}", "no placeholder {mian}"),
     ("[language x]\nrun = sh 'a", "quotes"),
+    ("[language x]\nrun = 'sh {main}'", "Remove the quotes"),
     ("[language java]\nallowance = lots", "must be a size"),
     ("[language cat]\nrun = cat", "runs no program"),
 ])

@@ -27,6 +27,7 @@ static void test_least_recently_used_goes_first_but_never_while_in_use(void)
     g_autoptr(Cache) cache = cache_open(folder, "programs", 9 * ENTRY_SIZE / 2, NULL);
     put(cache, "held");
     g_autoptr(CacheEntry) held = cache_find(cache, "held");
+    g_assert_nonnull(held);
     put(cache, "used");
     put(cache, "old");
     put(cache, "newer");
@@ -59,6 +60,7 @@ static void test_what_a_killed_maker_left_is_cleared(void)
     g_autoptr(Scratch) folder = scratch_new();
     scratch_write(folder, "programs/.new/key/program", "half");
     g_autoptr(Cache) cache = cache_open(folder, "programs", GIB, NULL);
+    g_assert_false(has(cache, "key"));
     g_autofree char *leftover = g_build_filename(folder, "programs/.new/key", NULL);
     g_assert_false(g_file_test(leftover, G_FILE_TEST_EXISTS));
 }

@@ -85,7 +85,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
 
 static Outcome grade(Bench *bench, const char *text)
 {
-    g_autoptr(GBytes) source = bench->job.source = text_bytes("%s", text);
+    g_autoptr(GBytes) source = text_bytes("%s", text);
+    bench->job.source = source;
     return judge_run(bench->judge, &bench->job);
 }
 
