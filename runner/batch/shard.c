@@ -100,7 +100,8 @@ static bool visit_submission(Reading *reading, const Event *event, GError **erro
     Digest digest = digest_bytes(source);
     g_checksum_update(reading->sources, (const guchar *)digest.hex, -1);
     json_object_set_new(reading->versions, event->problem, json_string(problem->version));
-    const Job job = {.problem = problem, .language = language->id, .source = source, .max_score = event->points};
+    const Job job = {
+        .problem = problem, .language = language->id, .source = source, .max_score = event->points, .in_bulk = true};
     return reading->visit(event, &job, reading->data, error);
 }
 
