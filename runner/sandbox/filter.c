@@ -163,7 +163,7 @@ bool filter_fill(Setup *setup, GError **error)
 
 void filter_name_call(int number, char *name, size_t size)
 {
-    char *known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
-    g_strlcpy(name, known ? known : "", size);
+    char *known = number < 0 ? NULL : seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+    g_strlcpy(name, known ? known : "unknown", size);
     free(known);
 }

@@ -243,7 +243,7 @@ static bool take_reply(Watch *watch, Program *program, GError **error)
     report->signal = WIFSIGNALED(reply.status) ? WTERMSIG(reply.status) : 0;
     report->exit_code = WIFEXITED(reply.status) ? WEXITSTATUS(reply.status) : 0;
     report->hit = MAX(report->hit, hit_by_signal(reply.call >= 0 ? SIGSYS : report->signal));
-    if (reply.call >= 0)
+    if (report->hit == SANDBOX_HIT_FORBIDDEN_CALL)
         filter_name_call(reply.call, report->call, sizeof report->call);
     report->sys = reply.sys;
     report->user = program->usage.cpu - reply.sys;

@@ -47,11 +47,11 @@ class Host:
             folder.mkdir()
             for path in (folder, *folder.iterdir()):
                 os.chown(path, self.uid, -1)
-        self.configure()
+        self.configure("required" if with_cgroups else "off" if as_root else "auto")
 
-    def configure(self, cgroups=None):
-        settings = {"cgroups": cgroups or ("required" if self.groups else "off"), "cache": self.cache,
-                    "compile_memory": "256MiB", "max_total_output": "1GiB"}
+    def configure(self, cgroups):
+        settings = {"cgroups": cgroups, "cache": self.cache,
+                    "compile_time": "10m", "compile_memory": "256MiB", "max_total_output": "1GiB"}
         write_tree(self.folder, {"config": "".join(f"{key} = {value}\n" for key, value in settings.items())})
 
     def close(self):

@@ -99,6 +99,7 @@ UNHURRIED = [
     Act("traces", "RFE", "ptrace(PTRACE_TRACEME, 0, 0, 0); return ok_if(1);", {"syscall": "ptrace"}),
     Act("makes_a_namespace", "RFE", "unshare(CLONE_NEWUSER); return ok_if(1);", {"syscall": "unshare"}),
     Act("mounts", "RFE", 'mount("", "/no/such/folder", "tmpfs", 0, ""); return ok_if(1);', {"syscall": "mount"}),
+    Act("makes_a_foreign_call", "RFE", "syscall(0x40000000 | SYS_getpid); return ok_if(1);", {"syscall": "unknown"}),
     Act("makes_an_unknown_call", "AC", "return ok_if(syscall(SYS_io_uring_setup, 0, 0) < 0 && errno == ENOSYS);"),
     Act("aborts", "RTE", "abort();", {"signal": "SIGABRT"}),
     Act("divides_by_zero", "RTE", "volatile int zero = 0; port /= zero; return raise(SIGFPE);", {"signal": "SIGFPE"}),

@@ -116,7 +116,7 @@ def test_killing_gradefs_ends_its_programs_and_cgroups(host):
 
 
 @on("root-cgroups", "user-cgroups")
-def test_next_start_removes_the_cgroups_of_a_massacre(host):
+def test_next_start_removes_cgroups_whose_keeper_was_killed_too(host):
     with start_sleeper(host):
         victims = host.processes()
         for number in (signal.SIGSTOP, signal.SIGKILL):

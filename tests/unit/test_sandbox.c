@@ -130,6 +130,7 @@ static void test_nothing_of_the_callers_is_inherited(Slot *slot, const void *unu
 
     g_assert_cmpint(stray, >, 2);
     assert_prints(slot, SHELL("exec ls /proc/self/fd"), "0\n1\n2\n3\n"); /* the last is the listing's own */
+    assert_prints(slot, SHELL("cat /proc/self/oom_score_adj"), "1000\n");
     const char *status[] = {"/bin/grep", "-cE", "^(SigBlk|SigIgn|CapPrm|CapEff):.0{16}", "/proc/self/status", NULL};
     assert_prints(slot, &(SandboxRun){status, .limits = ROOMY}, "4\n");
     assert_prints(slot, &(SandboxRun){(const char *[]){"/usr/bin/env", NULL}, .limits = ROOMY}, "");

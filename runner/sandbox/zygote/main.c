@@ -43,19 +43,22 @@ static void reset_signals(void)
             require(syscall(SYS_rt_sigaction, number, DEFAULT_ACTION, NULL, NSIG / 8) == 0, "reset signal %d", number);
 }
 
+static void write_file(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    require(fd >= 0 && write(fd, text, strlen(text)) >= 0 && close(fd) == 0, "write %s", path);
+}
+
 static void forget_parent(void)
 {
     require(close_range(SOCKET_FD + 1, ~0U, 0) == 0 && fcntl(SOCKET_FD, F_SETFD, FD_CLOEXEC) == 0,
             "close inherited descriptors");
     require(setsid() >= 0 && chdir("/") == 0 && prctl(PR_SET_NAME, "gradefs-box") == 0, "detach from the runner");
+    require(prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) == 0, "drop ambient capabilities");
+    /* A service may be exempt from the out-of-memory killer, on which the memory limit depends. */
+    write_file("/proc/self/oom_score_adj", "1000");
     reset_signals();
     umask(022);
-}
-
-static void write_file(const char *path, const char *text)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    require(fd >= 0 && write(fd, text, strlen(text)) >= 0 && close(fd) == 0, "write %s", path);
 }
 
 static void map_id(const char *path, unsigned outer)

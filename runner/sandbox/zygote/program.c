@@ -90,8 +90,8 @@ static int become_program(void *data)
     join_groups(launch->zygote);
     if (launch->request->processor >= 0)
         keep_on_processor(launch->request->processor, setup->key);
-    /* Its own session, or kill(0, ...) would reach the keeper. */
-    require(setsid() >= 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0, "detach the program");
+    /* Its own process group, or kill(0, ...) would reach the keeper. A session would cost a scheduler group too. */
+    require(setpgid(0, 0) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0, "detach the program");
     set_limits(launch);
     if (setup->uid)
         require(setresgid(setup->uid, setup->uid, setup->uid) == 0 &&
