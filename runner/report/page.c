@@ -12,6 +12,8 @@
 
 /* The scores 0 and 1 have a bar each; the tenths between them have the others. */
 #define BINS 12
+static const char *const BIN_LABELS[BINS] = {"0",   "&gt;0", "10+", "20+", "30+", "40+",
+                                             "50+", "60+",   "70+", "80+", "90+", "100"};
 
 /* Where the limit stands on a time axis, in percent of its length. The style sheet draws it there. */
 #define LIMIT_AT 80
@@ -121,13 +123,9 @@ static void add_distribution(GString *html, const Section *section)
     g_string_append_printf(html, "<div><h3>Scores, in percent (mean %.1f)</h3><div class=\"bars\">",
                            100 * section->total / MAX(section->graded, 1));
     for (int bin = 0; bin < BINS; bin++) {
-        bool exact = bin == 0 || bin == BINS - 1;
-        g_string_append_printf(html, "<div class=\"%s\">%.0u<i style=\"height:%upx\"></i><small>%s%d</small></div>",
-                               !exact     ? "PA"
-                               : bin == 0 ? "WA"
-                                          : "AC",
-                               section->scores[bin], 70 * section->scores[bin] / tallest, exact ? "" : "&lt;",
-                               MIN(10 * bin, 100));
+        const char *colour = bin == 0 ? "WA" : bin == BINS - 1 ? "AC" : "PA";
+        g_string_append_printf(html, "<div class=\"%s\">%.0u<i style=\"height:%upx\"></i><small>%s</small></div>",
+                               colour, section->scores[bin], 70 * section->scores[bin] / tallest, BIN_LABELS[bin]);
     }
     g_string_append(html, "</div></div>\n");
 }
