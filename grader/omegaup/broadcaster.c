@@ -26,7 +26,7 @@ typedef struct {
 static bool post(Broadcaster *broadcaster, GBytes *body, GError **error)
 {
     HttpCall call = {
-        .path = "",
+        .path = g_str_has_suffix(broadcaster->site->config->broadcaster_url, "/") ? "/" : "",
         .headers = (const char *const[]){"Content-Type: text/json", NULL},
         .body = body,
         .timeout = CALL_TIME,

@@ -152,8 +152,6 @@ static bool read_keys(SiteConfig *config, json_t *root, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
         if (!read_key(config, &KEYS[i], root, error))
             return false;
-    if (g_str_has_suffix(config->gitserver_url, "/"))
-        *strrchr(config->gitserver_url, '/') = '\0';
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     Dsn database;
-    char *gitserver_url;           /* without a last slash */
+    char *gitserver_url;
     char *gitserver_authorization; /* or NULL */
     char *broadcaster_url;         /* NULL sends nothing */
     char *runtime_path, *grade_path;

@@ -3,7 +3,6 @@
  * under way for it always needs grading. */
 #include "grader/omegaup/load.h"
 
-#include "grader/base/digest.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 #include "grader/core/lookup.h"
@@ -145,9 +144,7 @@ static Submission *submission_of(const Load *load)
     submission->low_priority = !row->fresh;
     submission->guid = g_strdup(row->guid);
     submission->origin = g_strdup_printf("%" G_GINT64_FORMAT, row->id);
-    /* Another submission under an id that MySQL has used again is another run, even with the same source. */
     submission->repeat = load->known ? REPEAT_REJUDGES : REPEAT_REPLACES;
-    submission->fingerprint = g_strdup(digest_sha256(row->guid, strlen(row->guid)).hex);
     return submission;
 }
 
@@ -166,10 +163,17 @@ static bool read_source(const LoadTools *tools, Load *load, GError **error)
     return source || refuse_or_fail(load, cause, error);
 }
 
+/* It goes into URLs as it is. */
+static bool check_alias(const char *alias, GError **error)
+{
+    return (*alias && !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-")]) ||
+           fail(error, ERROR_INVALID, "The run has no row in Problems with an alias of letters, digits, _ and -.");
+}
+
 static bool find_problem(const LoadTools *tools, Load *load, GError **error)
 {
     const Row *row = load->row;
-    if (load->refusal || !request_check_alias(row->problem, &load->refusal))
+    if (load->refusal || !check_alias(row->problem, &load->refusal))
         return true;
     g_autofree char *key = load_problem_key(row);
     const GError *unusable = g_hash_table_lookup(tools->unusable, key);

@@ -166,39 +166,47 @@ Problem *versions_open(Versions *versions, const char *alias, const char *versio
 }
 
 typedef struct {
-    const char *version, *folder, *aside;
-    bool moved;
+    Versions *versions;
+    gint64 room;
+    GPtrArray *moved; /* the folders' new paths */
 } Eviction;
 
-/* On the core's thread, so that no run comes to need it between the look and the move. */
-static void move_aside_if_unused(Core *core, void *data)
+static void move_aside(Eviction *eviction, Item *item)
 {
-    Eviction *eviction = data;
-    if (core_version_in_use(core, eviction->version) || !core_check(core, NULL))
-        return;
-    eviction->moved = rename(eviction->folder, eviction->aside) == 0 || errno == ENOENT;
-    if (!eviction->moved)
-        g_warning("Cannot remove %s: %s", eviction->folder, g_strerror(errno));
-}
-
-static void evict(Versions *versions, Item *item)
-{
+    Versions *versions = eviction->versions;
     g_autofree char *folder = g_build_filename(versions->folder, item->key, NULL);
     g_autofree char *aside = g_strdup_printf("%s/.evicted-%s", versions->folder, item->key);
-    Eviction eviction = {item->key, folder, aside};
-    site_ask(versions->site, move_aside_if_unused, &eviction, NULL);
-    if (eviction.moved) {
-        cache_remove(&versions->disk, item);
-        discard(aside);
+    if (rename(folder, aside) != 0 && errno != ENOENT) {
+        g_warning("Cannot remove %s: %s", folder, g_strerror(errno));
+        return;
+    }
+    g_ptr_array_add(eviction->moved, g_steal_pointer(&aside));
+    cache_remove(&versions->disk, item);
+}
+
+/* On the core's thread, while the loader's waits: so no run comes to need a version between the look and the move. */
+static void move_unused_aside(Core *core, void *data)
+{
+    Eviction *eviction = data;
+    Cache *disk = &eviction->versions->disk;
+    g_autoptr(GHashTable) in_use = core_versions_in_use(core);
+    if (!core_check(core, NULL))
+        return;
+    for (GList *at = disk->order.head; at && disk->size > eviction->room && eviction->moved->len < SITE_BATCH;) {
+        Item *item = at->data;
+        at = at->next;
+        if (!g_hash_table_contains(in_use, item->key))
+            move_aside(eviction, item);
     }
 }
 
 bool versions_trim(Versions *versions)
 {
-    gint64 room = core_settings(versions->site->core)->input_cache;
-    for (GList *at = versions->disk.order.head, *next; at && versions->disk.size > room; at = next) {
-        next = at->next;
-        evict(versions, at->data);
-    }
-    return versions->disk.size <= room;
+    g_autoptr(GPtrArray) moved = g_ptr_array_new_with_free_func(g_free);
+    Eviction eviction = {versions, core_settings(versions->site->core)->input_cache, moved};
+    if (versions->disk.size > eviction.room)
+        site_ask(versions->site, move_unused_aside, &eviction, NULL);
+    for (guint i = 0; i < moved->len; i++)
+        discard(moved->pdata[i]);
+    return versions->disk.size <= eviction.room;
 }
