@@ -44,7 +44,7 @@ static bool same_terms(const Run *one, const Run *other)
     return g_str_equal(one->problem, other->problem) && g_str_equal(one->version, other->version) &&
            g_str_equal(one->language, other->language) && g_str_equal(one->max_score, other->max_score) &&
            g_str_equal(one->score_mode, other->score_mode) && g_strcmp0(one->user, other->user) == 0 &&
-           g_strcmp0(one->contest, other->contest) == 0;
+           g_strcmp0(one->contest, other->contest) == 0 && g_strcmp0(one->guid, other->guid) == 0;
 }
 
 static bool ended_in_judge_error(Core *core, gint64 id)

@@ -50,7 +50,7 @@ GBytes *core_scores(Core *core, bool cheaply);
 GStrv core_problems(Core *core);
 char *core_problem_version(Core *core, const char *alias); /* NULL if it is not installed */
 Problem *core_problem(Core *core, const char *version, GError **error);
-bool core_version_in_use(Core *core, const char *version); /* by a run that is not final */
+GHashTable *core_versions_in_use(Core *core); /* the set of those of runs that are not final */
 
 /* The ledger file holds whole lines up to this size. core_ledger_offset is where the line after `seq` starts. */
 gint64 core_ledger_size(Core *core);

@@ -23,9 +23,11 @@ char *core_problem_version(Core *core, const char *alias)
     return store_problem_version(core->db, alias);
 }
 
-bool core_version_in_use(Core *core, const char *version)
+GHashTable *core_versions_in_use(Core *core)
 {
-    return store_version_in_use(core->db, version);
+    GHashTable *versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store_versions_in_use(core->db, versions);
+    return versions;
 }
 
 static Problem *open_version(Core *core, const char *version, GError **error)

@@ -166,10 +166,11 @@ void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *da
     }
 }
 
-bool store_version_in_use(Db *db, const char *version)
+void store_versions_in_use(Db *db, GHashTable *versions)
 {
-    return db_number(db, "SELECT 1 FROM unfinished CROSS JOIN runs ON id = run_id WHERE version = ? LIMIT 1", "s",
-                     version);
+    g_autoptr(Query) query = db_query(db, "SELECT DISTINCT version FROM unfinished CROSS JOIN runs ON id = run_id", "");
+    while (db_next(db, query))
+        g_hash_table_add(versions, g_strdup(query_text(query, 0)));
 }
 
 /* Results */

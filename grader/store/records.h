@@ -44,7 +44,7 @@ void store_put_unfinished(Db *db, const Unfinished *row);
 void store_delete_unfinished(Db *db, gint64 run_id);
 bool store_unfinished(Db *db, gint64 run_id, Unfinished *row);
 void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *data), void *data);
-bool store_version_in_use(Db *db, const char *version);
+void store_versions_in_use(Db *db, GHashTable *versions);
 
 /* A final result. A run's results count from 1; all but the newest are its history. */
 typedef struct {
