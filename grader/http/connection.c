@@ -93,8 +93,9 @@ gboolean connection_notice_hang_ups(int fd, GIOCondition condition, void *data)
         Connection *connection = events[i].data.ptr;
         connection->hung_up = true;
         /* Any other request may still have its last bytes in the socket, and its listener will find out by itself. */
-        if (connection->request && connection->request->suspended)
-            request_signal(connection->request, EVENT_GONE);
+        HttpRequest *request = connection->request;
+        if (request && (request->suspended || request->upgrade))
+            request_signal(request, EVENT_GONE);
     }
     return G_SOURCE_CONTINUE;
 }

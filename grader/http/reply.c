@@ -180,7 +180,7 @@ static void take_socket(void *data, struct MHD_Connection *handle, void *context
         request->upgrade = upgrade;
         request->upgraded_fd = fd;
         request->early = g_bytes_new(early, early_size);
-        request_signal(request, usable ? EVENT_UPGRADED : EVENT_GONE);
+        request_signal(request, usable && !request->connection->hung_up ? EVENT_UPGRADED : EVENT_GONE);
     }
     g_mutex_unlock(&request->server->lock);
     if (!wanted)

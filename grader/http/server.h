@@ -118,7 +118,8 @@ bool http_write(HttpRequest *request, GBytes *data);
 void http_on_drain(HttpRequest *request, HttpHandler drained, void *data);
 
 /* Replies 101 with the added headers. Then `opened` gets a non-blocking socket that carries the decrypted stream and
- * is the server's to close, and what was already read from it. If it never opens, the on-leave handler is called. */
+ * is the server's to close, and what was already read from it. The on-leave handler is told when the client has
+ * gone, which the socket may not show, and also if it never opens. */
 typedef void (*HttpUpgraded)(HttpRequest *request, int fd, GBytes *early, void *data);
 void http_upgrade(HttpRequest *request, const char *protocol, HttpUpgraded opened, void *data);
 

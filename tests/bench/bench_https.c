@@ -1,0 +1,151 @@
+/* Durable submit, claim and result over mutual TLS, against beanstalkd: `bench_https` prints one JSON object a row.
+ * The grader is `gradefs serve` from the same build, and both stores lie in $TMPDIR, which should be on a disk.
+ * Clients share the cores with the server, so on both sides they are bare sockets. */
+#include <gnutls/gnutls.h>
+
+#include "grader/http/authority.h"
+#include "tests/bench/beanstalk.h"
+
+#define BOUNDARY "gradefs-bench"
+#define RESULT                                                                                                         \
+    "--" BOUNDARY "\r\nContent-Disposition: form-data; name=\"file\"; filename=\"details.json\"\r\n\r\n"               \
+    "{\"verdict\":\"AC\",\"score\":1}\r\n--" BOUNDARY "--\r\n"
+
+typedef struct {
+    GPid pid;
+    FILE *log;
+    int port;
+    gnutls_certificate_credentials_t credentials;
+    gint submitted;
+} Grader;
+
+typedef struct {
+    Grader *grader;
+    gnutls_session_t session;
+    char reply[4 * BENCH_JOB_SIZE];
+} Client;
+
+static void make_files(void)
+{
+    bench_require(g_mkdir_with_parents("problems/noop/cases", 0700) == 0 &&
+                      g_file_set_contents("problems/noop/cases/1.in", "1\n", -1, NULL) &&
+                      g_file_set_contents("problems/noop/cases/1.out", "1\n", -1, NULL),
+                  "write a problem");
+    bench_require(authority_init("certs", (const char *const[]){NULL}, 1, NULL) &&
+                      authority_issue("certs", "bench", ROLE_ADMIN, 1, NULL),
+                  "make certificates");
+}
+
+static Grader grader_start(const char *program)
+{
+    const char *const argv[] = {program,    "serve",     "--state",  "state",     "--problems",
+                                "problems", "--runners", "0",        "--listen",  "127.0.0.1:0",
+                                "--certs",  "certs",     "--config", "/dev/null", NULL};
+    int errors = -1;
+    Grader grader = {.pid = bench_spawn(argv, &errors)};
+    grader.log = fdopen(errors, "r");
+    char line[256];
+    while (!grader.port) {
+        bench_require(grader.log && fgets(line, sizeof line, grader.log), "start the grader");
+        if (strstr(line, "Listening on"))
+            grader.port = (int)g_ascii_strtoll(strrchr(line, ':') + 1, NULL, 10);
+    }
+    bench_require(gnutls_certificate_allocate_credentials(&grader.credentials) == 0 &&
+                      gnutls_certificate_set_x509_trust_file(grader.credentials, "certs/ca.pem", GNUTLS_X509_FMT_PEM) >
+                          0 &&
+                      gnutls_certificate_set_x509_key_file(grader.credentials, "certs/bench/cert.pem",
+                                                           "certs/bench/key.pem", GNUTLS_X509_FMT_PEM) == 0,
+                  "load certificates");
+    return grader;
+}
+
+/* Returns the body of the reply, which must be a 200. */
+static const char *ask(Client *client, const char *line, const char *type, const char *body)
+{
+    char request[2 * BENCH_JOB_SIZE];
+    int size = snprintf(request, sizeof request,
+                        "%s HTTP/1.1\r\nHost: localhost\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n%s", line,
+                        type, strlen(body), body);
+    bench_require(gnutls_record_send(client->session, request, size) == size, "send a request");
+    char *reply = client->reply;
+    for (size_t filled = 0;;) {
+        ssize_t got = gnutls_record_recv(client->session, reply + filled, sizeof client->reply - 1 - filled);
+        bench_require(got > 0, "read a reply");
+        reply[filled += got] = '\0';
+        const char *end = strstr(reply, "\r\n\r\n"), *length = strstr(reply, "Content-Length:");
+        if (end && length && reply + filled >= end + 4 + g_ascii_strtoll(strchr(length, ' '), NULL, 10)) {
+            bench_require(g_str_has_prefix(reply, "HTTP/1.1 200"), reply);
+            return end + 4;
+        }
+    }
+}
+
+static void *client_connect(void *server, int number)
+{
+    Client *client = g_new(Client, 1);
+    client->grader = server;
+    bench_require(gnutls_init(&client->session, GNUTLS_CLIENT) == 0 &&
+                      gnutls_set_default_priority(client->session) == 0 &&
+                      gnutls_credentials_set(client->session, GNUTLS_CRD_CERTIFICATE, client->grader->credentials) == 0,
+                  "set up TLS");
+    gnutls_session_set_verify_cert(client->session, "localhost", 0);
+    gnutls_transport_set_int(client->session, bench_connect(client->grader->port));
+    bench_require(gnutls_handshake(client->session) == 0, "shake hands");
+    ask(client, "GET /grader/status/", "text/plain", "");
+    return client;
+}
+
+static void client_cycle(void *data)
+{
+    Client *client = data;
+    char line[128], source[BENCH_JOB_SIZE + 1];
+    int id = g_atomic_int_add(&client->grader->submitted, 1) + 1;
+    snprintf(line, sizeof line, "POST /run/new/%d/?problem=noop&language=py3", id);
+    snprintf(source, sizeof source, "#%*d", BENCH_JOB_SIZE - 1, id);
+    ask(client, line, "text/plain", source);
+    const char *attempt = strstr(ask(client, "GET /run/request/", "text/plain", ""), "\"attempt_id\":");
+    bench_require(attempt, "find the attempt");
+    snprintf(line, sizeof line, "POST /run/%" G_GINT64_FORMAT "/results/",
+             g_ascii_strtoll(strchr(attempt, ':') + 1, NULL, 10));
+    ask(client, line, "multipart/form-data; boundary=" BOUNDARY, RESULT);
+}
+
+static void client_close(void *data)
+{
+    Client *client = data;
+    close(gnutls_transport_get_int(client->session));
+    gnutls_deinit(client->session);
+    g_free(client);
+}
+
+static void check_every_run_is_final(Grader *grader)
+{
+    Client *client = client_connect(grader, 0);
+    const char *accepted = strstr(ask(client, "GET /grader/status/", "text/plain", ""), "\"AC\":");
+    bench_require(accepted && g_ascii_strtoll(strchr(accepted, ':') + 1, NULL, 10) == grader->submitted,
+                  "find a verdict for every run");
+    client_close(client);
+}
+
+int main(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = g_canonicalize_filename("../../gradefs", self);
+    g_autofree char *folder = g_dir_make_tmp("bench-https-XXXXXX", NULL);
+    bench_require(folder && chdir(folder) == 0, "make a folder");
+    make_files();
+    Grader grader = grader_start(program);
+    Beanstalk beanstalk = beanstalk_start(folder);
+
+    Contender ours = {client_connect, client_cycle, client_close, &grader}, baseline = beanstalk_contender(&beanstalk);
+    bench_row("https cycles, 16 clients", &ours, &baseline, BENCH_CLIENTS);
+    bench_row("https cycle, idle grader", &ours, &baseline, 1);
+    check_every_run_is_final(&grader);
+
+    bench_stop(beanstalk.pid);
+    bench_stop(grader.pid);
+    fclose(grader.log);
+    gnutls_certificate_free_credentials(grader.credentials);
+    bench_require(file_remove_tree(folder, NULL), "remove the folder");
+    return 0;
+}
