@@ -54,13 +54,16 @@ static void skip_respaced(Side *a, Side *b, size_t *span)
     guint8 text_a[MOST_SPAN + SQUEEZE_SLACK], text_b[MOST_SPAN + SQUEEZE_SLACK];
     Squeeze how = {a->rules->separates[0x1c] ? 0x1c : ' ', a->rules->caseless, MAX(*span, LEAST_SPAN)};
     for (;; how.want = *span) {
+        /* Whatever one side writes past the other's end has to be taken back byte by byte. */
+        how.want = MIN(how.want, at_hand(b));
         Squeezed done_a = a->scanner->squeeze(&how, a->reader.next, at_hand(a), text_a);
+        how.want = MIN(how.want, done_a.written);
         Squeezed done_b = b->scanner->squeeze(&how, b->reader.next, at_hand(b), text_b);
         size_t shorter = MIN(done_a.written, done_b.written);
         size_t same = a->scanner->common_prefix(text_a, text_b, shorter), whole = same;
         while (whole > 0 && text_a[whole - 1] != ' ')
             whole--;
-        *span = same < shorter ? LEAST_SPAN : MIN(2 * how.want, MOST_SPAN);
+        *span = same < shorter ? LEAST_SPAN : CLAMP(2 * *span, 2 * LEAST_SPAN, MOST_SPAN);
         if (whole == 0)
             return;
         advance_squeezed(a, &how, done_a, whole);
