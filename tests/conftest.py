@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "grader")
+pytest_plugins = ["doors"]
 
 
 def pytest_addoption(parser):

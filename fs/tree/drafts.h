@@ -18,6 +18,9 @@ Drafts *drafts_new(Tree *inner, const Settings *settings, const char *spool_fold
 /* The inner tree with the drafts laid over it. Freeing it frees the Drafts. */
 Tree *drafts_tree(Drafts *drafts);
 
+/* Whether every file that was closed has had its answer from the inner tree. */
+bool drafts_are_idle(const Drafts *drafts);
+
 /* The rest is for a door with open files. `done` gets a call with only its error set. */
 
 typedef void (*DraftOpened)(Draft *draft, const GError *error, void *user);

@@ -1,8 +1,7 @@
 /* The tree of this machine's core. */
 #pragma once
 
+#include "fs/tree/installer.h"
 #include "fs/tree/tree.h"
-#include "grader/core/core.h"
-#include "runner/judge/language.h"
 
-Tree *local_tree_new(Core *core, const Languages *languages);
+Tree *local_tree_new(Core *core, Installer *installer);

@@ -105,3 +105,10 @@ void tree_release(TreeHold **hold, const GError *fault);
 void tree_finish(TreeCall *call);
 void tree_finish_with(TreeCall *call, const GError *error);
 void tree_add_entry(TreeCall *call, const char *name, bool is_folder);
+
+/* A path's last name; and a folder's path with one more. */
+const char *tree_leaf(const char *path);
+char *tree_join(const char *folder, const char *name);
+
+/* Whether a file written at this path only waits for a rename, if it may be written at all. */
+bool tree_stages(const char *path);

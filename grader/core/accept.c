@@ -2,7 +2,7 @@
 #include "grader/base/digest.h"
 #include "grader/core/internal.h"
 
-#define TOKEN_BYTES 12
+#define TOKEN_BYTES 10
 
 static Run *describe(const char *owner, const char *name, const Submission *submission)
 {

@@ -2,6 +2,7 @@
 #include "grader/base/units.h"
 #include "grader/core/internal.h"
 
+#define STOPPED "The grader was stopped."
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
 typedef enum {
@@ -138,9 +139,9 @@ static void attempt_report(Attempt *attempt, End *end)
     g_autofree char *reason =
         g_strdup_printf("The runner reported JE%s%.1000s", cause ? ": " : ".", cause ? cause : "");
     attempt_fail(attempt, end, reason, MIN(attempt->row.attempts_left - 1, 1));
-    Progress *progress = progress_of(attempt->core, attempt->run->id, false);
-    if (progress)
-        json_object_clear(progress->parts);
+    Leftovers *leftovers = leftovers_of(attempt->core, attempt->run->id, false);
+    if (leftovers)
+        json_object_clear(leftovers->parts);
 }
 
 /* The fence: the stored row says which attempt is current, and only that one may end. */
@@ -177,7 +178,7 @@ static void settle(Core *core, Change *change)
     if (!change->error) {
         ++*end->tally;
         if (end->decliner && !core_is_final(core, change->run_id))
-            g_hash_table_add(progress_of(core, change->run_id, true)->decliners, g_steal_pointer(&end->decliner));
+            g_hash_table_add(leftovers_of(core, change->run_id, true)->decliners, g_steal_pointer(&end->decliner));
     }
     json_decref(end->details);
     g_free(end->reason);
@@ -214,7 +215,8 @@ void claim_give_back(Core *core, Claim *claim, bool declined, CoreDone done, voi
 static void park_loss(Core *core, Claim *claim)
 {
     claim->deadline = G_MAXINT64;
-    park(core, claim, claim->blameless ? END_FREE : END_LOST, claim->lost, NULL, NULL);
+    park(core, claim, claim->blameless || core->stopping ? END_FREE : END_LOST, core->stopping ? STOPPED : claim->lost,
+         NULL, NULL);
 }
 
 void claim_lose(Core *core, gint64 attempt_id, const char *reason)
@@ -246,7 +248,7 @@ void attempts_give_up(Core *core)
     GHashTableIter each;
     void *claim = NULL;
     for (g_hash_table_iter_init(&each, core->claims_by_id); g_hash_table_iter_next(&each, NULL, &claim);)
-        park(core, claim, END_FREE, "The grader was stopped.", NULL, NULL);
+        park(core, claim, END_FREE, STOPPED, NULL, NULL);
 }
 
 void attempt_supersede(Core *core, const Run *run, const Unfinished *row)

@@ -6,23 +6,23 @@
 #include "grader/base/units.h"
 #include "grader/core/internal.h"
 
-Progress *progress_of(Core *core, gint64 run_id, bool create)
+Leftovers *leftovers_of(Core *core, gint64 run_id, bool create)
 {
-    Progress *progress = g_hash_table_lookup(core->progress, &run_id);
-    if (!progress && create) {
-        progress = g_new(Progress, 1);
-        *progress = (Progress){run_id, json_object(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-        g_hash_table_insert(core->progress, &progress->run_id, progress);
+    Leftovers *leftovers = g_hash_table_lookup(core->leftovers, &run_id);
+    if (!leftovers && create) {
+        leftovers = g_new(Leftovers, 1);
+        *leftovers = (Leftovers){run_id, json_object(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        g_hash_table_insert(core->leftovers, &leftovers->run_id, leftovers);
     }
-    return progress;
+    return leftovers;
 }
 
-void progress_free(void *data)
+void leftovers_free(void *data)
 {
-    Progress *progress = data;
-    json_decref(progress->parts);
-    g_hash_table_unref(progress->decliners);
-    g_free(progress);
+    Leftovers *leftovers = data;
+    json_decref(leftovers->parts);
+    g_hash_table_unref(leftovers->decliners);
+    g_free(leftovers);
 }
 
 char *core_entry_name(Core *core, const Entry *entry)
@@ -65,8 +65,8 @@ static bool is_on_offer(const Waiting *waiting, void *data)
     const Search *search = data;
     if (waiting->offered_until > search->now)
         return false;
-    const Progress *progress = search->runner ? progress_of(search->core, waiting->entry.run_id, false) : NULL;
-    return !progress || !g_hash_table_contains(progress->decliners, search->runner->name);
+    const Leftovers *leftovers = search->runner ? leftovers_of(search->core, waiting->entry.run_id, false) : NULL;
+    return !leftovers || !g_hash_table_contains(leftovers->decliners, search->runner->name);
 }
 
 static Waiting *first_for(Core *core, const Runner *runner)
@@ -171,8 +171,8 @@ json_t *claim_job(Core *core, const Claim *claim)
 
 json_t *claim_parts(Core *core, const Claim *claim)
 {
-    const Progress *progress = progress_of(core, claim->run_id, false);
-    return progress && json_object_size(progress->parts) ? progress->parts : NULL;
+    const Leftovers *leftovers = leftovers_of(core, claim->run_id, false);
+    return leftovers && json_object_size(leftovers->parts) ? leftovers->parts : NULL;
 }
 
 void claim_renew(Core *core, Claim *claim)
@@ -211,7 +211,7 @@ bool claim_checkpoint(Core *core, Claim *claim, const char *case_name, GBytes *p
     json_t *checked = check_case(core, claim, case_name, &cause) ? result_parse_part(part, case_name, &cause) : NULL;
     if (!checked)
         return claim_refuse(claim, cause, error);
-    json_object_set_new(progress_of(core, claim->run_id, true)->parts, case_name, checked);
+    json_object_set_new(leftovers_of(core, claim->run_id, true)->parts, case_name, checked);
     return true;
 }
 

@@ -144,7 +144,7 @@ static Core *core_new(const Settings *settings, GHashTable *extensions, Clock cl
     core->runners = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, runner_free);
     core->claims_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     core->claims_by_run = g_hash_table_new(g_int64_hash, g_int64_equal);
-    core->progress = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, progress_free);
+    core->leftovers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, leftovers_free);
     core->open_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     core->unstored_refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     core->problems = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)problem_unref);
@@ -165,7 +165,7 @@ static void core_free(Core *core)
     g_clear_pointer(&core->ephemeral_db, db_close);
     g_clear_pointer(&core->db, db_close);
     GHashTable *tables[] = {core->extensions, core->runners,           core->claims_by_id,
-                            core->progress,   core->claims_by_run,     core->open_names,
+                            core->leftovers,  core->claims_by_run,     core->open_names,
                             core->problems,   core->unstored_refusals, core->uploads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -226,6 +226,11 @@ Core *core_open(const Settings *settings, GHashTable *extensions, Clock clock, G
     ((Turn *)core->source)->core = core;
     g_source_attach(core->source, NULL);
     return core;
+}
+
+void core_begin_stop(Core *core)
+{
+    core->stopping = true;
 }
 
 void core_close(Core *core)

@@ -27,6 +27,9 @@ typedef gint64 (*Clock)(void);
  * monotonic microseconds, for deadlines. The settings must outlive the core. */
 Core *core_open(const Settings *settings, GHashTable *extensions, Clock clock, GError **error);
 
+/* From now on a lost claim costs no attempt, since it is the doors that are closing. */
+void core_begin_stop(Core *core);
+
 /* Close the doors first. Open claims are given back. */
 void core_close(Core *core);
 

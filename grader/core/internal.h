@@ -20,7 +20,7 @@ typedef struct {
     gint64 run_id;
     json_t *parts;
     GHashTable *decliners; /* names of the runners that gave it back */
-} Progress;
+} Leftovers;
 
 struct Core {
     const Settings *settings;
@@ -37,6 +37,7 @@ struct Core {
     GMutex posted_lock;
     GArray *posted;
     gint64 wake_at, sync_at, sweep_at;
+    bool stopping;
 
     /* change.c */
     GPtrArray *changes;
@@ -50,7 +51,7 @@ struct Core {
 
     /* claim.c, runners.c */
     Queue queue;
-    GHashTable *runners, *claims_by_id, *claims_by_run, *progress;
+    GHashTable *runners, *claims_by_id, *claims_by_run, *leftovers;
     gint64 offers_until;
 
     /* drop.c */
@@ -123,8 +124,8 @@ void attempts_give_up(Core *core);
 /* claim.c */
 void claim_free(Core *core, Claim *claim);
 bool claim_refuse(Claim *claim, GError *cause, GError **error); /* notes `cause`, and passes it on */
-Progress *progress_of(Core *core, gint64 run_id, bool create);
-void progress_free(void *progress);
+Leftovers *leftovers_of(Core *core, gint64 run_id, bool create);
+void leftovers_free(void *leftovers);
 
 /* runners.c */
 void runner_free(void *runner);

@@ -100,10 +100,16 @@ void name_state_clear(NameState *state)
     g_free(state->refusal);
 }
 
+bool core_is_dropping(Core *core, const char *owner, const char *name)
+{
+    g_autofree char *key = name_key(owner, name);
+    return g_hash_table_contains(core->open_names, key);
+}
+
 NameState core_name(Core *core, const char *owner, const char *name)
 {
     g_autofree char *key = name_key(owner, name);
-    NameState state = {.dropping = g_hash_table_contains(core->open_names, key)};
+    NameState state = {.dropping = core_is_dropping(core, owner, name)};
     store_name(core->db, owner, name, &state.run_id, &state.refusal);
     if (core->ephemerals.length)
         store_name(core->ephemeral_db, owner, name, &state.run_id, NULL);

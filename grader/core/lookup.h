@@ -38,6 +38,7 @@ void name_state_clear(NameState *state);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NameState, name_state_clear)
 
 NameState core_name(Core *core, const char *owner, const char *name);
+bool core_is_dropping(Core *core, const char *owner, const char *name);
 
 /* Up to `limit` strings above `after`, in order. */
 GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, const char *after, int limit);

@@ -41,7 +41,7 @@ void run_start_over(Core *core, const Run *run, const Problem *version, Level le
     store_update_terms(core->db, run);
     run_enqueue(core, &row, level);
     run_record(core, run, "rejudged", json_pack("{ss ss}", "problem", run->problem, "version", run->version));
-    g_hash_table_remove(core->progress, &run->id);
+    g_hash_table_remove(core->leftovers, &run->id);
 }
 
 static void count_verdict(Db *db, const char *verdict, gint64 amount)
@@ -126,7 +126,7 @@ void run_refresh(Core *core, gint64 run_id)
         queue_push(&core->queue, &row, attempt);
         stir_work(core);
     } else {
-        g_hash_table_remove(core->progress, &run_id);
+        g_hash_table_remove(core->leftovers, &run_id);
     }
     stir_run(core, run_id);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "grader/base/error.h"
 #include "grader/base/file.h"
@@ -45,6 +46,14 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE ledger (seq INTEGER PRIMARY KEY, start INTEGER NOT NULL, line TEXT NOT NULL);",
 };
 
+/* Written over the last one, so that it needs no room on the disk. */
+static bool sign_lock(int fd, const char *path, GError **error)
+{
+    g_autofree char *pid = g_strdup_printf("%d\n", getpid());
+    return (fd_write_all(fd, pid, strlen(pid)) && ftruncate(fd, (off_t)strlen(pid)) == 0) ||
+           fail_errno(error, "Cannot write %s", path);
+}
+
 int store_lock(const char *state, GError **error)
 {
     if (!atomic_make_folder(state, 0700, error))
@@ -53,7 +62,7 @@ int store_lock(const char *state, GError **error)
     g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     for (int tries = 0; fd >= 0 && tries < LOCK_TRIES; tries++) {
         if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return g_steal_fd(&fd);
+            return sign_lock(fd, path, error) ? g_steal_fd(&fd) : -1;
         if (errno != EWOULDBLOCK)
             break;
         g_usleep(LOCK_PAUSE);

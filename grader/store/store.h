@@ -5,7 +5,8 @@
  *   problems/      the immutable folders of problem versions
  *   fetched/       versions that the bridge has fetched, and may evict
  *   tmp/           uploads and ephemeral problems; emptied at start
- *   lock           held by the daemon */
+ *   lock           held by the daemon, whose process id it holds
+ *   gradefs.log    the messages of a daemon in the background */
 #pragma once
 
 #include "grader/store/db.h"

@@ -41,11 +41,14 @@ typedef struct {
     const char *name; /* NULL for the transport's own choice */
     int slots;
     gint64 idle_limit; /* if positive: exit after this long without work */
+    gint64 beat;       /* the time between signs of life */
 
     /* Makes one slot's transport. `languages` are the ids that this machine can grade. */
     Transport *(*connect)(const char *where, const char *name, const Settings *settings, const char *const *languages,
                           GError **error);
     const char *where; /* a mount point or a URL */
+
+    void (*announce)(bool ready); /* optional: called once every slot is ready, and once they have stopped */
 } WorkerOptions;
 
 /* Returns once drained or idle. Call it before the process has other threads. */

@@ -1,0 +1,146 @@
+/* gradefs submit: the strict path, through queue/tmp/ and a rename. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "fs/cli/cli.h"
+#include "fs/cli/progress.h"
+#include "fs/fuse/mountpoint.h"
+#include "fs/tree/tree.h"
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+
+#define CHUNK (256 * KIB)
+
+static char *read_line(const char *mountpoint, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(mountpoint, folder, name, NULL);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, error) ? g_strchomp(text) : NULL;
+}
+
+/* A file past the grader's limit is staged as far as that, so that the rename is refused with the reason. */
+static bool stage(const char *file, const char *staged, GError **error)
+{
+    g_auto(Fd) from = open(file, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return fail_errno(error, "Cannot read %s", file);
+    g_auto(Fd) to = open(staged, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    g_autofree char *buffer = g_malloc(CHUNK);
+    ssize_t size = 0;
+    while (to >= 0 && (size = read(from, buffer, CHUNK)) > 0)
+        if (!fd_write_all(to, buffer, (size_t)size))
+            return errno == EFBIG || fail_errno(error, "Cannot submit %s", file);
+    return (to >= 0 && size == 0) || fail_errno(error, "Cannot %s %s", to < 0 ? "submit" : "read", file);
+}
+
+static bool hand_in(const char *mountpoint, const char *staged, const char *name, GError **error)
+{
+    g_autofree char *target = g_build_filename(mountpoint, "queue", "new", name, NULL);
+    if (rename(staged, target) == 0)
+        return true;
+    int cause = errno;
+    g_autofree char *reason = read_line(mountpoint, "queue/rejected", name, NULL);
+    errno = cause;
+    if (!reason)
+        return fail_errno(error, "Cannot submit %s", name);
+    return fail(error, cause == ENOSPC || cause == EAGAIN || cause == EIO ? ERROR_BUSY : ERROR_INVALID,
+                "%s is refused: %s", name, reason);
+}
+
+static bool submit(const char *mountpoint, const char *file, const char *name, GError **error)
+{
+    if (tree_stages(name))
+        return fail(error, ERROR_INVALID, "%s is named like an editor's or a tool's own file. Rename it.", name);
+    g_autofree char *staged = g_strdup_printf("%s/queue/tmp/submit-%d-%08x", mountpoint, getpid(), g_random_int());
+    if (stage(file, staged, error) && hand_in(mountpoint, staged, name, error))
+        return true;
+    if (unlink(staged) != 0 && errno != ENOENT)
+        g_warning("Cannot remove %s: %s", staged, g_strerror(errno));
+    return false;
+}
+
+static char *name_for(const char *file, const char *problem)
+{
+    g_autofree char *base = g_path_get_basename(file);
+    g_autofree char *prefix = problem ? g_strconcat(problem, ".", NULL) : g_strdup("");
+    return g_strconcat(g_str_has_prefix(base, prefix) ? "" : prefix, base, NULL);
+}
+
+static void print_row(const char *name, const char *text)
+{
+    g_autofree char *shown = text_visible(name, -1), *line = text_visible(text, -1);
+    printf("%s: %s\n", shown, line);
+    fflush(stdout);
+}
+
+/* Returns the exit status. `names` gets those that were accepted. */
+static int submit_all(const char *mountpoint, char **files, const char *problem, bool quiet, GPtrArray *names)
+{
+    g_autoptr(Progress) progress = progress_new("Submitted", g_strv_length(files));
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int status = 0;
+    for (; *files; files++) {
+        g_autofree char *name = name_for(*files, problem);
+        g_autoptr(GError) error = NULL;
+        if (!g_hash_table_add(taken, g_strdup(name)))
+            fail(&error, ERROR_INVALID, "%s would replace another file named %s. Rename one of them.", *files, name);
+        else if (submit(mountpoint, *files, name, &error))
+            g_ptr_array_add(names, g_strdup(name));
+        progress_hide(progress);
+        int failure = error ? cli_fail(error) : 0;
+        status = MAX(status, failure);
+        if (!error && !quiet)
+            print_row(name, "submitted");
+        progress_step(progress);
+    }
+    return status;
+}
+
+static int await_all(const char *mountpoint, const GPtrArray *names)
+{
+    g_autoptr(Progress) progress = progress_new("Graded", names->len);
+    int status = 0;
+    for (guint i = 0; i < names->len; i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *line = read_line(mountpoint, "wait", names->pdata[i], &error);
+        progress_hide(progress);
+        if (!line)
+            return cli_fail(error);
+        print_row(names->pdata[i], line);
+        status = g_str_has_prefix(line, "JE ") ? EXIT_OTHER : status;
+        progress_step(progress);
+    }
+    return status;
+}
+
+int cmd_submit(int argc, char **argv)
+{
+    gboolean wait = FALSE;
+    g_autofree char *problem = NULL;
+    const GOptionEntry options[] = {
+        {"wait", 'w', 0, G_OPTION_ARG_NONE, &wait, "Wait for the verdicts, and print them"},
+        {"problem", 'p', 0, G_OPTION_ARG_FILENAME, &problem, "Put \"ALIAS.\" before names that lack it", "ALIAS"},
+        {NULL},
+    };
+    const Usage usage = {
+        "MNT FILE...",
+        "Submits files named PROBLEM[.LABEL].EXT. Each is on the grader's disk, or refused with the reason, before "
+        "the\n"
+        "next is sent.",
+        "gradefs submit /tmp/g sum.alice.c --wait\n  gradefs submit /tmp/g --problem sum homework/*.py --wait",
+        2,
+        -1,
+        options,
+    };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
+    if (!settings || !mountpoint_check(argv[1], &error))
+        return cli_fail(error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    int submitted = submit_all(argv[1], argv + 2, problem, wait, names);
+    int graded = wait ? await_all(argv[1], names) : 0;
+    return MAX(submitted, graded);
+}

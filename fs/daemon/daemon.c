@@ -1,0 +1,190 @@
+/* Putting the grader's parts together, and taking them apart in the reverse order. */
+#include "fs/daemon/daemon.h"
+
+#include "fs/daemon/service.h"
+#include "fs/fuse/door.h"
+#include "fs/tree/local.h"
+#include "grader/core/lookup.h"
+#include "grader/core/watch.h"
+#include "grader/http/routes.h"
+#include "runner/judge/judge.h"
+#include "runner/sandbox/sandbox.h"
+#include "runner/worker/embedded.h"
+#if HAVE_OMEGAUP
+#include "grader/omegaup/bridge.h"
+#endif
+
+#define LOG_FILE "gradefs.log"
+
+typedef struct {
+    const Settings *settings;
+    char *mountpoint;
+    Languages *languages;
+    Core *core;
+    Installer *installer;
+    Drafts *drafts;
+    Crew *crew;
+    struct Bridge *bridge;
+    HttpServer *server;
+    HttpRoutes *routes;
+    FuseDoor *door;
+} Daemon;
+
+static bool open_core(Daemon *daemon, GError **error)
+{
+    daemon->languages = languages_load(daemon->settings, error);
+    if (!daemon->languages)
+        return false;
+    g_autoptr(GHashTable) extensions = languages_by_extension(daemon->languages);
+    daemon->core = core_open(daemon->settings, extensions, g_get_monotonic_time, error);
+    if (!daemon->core)
+        return false;
+    daemon->installer = installer_new(daemon->core, daemon->languages);
+    daemon->drafts =
+        drafts_new(local_tree_new(daemon->core, daemon->installer), daemon->settings, core_tmp_folder(daemon->core));
+    return true;
+}
+
+static bool install_problems(Daemon *daemon, GError **error)
+{
+    const char *folder = daemon->settings->problems;
+    if (folder && !installer_scan(daemon->installer, folder, error))
+        return false;
+    installer_wait(daemon->installer);
+    return true;
+}
+
+static void rescan_problems(void *data)
+{
+    const Daemon *daemon = data;
+    g_autoptr(GError) error = NULL;
+    if (daemon->settings->problems && !installer_scan(daemon->installer, daemon->settings->problems, &error))
+        g_warning("%s", error->message);
+}
+
+/* A machine that cannot isolate programs says so now, rather than through runners that keep dying. */
+static bool start_runners(Daemon *daemon, GError **error)
+{
+    if (!daemon->settings->runners)
+        return true;
+    g_autoptr(Judge) trial = judge_new(daemon->settings, daemon->languages, error);
+    g_auto(GStrv) ids = languages_available(daemon->languages);
+    daemon->crew = trial ? crew_start(daemon->core, (const char *const *)ids, error) : NULL;
+    return daemon->crew;
+}
+
+static bool open_bridge(Daemon *daemon, HttpOptions *options, const HttpBridge **hooks, GError **error)
+{
+    if (!daemon->settings->omegaup_config)
+        return true;
+#if HAVE_OMEGAUP
+    daemon->bridge = bridge_new(daemon->core, error);
+    if (!daemon->bridge)
+        return false;
+    bridge_http_options(daemon->bridge, options);
+    *hooks = bridge_hooks(daemon->bridge);
+    return true;
+#else
+    return fail(error, ERROR_USAGE, "This gradefs has no bridge to omegaUp. Build it with -Domegaup=enabled.");
+#endif
+}
+
+static bool open_https(Daemon *daemon, GError **error)
+{
+    g_auto(HttpOptions) options;
+    http_options_init(&options, daemon->settings);
+    const HttpBridge *hooks = NULL;
+    if (!open_bridge(daemon, &options, &hooks, error))
+        return false;
+    if (!*options.listen)
+        return true;
+    daemon->server = http_server_new(daemon->core, &options, error);
+    if (!daemon->server)
+        return false;
+    daemon->routes = http_routes_add(daemon->server, daemon->core, hooks);
+    if (!http_server_start(daemon->server, error))
+        return false;
+#if HAVE_OMEGAUP
+    if (daemon->bridge)
+        bridge_start(daemon->bridge);
+#endif
+    return true;
+}
+
+/* Only a result that verdicts/ now shows. */
+static void announce(gint64 run_id, void *data)
+{
+    const Daemon *daemon = data;
+    g_autoptr(Run) run = core_run(daemon->core, run_id);
+    g_auto(NameState) state = run ? core_name(daemon->core, run->owner, run->name) : (NameState){0};
+    if (run && state.run_id == run_id) {
+        g_autofree char *name = tree_join(run->owner, run->name);
+        fuse_door_announce(daemon->door, name);
+    }
+}
+
+static bool open_mount(Daemon *daemon, Service *service, GError **error)
+{
+    if (!daemon->mountpoint)
+        return true;
+    daemon->door = fuse_door_open(daemon->mountpoint, daemon->drafts, daemon->settings, service_stop, service, error);
+    if (daemon->door)
+        core_subscribe(daemon->core, announce, daemon);
+    return daemon->door;
+}
+
+static void take_apart(Daemon *daemon)
+{
+    if (daemon->core) {
+        core_unsubscribe(daemon->core, announce, daemon);
+        core_begin_stop(daemon->core);
+    }
+    g_clear_pointer(&daemon->crew, crew_stop);
+    g_clear_pointer(&daemon->door, fuse_door_close);
+    g_clear_pointer(&daemon->server, http_server_free);
+    g_clear_pointer(&daemon->routes, http_routes_free);
+#if HAVE_OMEGAUP
+    g_clear_pointer(&daemon->bridge, bridge_free);
+#endif
+    if (daemon->drafts)
+        drafts_tree(daemon->drafts)->free(drafts_tree(daemon->drafts));
+    g_clear_pointer(&daemon->installer, installer_free);
+    g_clear_pointer(&daemon->core, core_close);
+    g_clear_pointer(&daemon->languages, languages_free);
+}
+
+static bool serve(Service *service, void *data, GError **error)
+{
+    Daemon *daemon = data;
+    bool started = open_core(daemon, error) && install_problems(daemon, error) && open_https(daemon, error) &&
+                   start_runners(daemon, error) && open_mount(daemon, service, error);
+    if (started) {
+        g_message("gradefs " GRADEFS_VERSION " is ready, with its state in %s.", daemon->settings->state);
+        service_loop(service, rescan_problems, daemon);
+        g_message("Stopping.");
+    }
+    take_apart(daemon);
+    return started;
+}
+
+/* The daemon would wait for itself. */
+static bool check_outside(const char *mountpoint, const char *folder, const char *setting, GError **error)
+{
+    g_autofree char *inside = g_strconcat(mountpoint, "/", NULL), *path = g_strconcat(folder, "/", NULL);
+    return !folder || !g_str_has_prefix(path, inside) ||
+           fail(error, ERROR_USAGE, "The mount on %s would hide the %s folder, %s. Mount on an empty folder.",
+                mountpoint, setting, folder);
+}
+
+bool daemon_run(const Settings *settings, const char *mountpoint, bool foreground, GError **error)
+{
+    g_autofree char *absolute = mountpoint ? g_canonicalize_filename(mountpoint, NULL) : NULL;
+    if (absolute && !(check_outside(absolute, settings->state, "state", error) &&
+                      check_outside(absolute, settings->problems, "problems", error) &&
+                      check_outside(absolute, settings->cache, "cache", error) &&
+                      check_outside(absolute, settings->certs, "certs", error)))
+        return false;
+    sandbox_claim_cgroup(settings);
+    g_autofree char *log = foreground ? NULL : g_build_filename(settings->state, LOG_FILE, NULL);
+    return service_run(log, settings, serve, &(Daemon){settings, absolute}, error);
+}

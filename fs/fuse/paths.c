@@ -1,0 +1,171 @@
+/* Requests about names: looking up, attributes, making, removing and renaming. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "fs/fuse/internal.h"
+
+static void reply_entry(fuse_req_t req, const char *path, const TreeStat *stat)
+{
+    FuseDoor *door = door_of(req);
+    struct fuse_entry_param entry;
+    Inode *inode = inode_enter(req, path, stat, &entry);
+    if (fuse_reply_entry(req, &entry) != 0)
+        inode_forget(door, inode, 1);
+}
+
+static void answer_entry(Request *request, TreeCall *call)
+{
+    if (call->error)
+        reply_error(request->req, call->error);
+    else
+        reply_entry(request->req, call->path, &call->stat);
+}
+
+static void ask_about_child(fuse_req_t req, TreeOp op, fuse_ino_t parent, const char *name, Answer answer)
+{
+    g_autofree char *path = inode_child(req, parent, name);
+    Caller caller = caller_of(req);
+    kernel_request_start(kernel_request(req, op, &caller, path, answer));
+}
+
+static bool is_from_notifier(fuse_req_t req)
+{
+    return door_of(req)->notifier && notifier_pid(door_of(req)->notifier) == fuse_req_ctx(req)->pid;
+}
+
+void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
+{
+    if (is_from_notifier(req) && g_str_equal(name, NOTIFIER_TOKEN)) {
+        g_autofree char *path = inode_child(req, parent, name);
+        reply_entry(req, path, &(TreeStat){TREE_FILE});
+    } else {
+        ask_about_child(req, TREE_STAT, parent, name, answer_entry);
+    }
+}
+
+void op_forget(fuse_req_t req, fuse_ino_t ino, uint64_t lookups)
+{
+    inode_forget(door_of(req), inode_of(req, ino), lookups);
+    fuse_reply_none(req);
+}
+
+/* The path may have come to mean something of the other kind. */
+static void answer_attributes(Request *request, TreeCall *call)
+{
+    if (call->error)
+        reply_error(request->req, call->error);
+    else if (request->inode->is_folder != (call->stat.kind == TREE_FOLDER))
+        reply_sent(fuse_reply_err(request->req, ESTALE));
+    else
+        reply_attributes(request->req, request->inode, &call->stat);
+}
+
+static void ask_about(fuse_req_t req, TreeOp op, Inode *inode, Answer answer)
+{
+    Caller caller = caller_of(req);
+    Request *request = kernel_request(req, op, &caller, inode->path, answer);
+    request->inode = inode;
+    kernel_request_start(request);
+}
+
+static Draft *draft_of(Inode *inode, const struct fuse_file_info *info)
+{
+    Draft *own = info && !inode->is_folder ? file_of(info)->draft : NULL;
+    return own ? own : g_queue_peek_tail(&inode->writers);
+}
+
+static void describe(fuse_req_t req, Inode *inode, const struct fuse_file_info *info)
+{
+    Draft *draft = draft_of(inode, info);
+    TreeStat stat = draft ? draft_stat(draft) : inode->pinned;
+    if (draft || inode->readers)
+        reply_attributes(req, inode, &stat);
+    else
+        ask_about(req, TREE_STAT, inode, answer_attributes);
+}
+
+void op_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
+{
+    describe(req, inode_of(req, ino), info);
+}
+
+static void answer_touch(Request *request, TreeCall *call)
+{
+    if (call->error && !request->inode->writers.length)
+        reply_error(request->req, call->error);
+    else
+        describe(request->req, request->inode, NULL);
+}
+
+/* Modes and owners are accepted and ignored, since cp -p and its like insist on setting them. */
+void op_setattr(fuse_req_t req, fuse_ino_t ino, struct stat *attributes, int which, struct fuse_file_info *info)
+{
+    Inode *inode = inode_of(req, ino);
+    Draft *draft = info && !inode->is_folder ? file_of(info)->draft : NULL;
+    g_autoptr(GError) error = NULL;
+    if ((which & FUSE_SET_ATTR_SIZE) && !draft)
+        reply_sent(fuse_reply_err(req, EACCES));
+    else if ((which & FUSE_SET_ATTR_SIZE) && !draft_resize(draft, attributes->st_size, &error))
+        reply_error(req, error);
+    else if (!(which & FUSE_SET_ATTR_SIZE) && (which & (FUSE_SET_ATTR_MTIME | FUSE_SET_ATTR_ATIME)))
+        ask_about(req, TREE_TOUCH, inode, answer_touch);
+    else
+        describe(req, inode, info);
+}
+
+void op_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
+{
+    ask_about_child(req, TREE_MKDIR, parent, name, answer_entry);
+}
+
+/* Moves the inode at a path, of either kind; a `to` of NULL takes its name away. */
+static void follow_change(Request *request, const char *from, const char *to)
+{
+    for (int is_folder = 0; is_folder <= 1; is_folder++) {
+        Inode *inode = inode_find(request->door, from, is_folder, fuse_req_ctx(request->req)->uid);
+        if (inode)
+            inode_move(request->door, inode, to);
+    }
+}
+
+static void answer_remove(Request *request, TreeCall *call)
+{
+    if (!call->error)
+        follow_change(request, call->path, NULL);
+    reply_error(request->req, call->error);
+}
+
+void op_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
+{
+    ask_about_child(req, TREE_REMOVE, parent, name, answer_remove);
+}
+
+/* mv takes EINVAL for a hint to try again without flags, and then reports it as "subdirectory of itself". */
+static void answer_rename(Request *request, TreeCall *call)
+{
+    if (!call->error)
+        follow_change(request, call->path, call->target);
+    if (call->error && error_errno(call->error) == EINVAL)
+        reply_sent(fuse_reply_err(request->req, EPERM));
+    else
+        reply_error(request->req, call->error);
+}
+
+void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent, const char *new_name,
+               unsigned flags)
+{
+    g_autofree char *path = inode_child(req, parent, name);
+    if (is_from_notifier(req)) {
+        Inode *token = inode_find(door_of(req), path, false, fuse_req_ctx(req)->uid);
+        if (token)
+            inode_move(door_of(req), token, NULL);
+        reply_sent(fuse_reply_err(req, 0));
+    } else if (flags & ~(unsigned)RENAME_NOREPLACE) {
+        reply_sent(fuse_reply_err(req, EPERM));
+    } else {
+        Caller caller = caller_of(req);
+        Request *request = kernel_request(req, TREE_RENAME, &caller, path, answer_rename);
+        request->call->target = inode_child(req, new_parent, new_name);
+        kernel_request_start(request);
+    }
+}

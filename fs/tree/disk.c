@@ -1,0 +1,64 @@
+/* A problem version's folder, shown as it is: problems/ALIAS/ and a claim's input/. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "fs/tree/node.h"
+#include "grader/base/file.h"
+#include "grader/base/units.h"
+
+#define READ_WHOLE_UP_TO (256 * KIB)
+
+bool disk_enter(Place *place, const char *version)
+{
+    g_autoptr(Problem) problem = core_problem(place->core, version, &place->call->error);
+    g_free(place->disk);
+    place->disk = problem ? g_strdup(problem->folder) : NULL;
+    return problem;
+}
+
+static bool find(Place *place)
+{
+    g_autofree char *folder = place->disk;
+    place->disk = g_build_filename(folder, place->name, NULL);
+    struct stat info;
+    if (lstat(place->disk, &info) != 0)
+        return errno != ENOENT && errno != ENAMETOOLONG && fail_errno(&place->call->error, "Cannot read the problem");
+    place->kind = S_ISDIR(info.st_mode) ? TREE_FOLDER : info.st_size <= READ_WHOLE_UP_TO ? TREE_FILE : TREE_RANGED;
+    place->disk_size = info.st_size;
+    place->mtime = info.st_mtim.tv_sec * G_USEC_PER_SEC;
+    return S_ISDIR(info.st_mode) || S_ISREG(info.st_mode);
+}
+
+void disk_list(Place *place)
+{
+    g_auto(GStrv) names = file_list(place->disk, &place->call->error);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(place->disk, *name, NULL);
+        tree_add_entry(place->call, *name, g_file_test(path, G_FILE_TEST_IS_DIR));
+    }
+    cursor_set(place, NULL);
+}
+
+static gint64 size(Place *place)
+{
+    return place->disk_size;
+}
+
+static GBytes *content(Place *place)
+{
+    TreeCall *call = place->call;
+    g_auto(Fd) fd = open(place->disk, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(&call->error, "Cannot read the problem");
+        return NULL;
+    }
+    gint64 offset = place->kind == TREE_FILE ? 0 : CLAMP(call->offset, 0, place->disk_size);
+    gint64 count = place->kind == TREE_FILE ? place->disk_size : CLAMP(call->size, 0, place->disk_size - offset);
+    return fd_read_range(fd, offset, (size_t)count, &call->error);
+}
+
+const Node DISK_NODES[] = {
+    {"*", TREE_FILE, .find = find, .children = DISK_NODES, .list = disk_list, .content = content, .size = size},
+    {NULL},
+};

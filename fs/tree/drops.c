@@ -1,0 +1,82 @@
+/* queue/new/NAME: opening it starts a drop, and writing it submits. */
+#include "fs/tree/node.h"
+
+/* No name that a file system takes is longer, and a longer one is not worth recording. */
+#define LONGEST_NAME 255
+
+typedef struct {
+    TreeHold hold;
+    Drop *drop;
+} OpenDrop;
+
+typedef struct {
+    Core *core;
+    TreeCall *call;
+    Drop *drop;
+} Submitting;
+
+static void release(TreeHold *hold, const GError *fault)
+{
+    Drop *drop = ((OpenDrop *)hold)->drop;
+    if (fault)
+        drop_refuse(drop, fault, NULL, NULL);
+    else
+        drop_cancel(drop);
+    g_free(hold);
+}
+
+static Drop *begin(Place *place)
+{
+    if (strlen(place->name) <= LONGEST_NAME)
+        return drop_open(place->core, place->owner, place->name);
+    place_refuse(place, ERROR_INVALID, "The name is longer than %" G_GINT64_FORMAT " bytes (max_name). Shorten it.",
+                 core_settings(place->core)->max_name);
+    return NULL;
+}
+
+void drop_node_open(Place *place)
+{
+    Drop *drop = begin(place);
+    g_autoptr(GError) error = NULL;
+    gint64 limit = 0;
+    if (!drop)
+        return;
+    if (!request_check_name(place->core, place->name, &limit, &error) || !core_has_room(place->core, &error)) {
+        drop_refuse(drop, error, place_done, place->call);
+        return;
+    }
+    place->call->hold = g_memdup2(&(OpenDrop){{release}, drop}, sizeof(OpenDrop));
+    place_opened(place, WRITE_ON_CLOSE, limit);
+}
+
+static void submitted(gint64 run_id, const GError *error, void *data)
+{
+    g_autofree Submitting *submitting = data;
+    g_autoptr(Run) ephemeral = run_id < 0 ? core_run(submitting->core, run_id) : NULL;
+    if (!error)
+        submitting->call->run = run_label(ephemeral ? ephemeral : &(Run){.id = run_id});
+    tree_finish_with(submitting->call, error);
+}
+
+static void interrupt(TreeCall *call)
+{
+    drop_interrupt(((Submitting *)call->parked)->drop);
+}
+
+void drop_node_write(Place *place)
+{
+    TreeCall *call = place->call;
+    g_autofree OpenDrop *held = (OpenDrop *)g_steal_pointer(&call->hold);
+    Drop *drop = held ? held->drop : begin(place);
+    if (!drop)
+        return;
+    g_autoptr(GError) error = NULL;
+    Submission *submission = request_from_drop(place->core, &call->caller, place->name, call->data, &error);
+    if (!submission) {
+        drop_refuse(drop, error, place_done, call);
+        return;
+    }
+    call->parked = g_memdup2(&(Submitting){place->core, call, drop}, sizeof(Submitting));
+    call->cancel = interrupt;
+    drop_submit(drop, submission, submitted, call->parked);
+}

@@ -1,0 +1,74 @@
+/* problems/: the current versions, and uploads of new ones. A submitter sees only the problems' names. */
+#include "fs/tree/node.h"
+
+typedef struct {
+    TreeHold hold;
+    Upload *upload;
+} OpenUpload;
+
+void problems_list(Place *place)
+{
+    g_auto(GStrv) aliases = core_problems(place->core);
+    for (char **alias = aliases; *alias; alias++)
+        tree_add_entry(place->call, *alias, true);
+    cursor_set(place, NULL);
+}
+
+static bool find_problem(Place *place)
+{
+    g_autofree char *version = core_problem_version(place->core, place->name);
+    return version && (!(place->call->caller.role & ROLES_STAFF) || disk_enter(place, version));
+}
+
+gint64 package_limit(Place *place)
+{
+    return place->call->caller.role == ROLE_ADMIN ? core_settings(place->core)->max_package : 0;
+}
+
+static void release(TreeHold *hold, const GError *fault)
+{
+    upload_abandon(((OpenUpload *)hold)->upload, fault);
+    g_free(hold);
+}
+
+static Upload *begin(Place *place)
+{
+    g_autoptr(GError) error = NULL;
+    Upload *upload = upload_begin(place->installer, place->name, &error);
+    if (!upload)
+        drop_refuse(drop_open(place->core, "", place->name), error, place_done, place->call);
+    return upload;
+}
+
+static void open_package(Place *place)
+{
+    Upload *upload = begin(place);
+    if (!upload)
+        return;
+    place->call->hold = g_memdup2(&(OpenUpload){{release}, upload}, sizeof(OpenUpload));
+    place_opened(place, WRITE_ON_CLOSE, package_limit(place));
+}
+
+static void write_package(Place *place)
+{
+    g_autofree OpenUpload *held = (OpenUpload *)g_steal_pointer(&place->call->hold);
+    Upload *upload = held ? held->upload : begin(place);
+    if (upload)
+        upload_install(upload, place->call->data, place_done, place->call);
+}
+
+static void refuse_folder(Place *place)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, ERROR_DENIED,
+         "A folder cannot be copied into problems/, since nothing says when it is whole. Pack it as ALIAS.zip or "
+         "ALIAS.tar.gz, and copy that.");
+    drop_refuse(drop_open(place->core, "", place->name), error, place_done, place->call);
+}
+
+const Node PROBLEMS_NODES[] = {
+    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_problem, .children = DISK_NODES, .list = disk_list},
+    {"*", TREE_FOLDER, ROLE_SUBMITTER, .find = find_problem},
+    {"*", TREE_FILE, ROLE_ADMIN, .find = never, .open = open_package, .write = write_package, .make = refuse_folder},
+    {NULL},
+};

@@ -1,0 +1,97 @@
+/* queue/: where runs come in, wait, and are taken out. */
+#include "fs/tree/node.h"
+#include "grader/base/text.h"
+
+static void list_level(Place *place)
+{
+    Entry entry = {.position = cursor_number(place, 0)};
+    int count = 0;
+    for (; count < PAGE && core_entry_after(place->core, place->tag - 1, entry.position, &entry); count++) {
+        g_autofree char *name = core_entry_name(place->core, &entry);
+        tree_add_entry(place->call, name, true);
+    }
+    cursor_set(place, count == PAGE ? g_strdup_printf("%" G_GINT64_FORMAT, entry.position) : NULL);
+}
+
+static bool find_entry(Place *place)
+{
+    return core_entry(place->core, place->name, &place->entry) && (int)place->entry.level == place->tag - 1;
+}
+
+/* Answered before anything is stored: a claim that a crash forgets only repeats work. */
+static void claim_entry(Place *place, Place *target)
+{
+    if (!target->runner || g_strv_length(target->segments) != 3 || !g_str_equal(place->name, target->name))
+        place_refuse(place, ERROR_DENIED, "To claim %s, move it into runners/NAME/ under the same name.", place->name);
+    else if (!core_claim(place->core, target->runner, &place->entry))
+        place_refuse(place, ERROR_NOT_FOUND, "Another runner has claimed %s.", place->name);
+    else
+        tree_finish(place->call);
+}
+
+GBytes *next_offer(Place *place)
+{
+    Entry entry;
+    if (!core_offer(place->core, place->runner, &entry))
+        return NULL;
+    g_autofree char *name = core_entry_name(place->core, &entry);
+    return text_bytes("%s/%s\n", LEVEL_NAMES[entry.level], name);
+}
+
+gint64 size_unknown(Place *place)
+{
+    return 0;
+}
+
+Watch *next_watch(Place *place, WatchCheck check, void *data)
+{
+    return watch_work(place->core, check, data);
+}
+
+static void open_rejudge(Place *place)
+{
+    place_opened(place, WRITE_BY_LINE, core_settings(place->core)->max_request);
+}
+
+static void write_rejudge(Place *place)
+{
+    core_rejudge(place->core, place->call->data, place_done, place->call);
+}
+
+static gint64 drop_limit(Place *place)
+{
+    const Settings *settings = core_settings(place->core);
+    return MAX(settings->max_request, MAX(settings->max_source, settings->max_output_source));
+}
+
+static gint64 tmp_limit(Place *place)
+{
+    return MAX(drop_limit(place), package_limit(place));
+}
+
+static const Node ENTRY_NODES[] = {
+    {"job.json", TREE_FILE, .content = run_job_text},
+    {"source", TREE_FILE, .content = run_source, .size = run_source_size},
+    {NULL},
+};
+static const Node LEVEL_NODES[] = {
+    {"*", TREE_FOLDER, .find = find_entry, .children = ENTRY_NODES, .rename = claim_entry},
+    {NULL},
+};
+static const Node NEW_NODES[] = {
+    {"*", TREE_FILE, .find = never, .open = drop_node_open, .write = drop_node_write},
+    {NULL},
+};
+
+const Node QUEUE_NODES[] = {
+    {"new", TREE_FOLDER, ROLES_SUBMITTING, .children = NEW_NODES, .staging_limit = drop_limit},
+    {"tmp", TREE_FOLDER, ROLES_SUBMITTING, .staging_limit = tmp_limit},
+    {"rejected", TREE_FOLDER, ROLES_SUBMITTING, VIEW_REFUSAL, .children = NAME_NODES, .list = names_list},
+    {"high", TREE_FOLDER, ROLES_GRADING, LEVEL_HIGH + 1, .children = LEVEL_NODES, .list = list_level},
+    {"normal", TREE_FOLDER, ROLES_GRADING, LEVEL_NORMAL + 1, .children = LEVEL_NODES, .list = list_level},
+    {"low", TREE_FOLDER, ROLES_GRADING, LEVEL_LOW + 1, .children = LEVEL_NODES, .list = list_level},
+    {"ephemeral", TREE_FOLDER, ROLES_GRADING, LEVEL_EPHEMERAL + 1, .children = LEVEL_NODES, .list = list_level},
+    {"next", TREE_WAIT, ROLES_GRADING, .content = next_offer, .size = size_unknown, .watch = next_watch},
+    {"rejudge", TREE_FILE, ROLES_STAFF, .open = open_rejudge, .write = write_rejudge},
+    {NULL},
+};

@@ -1,0 +1,160 @@
+/* runs/ID/: a run, its result and its earlier results. A submitter gets results without what could leak a case. */
+#include "fs/tree/node.h"
+#include "grader/base/text.h"
+
+void runs_list(Place *place)
+{
+    const char *owner = place->call->caller.role & ROLES_STAFF ? NULL : place->owner;
+    g_autoptr(GArray) ids = core_list_runs(place->core, owner, cursor_number(place, G_MININT64), PAGE);
+    gint64 id = 0;
+    for (guint i = 0; i < ids->len; i++) {
+        id = g_array_index(ids, gint64, i);
+        g_autoptr(Run) ephemeral = id < 0 ? core_run(place->core, id) : NULL;
+        g_autofree char *label = run_label(ephemeral ? ephemeral : &(Run){.id = id});
+        tree_add_entry(place->call, label, true);
+    }
+    cursor_set(place, ids->len == PAGE ? g_strdup_printf("%" G_GINT64_FORMAT, id) : NULL);
+}
+
+/* Someone else's run is not there, rather than forbidden. */
+static bool find_run(Place *place)
+{
+    gint64 id = core_run_by_label(place->core, place->name);
+    place->run = id ? core_run(place->core, id) : NULL;
+    if (!place->run || !caller_sees(&place->call->caller, place->run->owner))
+        return false;
+    place->mtime = place->run->submitted_at;
+    place->result = core_result(place->core, id, 0);
+    return true;
+}
+
+GBytes *run_job_text(Place *place)
+{
+    g_autoptr(json_t) job = place->claim ? claim_job(place->core, place->claim) : NULL;
+    g_autoptr(Run) run = job || place->run ? NULL : core_run(place->core, place->entry.run_id);
+    if (run || place->run)
+        job = run_job(run ? run : place->run);
+    return job ? json_line(job) : NULL;
+}
+
+GBytes *run_source(Place *place)
+{
+    return core_source(place->core, place->run ? place->run->id : place->entry.run_id);
+}
+
+gint64 run_source_size(Place *place)
+{
+    g_autoptr(Run) run = place->run ? NULL : core_run(place->core, place->entry.run_id);
+    return place->run ? place->run->source_size : run ? run->source_size : 0;
+}
+
+static GBytes *state(Place *place)
+{
+    g_autofree char *text = core_run_state(place->core, place->run->id);
+    return text_bytes("%s\n", text);
+}
+
+static bool has_result(Place *place)
+{
+    if (place->result)
+        place->mtime = place->result->finished_at;
+    return place->result;
+}
+
+GBytes *run_verdict(Place *place)
+{
+    return text_bytes("%s\n", place->result->line);
+}
+
+static bool sees_all(const Place *place)
+{
+    return place->call->caller.role & ROLES_STAFF;
+}
+
+static json_t *visible_result(Place *place)
+{
+    g_autoptr(GBytes) text = core_details(place->core, place->result);
+    g_autoptr(json_t) result = text ? json_parse_bytes(text, "The stored result", &place->call->error) : NULL;
+    return !result || sees_all(place) ? g_steal_pointer(&result) : result_redact(result);
+}
+
+GBytes *run_details(Place *place)
+{
+    if (sees_all(place))
+        return core_details(place->core, place->result);
+    g_autoptr(json_t) result = visible_result(place);
+    return result ? json_line(result) : NULL;
+}
+
+gint64 run_details_size(Place *place)
+{
+    if (sees_all(place))
+        return place->result->details_size;
+    g_autoptr(GBytes) text = run_details(place);
+    return text ? (gint64)g_bytes_get_size(text) : 0;
+}
+
+static GBytes *report(Place *place)
+{
+    g_autoptr(json_t) result = visible_result(place);
+    g_autofree char *text = result ? result_report(result) : NULL;
+    return text ? text_bytes("%s", text) : NULL;
+}
+
+static gint64 artifact_size(Place *place)
+{
+    return core_artifact_size(place->core, place->result, place->name);
+}
+
+static bool has_artifact(Place *place)
+{
+    return has_result(place) && artifact_size(place) >= 0;
+}
+
+static GBytes *artifact(Place *place)
+{
+    return core_artifact(place->core, place->result, place->name);
+}
+
+static void list_history(Place *place)
+{
+    for (gint64 serial = 1; serial < place->result->serial; serial++) {
+        g_autofree char *name = g_strdup_printf("%" G_GINT64_FORMAT, serial);
+        tree_add_entry(place->call, name, true);
+    }
+    cursor_set(place, NULL);
+}
+
+static bool find_earlier(Place *place)
+{
+    gint64 serial = 0;
+    if (*place->name < '1' || !g_ascii_string_to_signed(place->name, 10, 1, place->result->serial, &serial, NULL) ||
+        serial == place->result->serial)
+        return false;
+    result_free(place->result);
+    place->result = core_result(place->core, place->run->id, serial);
+    return has_result(place);
+}
+
+#define RESULT_NODES                                                                                                   \
+    {"verdict", TREE_FILE, .find = has_result, .content = run_verdict},                                                \
+        {"details.json", TREE_FILE, .find = has_result, .content = run_details, .size = run_details_size},             \
+        {"report.txt", TREE_FILE, .find = has_result, .content = report},                                              \
+        {"logs.txt", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},        \
+    {                                                                                                                  \
+        "files.zip", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size          \
+    }
+
+static const Node EARLIER_NODES[] = {RESULT_NODES, {NULL}};
+static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .children = EARLIER_NODES}, {NULL}};
+
+static const Node RUN_NODES[] = {
+    {"job.json", TREE_FILE, .content = run_job_text},
+    {"source", TREE_FILE, .content = run_source, .size = run_source_size},
+    {"state", TREE_FILE, .content = state},
+    RESULT_NODES,
+    {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},
+    {NULL},
+};
+
+const Node RUNS_NODES[] = {{"*", TREE_FOLDER, .find = find_run, .children = RUN_NODES}, {NULL}};

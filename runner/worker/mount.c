@@ -1,0 +1,210 @@
+/* Claiming, checkpointing and committing through a mount. Paths are absolute, so they work again after a restart. */
+#include "runner/worker/mount.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "grader/base/error.h"
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "grader/problem/snapshot.h"
+#include "runner/worker/inputs.h"
+#include "runner/worker/parts.h"
+
+#define RETRY_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+    Transport transport;
+    Inputs *inputs;
+    char *mountpoint, *home; /* home is runners/NAME */
+    GBytes *languages;
+    char *claim; /* its folder */
+    Fd lease;
+} Mount;
+
+/* Under a dot-name, then renamed. On failure errno says why. */
+static bool publish(const char *folder, const char *name, GBytes *content)
+{
+    g_autofree char *staged = g_strdup_printf("%s/.tmp-%d", folder, gettid());
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_auto(Fd) fd = open(staged, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    return fd >= 0 && fd_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content)) &&
+           rename(staged, path) == 0;
+}
+
+static bool enrol(Mount *mount, GError **error)
+{
+    return ((mkdir(mount->home, 0755) == 0 || errno == EEXIST) &&
+            publish(mount->home, "languages", mount->languages)) ||
+           fail_errno(error, "Cannot register as %s", mount->home);
+}
+
+/* Gives a line such as "normal/17.1"; or NULL, without an error if the wait just ended. */
+static char *await_entry(Mount *mount, int stop_fd, gint64 patience, GError **error)
+{
+    g_autofree char *path = g_build_filename(mount->home, "next", NULL);
+    g_auto(Fd) next = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (next < 0 && errno == ENOENT) {
+        enrol(mount, error);
+        return NULL;
+    }
+    struct pollfd fds[] = {{next, POLLIN}, {stop_fd, POLLIN}};
+    char line[PATH_MAX];
+    ssize_t size = next < 0 ? -1 : read(next, line, sizeof line);
+    if (size < 0 && errno == EAGAIN) {
+        if (poll(fds, G_N_ELEMENTS(fds), patience > 0 ? (int)MIN(patience / 1000 + 1, G_MAXINT) : -1) <= 0 ||
+            fds[1].revents)
+            return NULL;
+        size = read(next, line, sizeof line);
+    }
+    if (size < 0 && errno != EAGAIN && errno != ENOENT && errno != EINTR)
+        fail_errno(error, "Cannot read %s", path);
+    return size > 0 ? g_strstrip(g_strndup(line, (size_t)size)) : NULL;
+}
+
+static GBytes *read_from_claim(const Mount *mount, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(mount->claim, name, NULL);
+    return file_read(path, G_MAXINT, error);
+}
+
+/* One that cannot be read only means that its case is run again. */
+static json_t *read_parts(const Mount *mount)
+{
+    g_autofree char *folder = g_build_filename(mount->claim, "parts", NULL);
+    g_auto(GStrv) files = file_list(folder, NULL);
+    json_t *parts = json_object();
+    for (char **file = files; file && *file; file++) {
+        g_autofree char *case_name = part_case_name(*file), *name = g_build_filename("parts", *file, NULL);
+        g_autoptr(GBytes) text = case_name ? read_from_claim(mount, name, NULL) : NULL;
+        if (text)
+            json_object_set_new(parts, case_name, json_parse_bytes(text, name, NULL));
+    }
+    return parts;
+}
+
+static bool pack_input(int fd, void *data, GError **error)
+{
+    g_autofree char *folder = g_build_filename(((Mount *)data)->claim, "input", NULL);
+    gint64 size = 0;
+    return snapshot_pack(folder, fd, &size, error);
+}
+
+static bool read_assignment(Mount *mount, Assignment *assignment, GError **error)
+{
+    g_autofree char *lease = g_build_filename(mount->claim, "lease", NULL);
+    mount->lease = open(lease, O_RDONLY | O_CLOEXEC);
+    if (mount->lease < 0 || flock(mount->lease, LOCK_EX) != 0)
+        return fail_errno(error, "Cannot lock %s", lease);
+    g_autoptr(GBytes) job = read_from_claim(mount, "job.json", error);
+    assignment->job = job ? json_parse_bytes(job, "job.json", error) : NULL;
+    assignment->source = assignment->job ? read_from_claim(mount, "source", error) : NULL;
+    if (!assignment->source)
+        return false;
+    assignment->parts = read_parts(mount);
+    const char *version = json_string_value(json_object_get(assignment->job, "input_hash"));
+    g_autoptr(GError) fault = NULL;
+    assignment->problem = inputs_get(mount->inputs, version ? version : "", pack_input, mount, &fault);
+    assignment->fault = fault ? g_strdup(fault->message) : NULL;
+    return true;
+}
+
+static void let_go(Mount *mount)
+{
+    fd_clear(&mount->lease);
+    g_clear_pointer(&mount->claim, g_free);
+}
+
+static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+{
+    Mount *mount = (Mount *)transport;
+    g_autofree char *entry = await_entry(mount, stop_fd, patience, error);
+    if (entry) {
+        g_autofree char *from = g_build_filename(mount->mountpoint, "queue", entry, NULL);
+        g_autofree char *name = g_path_get_basename(entry);
+        mount->claim = g_build_filename(mount->home, name, NULL);
+        if (rename(from, mount->claim) == 0 ? read_assignment(mount, assignment, error)
+                                            : errno != ENOENT && fail_errno(error, "Cannot claim %s", from))
+            return CLAIM_GOT;
+        let_go(mount);
+    }
+    return *error ? CLAIM_RETRY : CLAIM_NONE;
+}
+
+static bool renew(const Mount *mount)
+{
+    g_autofree char *lease = g_build_filename(mount->claim, "lease", NULL);
+    return utimensat(AT_FDCWD, lease, NULL, 0) == 0;
+}
+
+static bool progress(Transport *transport, const char *case_name, const json_t *part)
+{
+    const Mount *mount = (Mount *)transport;
+    if (!case_name)
+        return renew(mount);
+    g_autofree char *folder = g_build_filename(mount->claim, "parts", NULL), *name = part_file_name(case_name);
+    g_autoptr(GBytes) text = json_line(part);
+    return publish(folder, name, text) || renew(mount);
+}
+
+static void attach(const Mount *mount, const char *name, GBytes *content)
+{
+    if (content && !publish(mount->claim, name, content))
+        g_warning("Cannot keep %s/%s: %s", mount->claim, name, g_strerror(errno));
+}
+
+/* While the grader's disk is full, the result is kept and the lease renewed. */
+static bool commit(const Mount *mount, const Outcome *outcome, GError **error)
+{
+    attach(mount, "logs.txt", outcome->logs);
+    attach(mount, "files.zip", outcome->files);
+    g_autoptr(GBytes) details = json_line(outcome->result);
+    while (!publish(mount->claim, "result.json", details)) {
+        if (errno != ENOSPC || !renew(mount))
+            return fail_errno(error, "Cannot commit %s", mount->claim);
+        g_usleep(RETRY_PAUSE);
+    }
+    return true;
+}
+
+static bool finish(Transport *transport, const Outcome *outcome, GError **error)
+{
+    bool taken = !outcome || commit((Mount *)transport, outcome, error);
+    let_go((Mount *)transport);
+    return taken;
+}
+
+/* Another slot of the same name may still be at work; if it is only waiting, it registers again. */
+static void disconnect(Transport *transport)
+{
+    Mount *mount = (Mount *)transport;
+    if (rmdir(mount->home) != 0)
+        g_debug("%s stays: %s", mount->home, g_strerror(errno));
+    g_clear_pointer(&mount->inputs, inputs_free);
+    g_bytes_unref(mount->languages);
+    g_free(mount->mountpoint);
+    g_free(mount->home);
+    g_free(mount);
+}
+
+Transport *mount_transport_connect(const char *mountpoint, const char *name, const Settings *settings,
+                                   const char *const *languages, GError **error)
+{
+    Mount *mount = g_new(Mount, 1);
+    g_autofree char *ids = g_strjoinv("\n", (char **)languages);
+    *mount = (Mount){{claim, progress, finish, disconnect},
+                     inputs_open(settings, error),
+                     g_canonicalize_filename(mountpoint, NULL),
+                     .languages = text_bytes("%s\n", ids),
+                     .lease = -1};
+    mount->home = g_build_filename(mount->mountpoint, "runners", name ? name : g_get_host_name(), NULL);
+    if (mount->inputs && enrol(mount, error))
+        return &mount->transport;
+    disconnect(&mount->transport);
+    return NULL;
+}

@@ -1,0 +1,169 @@
+/* A runner's loop: claim, judge, report. */
+#include "runner/worker/worker.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "grader/base/error.h"
+#include "grader/base/file.h"
+
+#define FIRST_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
+#define LONGEST_PAUSE (5 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+    const WorkerOptions *options;
+    Judge *judge;
+    Transport *transport;
+    GThread *thread;
+    gint64 last_sign;
+    bool lost;
+    GError *error;
+} Slot;
+
+/* Readable once the runner should drain. */
+static int stop_fd = -1;
+
+static void drain(int signal_number)
+{
+    int saved = errno;
+    if (eventfd_write(stop_fd, 1) != 0)
+        _exit(EXIT_FAILURE);
+    errno = saved;
+}
+
+static bool stops_within(gint64 time)
+{
+    return poll(&(struct pollfd){stop_fd, POLLIN}, 1, (int)(time / G_TIME_SPAN_MILLISECOND)) > 0;
+}
+
+static void assignment_clear(Assignment *assignment)
+{
+    json_decref(assignment->job);
+    json_decref(assignment->parts);
+    g_clear_pointer(&assignment->source, g_bytes_unref);
+    g_clear_pointer(&assignment->problem, problem_unref);
+    g_free(assignment->fault);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assignment, assignment_clear)
+
+static bool report_progress(const char *case_name, const json_t *part, void *data)
+{
+    Slot *slot = data;
+    gint64 now = g_get_monotonic_time();
+    if (!slot->lost && (case_name || now >= slot->last_sign + slot->options->beat)) {
+        slot->last_sign = now;
+        slot->lost = !slot->transport->progress(slot->transport, case_name, part);
+    }
+    return !slot->lost;
+}
+
+static Outcome grade(Slot *slot, const Assignment *assignment)
+{
+    const char *language = json_string_value(json_object_get(assignment->job, "language"));
+    if (!assignment->problem || !language)
+        return (Outcome){result_failure(assignment->fault ? assignment->fault : "The job names no language.")};
+    g_auto(Fraction) max_score;
+    mpq_init(max_score);
+    if (!fraction_from_json(max_score, json_object_get(assignment->job, "max_score_exact")) &&
+        !fraction_from_json(max_score, json_object_get(assignment->job, "max_score")))
+        mpq_set_ui(max_score, 1, 1);
+    Job job = {assignment->problem,        language,          assignment->source,          max_score,
+               .parts = assignment->parts, .artifacts = true, .progress = report_progress, .data = slot};
+    score_mode_parse(json_string_value(json_object_get(assignment->job, "score_mode")), &job.score_mode);
+    return judge_run(slot->judge, &job);
+}
+
+static void work(Slot *slot, const Assignment *assignment)
+{
+    slot->lost = false;
+    slot->last_sign = g_get_monotonic_time();
+    g_auto(Outcome) outcome = grade(slot, assignment);
+    g_autoptr(GError) error = NULL;
+    if (!slot->transport->finish(slot->transport, slot->lost ? NULL : &outcome, &error) && !slot->lost)
+        g_warning("The result was not taken: %s", error->message);
+    else if (slot->lost)
+        g_message("A claim was lost before its result.");
+}
+
+static void *slot_run(void *data)
+{
+    Slot *slot = data;
+    gint64 idle_limit = slot->options->idle_limit, idle_since = g_get_monotonic_time(), pause = 0;
+    while (!stops_within(pause ? g_random_int_range((gint32)pause / 2, (gint32)pause) : 0)) {
+        gint64 patience = idle_limit > 0 ? idle_since + idle_limit - g_get_monotonic_time() : 0;
+        if (idle_limit > 0 && patience <= 0)
+            break;
+        g_auto(Assignment) assignment = {0};
+        g_autoptr(GError) error = NULL;
+        ClaimStatus status = slot->transport->claim(slot->transport, stop_fd, patience, &assignment, &error);
+        if (status == CLAIM_GOT) {
+            work(slot, &assignment);
+            idle_since = g_get_monotonic_time();
+        } else if (status == CLAIM_FATAL) {
+            slot->error = g_steal_pointer(&error);
+            drain(0);
+        } else if (status == CLAIM_RETRY && !pause) {
+            g_warning("%s Trying again.", error->message);
+        }
+        pause = status == CLAIM_RETRY ? CLAMP(pause * 2, FIRST_PAUSE, LONGEST_PAUSE) : 0;
+    }
+    return NULL;
+}
+
+static bool slot_prepare(Slot *slot, const Settings *settings, const Languages *languages, GError **error)
+{
+    const WorkerOptions *options = slot->options;
+    g_auto(GStrv) ids = languages_available(languages);
+    slot->judge = judge_new(settings, languages, error);
+    if (slot->judge)
+        slot->transport = options->connect(options->where, options->name, settings, (const char *const *)ids, error);
+    return slot->transport;
+}
+
+/* A second signal ends the process at once. */
+static bool drain_on_signals(GError **error)
+{
+    stop_fd = eventfd(0, EFD_CLOEXEC);
+    struct sigaction action = {.sa_handler = drain, .sa_flags = SA_RESTART | SA_RESETHAND};
+    return (stop_fd >= 0 && sigaction(SIGTERM, &action, NULL) == 0 && sigaction(SIGINT, &action, NULL) == 0) ||
+           fail_errno(error, "Cannot listen for signals");
+}
+
+static void slot_end(Slot *slot, GError **first_error)
+{
+    if (slot->thread)
+        g_thread_join(slot->thread);
+    if (slot->transport)
+        slot->transport->free(slot->transport);
+    g_clear_pointer(&slot->judge, judge_free);
+    if (slot->error && !*first_error)
+        *first_error = g_steal_pointer(&slot->error);
+    g_clear_error(&slot->error);
+}
+
+bool worker_run(const WorkerOptions *options, const Settings *settings, GError **error)
+{
+    g_autoptr(Languages) languages = languages_load(settings, error);
+    if (!languages || !drain_on_signals(error))
+        return false;
+    g_autofree Slot *slots = g_new0(Slot, options->slots);
+    GError *failure = NULL;
+    for (int i = 0; i < options->slots && !failure; i++) {
+        slots[i].options = options;
+        slot_prepare(&slots[i], settings, languages, &failure);
+    }
+    for (int i = 0; i < options->slots && !failure; i++)
+        slots[i].thread = g_thread_new("slot", slot_run, &slots[i]);
+    if (options->announce && !failure)
+        options->announce(true);
+    for (int i = 0; i < options->slots; i++)
+        slot_end(&slots[i], &failure);
+    if (options->announce)
+        options->announce(false);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
