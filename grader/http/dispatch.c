@@ -35,7 +35,8 @@ static json_t *job_for_omegaup(json_t *job, GBytes *source)
 {
     size_t size = 0;
     const char *text = g_bytes_get_data(source, &size);
-    json_t *reply = json_pack("{so sb}", "source", json_text(size ? text : "", (gssize)size), "debug", false);
+    json_t *exact = json_stringn(text, size);
+    json_t *reply = json_pack("{so sb}", "source", exact ? exact : json_text(text, (gssize)size), "debug", false);
     static const char *const KEYS[] = {"attempt_id", "language", "problem", "input_hash", "max_score"};
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
         json_object_set(reply, KEYS[i], json_object_get(job, KEYS[i]));

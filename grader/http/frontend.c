@@ -137,9 +137,21 @@ void frontend_broadcast(HttpRequest *request, void *data)
     agree_when_done(0, error, request);
 }
 
+static void use_callers_id(json_t *claim)
+{
+    const char *name = json_string_value(json_object_get(claim, "run_name"));
+    gint64 id = 0;
+    if (g_str_has_prefix(name, RUN_NAME_PREFIX) &&
+        g_ascii_string_to_signed(name + strlen(RUN_NAME_PREFIX), 10, 1, G_MAXINT64, &id, NULL))
+        json_object_set_new(claim, "id", json_integer(id));
+}
+
 void frontend_status(HttpRequest *request, void *data)
 {
     g_autoptr(json_t) status = core_status(((HttpRoutes *)data)->core);
+    const json_t *running = json_object_get(json_object_get(status, "queue"), "running");
+    for (size_t i = 0; i < json_array_size(running); i++)
+        use_callers_id(json_array_get(running, i));
     http_reply_json(request, 200, status);
 }
 

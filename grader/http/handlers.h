@@ -4,6 +4,7 @@
 #include "grader/http/routes.h"
 
 #define OCTET_STREAM "application/octet-stream"
+#define RUN_NAME_PREFIX "omegaup-"
 
 typedef struct Archives Archives;
 typedef struct Requests Requests;

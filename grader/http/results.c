@@ -28,6 +28,17 @@ static Claim *find_claim(HttpRequest *request, Core *core)
     return NULL;
 }
 
+static bool take_checkpoints(Core *core, Claim *claim, GBytes *body, GError **error)
+{
+    g_autoptr(json_t) parts = json_parse_bytes(body, "The request", error);
+    for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at)) {
+        g_autoptr(GBytes) part = json_line(json_object_iter_value(at));
+        if (!claim_checkpoint(core, claim, json_object_iter_key(at), part, error))
+            return false;
+    }
+    return parts;
+}
+
 void results_progress(HttpRequest *request, void *data)
 {
     Core *core = ((HttpRoutes *)data)->core;
@@ -35,12 +46,11 @@ void results_progress(HttpRequest *request, void *data)
     if (!claim)
         return;
     claim_renew(core, claim);
-    const char *case_name = http_query(request, "case");
     g_autoptr(GError) error = NULL;
-    if (case_name && !claim_checkpoint(core, claim, case_name, http_body(request), &error))
-        http_reply_error(request, error);
-    else
+    if (take_checkpoints(core, claim, http_body(request), &error))
         http_reply(request, 200, NULL, NULL);
+    else
+        http_reply_error(request, error);
 }
 
 /* A streamed upload stays open for the whole grading and is never sent again, so the attempt ends with it. Whoever

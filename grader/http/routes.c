@@ -41,7 +41,7 @@ void http_routes_free(HttpRoutes *routes)
 
 char *http_run_name(gint64 id)
 {
-    return g_strdup_printf("omegaup-%" G_GINT64_FORMAT, id);
+    return g_strdup_printf(RUN_NAME_PREFIX "%" G_GINT64_FORMAT, id);
 }
 
 GBytes *routes_result_file(Core *core, gint64 run_id, const char *filename, GError **error)

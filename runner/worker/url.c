@@ -11,15 +11,23 @@
 /* More than the boundaries and headers of an upload's parts. */
 #define MULTIPART_OVERHEAD (2 * KIB)
 
+/* Checkpoints of quick cases go together, so that a slot grades for this many times as long as it waits for the grader.
+ */
+#define WORK_PER_WAIT 10
+#define MAX_UNSENT 256
+
 typedef struct {
     Transport transport;
     const Settings *settings;
     HttpClient *client;
     Inputs *inputs;
     GStrv headers;
+    gint64 round_trip; /* of the last checkpoints */
 
     /* Of the claim */
     gint64 attempt_id, max_results;
+    json_t *unsent; /* checkpoints, by case name */
+    gint64 sent_at;
 } UrlTransport;
 
 typedef struct {
@@ -62,6 +70,8 @@ static bool read_job(UrlTransport *self, GBytes *reply, Assignment *assignment, 
     const char *encoded = json_string_value(json_object_get(job, "source_base64"));
     self->attempt_id = json_integer_value(json_object_get(job, "attempt_id"));
     self->max_results = json_integer_value(json_object_get(job, "max_results"));
+    json_object_clear(self->unsent);
+    self->sent_at = g_get_monotonic_time();
     if (!encoded || !self->attempt_id)
         return fail(error, ERROR_INVALID, "The reply is not a gradefs grader's job. Check the URL.");
     size_t size = 0;
@@ -119,20 +129,31 @@ static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Ass
     return passing ? CLAIM_RETRY : CLAIM_FATAL;
 }
 
-static bool progress(Transport *transport, const char *case_name, const json_t *part)
+static bool send_parts(UrlTransport *self)
 {
-    UrlTransport *self = (UrlTransport *)transport;
-    g_autofree char *escaped = case_name ? g_uri_escape_string(case_name, NULL, FALSE) : g_strdup("");
-    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/progress/%s%s", self->attempt_id,
-                                            case_name ? "?case=" : "", escaped);
-    g_autoptr(GBytes) body = case_name ? json_line(part) : g_bytes_new(NULL, 0);
+    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/progress/", self->attempt_id);
+    g_autoptr(GBytes) body = json_line(self->unsent);
+    json_object_clear(self->unsent);
     HttpCall call = {.path = path, .body = body, .timeout = self->settings->upload_deadline};
     g_autoptr(GError) error = NULL;
+    gint64 start = g_get_monotonic_time();
     g_autoptr(GBytes) reply = http_client_call(self->client, &call, &error);
+    self->sent_at = g_get_monotonic_time();
+    self->round_trip = self->sent_at - start;
     if (error)
         g_warning("%s", error->message);
     /* A checkpoint that is refused only means that its case would be run again. */
     return reply || error_code(error) == ERROR_INVALID;
+}
+
+static bool progress(Transport *transport, const char *case_name, const json_t *part)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    if (case_name)
+        json_object_set_new(self->unsent, case_name, json_deep_copy(part));
+    bool due = !case_name || json_object_size(self->unsent) >= MAX_UNSENT ||
+               g_get_monotonic_time() - self->sent_at >= MIN(WORK_PER_WAIT * self->round_trip, G_TIME_SPAN_SECOND);
+    return !due || send_parts(self);
 }
 
 static bool add_part(curl_mime *form, const char *filename, GBytes *content, gint64 *room)
@@ -181,6 +202,7 @@ static void transport_free(Transport *transport)
     g_clear_pointer(&self->client, http_client_free);
     g_clear_pointer(&self->inputs, inputs_free);
     g_strfreev(self->headers);
+    json_decref(self->unsent);
     g_free(self);
 }
 
@@ -203,6 +225,7 @@ Transport *url_transport_connect(const char *url, const char *name, const Settin
         .settings = settings,
         .client = http_client_for_grader(url, settings, error),
         .headers = poll_headers(name, languages),
+        .unsent = json_object(),
     };
     if (self->client && (self->inputs = inputs_open(settings, error)))
         return &self->transport;
