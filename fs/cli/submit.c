@@ -1,4 +1,4 @@
-/* gradefs submit: the strict path, through queue/tmp/ and a rename. */
+/* gradefs submit: the strict path, through a dot-name and a rename. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -42,6 +42,9 @@ static bool hand_in(const char *mountpoint, const char *staged, const char *name
     if (rename(staged, target) == 0)
         return true;
     int cause = errno;
+    /* This refusal alone is stored after the answer, and wait/ blocks until it is. */
+    if (cause == EFBIG)
+        g_free(read_line(mountpoint, "wait", name, NULL));
     g_autofree char *reason = read_line(mountpoint, "queue/rejected", name, NULL);
     errno = cause;
     if (!reason)
@@ -54,7 +57,7 @@ static bool submit(const char *mountpoint, const char *file, const char *name, G
 {
     if (tree_stages(name))
         return fail(error, ERROR_INVALID, "%s is named like an editor's or a tool's own file. Rename it.", name);
-    g_autofree char *staged = g_strdup_printf("%s/queue/tmp/submit-%d-%08x", mountpoint, getpid(), g_random_int());
+    g_autofree char *staged = g_strdup_printf("%s/queue/new/.submit-%d-%08x", mountpoint, getpid(), g_random_int());
     if (stage(file, staged, error) && hand_in(mountpoint, staged, name, error))
         return true;
     if (unlink(staged) != 0 && errno != ENOENT)

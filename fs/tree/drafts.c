@@ -2,6 +2,7 @@
 #include "fs/tree/drafts.h"
 
 #include "fs/tree/draft.h"
+#include "grader/core/request.h"
 
 #define LINGER_SECONDS 3
 
@@ -206,8 +207,11 @@ static void handed_in(TreeCall *call, void *user)
 static void spoiled_opened(TreeCall *call, void *user)
 {
     g_autofree Relay *pending = user;
-    tree_release(&call->hold, pending->draft->fault);
-    tree_finish_with(pending->outer, call->error ? call->error : pending->draft->fault);
+    if (!call->error && error_code(pending->draft->fault) == ERROR_TOO_BIG)
+        request_too_big(tree_leaf(call->path), MIN(call->limit, pending->draft->limit), &call->error);
+    const GError *fault = call->error ? call->error : pending->draft->fault;
+    tree_release(&call->hold, fault);
+    tree_finish_with(pending->outer, fault);
     draft_unref(pending->draft);
 }
 

@@ -66,7 +66,7 @@ static char *list_known(Core *core, bool ids)
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(core->extensions), (GCompareFunc)strcmp);
     GString *list = g_string_new(NULL);
     for (GList *key = keys; key; key = key->next)
-        if (!ids || g_str_equal(key->data, g_hash_table_lookup(core->extensions, key->data)))
+        if (ids ? g_str_equal(key->data, g_hash_table_lookup(core->extensions, key->data)) : !strchr(key->data, '-'))
             g_string_append_printf(list, "%s%s%s", list->len ? ", " : "", ids ? "" : ".", (char *)key->data);
     return g_string_free(list, FALSE);
 }
@@ -97,7 +97,7 @@ static bool read_name(Core *core, const char *name, const char **language, GErro
     g_autofree char *shown = text_visible(name, -1), *known = list_known(core, false);
     return fail(error, ERROR_INVALID,
                 "%s does not end in a known extension. Name it PROBLEM.LABEL.EXT, such as sum.alice.c, with one of: "
-                "%s; or ." REQUEST_EXTENSION " for a full request.",
+                "%s; a language id such as .cpp17-gcc; or ." REQUEST_EXTENSION " for a full request.",
                 shown, known);
 }
 

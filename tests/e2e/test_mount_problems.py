@@ -30,9 +30,9 @@ def test_run_keeps_its_version_and_a_bad_package_keeps_the_previous_one(idle, tm
         shutil.copy(package(tmp_path / str(number), "zip", files), idle / "problems")
         return idle.wait("double.zip")
 
-    first = install(1, {"1.in": "1", "1.out": "2"}).split()[1]
+    first = install(1, {"1.in": "1", "1.out": "2\n"}).split()[1]
     idle.submit("double.py", DOUBLE)
-    second = install(2, {"1.in": "2", "1.out": "4"}).split()[1]
+    second = install(2, {"1.in": "2", "1.out": "4\n"}).split()[1]
     refusal = install(3, {"cases/1.in": "3", "cases/1.out": "6", "cases/2.in": "4"})
     assert refusal.startswith("REJECTED double.zip") and "2.in" in idle.read("queue/rejected/double.zip")
     assert idle.read("problems/double/cases/1.out") == "4\n"

@@ -262,7 +262,7 @@ def test_long_listing_is_whole_and_in_order(idle):
 
 
 def test_submit_command_reports_each_file(mounted, tmp_path):
-    g = mounted(runners=1, max_source="1KiB", max_request="1KiB", max_output_source="1KiB", max_package="64KiB")
+    g = mounted(runners=1, max_source="1KiB", max_request="1KiB", max_output_source="1KiB")
     for name, text in {"ana.py": SUM_PY, "sum.bo.py": WRONG_PY, "notes.txt": "x", "big.py": "#" * 100_000}.items():
         (tmp_path / name).write_text(text)
     files = [tmp_path / name for name in ["ana.py", "notes.txt", "absent.py", "big.py", "sum.bo.py"]]
@@ -270,5 +270,5 @@ def test_submit_command_reports_each_file(mounted, tmp_path):
     assert [line.split()[:2] for line in done.stdout.splitlines()] == [["sum.ana.py:", "AC"], ["sum.bo.py:", "WA"]]
     refusals = done.stderr.splitlines()
     assert "known extension" in refusals[0] and "No such file" in refusals[1] and "larger than" in refusals[2]
-    assert g.list("queue/tmp") == []
+    assert g.list("queue/new") == []
     assert "no gradefs" in gradefs("submit", tmp_path, files[0], status=3).stderr
