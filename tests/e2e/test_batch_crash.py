@@ -97,6 +97,7 @@ def check_what_a_kill_left(work, total):
     assert not (work / "out/total.json").exists() or (work / "out/total.json").read_bytes() == total
 
 
+@pytest.mark.timeout(600)
 def test_a_hundred_kills_never_change_the_total(tmp_path):
     rng = random.Random(6)
     shards = random_marks(rng, least=6)
