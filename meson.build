@@ -29,4 +29,6 @@ engine = declare_dependency(
   include_directories: root, dependencies: libraries)
 gradefs = executable('gradefs', command_sources, dependencies: engine, install: true)
 
+subdir('docs')
+subdir('examples')
 subdir('tests')

@@ -151,10 +151,11 @@ int cmd_batch(int argc, char **argv)
         print_verbs(stdout);
         return 0;
     }
-    for (const Verb *verb = VERBS; verb < VERBS + G_N_ELEMENTS(VERBS); verb++)
-        if (g_str_equal(verb->name, argv[1]))
-            return run_verb(verb, argc - 1, argv + 1);
-    g_autoptr(GError) error = NULL;
-    fail(&error, ERROR_USAGE, "There is no batch command \"%s\". See: gradefs batch --help", argv[1]);
-    return cli_fail(error);
+    const char *names[G_N_ELEMENTS(VERBS) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(VERBS); i++) {
+        if (g_str_equal(VERBS[i].name, argv[1]))
+            return run_verb(&VERBS[i], argc - 1, argv + 1);
+        names[i] = VERBS[i].name;
+    }
+    return cli_refuse_command("gradefs batch", argv[1], names);
 }

@@ -97,7 +97,9 @@ int cmd_certs(int argc, char **argv)
         .most = -1,
     };
     g_autoptr(GError) error = NULL;
+    const char *names[G_N_ELEMENTS(ACTIONS) + 1] = {NULL};
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(ACTIONS); i++) {
+        names[i] = ACTIONS[i].name;
         if (g_str_equal(argv[1], ACTIONS[i].name)) {
             g_autofree char *name = g_strconcat("gradefs certs ", argv[1], NULL);
             g_set_prgname(name);
@@ -105,7 +107,5 @@ int cmd_certs(int argc, char **argv)
         }
     }
     g_autoptr(Settings) settings = cli_parse(&USAGE, &argc, &argv, &error);
-    if (settings)
-        fail(&error, ERROR_USAGE, "There is no action \"%s\". Choose init, issue or revoke.", argv[1]);
-    return cli_fail(error);
+    return settings ? cli_refuse_command("gradefs certs", argv[1], names) : cli_fail(error);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "grader/base/file.h"
 #include "grader/base/log.h"
 #include "grader/base/text.h"
 
@@ -128,6 +129,29 @@ int cli_fail(const GError *error)
     g_autofree char *message = text_visible_lines(error->message, -1);
     fprintf(stderr, "gradefs: %s\n", message);
     return error_exit_status(error);
+}
+
+int cli_refuse_command(const char *parent, const char *word, const char *const *known)
+{
+    const char *nearest = text_nearest(word, known);
+    g_autoptr(GError) error = NULL;
+    if (nearest)
+        fail(&error, ERROR_USAGE, "There is no command \"%s\". Did you mean \"%s\"?", word, nearest);
+    else
+        fail(&error, ERROR_USAGE, "There is no command \"%s\". See: %s --help", word, parent);
+    return cli_fail(error);
+}
+
+bool cli_refuse_missing(const char *what, const char *path, GError **error)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *name = g_path_get_basename(whole);
+    g_auto(GStrv) siblings = file_list(folder, NULL);
+    const char *nearest = siblings ? text_nearest(name, (const char *const *)siblings) : NULL;
+    if (nearest)
+        return fail(error, ERROR_NOT_FOUND, "There is no %s %s. Did you mean \"%s\"?", what, path, nearest);
+    return fail(error, ERROR_NOT_FOUND, "There is no %s %s.", what, path);
 }
 
 bool cli_is_terminal(int fd)

@@ -28,6 +28,10 @@ Settings *cli_parse(const Usage *usage, int *argc, char ***argv, GError **error)
 /* Prints the error and returns its exit status. */
 int cli_fail(const GError *error);
 
+/* These suggest the nearest: of the `known` commands of `parent`, or of the files beside `path`. */
+int cli_refuse_command(const char *parent, const char *word, const char *const *known);
+bool cli_refuse_missing(const char *what, const char *path, GError **error);
+
 /* Whether `fd` is a terminal that takes progress lines; and one that takes colour too (NO_COLOR is not set). */
 bool cli_is_terminal(int fd);
 bool cli_has_colour(int fd);

@@ -4,8 +4,6 @@
 
 #include "fs/cli/cli.h"
 #include "fs/cli/progress.h"
-#include "grader/base/file.h"
-#include "grader/base/text.h"
 #include "runner/judge/pool.h"
 #include "runner/judge/prepare.h"
 #include "runner/judge/roster.h"
@@ -56,18 +54,6 @@ static bool read_terms(const Options *options, mpq_t max_score, ScoreMode *mode,
            fail(error, ERROR_USAGE, "--score-mode takes partial or all_or_nothing, not \"%s\".", options->score_mode);
 }
 
-static bool refuse_missing(const char *what, const char *path, GError **error)
-{
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(whole);
-    g_autofree char *name = g_path_get_basename(whole);
-    g_auto(GStrv) siblings = file_list(folder, NULL);
-    const char *nearest = siblings ? text_nearest(name, (const char *const *)siblings) : NULL;
-    if (nearest)
-        return fail(error, ERROR_NOT_FOUND, "There is no %s %s. Did you mean \"%s\"?", what, path, nearest);
-    return fail(error, ERROR_NOT_FOUND, "There is no %s %s.", what, path);
-}
-
 /* The problem is a path, or else a name in the configured folder of problems. */
 static char *find_package(const char *given, const Settings *settings)
 {
@@ -86,7 +72,7 @@ static Problem *load_problem(const char *given, const Settings *settings, const 
 {
     g_autofree char *path = find_package(given, settings);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        refuse_missing("problem", path, error);
+        cli_refuse_missing("problem", path, error);
         return NULL;
     }
     g_autofree char *store = prepare_cache_store(settings);
@@ -175,7 +161,7 @@ static bool check_ending(const Class *class, char **sources, GError **error)
 {
     for (; *sources; sources++)
         if (!g_file_test(*sources, G_FILE_TEST_EXISTS))
-            return refuse_missing("file", *sources, error);
+            return cli_refuse_missing("file", *sources, error);
     if (class->faults > 0)
         return fail(error, ERROR_FAILED, "%u of the files got JE: a fault of the problem or of this machine.",
                     class->faults);

@@ -4,7 +4,6 @@
 
 #include "fs/cli/cli.h"
 #include "grader/base/log.h"
-#include "grader/base/text.h"
 
 typedef struct {
     const char *name;
@@ -49,13 +48,7 @@ static int refuse_command(const char *name)
     const char *names[G_N_ELEMENTS(COMMANDS)] = {NULL};
     for (size_t i = 0; COMMANDS[i].summary; i++)
         names[i] = COMMANDS[i].name;
-    const char *nearest = text_nearest(name, names);
-    g_autoptr(GError) error = NULL;
-    if (nearest)
-        fail(&error, ERROR_USAGE, "There is no command \"%s\". Did you mean \"%s\"?", name, nearest);
-    else
-        fail(&error, ERROR_USAGE, "There is no command \"%s\". See: gradefs --help", name);
-    return cli_fail(error);
+    return cli_refuse_command("gradefs", name, names);
 }
 
 static int dispatch(int argc, char **argv)

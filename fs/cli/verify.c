@@ -39,6 +39,8 @@ static void show(const Session *session, const Verification *verification)
 static int verify(Session *session, const char *path)
 {
     g_autoptr(GError) error = NULL;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && !cli_refuse_missing("problem", path, &error))
+        return cli_fail(error);
     g_autoptr(Verification) verification = verification_open(path, session->settings, session->languages, &error);
     if (!verification || !grade(verification, &error))
         return cli_fail(error);
