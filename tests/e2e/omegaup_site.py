@@ -69,15 +69,19 @@ class Runner(Peer):
     def take(self):
         return json.loads(self.ok("/run/request/"))
 
-    def report(self, job, details, logs=b"graded\n", outputs=b"PK"):
+    def report(self, job, details):
+        return self.upload(job, details)[0]
+
+    def upload(self, job, details, logs=b"graded\n", outputs=b"PK"):
         parts = {"files.zip": outputs, "details.json": json.dumps(details).encode(), "logs.txt": logs}
-        body = b"".join(b'--B\r\nContent-Disposition: form-data; name="file"; filename="%b"\r\n\r\n%b\r\n'
-                        % (name.encode(), data) for name, data in parts.items()) + b"--B--\r\n"
-        return self.call(f"/run/{job['attempt_id']}/results/", body, "multipart/form-data; boundary=B")[0]
+        body = b"".join(b'--part\r\nContent-Disposition: form-data; name="file"; filename="%b"\r\n\r\n%b\r\n'
+                        % (name.encode(), data) for name, data in parts.items()) + b"--part--\r\n"
+        return self.call(f"/run/{job['attempt_id']}/results/", body, "multipart/form-data; boundary=part")
 
     def grade(self, details=AC, **files):
         job = self.take()
-        assert self.report(job, details, **files) == 200
+        status, reply = self.upload(job, details, **files)
+        assert status == 200, reply
         return job
 
     def accept_everything(self, stopping):
@@ -118,7 +122,7 @@ class Frontend(Peer):
               VALUES (%s, @submission, %s, %s, 'JE', 17, FROM_UNIXTIME(1700000000));
             SET @run = IFNULL(%s, LAST_INSERT_ID());
             UPDATE Submissions SET current_run_id = @run WHERE submission_id = @submission;
-            COMMIT; SELECT @run AS id""",
+            COMMIT; SELECT CAST(@run AS SIGNED) AS id""",
             problemset, secrets.token_hex(16), language, status, problem,
             run_id, self.site.versions[problem], status, run_id)[0]["id"]
 
@@ -233,14 +237,13 @@ class Site:
         path.write_bytes(source)
 
     def ledger(self, event):
-        lines = map(json.loads, (self.grader.state / "ledger.jsonl").read_text().splitlines())
-        return [line for line in lines if line["event"] == event]
+        return [line for line in self.grader.ledger_file() if line["event"] == event]
 
     def close(self):
         self.stopping.set()
         try:
             if self.grader:
-                self.grader.stop()
+                self.grader.close()
         finally:
             for thread in self.threads:
                 thread.join()

@@ -54,7 +54,7 @@ def test_config_as_windows_saves_it_with_a_unix_socket_and_no_broadcaster(site):
 def test_old_graders_ports_are_opened_unless_listen_is_given(site):
     site.config["Grader"]["V1"]["Port"] = site.port
     site.config["Grader"]["Port"] = runners_port = lasting_port()
-    php = site.start(listen=None)
+    php = site.start(listen="")
     php.submit(b"by the old ports")
     assert b"by the old ports" in Peer(site.certificates.context("runner"), runners_port).ok("/run/request/")
     site.grader.stop()
