@@ -104,7 +104,7 @@ static void warn_of_gaps(const SiteConfig *config, const Settings *settings)
 
 Bridge *bridge_new(Core *core, GError **error)
 {
-    Site *site = sql_setup(error) ? site_new(core, error) : NULL;
+    Site *site = site_new(core, error);
     if (!site)
         return NULL;
     Broadcaster *broadcaster = folders_prepare(site->config, error) ? broadcaster_new(site, error) : NULL;

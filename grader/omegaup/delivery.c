@@ -33,11 +33,11 @@ static bool write_result(Sql *sql, void *data, GError **error)
     return true;
 }
 
-bool deliver(Site *site, Sql *sql, Broadcaster *broadcaster, const Delivery *delivery, GError **error)
+bool deliver(Site *site, Broadcaster *broadcaster, const Delivery *delivery, GError **error)
 {
     g_autoptr(json_t) result = json_parse_bytes(delivery->details, "The stored details.json", error);
     Work work = {site->config, delivery, result};
-    bool written = result && sql_transact(sql, write_result, &work, error);
+    bool written = result && sql_transact(site->database, write_result, &work, error);
     g_autoptr(Row) row = work.row;
     if (written && work.news && row)
         broadcaster_announce(broadcaster, row, result);

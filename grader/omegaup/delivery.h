@@ -1,4 +1,5 @@
-/* Handing one result to the site: its files, then its rows, then the broadcast. It blocks, and is harmless to repeat. */
+/* Handing one result to the site: its files, then its rows, then the broadcast. It blocks, and is harmless to repeat.
+ */
 #pragma once
 
 #include "grader/omegaup/broadcaster.h"
@@ -12,4 +13,4 @@ typedef struct {
 } Delivery;
 
 /* A run that the frontend has deleted, or has marked for a rejudge since, is left as it is; that is success. */
-bool deliver(Site *site, Sql *sql, Broadcaster *broadcaster, const Delivery *delivery, GError **error);
+bool deliver(Site *site, Broadcaster *broadcaster, const Delivery *delivery, GError **error);

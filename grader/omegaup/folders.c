@@ -1,6 +1,7 @@
 /* Sources by guid and results by run id, where the old grader keeps them. */
 #include "grader/omegaup/folders.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "grader/base/error.h"
@@ -14,11 +15,12 @@
 
 static bool prepare(const char *folder, const char *key, GError **error)
 {
-    if (atomic_make_folder(folder, FOLDER_MODE, error) &&
-        (access(folder, W_OK | X_OK) == 0 || fail_errno(error, "Cannot write in %s", folder)))
+    g_autoptr(GError) cause = NULL;
+    if (atomic_make_folder(folder, FOLDER_MODE, &cause) &&
+        (access(folder, W_OK | X_OK) == 0 || fail_errno(&cause, "Cannot write in %s", folder)))
         return true;
-    g_prefix_error(error, "Grader.V1.%s must be a folder that this user can write. ", key);
-    return false;
+    return fail(error, ERROR_INVALID, "%s. Grader.V1.%s must be a folder that this user can write.", cause->message,
+                key);
 }
 
 bool folders_prepare(const SiteConfig *config, GError **error)
@@ -41,11 +43,18 @@ char *folders_result_path(const SiteConfig *config, gint64 id, const char *filen
                            (int)(id / 100 % 100), id, filename);
 }
 
-static bool store(const char *path, GBytes *data, GError **error)
+static char *stage(const char *path, GBytes *data, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    return atomic_make_folder(folder, FOLDER_MODE, error) &&
-           atomic_write(path, g_bytes_get_data(data, NULL), g_bytes_get_size(data), FILE_MODE, error);
+    if (!atomic_make_folder(folder, FOLDER_MODE, error))
+        return NULL;
+    return atomic_stage(path, g_bytes_get_data(data, NULL), g_bytes_get_size(data), FILE_MODE, error);
+}
+
+static bool store(const char *path, GBytes *data, GError **error)
+{
+    g_autofree char *staged = stage(path, data, error);
+    return staged && atomic_publish(staged, path, error);
 }
 
 bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *source, GError **error)
@@ -63,16 +72,25 @@ bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *so
     return store(path, source, error);
 }
 
+/* The folder is synced later, with details.json. */
 static bool replace(const SiteConfig *config, gint64 id, const char *filename, GBytes *data, GError **error)
 {
     g_autofree char *path = folders_result_path(config, id, filename);
-    return data ? store(path, data, error) : file_remove_tree(path, error);
+    if (!data)
+        return file_remove_tree(path, error);
+    g_autofree char *staged = stage(path, data, error);
+    if (!staged || rename(staged, path) == 0)
+        return staged;
+    fail_errno(error, "Cannot replace %s", path);
+    file_remove_tree(staged, NULL);
+    return false;
 }
 
 bool folders_store_result(const SiteConfig *config, gint64 id, GBytes *details, GBytes *logs, GBytes *outputs,
                           GError **error)
 {
+    g_autofree char *path = folders_result_path(config, id, "details.json");
     g_autoptr(GBytes) packed = logs ? gzip_bytes(logs, error) : NULL;
     return (packed || !logs) && replace(config, id, "files.zip", outputs, error) &&
-           replace(config, id, "logs.txt.gz", packed, error) && replace(config, id, "details.json", details, error);
+           replace(config, id, "logs.txt.gz", packed, error) && store(path, details, error);
 }

@@ -5,7 +5,7 @@
 #include "grader/omegaup/folders.h"
 #include "grader/omegaup/load.h"
 
-#define THREADS 4
+#define THREADS 8
 
 /* Less than PHP waits, so that it hears a refusal instead of guessing at one. */
 #define PATIENCE (10 * G_TIME_SPAN_SECOND)
@@ -14,7 +14,6 @@ struct Intake {
     Site *site;
     Loader *loader;
     GThreadPool *threads;
-    GAsyncQueue *connections; /* of Sql that no thread is using */
 };
 
 typedef struct {
@@ -58,12 +57,10 @@ static void take_in(void *item, void *data)
 {
     Arrival *arrival = item;
     Intake *intake = data;
-    Sql *sql = g_async_queue_pop(intake->connections);
     if (g_get_monotonic_time() > arrival->deadline)
         fail(&arrival->error, ERROR_BUSY, "MySQL is too slow to take the run now. Submit it again.");
     else
-        sql_transact(sql, accept_run, arrival, &arrival->error);
-    g_async_queue_push_front(intake->connections, sql);
+        sql_transact(intake->site->database, accept_run, arrival, &arrival->error);
     /* A commit that went unanswered may have happened. The loader finds out, and meanwhile says why it cannot. */
     if (!arrival->error || error_code(arrival->error) == ERROR_UNREACHABLE)
         loader_add(intake->loader, arrival->id);
@@ -87,16 +84,12 @@ Intake *intake_new(Site *site, Loader *loader)
         .site = site,
         .loader = loader,
         .threads = g_thread_pool_new(take_in, intake, THREADS, FALSE, NULL),
-        .connections = g_async_queue_new_full((GDestroyNotify)sql_free),
     };
-    for (int i = 0; i < THREADS; i++)
-        g_async_queue_push(intake->connections, sql_new(&site->config->database));
     return intake;
 }
 
 void intake_free(Intake *intake)
 {
     g_thread_pool_free(intake->threads, FALSE, TRUE);
-    g_async_queue_unref(intake->connections);
     g_free(intake);
 }

@@ -1,5 +1,5 @@
 /* /run/new/: a run is accepted once its source is on disk and MySQL has its row marked new. From there on the loader
- * finds it, whatever crashes. A few threads do this, each with a connection to MySQL. */
+ * finds it, whatever crashes. A few threads do this. */
 #pragma once
 
 #include "grader/omegaup/loader.h"

@@ -71,7 +71,7 @@ static bool read_row(Sql *sql, void *data, GError **error)
 
 static bool look_up(const LoadTools *tools, Load *load, GError **error)
 {
-    if (!sql_transact(tools->sql, read_row, load, error))
+    if (!sql_transact(tools->site->database, read_row, load, error))
         return false;
     if (load->row && load->row->status != ROW_READY)
         load->fresh = load->row->fresh;
@@ -193,16 +193,39 @@ static bool mark_row(Sql *sql, void *data, GError **error)
 {
     Load *load = data;
     g_autoptr(Row) row = tables_lock(sql, load->id);
-    bool wanted = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
-    if (wanted)
+    load->marked = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
+    if (load->marked)
         tables_mark(sql, row, ROW_WAITING);
-    load->state = wanted ? LOAD_GOING : LOAD_DONE;
     return true;
 }
 
-static bool mark_waiting(const LoadTools *tools, Load *load, GError **error)
+static bool mark_rows(Sql *sql, void *data, GError **error)
 {
-    return sql_transact(tools->sql, mark_row, load, error);
+    GPtrArray *loads = data;
+    for (guint i = 0; i < loads->len; i++)
+        if (((Load *)loads->pdata[i])->state == LOAD_GOING)
+            mark_row(sql, loads->pdata[i], error);
+    return true;
+}
+
+static bool mark_alone(const LoadTools *tools, Load *load, GError **error)
+{
+    return sql_transact(tools->site->database, mark_row, load, error);
+}
+
+static bool drop_if_unmarked(const LoadTools *tools, Load *load, GError **error)
+{
+    if (!load->marked)
+        load->state = LOAD_DONE;
+    return true;
+}
+
+/* One commit for the batch; if that fails, one each, so that a row that is at fault holds up no other. */
+static void mark_waiting(const LoadTools *tools, GPtrArray *loads)
+{
+    if (!sql_transact(tools->site->database, mark_rows, loads, NULL))
+        each(tools, loads, mark_alone);
+    each(tools, loads, drop_if_unmarked);
 }
 
 static void submit(Core *core, void *item, CoreDone done, void *done_data)
@@ -262,7 +285,7 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
     g_autoptr(GBytes) details = json_line(result);
     g_autoptr(GBytes) logs = text_bytes("%s\n", load->refusal->message);
     Delivery delivery = {.id = load->id, .guid = load->row->guid, .details = details, .logs = logs};
-    if (!deliver(tools->site, tools->sql, tools->broadcaster, &delivery, error))
+    if (!deliver(tools->site, tools->broadcaster, &delivery, error))
         return false;
     g_warning("%s cannot be graded and is JE: %s", load->name, load->refusal->message);
     load->state = LOAD_DONE;
@@ -275,7 +298,7 @@ void load_batch(const LoadTools *tools, GPtrArray *loads)
     ask_core(tools, loads);
     each(tools, loads, read_source);
     each(tools, loads, find_problem);
-    each(tools, loads, mark_waiting);
+    mark_waiting(tools, loads);
     submit_all(tools, loads);
     note_refusals(tools, loads);
     each(tools, loads, end_in_judge_error);

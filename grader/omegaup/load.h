@@ -23,6 +23,7 @@ typedef struct {
     /* Between the steps */
     char *name;
     bool known, busy; /* the core has this run; and is grading it or has it in the outbox */
+    bool marked;      /* its row now says waiting */
     Submission *submission;
     GError *refusal; /* why it can never be graded */
 } Load;
@@ -32,7 +33,6 @@ void load_free(Load *load);
 
 typedef struct {
     Site *site;
-    Sql *sql;
     Versions *versions;
     Broadcaster *broadcaster;
     GHashTable *unusable; /* load_problem_key to the GError of a fetch that will never work */

@@ -196,7 +196,7 @@ static bool list_pending(Sql *sql, void *data, GError **error)
 static void sweep_table(Loader *loader)
 {
     g_autoptr(GError) error = NULL;
-    if (!sql_transact(loader->tools.sql, list_pending, loader, &error)) {
+    if (!sql_transact(loader->tools.site->database, list_pending, loader, &error)) {
         loader->failed_sweep = MAX(loader->failed_sweep, loader->sweep);
         note_failure(loader, error);
     }
@@ -274,7 +274,6 @@ Loader *loader_new(Site *site, Broadcaster *broadcaster)
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .tools.site = site,
-        .tools.sql = sql_new(&site->config->database),
         .tools.broadcaster = broadcaster,
         .tools.unusable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_error_free),
         .mail = g_async_queue_new_full(g_free),
@@ -308,6 +307,5 @@ void loader_free(Loader *loader)
     backlog_free(loader->due);
     g_async_queue_unref(loader->mail);
     g_hash_table_unref(loader->tools.unusable);
-    sql_free(loader->tools.sql);
     g_free(loader);
 }

@@ -20,15 +20,19 @@ Site *site_new(Core *core, GError **error)
     g_autoptr(SiteConfig) config = site_config_load(core_settings(core)->omegaup_config, error);
     if (!config)
         return NULL;
-    int stop_fd = eventfd(0, EFD_CLOEXEC);
+    g_auto(Fd) stop_fd = eventfd(0, EFD_CLOEXEC);
     if (stop_fd < 0) {
         fail_errno(error, "Cannot make the bridge's stop signal");
         return NULL;
     }
+    SqlPool *database = sql_pool_new(&config->database, error);
+    if (!database)
+        return NULL;
     Site *site = g_new0(Site, 1);
     site->core = core;
     site->config = g_steal_pointer(&config);
-    site->stop_fd = stop_fd;
+    site->database = database;
+    site->stop_fd = g_steal_fd(&stop_fd);
     g_mutex_init(&site->lock);
     return site;
 }
@@ -46,6 +50,7 @@ void site_free(Site *site)
         g_free(site->troubles[part]);
     g_mutex_clear(&site->lock);
     fd_clear(&site->stop_fd);
+    sql_pool_free(site->database);
     site_config_free(site->config);
     g_free(site);
 }

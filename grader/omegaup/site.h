@@ -1,10 +1,11 @@
-/* What the bridge's threads share: the configuration, the way to the core's thread, and what status shows. */
+/* What the bridge's threads share: the configuration, MySQL, the way to the core's thread, and what status shows. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "grader/core/core.h"
 #include "grader/omegaup/config.h"
+#include "grader/omegaup/sql.h"
 
 #define SITE_BATCH 128
 
@@ -21,6 +22,7 @@ extern const char *const PART_NAMES[PART_COUNT];
 typedef struct {
     Core *core;
     SiteConfig *config;
+    SqlPool *database;
     atomic_bool stopping;
     int stop_fd; /* readable once it is stopping */
 

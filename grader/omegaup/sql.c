@@ -17,6 +17,11 @@ static const unsigned CONNECT_SECONDS = 5, ANSWER_SECONDS = 20;
  * run without a verdict for ever. The wait for a lock is short enough for all tries to fit in PHP's 30 seconds. */
 static const char SESSION[] = "SET SESSION autocommit = 0, sql_mode = '', innodb_lock_wait_timeout = 5";
 
+struct SqlPool {
+    const Dsn *dsn;
+    GAsyncQueue *idle; /* of Sql */
+};
+
 struct Sql {
     const Dsn *dsn;
     MYSQL *link;
@@ -30,18 +35,12 @@ typedef union {
     double real;
 } Number;
 
-bool sql_setup(GError **error)
-{
-    return mysql_library_init(0, NULL, NULL) == 0 ||
-           fail(error, ERROR_FAILED, "The MySQL client library cannot start.");
-}
-
 static void close_statement(void *statement)
 {
     mysql_stmt_close(statement);
 }
 
-Sql *sql_new(const Dsn *dsn)
+static Sql *sql_new(const Dsn *dsn)
 {
     Sql *sql = g_new0(Sql, 1);
     sql->dsn = dsn;
@@ -56,11 +55,25 @@ static void disconnect(Sql *sql)
     g_hash_table_remove_all(sql->statements);
 }
 
-void sql_free(Sql *sql)
+static void sql_free(Sql *sql)
 {
     disconnect(sql);
     g_hash_table_unref(sql->statements);
     g_free(sql);
+}
+
+SqlPool *sql_pool_new(const Dsn *dsn, GError **error)
+{
+    if (mysql_library_init(0, NULL, NULL) == 0)
+        return g_memdup2(&(SqlPool){dsn, g_async_queue_new_full((GDestroyNotify)sql_free)}, sizeof(SqlPool));
+    fail(error, ERROR_FAILED, "The MySQL client library cannot start.");
+    return NULL;
+}
+
+void sql_pool_free(SqlPool *pool)
+{
+    g_async_queue_unref(pool->idle);
+    g_free(pool);
 }
 
 static bool means_lost(unsigned code)
@@ -136,7 +149,7 @@ static bool try_once(Sql *sql, SqlWork work, void *data, GError **error)
     return false;
 }
 
-bool sql_transact(Sql *sql, SqlWork work, void *data, GError **error)
+static bool try_repeatedly(Sql *sql, SqlWork work, void *data, GError **error)
 {
     for (int tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
@@ -147,6 +160,16 @@ bool sql_transact(Sql *sql, SqlWork work, void *data, GError **error)
             return false;
         }
     }
+}
+
+bool sql_transact(SqlPool *pool, SqlWork work, void *data, GError **error)
+{
+    Sql *sql = g_async_queue_try_pop(pool->idle);
+    if (!sql)
+        sql = sql_new(pool->dsn);
+    bool committed = try_repeatedly(sql, work, data, error);
+    g_async_queue_push_front(pool->idle, sql);
+    return committed;
 }
 
 static MYSQL_STMT *statement_failed(Sql *sql, MYSQL_STMT *statement)

@@ -1,4 +1,4 @@
-/* One connection to MySQL, for one thread at a time and never the core's. It connects when it is needed.
+/* MySQL, for any thread but the core's. Connections are made as they are needed, and kept.
  *
  * Statements run inside sql_transact. As in store/db.h none reports its own failure: the first is remembered, later
  * ones do nothing and find nothing, and the transaction is judged once. */
@@ -6,20 +6,18 @@
 
 #include "grader/omegaup/dsn.h"
 
-typedef struct Sql Sql;
+typedef struct SqlPool SqlPool;
+typedef struct Sql Sql; /* one connection, lent to a transaction */
 
-/* Once, before any thread uses the library. */
-bool sql_setup(GError **error);
-
-/* The Dsn must outlive it. */
-Sql *sql_new(const Dsn *dsn);
-void sql_free(Sql *sql);
+/* Before any other thread uses the library. The Dsn must outlive the pool. */
+SqlPool *sql_pool_new(const Dsn *dsn, GError **error);
+void sql_pool_free(SqlPool *pool);
 
 /* Commits what `work` does, unless it fails. After a deadlock, a lock time-out or a stale connection `work` runs again,
  * so it must be safe to repeat. ERROR_UNREACHABLE means that MySQL is down, and a commit may or may not have happened.
  */
 typedef bool (*SqlWork)(Sql *sql, void *data, GError **error);
-bool sql_transact(Sql *sql, SqlWork work, void *data, GError **error);
+bool sql_transact(SqlPool *pool, SqlWork work, void *data, GError **error);
 
 /* `text` is a literal: it is prepared once and found again by its address. `types` has a letter per argument: i for
  * gint64, d for double and s for a string. sql_write gives the number of rows that really changed. */

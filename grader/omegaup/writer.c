@@ -6,15 +6,18 @@
 #include "grader/core/watch.h"
 #include "grader/omegaup/delivery.h"
 
+/* A result is mostly a wait for syncs, which the disk can share between several. */
+#define COURIERS 8
+
 struct Writer {
     Site *site;
     Broadcaster *broadcaster;
     Loader *loader;
     GThread *thread;
     GAsyncQueue *bell;
+    atomic_bool unreachable; /* MySQL was found down in this pass */
 
     /* The thread's own */
-    Sql *sql;
     GHashTable *set_aside; /* of run ids */
     Backoff backoff;
 };
@@ -27,8 +30,10 @@ typedef struct {
 } Parcel;
 
 typedef struct {
-    gint64 run_id, serial, row_id;
-} Receipt;
+    gint64 run_id;
+    gint64 serial, row_id; /* once it is delivered */
+    GError *error;
+} Errand;
 
 typedef struct {
     gint64 after;
@@ -65,20 +70,18 @@ static void read_parcel(Core *core, void *data)
 
 static void strike_off(Core *core, void *item, CoreDone done, void *done_data)
 {
-    const Receipt *receipt = item;
-    core_outbox_done(core, receipt->run_id, receipt->serial, done, done_data);
+    const Errand *errand = item;
+    core_outbox_done(core, errand->run_id, errand->serial, done, done_data);
 }
 
-static Receipt *write_one(Writer *writer, gint64 run_id, GError **error)
+static bool write_one(Writer *writer, Errand *errand, GError **error)
 {
-    g_auto(Parcel) parcel = {run_id};
+    g_auto(Parcel) parcel = {errand->run_id};
     if (!site_ask(writer->site, read_parcel, &parcel, error))
-        return NULL;
-    if (!parcel.run || !parcel.run->origin || !parcel.details) {
-        fail(error, ERROR_FAILED, "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.",
-             run_id);
-        return NULL;
-    }
+        return false;
+    if (!parcel.run || !parcel.run->origin || !parcel.details)
+        return fail(error, ERROR_FAILED,
+                    "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.", errand->run_id);
     Delivery delivery = {
         .id = g_ascii_strtoll(parcel.run->origin, NULL, 10),
         .guid = parcel.run->guid,
@@ -87,11 +90,27 @@ static Receipt *write_one(Writer *writer, gint64 run_id, GError **error)
         .logs = parcel.logs,
         .outputs = parcel.outputs,
     };
-    if (!deliver(writer->site, writer->sql, writer->broadcaster, &delivery, error)) {
-        g_prefix_error(error, "omegaup-%s: ", parcel.run->origin);
-        return NULL;
+    if (!deliver(writer->site, writer->broadcaster, &delivery, error)) {
+        g_prefix_error(error, "%s: ", parcel.run->name);
+        return false;
     }
-    return g_memdup2(&(Receipt){run_id, parcel.result->serial, delivery.id}, sizeof(Receipt));
+    errand->serial = parcel.result->serial;
+    errand->row_id = delivery.id;
+    return true;
+}
+
+static bool may_go_on(Writer *writer)
+{
+    return !writer->unreachable && !writer->site->stopping;
+}
+
+static void run_errand(void *item, void *data)
+{
+    Errand *errand = item;
+    Writer *writer = data;
+    if (may_go_on(writer) && !write_one(writer, errand, &errand->error) &&
+        error_code(errand->error) == ERROR_UNREACHABLE)
+        writer->unreachable = true;
 }
 
 static void set_aside(Writer *writer, gint64 run_id, const GError *trouble)
@@ -101,48 +120,52 @@ static void set_aside(Writer *writer, gint64 run_id, const GError *trouble)
     backoff_begin(&writer->backoff);
 }
 
-static void settle(Writer *writer, GPtrArray *receipts)
+static void settle(Writer *writer, GPtrArray *delivered)
 {
-    g_autoptr(GPtrArray) errors = site_change(writer->site, strike_off, receipts);
-    for (guint i = 0; i < receipts->len; i++) {
-        const Receipt *receipt = receipts->pdata[i];
+    g_autoptr(GPtrArray) errors = site_change(writer->site, strike_off, delivered);
+    for (guint i = 0; i < delivered->len; i++) {
+        const Errand *errand = delivered->pdata[i];
         if (errors->pdata[i])
-            set_aside(writer, receipt->run_id, errors->pdata[i]);
+            set_aside(writer, errand->run_id, errors->pdata[i]);
         else
-            loader_release(writer->loader, receipt->row_id);
+            loader_release(writer->loader, errand->row_id);
     }
 }
 
-/* False when there is no use in going on. */
-static bool write_page(Writer *writer, const GArray *ids)
+static void write_page(Writer *writer, const GArray *ids)
 {
-    g_autoptr(GPtrArray) receipts = g_ptr_array_new_with_free_func(g_free);
-    bool reachable = true;
-    for (guint i = 0; i < ids->len && reachable && !writer->site->stopping; i++) {
-        gint64 run_id = g_array_index(ids, gint64, i);
-        if (g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(run_id)))
-            continue;
-        g_autoptr(GError) error = NULL;
-        Receipt *receipt = write_one(writer, run_id, &error);
-        if (receipt)
-            g_ptr_array_add(receipts, receipt);
-        else
-            set_aside(writer, run_id, error);
-        reachable = receipt || error_code(error) != ERROR_UNREACHABLE;
+    Errand errands[SITE_BATCH] = {0};
+    GThreadPool *couriers = g_thread_pool_new(run_errand, writer, COURIERS, FALSE, NULL);
+    for (guint i = 0; i < ids->len; i++) {
+        errands[i].run_id = g_array_index(ids, gint64, i);
+        if (!g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(errands[i].run_id)))
+            g_thread_pool_push(couriers, &errands[i], NULL);
     }
-    settle(writer, receipts);
-    return reachable && !writer->site->stopping;
+    g_thread_pool_free(couriers, FALSE, TRUE);
+
+    g_autoptr(GPtrArray) delivered = g_ptr_array_new();
+    for (Errand *errand = errands; errand < errands + ids->len; errand++) {
+        g_autoptr(GError) error = errand->error;
+        if (error)
+            set_aside(writer, errand->run_id, error);
+        else if (errand->serial)
+            g_ptr_array_add(delivered, errand);
+    }
+    settle(writer, delivered);
 }
 
 static void write_all(Writer *writer)
 {
-    for (Page page = {0};;) {
+    writer->unreachable = false;
+    for (Page page = {0}; may_go_on(writer);) {
         g_autoptr(GError) error = NULL;
         bool read = site_ask(writer->site, read_page, &page, &error);
         g_autoptr(GArray) ids = page.ids;
-        if (!read)
+        if (read)
+            write_page(writer, ids);
+        else
             set_aside(writer, page.after, error);
-        if (!read || !write_page(writer, ids) || ids->len < SITE_BATCH)
+        if (!read || ids->len < SITE_BATCH)
             return;
         page.after = g_array_index(ids, gint64, ids->len - 1);
     }
@@ -180,7 +203,6 @@ Writer *writer_start(Site *site, Broadcaster *broadcaster, Loader *loader)
         .broadcaster = broadcaster,
         .loader = loader,
         .bell = g_async_queue_new(),
-        .sql = sql_new(&site->config->database),
         .set_aside = g_hash_table_new(NULL, NULL),
     };
     core_subscribe(site->core, ring, writer);
@@ -198,7 +220,6 @@ void writer_free(Writer *writer)
 {
     core_unsubscribe(writer->site->core, ring, writer);
     g_hash_table_unref(writer->set_aside);
-    sql_free(writer->sql);
     g_async_queue_unref(writer->bell);
     g_free(writer);
 }

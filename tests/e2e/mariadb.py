@@ -35,7 +35,7 @@ class MariaDB:
         self.options = ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}",
                         f"--user={getpass.getuser()}", *SMALL]
         self.process = None
-        subprocess.run(["mariadb-install-db", *self.options, "--skip-test-db",
+        subprocess.run(["mariadb-install-db", *self.options, "--skip-test-db", "--debug-no-sync",
                         "--auth-root-authentication-method=normal"], check=True, capture_output=True)
         self.start()
         with self.connect() as link, link.cursor() as cursor:

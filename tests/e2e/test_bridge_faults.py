@@ -109,9 +109,10 @@ def test_source_in_latin1_is_compiled_byte_for_byte(site):
 def test_impossible_result_never_reaches_the_database(site):
     php, runner = site.start(), site.runner()
     run_id = php.submit()
+    job = runner.take()
     for details in ({"verdict": "XX", "score": 1}, {"verdict": "AC", "score": 7}):
-        assert runner.report(runner.take(), details) == 400
-    runner.grade(PARTIAL)
+        assert runner.report(job, details) == 400
+    assert runner.report(job, PARTIAL) == 200
     assert php.reaches(run_id)["score"] == 0.25
     assert php.history(run_id) == ["new", "waiting", "ready"]
 
