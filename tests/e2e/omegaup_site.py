@@ -25,15 +25,17 @@ def problem_files(**settings):
     groups = [{"Name": name, "Cases": [{"Name": f"{name}.1", "Weight": weight}]}
               for name, weight in (("easy", 1), ("hard", 3))]
     limits = {"TimeLimit": "5s", "OverallWallTimeLimit": "1m", "MemoryLimit": 256 << 20, "OutputLimit": 10240}
-    return {"settings.json": json.dumps({"Cases": groups, "Limits": limits, "Validator": {"Name": "token"}, **settings}),
-            "cases/easy.1.in": "1 2\n", "cases/easy.1.out": "3\n", "cases/hard.1.in": "-5 2\n", "cases/hard.1.out": "-3\n"}
+    settings = {"Cases": groups, "Limits": limits, "Validator": {"Name": "token"}, **settings}
+    return {"settings.json": json.dumps(settings), "cases/easy.1.in": "1 2\n", "cases/easy.1.out": "3\n",
+            "cases/hard.1.in": "-5 2\n", "cases/hard.1.out": "-3\n"}
 
 
 def graded(verdict, groups, **more):
     """A runner's details.json, from {group: (its score, its cases' verdicts)}."""
     return {"verdict": verdict, "score": sum(score for score, _ in groups.values()), **more, "groups": [
         {"group": name, "score": score,
-         "cases": [{"name": f"{name}.{i}", "verdict": case, "score": int(case == "AC")} for i, case in enumerate(cases)]}
+         "cases": [{"name": f"{name}.{i}", "verdict": case, "score": int(case == "AC")}
+                   for i, case in enumerate(cases)]}
         for name, (score, cases) in groups.items()]}
 
 
@@ -115,7 +117,8 @@ class Frontend(Peer):
     def insert(self, problem="sum", language="py3", problemset=None, status="uploading", run_id=None):
         return self.sql(
             """BEGIN;
-            INSERT INTO Submissions (identity_id, problem_id, problemset_id, guid, language, status, verdict, submit_delay)
+            INSERT INTO Submissions
+                (identity_id, problem_id, problemset_id, guid, language, status, verdict, submit_delay)
               SELECT 1, problem_id, %s, %s, %s, %s, 'JE', 17 FROM Problems WHERE alias = %s;
             SET @submission = LAST_INSERT_ID();
             INSERT INTO Runs (run_id, submission_id, version, status, verdict, penalty, time)
@@ -142,7 +145,8 @@ class Frontend(Peer):
         self.wake(*run_ids)
 
     def wake(self, *run_ids):
-        assert json.loads(self.ok("/run/grade/", {"run_ids": run_ids, "rejudge": True, "debug": False}))["status"] == "ok"
+        reply = self.ok("/run/grade/", {"run_ids": run_ids, "rejudge": True, "debug": False})
+        assert json.loads(reply)["status"] == "ok"
 
     def resource(self, run_id, filename):
         return self.call("/run/resource/", {"run_id": run_id, "filename": filename})
@@ -169,7 +173,7 @@ class Frontend(Peer):
 
     def queued(self, count):
         """Waits until this many runs wait, and gives the lengths of the levels."""
-        return eventually(lambda: (queue := self.status()["queue"])["run_queue_length"] == count and queue["levels"], 120)
+        return eventually(lambda: (queue := self.status()["queue"])["run_queue_length"] == count and queue["levels"])
 
     def settled(self):
         """Waits until the bridge has nothing in hand."""
@@ -210,8 +214,9 @@ class Site:
         config.write_text(json.dumps(self.config))
         self.php.link.close()
         self.grader = Grader(self.folder, **{
-            "mount": False, "problems": None, "runners": 0, "omegaup_config": config, "listen": f"127.0.0.1:{self.port}",
-            "frontend_names": "frontend", "runner_names": f"runner,{LONG_NAME}", **settings})
+            "mount": False, "problems": None, "runners": 0, "omegaup_config": config,
+            "listen": f"127.0.0.1:{self.port}", "frontend_names": "frontend", "runner_names": f"runner,{LONG_NAME}",
+            **settings})
         self.grader.start()
         return self.php
 

@@ -1,4 +1,4 @@
-"""gradefs behind omegaUp's frontend: from the rows that PHP inserts to the rows, files and broadcast that it expects."""
+"""gradefs behind omegaUp's frontend: from the rows that PHP inserts to the rows, files and broadcast it expects."""
 import gzip
 import json
 
@@ -54,7 +54,8 @@ def test_own_runner_judges_a_problem_from_gitserver(site):
     assert php.groups(half) == {"easy": (0.25, "AC"), "hard": (0, "WA")}
     assert len(site.gitserver.requests) == 1
     php.settled()
-    assert [key for envelope in site.broadcaster.envelopes for key in envelope if key in ("contest", "problemset")] == []
+    assert [sorted(envelope) for envelope in site.broadcaster.envelopes] == [
+        ["message", "problem", "public", "user"]] * 2
 
 
 def test_all_or_nothing_changes_only_the_broadcast_and_keeps_other_verdicts(site):
@@ -202,7 +203,8 @@ def test_frontends_broadcast_is_forwarded_with_its_message_untouched(site):
         {"contest": "omi", "problemset": 5, "public": True, "message": message}]
 
 
-@pytest.mark.parametrize("switch, status, broadcasts", [("UpdateDatabase", "waiting", 1), ("SendBroadcast", "ready", 0)])
+@pytest.mark.parametrize("switch, status, broadcasts",
+                         [("UpdateDatabase", "waiting", 1), ("SendBroadcast", "ready", 0)])
 def test_switches_of_the_old_grader_are_honoured(site, switch, status, broadcasts):
     site.config["Grader"]["V1"][switch] = False
     php = site.start()

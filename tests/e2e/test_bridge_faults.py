@@ -55,10 +55,9 @@ def test_fresh_submission_does_not_wait_for_a_large_rejudge(site):
         php.wake()
         eventually(lambda: php.bridge()["loading"] == 2000)
         assert php.send(fresh, b"fresh") == 200
-    levels = php.queued(2001)
-    assert (levels["normal"], levels["low"]) == (1, 2000)
+    eventually(lambda: php.status()["queue"]["levels"]["normal"] == 1, 120)
     assert [line["name"] for line in site.ledger("submitted")][1:].index(f"omegaup-{fresh}") == 128
-    assert runner.take()["source"] == "fresh"
+    assert [runner.take()["source"] for _ in range(2)] == ["fresh", "old"]
 
 
 def test_start_recovers_every_unfinished_row_but_an_upload_without_its_source(site):

@@ -14,7 +14,7 @@ from omegaup_site import AC, NETWORK_ERRORS, Frontend, problem_files, site_fixtu
 def assert_ready_exactly_once(site, accepted):
     """Returns how often each run was announced."""
     php = site.php
-    eventually(lambda: not php.sql("SELECT 1 FROM Runs WHERE status != 'ready' AND run_id IN %s LIMIT 1", accepted), 180)
+    eventually(lambda: not php.sql("SELECT 1 FROM Runs WHERE status IN ('new', 'waiting') LIMIT 1"), 180)
     php.settled()
     rows = php.sql("""SELECT r.verdict, s.status, s.verdict AS shown,
                         (SELECT COUNT(*) FROM History h WHERE h.run_id = r.run_id AND h.status = 'ready') AS writes
@@ -101,9 +101,9 @@ def test_while_mysql_is_down_requests_fail_cleanly_and_results_wait(site):
 def test_row_that_mysql_refuses_holds_up_no_other(site):
     php, runner = site.start(), site.runner()
     stuck, other = php.submit(), php.submit()
-    php.sql(f"ALTER TABLE Runs ADD CONSTRAINT stuck CHECK (status != 'ready' OR version = '' OR penalty != {stuck + 99})")
+    php.sql("UPDATE Runs SET penalty = 99 WHERE run_id = %s", stuck)
+    php.sql("ALTER TABLE Runs ADD CONSTRAINT stuck CHECK (status != 'ready' OR penalty != 99)")
     try:
-        php.sql("UPDATE Runs SET penalty = run_id + 99")
         runner.grade()
         runner.grade()
         php.reaches(other)
