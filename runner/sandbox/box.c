@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +17,9 @@
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U
 #endif
+
+/* How much later than the program the keeper may die of one round of signals. */
+#define KEEPER_LAG_MS 500
 
 extern const char zygote_image[], zygote_image_end[];
 
@@ -67,13 +72,15 @@ static bool spawn(Box *box, char *const *layout, GError **error)
     box->socket = ends[0];
     g_auto(Fd) theirs = ends[1];
     int result = spawn_image(image, layout, theirs, &box->keeper);
+    if (result == 0 && (box->keeper_fd = pidfd_open(box->keeper, 0)) < 0)
+        result = errno;
     return result == 0 || fail(error, ERROR_FAILED, "Cannot start the sandbox's zygote: %s", g_strerror(result));
 }
 
 Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **error)
 {
     g_autoptr(Box) box = g_new(Box, 1);
-    *box = (Box){.socket = -1, .proc = -1, .scratch = -1};
+    *box = (Box){.keeper_fd = -1, .socket = -1, .proc = -1, .scratch = -1};
     g_autofree Setup *setup = g_new0(Setup, 1);
     setup->uid = uid;
     if (!filter_fill(setup, error) || !spawn(box, layout, error) || (home && !(box->group = cgroup_new(home, error))))
@@ -89,6 +96,7 @@ void box_free(Box *box)
 {
     fd_clear(&box->scratch);
     fd_clear(&box->proc);
+    fd_clear(&box->keeper_fd);
     /* Closing would not do while a forked copy of this process has the socket too. */
     if (box->socket >= 0 && shutdown(box->socket, SHUT_RDWR) != 0)
         g_debug("Cannot hang up on the zygote: %s", g_strerror(errno));
@@ -97,6 +105,17 @@ void box_free(Box *box)
         g_debug("Cannot wait for the zygote: %s", g_strerror(errno));
     g_clear_pointer(&box->group, cgroup_free);
     g_free(box);
+}
+
+bool box_check_undisturbed(const Box *box, const SandboxReport *report, GError **error)
+{
+    /* A runtime that catches the signal exits with 128 more than its number. */
+    int signal = report->signal ?: report->exit_code - 128;
+    bool suspect = !report->hit && (signal == SIGTERM || signal == SIGKILL);
+    int ended = TEMP_FAILURE_RETRY(poll(&(struct pollfd){box->keeper_fd, POLLIN}, 1, suspect ? KEEPER_LAG_MS : 0));
+    if (ended < 0)
+        return fail_errno(error, "Cannot look at the sandbox's keeper");
+    return !ended || fail(error, ERROR_FAILED, "The sandbox was sent a signal from outside.");
 }
 
 bool box_send(Box *box, const void *packet, size_t size, const int *fds, size_t fd_count, GError **error)

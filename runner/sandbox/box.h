@@ -9,7 +9,7 @@
 
 typedef struct {
     pid_t keeper;
-    Fd socket, proc;
+    Fd keeper_fd, socket, proc;
     Cgroup *group; /* or NULL */
 
     /* Used by earlier runs */
@@ -27,6 +27,10 @@ Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **er
 /* Returns when all its processes are gone. */
 void box_free(Box *box);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Box, box_free)
+
+/* Fails if the box was signalled from outside, as a scheduler does to every process of a job: the run's end was then
+ * not the program's doing. The sign is the end of the keeper, which no program can reach. */
+bool box_check_undisturbed(const Box *box, const SandboxReport *report, GError **error);
 
 bool box_send(Box *box, const void *packet, size_t size, const int *fds, size_t fd_count, GError **error);
 

@@ -128,7 +128,10 @@ static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxRep
     for (size_t i = 0; i < count; i++)
         if (!(boxes[i] = live_box(sandboxes[i], error)))
             return false;
-    if (run_programs(boxes, runs, reports, count, error))
+    bool sound = run_programs(boxes, runs, reports, count, error);
+    for (size_t i = 0; sound && i < count; i++)
+        sound = box_check_undisturbed(boxes[i], &reports[i], error);
+    if (sound)
         return true;
     for (size_t i = 0; i < count; i++)
         g_clear_pointer(&sandboxes[i]->box, box_free);

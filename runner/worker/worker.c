@@ -81,6 +81,8 @@ static void work(Slot *slot, const Assignment *assignment)
     slot->lost = false;
     slot->last_sign = g_get_monotonic_time();
     g_auto(Outcome) outcome = grade(slot, assignment);
+    /* The signal that stops this runner may have reached the sandbox too. Letting go keeps the checkpoints. */
+    slot->lost |= result_verdict(outcome.result) == VERDICT_JE && stops_within(0);
     g_autoptr(GError) error = NULL;
     if (!slot->transport->finish(slot->transport, slot->lost ? NULL : &outcome, &error) && !slot->lost)
         g_warning("The result was not taken: %s", error->message);
