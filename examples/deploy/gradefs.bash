@@ -3,8 +3,8 @@
 
 # The words that may follow `gradefs COMMAND...` as a further command, if any.
 _gradefs_commands() {
-    "$@" --help 2> /dev/null | sed -n -e '/^\(Help Options\|Example\):/q' -e 's/^  \([a-z]\+\) .*/\1/p' \
-        -e 's/^  gradefs [a-z]* \[OPTION[^]]*\] \([a-z]\+|[a-z|]*\) .*/\1/p' | grep -vx gradefs | tr '|' '\n'
+    "$@" --help 2> /dev/null | sed -nE -e '/^(Help Options|Example):/q' \
+        -e 's/^  gradefs .*\] ([a-z]+\|[a-z|]+) .*/\1/p' -e '/^  gradefs /d' -e 's/^  ([a-z]+) .*/\1/p' | tr '|' '\n'
 }
 
 # Each option, as --name or --name=VALUE.
