@@ -91,9 +91,10 @@ static bool add_run(Core *core, Submission *submission, Run *run, GError **error
                       .audience = version->audience,
                       .language = run->language};
     run_enqueue(core, &row, level);
+    Digest hash = digest_bytes(submission->source);
     run_record(core, run, "submitted",
                json_pack("{ss ss ss ss ss ss* ss*}", "problem", run->problem, "version", run->version, "language",
-                         run->language, "priority", LEVEL_NAMES[level], "sha256", run->fingerprint, "user", run->user,
+                         run->language, "priority", LEVEL_NAMES[level], "sha256", hash.hex, "user", run->user,
                          "contest", run->contest));
     return true;
 }

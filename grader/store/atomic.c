@@ -29,7 +29,7 @@ bool atomic_sync_tree(const char *folder, GError **error)
     return nftw(folder, sync_entry, 32, FTW_DEPTH | FTW_PHYS) == 0 || fail_errno(error, "Cannot sync %s", folder);
 }
 
-static void discard(const char *staged)
+void atomic_discard(const char *staged)
 {
     g_autoptr(GError) error = NULL;
     if (!file_remove_tree(staged, &error))
@@ -46,7 +46,7 @@ char *atomic_stage(const char *path, const void *data, size_t size, int mode, GE
         return g_steal_pointer(&staged);
     fail_errno(error, "Cannot write %s", path);
     if (fd >= 0)
-        discard(staged);
+        atomic_discard(staged);
     return NULL;
 }
 
@@ -54,7 +54,7 @@ bool atomic_publish(const char *staged, const char *path, GError **error)
 {
     if (rename(staged, path) != 0) {
         fail_errno(error, "Cannot replace %s", path);
-        discard(staged);
+        atomic_discard(staged);
         return false;
     }
     g_autofree char *folder = g_path_get_dirname(path);

@@ -11,6 +11,7 @@ bool atomic_write(const char *path, const void *data, size_t size, int mode, GEr
  * folder whose content is synced. */
 char *atomic_stage(const char *path, const void *data, size_t size, int mode, GError **error);
 bool atomic_publish(const char *staged, const char *path, GError **error);
+void atomic_discard(const char *staged);
 
 /* Syncs one file or folder; and a folder with everything in it. */
 bool atomic_sync(const char *path, GError **error);

@@ -2,6 +2,8 @@
 #include "grader/store/db.h"
 
 #include <errno.h>
+#include <openssl/evp.h>
+#include <sys/stat.h>
 
 #include "grader/base/error.h"
 
@@ -12,6 +14,7 @@ struct Db {
     char *path;
     GHashTable *statements; /* by the address of their text */
     GError *failure;
+    gint64 unlocked_since; /* if it is read without locks: the file's change time */
 };
 
 /* Whether `status` is a success. The first failure is kept. */
@@ -35,13 +38,30 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+static gint64 change_time(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_ctim.tv_sec * 1000000000 + info.st_ctim.tv_nsec : 0;
+}
+
+/* Without a write-ahead log nobody has it open, and SQLite would make one just to take its locks. */
+static char *uri_for_reading(Db *db)
+{
+    g_autofree char *absolute = g_canonicalize_filename(db->path, NULL), *log = g_strconcat(db->path, "-wal", NULL);
+    g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
+    gint64 time = change_time(db->path);
+    db->unlocked_since = g_file_test(log, G_FILE_TEST_EXISTS) ? 0 : time;
+    return g_strconcat("file://", escaped, db->unlocked_since ? "?immutable=1" : "", NULL);
+}
+
 Db *db_open(const char *path, bool read_only, GError **error)
 {
     g_autoptr(Db) db = g_new0(Db, 1);
     db->path = g_strdup(path);
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    int mode = read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-    if (went_well(db, sqlite3_open_v2(path, &db->handle, mode | SQLITE_OPEN_NOMUTEX, NULL)))
+    int mode = read_only ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    g_autofree char *name = read_only ? uri_for_reading(db) : g_strdup(path);
+    if (went_well(db, sqlite3_open_v2(name, &db->handle, mode | SQLITE_OPEN_NOMUTEX, NULL)))
         went_well(db, sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS));
     return db_check(db, error) ? g_steal_pointer(&db) : NULL;
 }
@@ -157,8 +177,47 @@ void db_script(Db *db, const char *sql)
         went_well(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
 }
 
+bool db_hash_blob(Db *db, const char *table, const char *column, gint64 rowid, Digest *hash)
+{
+    sqlite3_blob *blob = NULL;
+    if (db->failure || !went_well(db, sqlite3_blob_open(db->handle, "main", table, column, rowid, 0, &blob)))
+        return false;
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool hashed = context && EVP_DigestInit(context, EVP_sha256());
+    guchar piece[64 * 1024];
+    for (int at = 0, size = sqlite3_blob_bytes(blob); at < size && !db->failure; at += (int)sizeof piece) {
+        int count = MIN(size - at, (int)sizeof piece);
+        if (went_well(db, sqlite3_blob_read(blob, piece, count, at)))
+            hashed = hashed && EVP_DigestUpdate(context, piece, (size_t)count);
+    }
+    unsigned length = 0;
+    if (!hashed || !EVP_DigestFinal(context, piece, &length))
+        g_error("OpenSSL cannot compute SHA-256");
+    EVP_MD_CTX_free(context);
+    *hash = digest_hex(piece, length);
+    return went_well(db, sqlite3_blob_close(blob)) && !db->failure;
+}
+
+bool db_copy(Db *from, Db *to, GError **error)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(to->handle, "main", from->handle, "main");
+    int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to->handle);
+    went_well(to, sqlite3_backup_finish(backup));
+    went_well(to, status);
+    return db_check(from, error) && db_check(to, error);
+}
+
+bool db_has_failed(const Db *db)
+{
+    return db->failure;
+}
+
 bool db_check(Db *db, GError **error)
 {
+    if (db->unlocked_since && db->unlocked_since != change_time(db->path)) {
+        g_clear_error(&db->failure);
+        return fail(error, ERROR_BUSY, "A grader was started on %s while it was being read. Try again.", db->path);
+    }
     if (!db->failure)
         return true;
     g_propagate_error(error, g_steal_pointer(&db->failure));

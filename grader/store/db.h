@@ -9,9 +9,11 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
+#include "grader/base/digest.h"
+
 typedef struct Db Db;
 
-/* `path` may be ":memory:". */
+/* `path` may be ":memory:". Reading a database that nobody has open leaves no file beside it. */
 Db *db_open(const char *path, bool read_only, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
@@ -24,6 +26,13 @@ void db_rollback(Db *db);
 
 /* Reports and forgets a failure of the reads since the last check. */
 bool db_check(Db *db, GError **error);
+bool db_has_failed(const Db *db);
+
+/* Replaces all of `to` with `from` as it is at one moment. */
+bool db_copy(Db *from, Db *to, GError **error);
+
+/* A stored value's SHA-256, read piece by piece. */
+bool db_hash_blob(Db *db, const char *table, const char *column, gint64 rowid, Digest *hash);
 
 /* Gives the write-ahead log's room back to the disk, if it can. */
 void db_shrink(Db *db);

@@ -109,6 +109,11 @@ bool ledger_append(Ledger *ledger, GError **error)
     return true;
 }
 
+gint64 ledger_synced(Db *db)
+{
+    return store_counter(db, SYNCED);
+}
+
 bool ledger_needs_sync(const Ledger *ledger)
 {
     return ledger->synced_seq < ledger->written_seq;
@@ -188,7 +193,7 @@ static bool recover(Ledger *ledger, GError **error)
     if (fstat(ledger->fd, &info) != 0)
         return fail_errno(error, "Cannot read %s", ledger->path);
     gint64 stamp = store_counter(ledger->db, STAMP);
-    ledger->synced_seq = store_counter(ledger->db, SYNCED);
+    ledger->synced_seq = ledger_synced(ledger->db);
     gint64 trusted = MAX(0, ledger->synced_seq - LINES_RECHECKED);
     gint64 offset = db_number(ledger->db, "SELECT start FROM ledger WHERE seq = ?", "i", trusted + 1);
     if ((!stamp || stamp == stamp_of(&info)) && offset <= info.st_size) {

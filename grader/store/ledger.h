@@ -25,6 +25,9 @@ void ledger_roll_back(Ledger *ledger);
 bool ledger_needs_sync(const Ledger *ledger);
 bool ledger_sync(Ledger *ledger, GError **error);
 
+/* The last line that the file is known to hold on disk. */
+gint64 ledger_synced(Db *db);
+
 /* The table's last line; the size of the file's whole lines; and where in it the line after `seq` starts. */
 gint64 ledger_seq(const Ledger *ledger);
 gint64 ledger_size(const Ledger *ledger);

@@ -84,8 +84,8 @@ static gint64 read_version(Db *db, const char *path, GError **error)
         return -1;
     if (version >= 0 && version <= (gint64)G_N_ELEMENTS(MIGRATIONS))
         return version;
-    fail(error, ERROR_INVALID, "%s was written by a newer gradefs (format %" G_GINT64_FORMAT "). Upgrade gradefs.",
-         path, version);
+    fail(error, ERROR_FAILED, "%s was written by a newer gradefs (format %" G_GINT64_FORMAT "). Upgrade gradefs.", path,
+         version);
     return -1;
 }
 
@@ -120,6 +120,13 @@ Db *store_open(const char *state, GError **error)
     return db && migrate(db, path, error) && (!state || atomic_sync(state, error)) ? g_steal_pointer(&db) : NULL;
 }
 
+Db *store_copy(Db *source, const char *state, GError **error)
+{
+    g_autofree char *path = g_build_filename(state, STORE_DATABASE, NULL);
+    g_autoptr(Db) db = create_private(path, error) ? db_open(path, false, error) : NULL;
+    return db && db_copy(source, db, error) && migrate(db, path, error) ? g_steal_pointer(&db) : NULL;
+}
+
 Db *store_open_read_only(const char *state, GError **error)
 {
     g_autofree char *path = g_build_filename(state, STORE_DATABASE, NULL);
@@ -132,7 +139,9 @@ Db *store_open_read_only(const char *state, GError **error)
     gint64 version = db ? read_version(db, path, error) : -1;
     if (version == (gint64)G_N_ELEMENTS(MIGRATIONS))
         return g_steal_pointer(&db);
-    if (version >= 0)
-        fail(error, ERROR_INVALID, "%s is in an older format. Start the grader on it once, which upgrades it.", path);
+    if (version == 0)
+        fail(error, ERROR_INVALID, "%s is empty, or is not a grader's database.", path);
+    else if (version > 0)
+        fail(error, ERROR_FAILED, "%s is in an older format. Start the grader on it once, which upgrades it.", path);
     return NULL;
 }

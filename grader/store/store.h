@@ -25,3 +25,6 @@ Db *store_open(const char *state, GError **error);
 
 /* Opens it for reading, beside a daemon or without one. */
 Db *store_open_read_only(const char *state, GError **error);
+
+/* Gives the new folder `state` a copy of a database, and opens that. */
+Db *store_copy(Db *source, const char *state, GError **error);
