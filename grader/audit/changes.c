@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "grader/base/error.h"
+#include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/store/store.h"
 
@@ -99,6 +100,20 @@ static char *find_ledger(const char *folder, GError **error)
     return NULL;
 }
 
+static void refuse_problem(const char *problem, const GArray *stories, GError **error)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < stories->len; i++)
+        if (g_array_index(stories, Story, i).problem)
+            g_hash_table_add(set, (void *)g_array_index(stories, Story, i).problem);
+    g_autofree const char **known = (const char **)g_hash_table_get_keys_as_array(set, NULL);
+    const char *nearest = text_nearest(problem, known);
+    if (nearest)
+        fail(error, ERROR_NOT_FOUND, "No run is for a problem \"%s\". Did you mean \"%s\"?", problem, nearest);
+    else
+        fail(error, ERROR_NOT_FOUND, "No run is for a problem \"%s\". Check its spelling in problems/.", problem);
+}
+
 json_t *changes_list(const char *folder, const char *problem, bool all, gint64 *pending, GError **error)
 {
     g_autofree char *path = find_ledger(folder, error);
@@ -119,6 +134,6 @@ json_t *changes_list(const char *folder, const char *problem, bool all, gint64 *
     }
     if (known)
         return g_steal_pointer(&changes);
-    fail(error, ERROR_NOT_FOUND, "No run is for a problem \"%s\". Check its spelling in problems/.", problem);
+    refuse_problem(problem, stories, error);
     return NULL;
 }

@@ -86,6 +86,7 @@ def test_every_mistyped_command_suggests_the_nearest():
 def test_mistyped_problem_suggests_the_nearest(tmp_path):
     source = write_tree(tmp_path, {"summ.py": SUM_PY}) / "summ.py"
     with Grader(tmp_path, runners=0) as g:
+        g.submit("sum.py", SUM_PY)
         for arguments in (["judge", PROBLEMS / "summ", source], ["verify", PROBLEMS / "summ"],
                           ["judge", "summ", source, "--set", f"problems={PROBLEMS}"], ["submit", g.mount, source],
                           ["changes", g.mount, "--problem", "summ"]):
