@@ -41,12 +41,11 @@ static inline void bench_end_with_parent(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-/* `errors`, if given, gets a pipe from the child's stderr. */
-static inline GPid bench_spawn(const char *const *argv, int *errors)
+static inline GPid bench_spawn(const char *const *argv)
 {
     GPid pid = 0;
-    bench_require(g_spawn_async_with_pipes(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                           bench_end_with_parent, NULL, &pid, NULL, NULL, errors, NULL),
+    bench_require(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                bench_end_with_parent, NULL, &pid, NULL),
                   "start a server");
     return pid;
 }
@@ -76,25 +75,47 @@ static inline int bench_connect(int port)
     }
 }
 
+static inline int bench_free_port(void)
+{
+    struct sockaddr_in address = bench_loopback(0);
+    socklen_t size = sizeof address;
+    g_auto(Fd) probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bench_require(probe >= 0 && bind(probe, (struct sockaddr *)&address, size) == 0 &&
+                      getsockname(probe, (struct sockaddr *)&address, &size) == 0,
+                  "find a free port");
+    return ntohs(address.sin_port);
+}
+
+/* Goes to a new folder with a problem "noop" in problems/, and returns that folder. */
+static inline char *bench_enter_folder(void)
+{
+    char *folder = g_dir_make_tmp("gradefs-bench-XXXXXX", NULL);
+    bench_require(folder && chdir(folder) == 0 && g_mkdir_with_parents("problems/noop/cases", 0700) == 0 &&
+                      g_file_set_contents("problems/noop/cases/1.in", "1\n", -1, NULL) &&
+                      g_file_set_contents("problems/noop/cases/1.out", "1\n", -1, NULL),
+                  "write a problem");
+    return folder;
+}
+
+/* The gradefs of the same build. */
+static inline char *bench_program(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    return g_canonicalize_filename("../../gradefs", self);
+}
+
 typedef struct {
     GPid pid;
     int port;
 } Beanstalk;
 
-static inline Beanstalk beanstalk_start(const char *folder)
+static inline Beanstalk beanstalk_start(void)
 {
-    struct sockaddr_in address = bench_loopback(0);
-    socklen_t size = sizeof address;
-    Fd probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bench_require(probe >= 0 && bind(probe, (struct sockaddr *)&address, size) == 0 &&
-                      getsockname(probe, (struct sockaddr *)&address, &size) == 0,
-                  "find a free port");
-    fd_clear(&probe);
-    g_autofree char *port = g_strdup_printf("%d", ntohs(address.sin_port));
-    g_autofree char *binlog = g_build_filename(folder, "binlog", NULL);
-    bench_require(g_mkdir_with_parents(binlog, 0700) == 0, "make the binlog's folder");
-    const char *const argv[] = {"beanstalkd", "-l", "127.0.0.1", "-p", port, "-b", binlog, "-f0", NULL};
-    return (Beanstalk){bench_spawn(argv, NULL), ntohs(address.sin_port)};
+    int port = bench_free_port();
+    g_autofree char *text = g_strdup_printf("%d", port);
+    bench_require(g_mkdir_with_parents("binlog", 0700) == 0, "make the binlog's folder");
+    const char *const argv[] = {"beanstalkd", "-l", "127.0.0.1", "-p", text, "-b", "binlog", "-f0", NULL};
+    return (Beanstalk){bench_spawn(argv), port};
 }
 
 static inline void *beanstalk_connect(void *server, int number)

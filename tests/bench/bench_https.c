@@ -13,7 +13,6 @@
 
 typedef struct {
     GPid pid;
-    FILE *log;
     int port;
     gnutls_certificate_credentials_t credentials;
     gint submitted;
@@ -25,31 +24,17 @@ typedef struct {
     char reply[4 * BENCH_JOB_SIZE];
 } Client;
 
-static void make_files(void)
+static Grader grader_start(void)
 {
-    bench_require(g_mkdir_with_parents("problems/noop/cases", 0700) == 0 &&
-                      g_file_set_contents("problems/noop/cases/1.in", "1\n", -1, NULL) &&
-                      g_file_set_contents("problems/noop/cases/1.out", "1\n", -1, NULL),
-                  "write a problem");
     bench_require(authority_init("certs", (const char *const[]){NULL}, 1, NULL) &&
                       authority_issue("certs", "bench", ROLE_ADMIN, 1, NULL),
                   "make certificates");
-}
-
-static Grader grader_start(const char *program)
-{
-    const char *const argv[] = {program,    "serve",     "--state",  "state",     "--problems",
-                                "problems", "--runners", "0",        "--listen",  "127.0.0.1:0",
-                                "--certs",  "certs",     "--config", "/dev/null", NULL};
-    int errors = -1;
-    Grader grader = {.pid = bench_spawn(argv, &errors)};
-    grader.log = fdopen(errors, "r");
-    char line[256];
-    while (!grader.port) {
-        bench_require(grader.log && fgets(line, sizeof line, grader.log), "start the grader");
-        if (strstr(line, "Listening on"))
-            grader.port = (int)g_ascii_strtoll(strrchr(line, ':') + 1, NULL, 10);
-    }
+    Grader grader = {.port = bench_free_port()};
+    g_autofree char *program = bench_program(), *port = g_strdup_printf("%d", grader.port);
+    const char *const argv[] = {program,    "serve",     "-f",        "--state",     "state",   "--problems",
+                                "problems", "--runners", "0",         "--listen",    port,      "--certs",
+                                "certs",    "--config",  "/dev/null", "--log-level", "warning", NULL};
+    grader.pid = bench_spawn(argv);
     bench_require(gnutls_certificate_allocate_credentials(&grader.credentials) == 0 &&
                       gnutls_certificate_set_x509_trust_file(grader.credentials, "certs/ca.pem", GNUTLS_X509_FMT_PEM) >
                           0 &&
@@ -89,7 +74,8 @@ static void *client_connect(void *server, int number)
                       gnutls_credentials_set(client->session, GNUTLS_CRD_CERTIFICATE, client->grader->credentials) == 0,
                   "set up TLS");
     gnutls_session_set_verify_cert(client->session, "localhost", 0);
-    gnutls_transport_set_int(client->session, bench_connect(client->grader->port));
+    int fd = bench_connect(client->grader->port);
+    gnutls_transport_set_int(client->session, fd);
     bench_require(gnutls_handshake(client->session) == 0, "shake hands");
     ask(client, "GET /grader/status/", "text/plain", "");
     return client;
@@ -129,13 +115,9 @@ static void check_every_run_is_final(Grader *grader)
 
 int main(void)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *program = g_canonicalize_filename("../../gradefs", self);
-    g_autofree char *folder = g_dir_make_tmp("bench-https-XXXXXX", NULL);
-    bench_require(folder && chdir(folder) == 0, "make a folder");
-    make_files();
-    Grader grader = grader_start(program);
-    Beanstalk beanstalk = beanstalk_start(folder);
+    g_autofree char *folder = bench_enter_folder();
+    Grader grader = grader_start();
+    Beanstalk beanstalk = beanstalk_start();
 
     Contender ours = {client_connect, client_cycle, client_close, &grader}, baseline = beanstalk_contender(&beanstalk);
     bench_row("https cycles, 16 clients", &ours, &baseline, BENCH_CLIENTS);
@@ -144,7 +126,6 @@ int main(void)
 
     bench_stop(beanstalk.pid);
     bench_stop(grader.pid);
-    fclose(grader.log);
     gnutls_certificate_free_credentials(grader.credentials);
     bench_require(file_remove_tree(folder, NULL), "remove the folder");
     return 0;

@@ -8,7 +8,7 @@ int main(void)
     g_autofree char *folder = bench_enter_folder();
     Mounted grader = {.name = "mnt"};
     mounted_start(&grader);
-    Beanstalk beanstalk = beanstalk_start(folder);
+    Beanstalk beanstalk = beanstalk_start();
 
     Contender ours = {mount_connect, mount_cycle, g_free, &grader}, baseline = beanstalk_contender(&beanstalk);
     bench_row("mount cycles, 16 clients", &ours, &baseline, BENCH_CLIENTS);

@@ -19,27 +19,15 @@ typedef struct {
     int number;
 } MountClient;
 
-/* Goes to a new folder with a problem "noop" in problems/, and returns that folder. */
-static inline char *bench_enter_folder(void)
-{
-    char *folder = g_dir_make_tmp("gradefs-bench-XXXXXX", NULL);
-    bench_require(folder && chdir(folder) == 0 && g_mkdir_with_parents("problems/noop/cases", 0700) == 0 &&
-                      g_file_set_contents("problems/noop/cases/1.in", "1\n", -1, NULL) &&
-                      g_file_set_contents("problems/noop/cases/1.out", "1\n", -1, NULL),
-                  "write a problem");
-    return folder;
-}
-
 static inline void mounted_start(Mounted *grader)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *program = g_canonicalize_filename("../../gradefs", self);
+    g_autofree char *program = bench_program();
     g_autofree char *state = g_strconcat(grader->name, ".state", NULL);
     g_autofree char *status = g_build_filename(grader->name, "status", NULL);
     const char *const argv[] = {program,    "mount",      grader->name,  "-f",        "--state",
                                 state,      "--problems", "problems",    "--runners", "0",
                                 "--config", "/dev/null",  "--log-level", "warning",   NULL};
-    grader->pid = bench_spawn(argv, NULL);
+    grader->pid = bench_spawn(argv);
     while (access(status, F_OK) != 0) {
         bench_require(waitpid(grader->pid, NULL, WNOHANG) == 0, "start the grader");
         g_usleep(200);
