@@ -1,149 +1,28 @@
 /* What the ledger tells, against the tables that were written with it. Each rule is a query for its own violations. */
 #include "grader/audit/internal.h"
 
-#define FIELD(name) "json_extract(line, '$." name "')"
-#define DECIMAL(fraction) "(CAST(" fraction " AS REAL) / substr(" fraction ", instr(" fraction ", '/') + 1))"
-#define RESULT_FIELDS "run_id, serial, attempt, verdict, score, line"
+/* `moves` are the lines that open a run (submitted, rejudged) or close it (a result), and `finals` the latter.
+ * The tables are kept in SQLite's temporary files, so memory does not grow with the ledger. */
+static const char *const WORKING_TABLES[] = {
+    "CREATE TEMP TABLE lines AS SELECT seq, line->>'event' event, line->>'run_id' run_id, line->>'owner' owner,"
+    "  line->>'name' name, line->>'problem' problem, line->>'version' version, line->>'sha256' sha256,"
+    "  line->>'attempt' attempt, line->>'verdict' verdict, line->>'score' score FROM ledger WHERE json_valid(line)",
 
-/* These are kept in SQLite's temporary files, so memory does not grow with the ledger.
- * `moves` are the lines that open a run (submitted, rejudged) or close it (a result), and `finals` the latter. */
-static const char
-    WORKING_TABLES[] =
-        "CREATE TEMP TABLE lines AS SELECT seq, " FIELD("event") " event, " FIELD("run_id") " run_id, " FIELD("owner") " owner, " FIELD("name") " name, " FIELD("problem") " problem, " FIELD("version") " version, " FIELD(
-            "sha256") " sha256, " FIELD("attempt") " attempt, " FIELD("verdict") " verdict, " FIELD("score") " score"
-                                                                                                             "  FROM "
-                                                                                                             "ledger "
-                                                                                                             "WHERE "
-                                                                                                             "json_"
-                                                                                                             "valid("
-                                                                                                             "line);"
-                                                                                                             "CREATE "
-                                                                                                             "TEMP "
-                                                                                                             "TABLE "
-                                                                                                             "moves "
-                                                                                                             "(run_id "
-                                                                                                             "INTEGER, "
-                                                                                                             "seq "
-                                                                                                             "INTEGER, "
-                                                                                                             "event, "
-                                                                                                             "closes, "
-                                                                                                             "problem, "
-                                                                                                             "version, "
-                                                                                                             "sha256,"
-                                                                                                             "  "
-                                                                                                             "PRIMARY "
-                                                                                                             "KEY "
-                                                                                                             "(run_id, "
-                                                                                                             "seq)) "
-                                                                                                             "WITHOUT "
-                                                                                                             "ROWID;"
-                                                                                                             "INSERT "
-                                                                                                             "INTO "
-                                                                                                             "moves "
-                                                                                                             "SELECT "
-                                                                                                             "run_id, "
-                                                                                                             "seq, "
-                                                                                                             "event, "
-                                                                                                             "verdict "
-                                                                                                             "IS NOT "
-                                                                                                             "NULL, "
-                                                                                                             "problem, "
-                                                                                                             "version, "
-                                                                                                             "sha256 "
-                                                                                                             "FROM "
-                                                                                                             "lines"
-                                                                                                             "  WHERE "
-                                                                                                             "run_id "
-                                                                                                             "IS NOT "
-                                                                                                             "NULL AND "
-                                                                                                             "(event "
-                                                                                                             "IN "
-                                                                                                             "('"
-                                                                                                             "submitted"
-                                                                                                             "', "
-                                                                                                             "'rejudged"
-                                                                                                             "') OR "
-                                                                                                             "verdict "
-                                                                                                             "IS NOT "
-                                                                                                             "NULL);"
-                                                                                                             "CREATE "
-                                                                                                             "TEMP "
-                                                                                                             "TABLE "
-                                                                                                             "finals "
-                                                                                                             "(run_id "
-                                                                                                             "INTEGER, "
-                                                                                                             "serial "
-                                                                                                             "INTEGER, "
-                                                                                                             "seq, "
-                                                                                                             "attempt, "
-                                                                                                             "verdict, "
-                                                                                                             "score,"
-                                                                                                             "  "
-                                                                                                             "PRIMARY "
-                                                                                                             "KEY "
-                                                                                                             "(run_id, "
-                                                                                                             "serial)) "
-                                                                                                             "WITHOUT "
-                                                                                                             "ROWID;"
-                                                                                                             "INSERT "
-                                                                                                             "INTO "
-                                                                                                             "finals "
-                                                                                                             "SELECT "
-                                                                                                             "run_id, "
-                                                                                                             "row_"
-                                                                                                             "number() "
-                                                                                                             "OVER "
-                                                                                                             "(PARTITIO"
-                                                                                                             "N BY "
-                                                                                                             "run_id "
-                                                                                                             "ORDER BY "
-                                                                                                             "seq), "
-                                                                                                             "seq, "
-                                                                                                             "attempt, "
-                                                                                                             "verdict,"
-                                                                                                             "  score "
-                                                                                                             "FROM "
-                                                                                                             "lines "
-                                                                                                             "WHERE "
-                                                                                                             "run_id "
-                                                                                                             "IS NOT "
-                                                                                                             "NULL AND "
-                                                                                                             "verdict "
-                                                                                                             "IS NOT "
-                                                                                                             "NULL;"
-                                                                                                             "CREATE "
-                                                                                                             "TEMP "
-                                                                                                             "TABLE "
-                                                                                                             "stored "
-                                                                                                             "(run_id "
-                                                                                                             "INTEGER, "
-                                                                                                             "serial "
-                                                                                                             "INTEGER, "
-                                                                                                             "attempt, "
-                                                                                                             "verdict, "
-                                                                                                             "score, "
-                                                                                                             "line);"
-                                                                                                             "INSERT "
-                                                                                                             "INTO "
-                                                                                                             "stored "
-                                                                                                             "SELECT"
-                                                                                                             " " RESULT_FIELDS
-                                                                                                             " FROM "
-                                                                                                             "results "
-                                                                                                             "UNION "
-                                                                                                             "ALL "
-                                                                                                             "SELECT"
-                                                                                                             " " RESULT_FIELDS
-                                                                                                             " FROM "
-                                                                                                             "history;"
-                                                                                                             "CREATE "
-                                                                                                             "INDEX "
-                                                                                                             "stored_"
-                                                                                                             "by_run "
-                                                                                                             "ON "
-                                                                                                             "stored "
-                                                                                                             "(run_id, "
-                                                                                                             "serial);";
+    "CREATE TEMP TABLE moves (run_id INTEGER, seq INTEGER, event, closes, problem, version, sha256,"
+    "  PRIMARY KEY (run_id, seq)) WITHOUT ROWID;"
+    "INSERT INTO moves SELECT run_id, seq, event, verdict IS NOT NULL, problem, version, sha256 FROM lines"
+    "  WHERE run_id IS NOT NULL AND (event IN ('submitted', 'rejudged') OR verdict IS NOT NULL)",
+
+    "CREATE TEMP TABLE finals (run_id INTEGER, serial INTEGER, seq, attempt, verdict, score,"
+    "  PRIMARY KEY (run_id, serial)) WITHOUT ROWID;"
+    "INSERT INTO finals SELECT run_id, row_number() OVER (PARTITION BY run_id ORDER BY seq), seq, attempt, verdict,"
+    "  score FROM lines WHERE run_id IS NOT NULL AND verdict IS NOT NULL",
+
+    "CREATE TEMP TABLE stored (run_id INTEGER, serial INTEGER, attempt, verdict, score, line);"
+    "INSERT INTO stored SELECT run_id, serial, attempt, verdict, score, line FROM results"
+    "  UNION ALL SELECT run_id, serial, attempt, verdict, score, line FROM history;"
+    "CREATE INDEX stored_by_run ON stored (run_id, serial)",
+};
 
 static const char *const RULES[] = {
     /* Runs */
@@ -179,7 +58,7 @@ static const char *const RULES[] = {
     "SELECT format('Result %d of run %d is missing, or is not what line %d of the ledger says.', serial, run_id, seq)"
     "  FROM finals f LEFT JOIN stored s USING (run_id, serial)"
     "  WHERE s.verdict IS NOT f.verdict OR s.attempt != f.attempt OR s.line NOT LIKE f.verdict || ' %'"
-    "  OR abs(" DECIMAL("s.score") " - f.score) > 1e-9",
+    "  OR abs(CAST(s.score AS REAL) / substr(s.score, instr(s.score, '/') + 1) - f.score) > 1e-9",
 
     "SELECT format('Result %d of run %d is not in the ledger.', serial, run_id)"
     "  FROM stored LEFT JOIN finals USING (run_id, serial) WHERE seq IS NULL",
@@ -210,7 +89,8 @@ static const char *const RULES[] = {
 
 void check_agreement(Check *check)
 {
-    db_script(check->db, WORKING_TABLES);
+    for (size_t i = 0; i < G_N_ELEMENTS(WORKING_TABLES); i++)
+        db_script(check->db, WORKING_TABLES[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         check_query(check, RULES[i]);
 }

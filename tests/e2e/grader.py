@@ -21,6 +21,10 @@ def need_fuse():
         pytest.skip("/dev/fuse cannot be opened")
 
 
+class Exited(AssertionError):
+    """A daemon ended before it was ready."""
+
+
 class Daemon:
     """A gradefs process in the foreground, whose start returns once it has said that it is ready."""
 
@@ -48,7 +52,8 @@ class Daemon:
         return self
 
     def _is_ready(self, ready):
-        assert self.process.poll() is None, f"it exited with {self.process.returncode}:\n{self.log.read_text()}"
+        if self.process.poll() is not None:
+            raise Exited(f"it exited with {self.process.returncode}:\n{self.log.read_text()}")
         try:
             return ready.recv(64) == b"READY=1"
         except TimeoutError:

@@ -1,0 +1,210 @@
+"""The disk under the state folder loses power, or fills up. Each test mounts a small disk of its own."""
+import contextlib
+import errno
+import fcntl
+import os
+import random
+import shutil
+import signal
+import struct
+import subprocess
+import time
+
+import pytest
+
+from grader import AC, Grader
+from harness import GRADEFS, PROBLEMS, SUM_PY, eventually, gradefs
+from queueing import assert_clean, attempts, grade, refused, rejudge
+from witness import Witness, bare_grader
+
+EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING = 0x8004587d, 2
+
+
+def system(*command):
+    subprocess.run(command, check=True, timeout=60)
+
+
+class Disk:
+    def __init__(self, folder, kind):
+        if os.geteuid() != 0 or not os.path.exists("/dev/loop-control"):
+            pytest.skip("a disk of the test's own needs root and loop devices")
+        self.path, self.image = folder / "disk", folder / "disk.img"
+        self.path.mkdir()
+        if kind == "tmpfs":
+            system("mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", self.path)
+        else:
+            system("mkfs.ext4", "-q", "-b", "4096", self.image, "32M")
+            system("mount", "-o", "loop", self.image, self.path)
+
+    def close(self):
+        system("umount", "--lazy", self.path)
+        self.image.unlink(missing_ok=True)
+
+    def cut_power(self):
+        """All that was not synced is lost."""
+        root = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            device = os.fstat(root).st_dev
+            with open(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/loop/backing_file") as backing:
+                assert self.image.samefile(backing.read().strip())
+            fcntl.ioctl(root, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING))
+        finally:
+            os.close(root)
+
+    def power_on(self):
+        """Mounts a copy, because another test's mount namespace may keep the dead file system alive."""
+        copy = self.image.with_suffix(".copy")
+        system("cp", "--sparse=always", self.image, copy)
+        self.close()
+        copy.rename(self.image)
+        system("mount", "-o", "loop", self.image, self.path)
+
+    def fill(self):
+        with (self.path / "ballast").open("ab", buffering=0) as ballast:
+            for size in (1 << 20, 4096):
+                with refused(errno.ENOSPC):
+                    while True:
+                        os.posix_fallocate(ballast.fileno(), ballast.seek(0, os.SEEK_END), size)
+
+    def make_room(self):
+        (self.path / "ballast").unlink()
+
+
+@pytest.fixture
+def disk(request, tmp_path):
+    with contextlib.closing(Disk(tmp_path, getattr(request, "param", "ext4"))) as mounted:
+        yield mounted
+
+
+def test_power_loss_under_load_loses_nothing_acknowledged(disk, tmp_path):
+    moments = random.Random(1)
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        witness = Witness(g)
+        for _ in range(8):
+            with witness.busy() as expect_failures:
+                time.sleep(moments.uniform(0, 0.1))
+                expect_failures()
+                # The daemon stops in the same instant as its disk.
+                g.process.send_signal(signal.SIGSTOP)
+                os.waitid(os.P_PID, g.process.pid, os.WSTOPPED)
+                disk.cut_power()
+            disk.power_on()
+            assert_clean(g.state)
+            g.start()
+        witness.finish_and_verify()
+
+
+def test_uploaded_problem_and_backup_outlive_a_power_loss(disk, tmp_path):
+    package = shutil.make_archive(tmp_path / "sum", "zip", PROBLEMS / "sum")
+    with Grader(tmp_path, state=disk.path / "state", problems=None, runners=0) as g:
+        shutil.copyfile(package, g / "problems/sum.zip")
+        assert g.wait("sum.zip").startswith("INSTALLED")
+        for state in (g.state, disk.path / "backup"):
+            if state != g.state:
+                gradefs("backup", g.state, state)
+            disk.cut_power()
+            g.kill()
+            disk.power_on()
+            assert gradefs("fsck", state).stdout == "clean: runs=0 lines=1 blobs=0 versions=1\n"
+            g.start()
+        assert g.read("problems/sum/cases/small.in") == (PROBLEMS / "sum/cases/small.in").read_text()
+
+
+def fill_for_good(disk, g):
+    """The grader answers a full disk by giving back the room that its log took, so that is filled too."""
+    for _ in range(2):
+        disk.fill()
+        g.status()
+
+
+@pytest.mark.parametrize("disk", ["ext4", "tmpfs"], indirect=True)
+def test_full_disk_refuses_writes_serves_reads_and_recovers_by_itself(disk, tmp_path):
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        grade(g, "sum.old.py")
+        g.submit("sum.running.py", "pass")
+        claim = g.claim()
+        views = ["ledger", "scores.csv", "verdicts/sum.old.py", "results/sum.old.py", "runs/2/source"]
+        before = [g.read(view) for view in views]
+        with (g / "queue/new/sum.old.py").open("w") as opened_in_time:
+            opened_in_time.write("# another\n")
+            fill_for_good(disk, g)
+        assert g.wait("sum.old.py").startswith("REJECTED") and "disk" in g.wait("sum.old.py")
+        for write in (lambda: g.submit("sum.new.py", "pass"), lambda: (g / "queue/new/sum.new.py").write_text("pass"),
+                      lambda: (g / "problems/new.zip").write_text("zip"), lambda: rejudge(g, 1),
+                      lambda: g.finish(claim, AC)):
+            with refused(errno.ENOSPC):
+                write()
+        assert [g.read(view) for view in views] == before and g.read("runs/2/state") == "running\n"
+        assert "full" in g.status()["store_error"] and "gradefs_store_failing 1\n" in g.read("metrics")
+        assert_clean(g.state)
+
+        disk.make_room()
+        g.finish(claim)
+        grade(g, "sum.new.py")
+        assert [g.wait(f"sum.{name}.py").split()[-1] for name in ("running", "new")] == ["run=2", "run=3"]
+        assert g.status()["store_error"] is None and "gradefs_store_failing 0\n" in g.read("metrics")
+    assert_clean(g.state)
+
+
+def test_status_says_that_the_disk_is_full_before_any_write_has_failed(disk, tmp_path):
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        fill_for_good(disk, g)
+        assert "full" in g.status()["store_error"] and "gradefs_store_failing 1\n" in g.read("metrics")
+        disk.make_room()
+        assert g.status()["store_error"] is None
+
+
+def test_submissions_that_fill_the_disk_leave_room_for_a_result(disk, tmp_path):
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        witness = Witness(g)
+        (disk.path / "spare").write_bytes(bytes(1 << 20))
+        fill_for_good(disk, g)
+        (disk.path / "spare").unlink()
+        with refused(errno.ENOSPC):
+            while True:
+                witness.submit()
+        witness.grade()
+        disk.make_room()
+        witness.finish_and_verify()
+
+
+def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt(disk, tmp_path):
+    with Grader(tmp_path, state=disk.path / "state", runners=0, max_attempts=1) as g:
+        g.submit("sum.py", SUM_PY)
+        fill_for_good(disk, g)
+        with subprocess.Popen([GRADEFS, "runner", "--mount", g.mount, "--slots", "1"]) as runner:
+            try:
+                eventually(lambda: "gradefs.db is full" in g.status()["store_error"])
+                disk.make_room()
+                assert g.wait("sum.py").startswith("AC 1 ")
+            finally:
+                runner.terminate()
+    assert_clean(g.state)
+
+
+def test_embedded_runner_carries_on_when_there_is_room_again(disk, tmp_path):
+    with Grader(tmp_path, state=disk.path / "state", runners=1, max_attempts=1) as g:
+        [runner] = eventually(lambda: subprocess.run(["pgrep", "-P", str(g.process.pid), "-f", "embedded"],
+                                                     capture_output=True).stdout.split())
+        os.kill(int(runner), signal.SIGSTOP)
+        try:
+            g.submit("sum.py", SUM_PY)
+            fill_for_good(disk, g)
+        finally:
+            os.kill(int(runner), signal.SIGCONT)
+        eventually(lambda: "gradefs.db is full" in g.status()["store_error"])
+        disk.make_room()
+        assert g.wait("sum.py").startswith("AC 1 ") and attempts(g, "sum.py")[-1]["status"] == "ok"
+    assert_clean(g.state)
+
+
+def test_start_or_backup_on_a_full_disk_says_so_and_harms_nothing(disk, tmp_path):
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        grade(g, "sum.py")
+        g.stop()
+        disk.fill()
+        assert "is full" in gradefs(*g.arguments, status=4).stderr
+        assert "space" in gradefs("backup", g.state, disk.path / "backup", status=4).stderr
+        assert sorted(os.listdir(disk.path)) == ["ballast", "lost+found", "state"]
+        disk.make_room()
+        assert g.start().wait("sum.py").startswith("AC 1 ")
