@@ -35,6 +35,7 @@ char block[MIB];
 int ok_if(int condition) { return puts(condition ? "ok" : "no") < 0; }
 void spin(double seconds) { while (clock() < seconds * CLOCKS_PER_SEC) for (volatile int i = 0; i < 20000; i++); }
 void *spin_long(void *unused) { spin(20); return NULL; }
+void *rest(void *unused) { sleep(60); return NULL; }
 void touch(volatile char *memory, long size) { for (long i = 0; i < size; i += 4096) memory[i] = 1; }
 int recurse(int kib) { volatile char frame[1000]; frame[0] = 1; return kib ? recurse(kib - 1) + frame[0] : 0; }
 int matches(const char *pattern) { glob_t found; return glob(pattern, 0, NULL, &found) ? 0 : found.gl_pathc; }
@@ -69,6 +70,12 @@ UNHURRIED = [
             if (child < 0) return errno;
             if (child == 0) syscall(SYS_exit, 0);
         }
+        return ok_if(1);""", {"exit_status": 11}),
+    Act("makes_many_threads", "RTE", """
+        pthread_t thread;
+        pthread_attr_t small;
+        if (pthread_attr_init(&small) || pthread_attr_setstacksize(&small, 1 << 17)) return 1;
+        for (int i = 0; i < 400; i++) if ((errno = pthread_create(&thread, &small, rest, NULL))) return errno;
         return ok_if(1);""", {"exit_status": 11}),
     Act("leaves_a_child_holding_stdout", "AC", "if (!fork()) { setsid(); sleep(600); } return ok_if(1);"),
     Act("floods_stdout", "OLE", "flood(1, 256); return ok_if(1);"),

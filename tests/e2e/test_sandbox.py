@@ -81,6 +81,17 @@ def test_huge_arrays_and_attacks_on_the_compiler_get_their_verdicts(host):
     assert max(len(result.get("compile_error") or "") for result in results.values()) < 66 << 10
 
 
+@on()
+def test_program_that_waits_for_its_waiting_interactor_is_stopped(host):
+    problem = write_tree(host.folder / "problem", {
+        "problem.yaml": "problem_format_version: 2023-07\ntype: interactive\nlimits: {time_limit: 0.1}\n",
+        "output_validator/waits.c": "int getchar(void); int main(void) { return getchar() < 0 ? 43 : 42; }\n",
+        "data/secret/1.in": "", "data/secret/1.ans": ""})
+    results = host.judge(problem, {"waits.c": "int getchar(void); int main(void) { getchar(); }\n",
+                                   "speaks.c": 'int puts(const char *); int main(void) { puts("ok"); }\n'})
+    assert [result["verdict"] for result in results.values()] == ["TLE", "AC"]
+
+
 @on("user-none")
 def test_every_toolchain_works_without_root_or_cgroups(host):
     results = host.judge(make_problem(host, [NORMAL], memory=256 << 20), programs.LANGUAGES)
