@@ -73,7 +73,7 @@ Inode *inode_find(FuseDoor *door, const char *path, bool is_folder, uid_t uid);
 Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struct fuse_entry_param *entry);
 void inode_forget(FuseDoor *door, Inode *inode, guint64 lookups);
 void inode_move(FuseDoor *door, Inode *inode, const char *path); /* NULL: it has no name any more */
-void inode_free(void *inode);
+void inode_free(void *data);
 void reply_attributes(fuse_req_t req, const Inode *inode, const TreeStat *stat);
 ino_t path_number(const char *path);
 
@@ -91,7 +91,7 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
 void op_opendir(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
 void op_readdir(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct fuse_file_info *info);
 void op_releasedir(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
-void folder_free(void *folder);
+void folder_free(void *data);
 
 /* An open file. */
 typedef struct {

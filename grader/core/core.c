@@ -38,8 +38,10 @@ void core_post(Core *core, void (*task)(void *data), void *data)
 
 static bool has_posted(Core *core)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->posted_lock);
-    return core->posted->len > 0;
+    g_mutex_lock(&core->posted_lock);
+    bool any = core->posted->len > 0;
+    g_mutex_unlock(&core->posted_lock);
+    return any;
 }
 
 static void run_posted(Core *core)

@@ -125,10 +125,10 @@ void attempts_give_up(Core *core);
 void claim_free(Core *core, Claim *claim);
 bool claim_refuse(Claim *claim, GError *cause, GError **error); /* notes `cause`, and passes it on */
 Leftovers *leftovers_of(Core *core, gint64 run_id, bool create);
-void leftovers_free(void *leftovers);
+void leftovers_free(void *data);
 
 /* runners.c */
-void runner_free(void *runner);
+void runner_free(void *data);
 void runners_expire(Core *core, gint64 now);
 bool lane_is_served(Core *core, const Lane *lane);
 

@@ -134,7 +134,7 @@ struct HttpRequest {
 /* connection.c */
 void connection_notify(void *server, struct MHD_Connection *handle, void **context,
                        enum MHD_ConnectionNotificationCode code);
-gboolean connection_notice_hang_ups(int fd, GIOCondition condition, void *server);
+gboolean connection_notice_hang_ups(int fd, GIOCondition condition, void *data);
 void connection_set_timeout(Connection *connection, gint64 timeout);
 void connection_unref(Connection *connection);
 
@@ -144,8 +144,7 @@ bool request_route(HttpRequest *request, const char *path, const char *method, G
 /* exchange.c: the listener's side. request_suspend needs the lock. */
 enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *path, const char *method,
                                  const char *version, const char *piece, size_t *size, void **context);
-void exchange_complete(void *server, struct MHD_Connection *handle, void **context,
-                       enum MHD_RequestTerminationCode code);
+void exchange_complete(void *data, struct MHD_Connection *handle, void **context, enum MHD_RequestTerminationCode code);
 void request_suspend(HttpRequest *request);
 
 /* request.c: the core's side. request_signal and request_fail need the lock; request_wake must not have it. */

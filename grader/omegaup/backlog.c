@@ -29,7 +29,8 @@ gint64 backlog_length(const Backlog *backlog)
 
 bool backlog_remove(Backlog *backlog, gint64 id)
 {
-    return g_tree_remove(backlog->fresh, GSIZE_TO_POINTER(id)) || g_tree_remove(backlog->rejudges, GSIZE_TO_POINTER(id));
+    return g_tree_remove(backlog->fresh, GSIZE_TO_POINTER(id)) ||
+           g_tree_remove(backlog->rejudges, GSIZE_TO_POINTER(id));
 }
 
 void backlog_add(Backlog *backlog, gint64 id, bool fresh)

@@ -12,7 +12,8 @@ from https import certificates_fixture, server_fixture  # noqa: F401
 
 
 def openssl(*arguments, **options):
-    return subprocess.run(["openssl", *map(str, arguments)], check=True, capture_output=True, text=True, **options).stdout
+    return subprocess.run(["openssl", *map(str, arguments)], check=True, capture_output=True, text=True,
+                          **options).stdout
 
 
 def signed_by(authority, folder, subject, days=1):
@@ -20,8 +21,8 @@ def signed_by(authority, folder, subject, days=1):
     key, certificate = folder / "key.pem", folder / "cert.pem"
     request = openssl("req", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-subj",
                       subject)
-    openssl("x509", "-req", "-CA", authority / "ca.pem", "-CAkey", authority / "ca-key.pem", "-set_serial", "5", "-days",
-            days, "-out", certificate, input=request)
+    openssl("x509", "-req", "-CA", authority / "ca.pem", "-CAkey", authority / "ca-key.pem", "-set_serial", "5",
+            "-days", days, "-out", certificate, input=request)
     return trusting(authority, certificate, key)
 
 
@@ -67,7 +68,7 @@ def test_mistakes_are_refused_with_the_way_out(tmp_path, certificates):
         (["issue", tmp_path, "x", "--role", "admin"], 3, "certs init"),
         (["init", tmp_path / "c", "a,DNS:b"], 2, "not a host name"),
         (["revoke", folder, "nobody"], 3, "no certificate"),
-        (["renew", folder], 2, "init, issue or revoke"),
+        (["renew", folder], 2, "gradefs certs --help"),
     ]:
         assert words in gradefs("certs", *arguments, status=status).stderr
     assert not list(tmp_path.iterdir()) and not (folder / "x").exists()

@@ -26,7 +26,8 @@ def test_a_body_past_its_limit_is_refused_by_name(tmp_path, certificates):
         assert admin.post(NEW, "#" * 1025).status == 413
         assert admin.post(NEW, "#" * 1024).status == 200
         job = admin.claim()
-        for path, name in [(NEW, "max_output_source"), ("/run/grade/", "max_request"), (results_path(job), "max_results")]:
+        for path, name in [(NEW, "max_output_source"), ("/run/grade/", "max_request"),
+                           (results_path(job), "max_results")]:
             unsent = server.client("admin").begin(path, {**MULTIPART, "Content-Length": str(2 ** 40)}).reply()
             for reply in (unsent, admin.post(path, multipart({"files.zip": "x" * 200000}), MULTIPART)):
                 assert reply.status == 413 and name in reply.reason

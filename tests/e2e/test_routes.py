@@ -172,7 +172,8 @@ def test_a_bad_upload_changes_nothing_unless_it_was_streamed(server, site, runne
     job = runner.claim()
     whole = multipart({"details.json": AC})
     for body, headers in [(whole.removesuffix(CLOSING), MULTIPART), (whole[:-5], MULTIPART), (whole[:40], MULTIPART),
-                          (b"", MULTIPART), (AC, MULTIPART), (AC, JSON), (whole, {"Content-Type": "multipart/form-data"}),
+                          (b"", MULTIPART), (AC, MULTIPART), (AC, JSON),
+                          (whole, {"Content-Type": "multipart/form-data"}),
                           (multipart({"details.json": "{"}), MULTIPART),
                           (multipart({"details.json": '{"verdict":"XX","score":1}'}), MULTIPART),
                           (multipart({"details.json": '{"verdict":"AC","score":7}'}), MULTIPART)]:
@@ -219,8 +220,9 @@ def test_bad_requests_get_a_reason_and_change_nothing(server):
         *[("POST", "/run/resource/", {"run_id": 1, "filename": name}, 400, "plain name")
           for name in ("", ".x", "../ledger.jsonl", "a/b", "details.json\0", None)],
         ("GET", "/submission/source/ABC/", None, 400, "hex"),
-        *[("GET", path, None, 400, "path") for path in ("/input/../metrics", "/input/%2e%2e/x", "/input/a%2Fb", "//metrics",
-                                                        "/metrics%00", "/metrics%", "/input/.", "metrics")],
+        *[("GET", path, None, 400, "path") for path in ("/input/../metrics", "/input/%2e%2e/x", "/input/a%2Fb",
+                                                        "//metrics", "/metrics%00", "/metrics%", "/input/.",
+                                                        "metrics")],
         ("GET", "/run/request/?wait=soon", None, 400, "30s"),
         ("POST", "/run/x/results/", "", 404, "attempt"),
         ("GET", "/debug/vars", None, 404, "no route"),
@@ -266,7 +268,8 @@ def test_an_ephemeral_run_streams_its_progress_and_its_files(server, site, runne
 
 
 def test_an_ephemeral_run_outlives_its_client(site, runner):
-    token = site.send("POST", "/ephemeral/run/new/", INLINE, JSON).link.getresponse().headers["X-OmegaUp-EphemeralToken"]
+    reply = site.send("POST", "/ephemeral/run/new/", INLINE, JSON).link.getresponse()
+    token = reply.headers["X-OmegaUp-EphemeralToken"]
     site.close()
     runner.finish(runner.claim())
     assert site.get(f"/ephemeral/run/{token}/details.json").json["verdict"] == "AC"

@@ -1,4 +1,4 @@
-"""gradefs runner --url: real grading across a connection, and what becomes of a run when either end or the link fails."""
+"""gradefs runner --url: grading across a connection, and what becomes of a run when either end or the link fails."""
 import contextlib
 import io
 import json
