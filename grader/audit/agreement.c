@@ -46,6 +46,9 @@ static const char *const RULES[] = {
     "SELECT format('Run %d is queued, but does not exist.', run_id) FROM unfinished"
     "  WHERE run_id NOT IN (SELECT id FROM runs)",
 
+    "SELECT format('Run %d is lost: it is queued at a priority that does not exist.', run_id) FROM unfinished"
+    "  WHERE level NOT BETWEEN 0 AND 3",
+
     /* Exactly once */
     "SELECT format('Line %d of the ledger gives run %d a second result without a rejudge.', seq, run_id)"
     "  FROM (SELECT *, lag(closes) OVER (PARTITION BY run_id ORDER BY seq) closed FROM moves) WHERE closes AND closed",

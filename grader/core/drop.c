@@ -1,6 +1,5 @@
 /* Drops: from the opening of a name to its run, or its refusal. */
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "grader/base/units.h"
 #include "grader/core/internal.h"
@@ -32,12 +31,13 @@ char *name_key(const char *owner, const char *name)
     return g_strconcat(owner, "/", name, NULL);
 }
 
+/* Root too goes by f_bavail: ext4 counts blocks in f_bfree that nobody may have. */
 static bool disk_has_room(Core *core, GError **error)
 {
     struct statvfs disk;
     if (fstatvfs(core->lock, &disk) != 0)
         return fail_errno(error, "Cannot measure the disk that holds %s", core->settings->state);
-    return !disk.f_blocks || (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= RESERVE ||
+    return !disk.f_blocks || disk.f_bavail * disk.f_frsize >= RESERVE ||
            fail(error, ERROR_NO_SPACE, "The grader's disk is full. Submit again when there is room.");
 }
 

@@ -161,6 +161,7 @@ void subscribers_tell(Core *core, gint64 run_id);
 /* status.c: how many runs have this verdict now. */
 #define VERDICT_COUNTER "verdict_"
 gint64 verdict_total(Core *core, Verdict verdict);
+char *store_trouble(Core *core); /* why the last write failed, or the next would be refused; else NULL */
 
 /* metrics.c */
 void delays_note(Core *core, Level level, gint64 delay);

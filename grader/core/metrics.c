@@ -81,8 +81,9 @@ GBytes *core_metrics(Core *core)
     metrics_append(text, "gradefs_results_total", "counter", "Results stored since the start.",
                    core->finished + core->abandoned);
     metrics_append(text, "gradefs_ledger_lines_total", "counter", "Lines in the ledger.", ledger_seq(core->ledger));
-    metrics_append(text, "gradefs_store_failing", "gauge", "Whether the last write to the store failed.",
-                   !!core->fault);
+    g_autofree char *trouble = store_trouble(core);
+    metrics_append(text, "gradefs_store_failing", "gauge", "Whether the disk is full or the last write to it failed.",
+                   !!trouble);
     append_head(text, "gradefs_verdicts", "gauge", "Runs by their present verdict.");
     for (Verdict verdict = VERDICT_OK; verdict-- > 0;)
         g_string_append_printf(text, "gradefs_verdicts{verdict=\"%s\"} %" G_GINT64_FORMAT "\n", verdict_name(verdict),

@@ -62,6 +62,14 @@ static json_t *verdicts(Core *core)
     return totals;
 }
 
+char *store_trouble(Core *core)
+{
+    g_autoptr(GError) full = NULL;
+    if (core->fault)
+        return g_strdup(core->fault->message);
+    return core_has_room(core, &full) ? NULL : g_strdup(full->message);
+}
+
 json_t *core_status(Core *core)
 {
     g_autoptr(GPtrArray) runners = core_runners(core);
@@ -75,15 +83,15 @@ json_t *core_status(Core *core)
         idle += runner->waiting;
         embedded |= runner->embedded;
     }
-    g_autofree char *started = timestamp_text(core->started_at);
-    json_t *status = json_pack("{ss si sb s{so sI sI so so so} sI so s{sI sI} so ss ss}", "status", "ok",
-                               "broadcaster_sockets", 0, "embedded_runner", embedded, "queue", "running", running,
-                               "run_queue_length", (json_int_t)queue_length(&core->queue), "runner_queue_length", idle,
-                               "runners", names, "levels", levels(core), "no_runner", without_runner(core), "runs",
-                               (json_int_t)store_last_run(core->db), "verdicts", verdicts(core), "ledger", "seq",
-                               (json_int_t)ledger_seq(core->ledger), "size", (json_int_t)ledger_size(core->ledger),
-                               "store_error", core->fault ? json_text(core->fault->message, -1) : json_null(),
-                               "started_at", started, "version", GRADEFS_VERSION);
+    g_autofree char *started = timestamp_text(core->started_at), *trouble = store_trouble(core);
+    json_t *status =
+        json_pack("{ss si sb s{so sI sI so so so} sI so s{sI sI} so ss ss}", "status", "ok", "broadcaster_sockets", 0,
+                  "embedded_runner", embedded, "queue", "running", running, "run_queue_length",
+                  (json_int_t)queue_length(&core->queue), "runner_queue_length", idle, "runners", names, "levels",
+                  levels(core), "no_runner", without_runner(core), "runs", (json_int_t)store_last_run(core->db),
+                  "verdicts", verdicts(core), "ledger", "seq", (json_int_t)ledger_seq(core->ledger), "size",
+                  (json_int_t)ledger_size(core->ledger), "store_error", trouble ? json_text(trouble, -1) : json_null(),
+                  "started_at", started, "version", GRADEFS_VERSION);
     for (guint i = 0; i < core->reporters->len; i++) {
         const Reporter *reporter = core->reporters->pdata[i];
         if (reporter->status)

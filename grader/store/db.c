@@ -8,6 +8,7 @@
 #include "grader/base/error.h"
 
 #define BUSY_MILLISECONDS 5000
+#define LOG_INDEX_SIZE 32768
 
 struct Db {
     sqlite3 *handle;
@@ -44,13 +45,28 @@ static gint64 change_time(const char *path)
     return stat(path, &info) == 0 ? info.st_ctim.tv_sec * 1000000000 + info.st_ctim.tv_nsec : 0;
 }
 
-/* Without a write-ahead log nobody has it open, and SQLite would make one just to take its locks. */
+/* The size of one of SQLite's files beside the database, or -1. */
+static gint64 side_file_size(const Db *db, const char *suffix)
+{
+    g_autofree char *path = g_strconcat(db->path, suffix, NULL);
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : -1;
+}
+
+/* It has no write-ahead log, or only what a start on a full disk leaves: an empty one, with no index. */
+static bool is_at_rest(const Db *db)
+{
+    gint64 log = side_file_size(db, "-wal");
+    return log < 0 || (log == 0 && side_file_size(db, "-shm") < LOG_INDEX_SIZE);
+}
+
+/* For a database at rest, SQLite would make a log and its index just to take its locks. */
 static char *uri_for_reading(Db *db)
 {
-    g_autofree char *absolute = g_canonicalize_filename(db->path, NULL), *log = g_strconcat(db->path, "-wal", NULL);
+    g_autofree char *absolute = g_canonicalize_filename(db->path, NULL);
     g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
     gint64 time = change_time(db->path);
-    db->unlocked_since = g_file_test(log, G_FILE_TEST_EXISTS) ? 0 : time;
+    db->unlocked_since = is_at_rest(db) ? time : 0;
     return g_strconcat("file://", escaped, db->unlocked_since ? "?immutable=1" : "", NULL);
 }
 

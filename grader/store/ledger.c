@@ -192,6 +192,11 @@ static bool recover(Ledger *ledger, GError **error)
     struct stat info;
     if (fstat(ledger->fd, &info) != 0)
         return fail_errno(error, "Cannot read %s", ledger->path);
+    if (info.st_size && !ledger->open.seq && !db_has_failed(ledger->db))
+        return fail(error, ERROR_INVALID,
+                    "%s has lines, but the database beside it is new or empty. Restore a backup, or move the file away "
+                    "to start afresh.",
+                    ledger->path);
     gint64 stamp = store_counter(ledger->db, STAMP);
     ledger->synced_seq = ledger_synced(ledger->db);
     gint64 trusted = MAX(0, ledger->synced_seq - LINES_RECHECKED);

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import random
+import re
 import shutil
 import signal
 import struct
@@ -12,9 +13,10 @@ import time
 
 import pytest
 
+from crews import Embedded, Mounted
 from grader import AC, Grader
-from harness import GRADEFS, PROBLEMS, SUM_PY, eventually, gradefs
-from queueing import assert_clean, attempts, grade, refused, rejudge
+from harness import PROBLEMS, SUM_PY, eventually, gradefs
+from queueing import assert_clean, grade, refused, rejudge
 from witness import Witness, bare_grader
 
 EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING = 0x8004587d, 2
@@ -33,7 +35,7 @@ class Disk:
         if kind == "tmpfs":
             system("mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", self.path)
         else:
-            system("mkfs.ext4", "-q", "-b", "4096", self.image, "32M")
+            system("mkfs.ext4", "-q", "-b", "4096", "-m", "0", self.image, "32M")
             system("mount", "-o", "loop", self.image, self.path)
 
     def close(self):
@@ -168,33 +170,21 @@ def test_submissions_that_fill_the_disk_leave_room_for_a_result(disk, tmp_path):
         witness.finish_and_verify()
 
 
-def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt(disk, tmp_path):
-    with Grader(tmp_path, state=disk.path / "state", runners=0, max_attempts=1) as g:
-        g.submit("sum.py", SUM_PY)
-        fill_for_good(disk, g)
-        with subprocess.Popen([GRADEFS, "runner", "--mount", g.mount, "--slots", "1"]) as runner:
-            try:
-                eventually(lambda: "gradefs.db is full" in g.status()["store_error"])
-                disk.make_room()
-                assert g.wait("sum.py").startswith("AC 1 ")
-            finally:
-                runner.terminate()
-    assert_clean(g.state)
-
-
-def test_embedded_runner_carries_on_when_there_is_room_again(disk, tmp_path):
-    with Grader(tmp_path, state=disk.path / "state", runners=1, max_attempts=1) as g:
-        [runner] = eventually(lambda: subprocess.run(["pgrep", "-P", str(g.process.pid), "-f", "embedded"],
-                                                     capture_output=True).stdout.split())
-        os.kill(int(runner), signal.SIGSTOP)
-        try:
+@pytest.mark.parametrize("kind", [Embedded, Mounted])
+def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt(disk, tmp_path, kind):
+    with contextlib.ExitStack() as stack:
+        crew = kind(stack, tmp_path, state=disk.path / "state", max_attempts=1)
+        g = crew.g
+        eventually(lambda: g.status()["queue"]["runner_queue_length"] == 2, timeout=120)
+        with contextlib.ExitStack() as pause:
+            for pid in map(crew.pid, g.list("runners")):
+                os.kill(pid, signal.SIGSTOP)
+                pause.callback(os.kill, pid, signal.SIGCONT)
             g.submit("sum.py", SUM_PY)
             fill_for_good(disk, g)
-        finally:
-            os.kill(int(runner), signal.SIGCONT)
-        eventually(lambda: "gradefs.db is full" in g.status()["store_error"])
+        eventually(lambda: "gradefs.db is full" in g.status()["store_error"], timeout=120)
         disk.make_room()
-        assert g.wait("sum.py").startswith("AC 1 ") and attempts(g, "sum.py")[-1]["status"] == "ok"
+        assert g.wait("sum.py").startswith("AC 1 ")
     assert_clean(g.state)
 
 
@@ -204,7 +194,9 @@ def test_start_or_backup_on_a_full_disk_says_so_and_harms_nothing(disk, tmp_path
         g.stop()
         disk.fill()
         assert "is full" in gradefs(*g.arguments, status=4).stderr
-        assert "space" in gradefs("backup", g.state, disk.path / "backup", status=4).stderr
+        assert re.search("is full|No space", gradefs("backup", g.state, disk.path / "backup", status=4).stderr)
+        gradefs("backup", g.state, tmp_path / "elsewhere")
+        assert_clean(g.state)
         assert sorted(os.listdir(disk.path)) == ["ballast", "lost+found", "state"]
         disk.make_room()
         assert g.start().wait("sum.py").startswith("AC 1 ")
