@@ -4,6 +4,7 @@
 #include "fs/daemon/service.h"
 #include "fs/fuse/door.h"
 #include "fs/tree/local.h"
+#include "fs/web/door.h"
 #include "grader/core/lookup.h"
 #include "grader/core/watch.h"
 #include "grader/http/routes.h"
@@ -27,6 +28,7 @@ typedef struct {
     struct Bridge *bridge;
     HttpServer *server;
     HttpRoutes *routes;
+    WebDoor *web;
     FuseDoor *door;
 } Daemon;
 
@@ -102,6 +104,7 @@ static bool open_https(Daemon *daemon, GError **error)
     if (!daemon->server)
         return false;
     daemon->routes = http_routes_add(daemon->server, daemon->core, hooks);
+    daemon->web = web_door_open(daemon->server, daemon->core, drafts_tree(daemon->drafts));
     if (!http_server_start(daemon->server, error))
         return false;
 #if HAVE_OMEGAUP
@@ -143,6 +146,7 @@ static void take_apart(Daemon *daemon)
     g_clear_pointer(&daemon->door, fuse_door_close);
     g_clear_pointer(&daemon->server, http_server_free);
     g_clear_pointer(&daemon->routes, http_routes_free);
+    g_clear_pointer(&daemon->web, web_door_close);
 #if HAVE_OMEGAUP
     g_clear_pointer(&daemon->bridge, bridge_free);
 #endif
@@ -167,8 +171,7 @@ static bool serve(Service *service, void *data, GError **error)
     return started;
 }
 
-/* The daemon would wait for itself. */
-static bool check_outside(const char *mountpoint, const char *folder, const char *setting, GError **error)
+bool daemon_check_outside(const char *mountpoint, const char *folder, const char *setting, GError **error)
 {
     g_autofree char *inside = g_strconcat(mountpoint, "/", NULL), *path = g_strconcat(folder, "/", NULL);
     return !folder || !g_str_has_prefix(path, inside) ||
@@ -179,10 +182,10 @@ static bool check_outside(const char *mountpoint, const char *folder, const char
 bool daemon_run(const Settings *settings, const char *mountpoint, bool foreground, GError **error)
 {
     g_autofree char *absolute = mountpoint ? g_canonicalize_filename(mountpoint, NULL) : NULL;
-    if (absolute && !(check_outside(absolute, settings->state, "state", error) &&
-                      check_outside(absolute, settings->problems, "problems", error) &&
-                      check_outside(absolute, settings->cache, "cache", error) &&
-                      check_outside(absolute, settings->certs, "certs", error)))
+    if (absolute && !(daemon_check_outside(absolute, settings->state, "state", error) &&
+                      daemon_check_outside(absolute, settings->problems, "problems", error) &&
+                      daemon_check_outside(absolute, settings->cache, "cache", error) &&
+                      daemon_check_outside(absolute, settings->certs, "certs", error)))
         return false;
     sandbox_claim_cgroup(settings);
     g_autofree char *log = foreground ? NULL : g_build_filename(settings->state, LOG_FILE, NULL);

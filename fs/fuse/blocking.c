@@ -80,6 +80,7 @@ static void fetch(File *file)
     file->fetch = tree_call_new(TREE_READ, &file->caller, file->path, fetched,
                                 g_memdup2(&(Fetch){file->door, file}, sizeof(Fetch)));
     file->fetch->offset = file->position;
+    file->fetch->waits = true;
     tree_start(file->door->tree, file->fetch);
 }
 

@@ -73,6 +73,8 @@ struct TreeCall {
     char *cursor;
     GBytes *data;
     TreeHold *hold;
+    bool waits;   /* a read that is expected to block */
+    bool unheard; /* a write whose program has gone on, so its later calls must not overtake it */
 
     GError *error;
     TreeStat stat;

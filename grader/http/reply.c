@@ -132,13 +132,18 @@ static ssize_t read_stream(void *data, uint64_t position, char *buffer, size_t r
     return (ssize_t)filled;
 }
 
+void http_stream_sized(HttpRequest *request, unsigned status, const char *type, gint64 size, gint64 backlog)
+{
+    uint64_t length = size < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)size;
+    request->backlog = backlog;
+    hand_over(request, status,
+              with_type(MHD_create_response_from_callback(length, STREAM_BLOCK, read_stream, request, NULL), type));
+    request_wake(request);
+}
+
 void http_stream(HttpRequest *request, const char *type, gint64 backlog)
 {
-    request->backlog = backlog;
-    hand_over(
-        request, MHD_HTTP_OK,
-        with_type(MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream, request, NULL), type));
-    request_wake(request);
+    http_stream_sized(request, MHD_HTTP_OK, type, -1, backlog);
 }
 
 static bool enqueue(HttpRequest *request, GBytes *data)
@@ -205,4 +210,10 @@ void http_end(HttpRequest *request)
     if (request->upgrade)
         MHD_upgrade_action(request->upgrade, MHD_UPGRADE_ACTION_CLOSE);
     request_unref(request);
+}
+
+void http_abort(HttpRequest *request)
+{
+    request_cut(request);
+    http_end(request);
 }

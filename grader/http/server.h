@@ -117,6 +117,9 @@ void http_stream(HttpRequest *request, const char *type, gint64 backlog);
 bool http_write(HttpRequest *request, GBytes *data);
 void http_on_drain(HttpRequest *request, HttpHandler drained, void *data);
 
+/* The same with any status, and with a Content-Length unless `size` is negative. */
+void http_stream_sized(HttpRequest *request, unsigned status, const char *type, gint64 size, gint64 backlog);
+
 /* Replies 101 with the added headers. Then `opened` gets a non-blocking socket that carries the decrypted stream and
  * is the server's to close, and what was already read from it. The on-leave handler is told when the client has
  * gone, which the socket may not show, and also if it never opens. */
@@ -125,3 +128,6 @@ void http_upgrade(HttpRequest *request, const char *protocol, HttpUpgraded opene
 
 /* Ends a stream, after what is queued, or an upgraded connection. */
 void http_end(HttpRequest *request);
+
+/* Ends a stream by cutting its connection, so that the client cannot take it for whole. */
+void http_abort(HttpRequest *request);

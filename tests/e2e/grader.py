@@ -91,6 +91,7 @@ class Tree:
     """The usual things to do in a mount."""
 
     mount = None
+    crowd = 2000  # runs, in the heaviest tests
 
     def __truediv__(self, path):
         return self.mount / path

@@ -56,9 +56,10 @@ def test_wait_never_prints_the_previous_runs_verdict(mounted, tmp_path):
     g = mounted(runners=1)
     (tmp_path / "0").write_text(SUM_C)
     (tmp_path / "1").write_text(SUM_C.replace("a + b", "a * b + 100"))
-    script = 'for i in $(seq 0 199); do cp "$1/$((i % 2))" $G/queue/new/sum.c && cat $G/wait/sum.c; done'
+    count = max(g.crowd // 10, 40)
+    script = f'for i in $(seq 0 {count - 1}); do cp "$1/$((i % 2))" $G/queue/new/sum.c && cat $G/wait/sum.c; done'
     lines = [line.split() for line in shell(g, script, tmp_path, timeout=220).stdout.splitlines()]
-    assert [(line[0], line[-1]) for line in lines] == [("WA" if i % 2 else "AC", f"run={i + 1}") for i in range(200)]
+    assert [(line[0], line[-1]) for line in lines] == [("WA" if i % 2 else "AC", f"run={i + 1}") for i in range(count)]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

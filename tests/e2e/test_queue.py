@@ -21,7 +21,7 @@ RACER = 'cd "$1/queue" && xargs -n 40 mv -v -t "$1/runners/$2" <"$3" 2>/dev/null
 
 
 def test_16_racing_mv_claim_each_of_2000_runs_once_and_in_order(idle, tmp_path):
-    drop_all(idle, [(f"{i}.json", request(priority="low" if i % 3 else "normal")) for i in range(1999)])
+    drop_all(idle, [(f"{i}.json", request(priority="low" if i % 3 else "normal")) for i in range(idle.crowd - 1)])
     for _ in range(10):
         claim = idle.claim("undecided")
         claim.rename(idle / "queue/high" / claim.name)
@@ -30,7 +30,7 @@ def test_16_racing_mv_claim_each_of_2000_runs_once_and_in_order(idle, tmp_path):
     expected = [f"high/{run}.2" for run in normal[:10]] + [f"normal/{run}.1" for run in normal[10:]]
     expected += [f"low/{run}.1" for run in low]
     assert [f"{level}/{name}" for level in ("high", "normal", "low") for name in idle.list(f"queue/{level}")] == expected
-    assert len(expected) == 2000
+    assert len(expected) == idle.crowd
 
     (tmp_path / "entries").write_text("\n".join(expected))
     racers = {}

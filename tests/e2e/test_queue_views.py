@@ -15,16 +15,16 @@ HALF = '{"verdict":"PA","score":0.5}'
 
 
 def test_fresh_submission_goes_first_during_a_rejudge_of_2000(idle):
-    drop_all(idle, [(f"sum.{i}.py", "pass") for i in range(1999)])
+    drop_all(idle, [(f"sum.{i}.py", "pass") for i in range(idle.crowd - 1)])
     finish_all(idle)
     rejudge(idle, "problem=sum")
-    assert idle.status()["queue"]["levels"]["low"] == 2000
+    assert idle.status()["queue"]["levels"]["low"] == idle.crowd
     for run in (1, 2, 3):
         claim = idle.claim()
         assert claim.name == f"{run}.2"
         idle.finish(claim)
         idle.submit(f"sum.fresh{run}.py", "pass")
-        assert idle.claim().name == f"{2000 + run}.1"
+        assert idle.claim().name == f"{idle.crowd + run}.1"
 
 
 def test_rejudge_keeps_the_old_result_until_the_new_one_and_then_in_history(idle):

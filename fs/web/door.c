@@ -1,0 +1,166 @@
+/* The routes under /fs/, and the life of a request there. */
+#include "fs/web/internal.h"
+
+static void visit_free(void *data)
+{
+    Visit *visit = data;
+    if (visit->token)
+        g_hash_table_remove(visit->door->holders, visit->token);
+    tree_release(&visit->hold, NULL);
+    if (visit->subscriber)
+        events_unsubscribe(visit);
+    g_free(visit->token);
+    g_free(visit->cursor);
+    g_free(visit);
+}
+
+/* A stream of events may end anywhere. Any other must not look whole when it is not. */
+static void visit_fail(Visit *visit, const GError *error)
+{
+    if (!visit->streaming)
+        http_reply_error(visit->request, error);
+    else if (visit->subscriber)
+        http_end(visit->request);
+    else
+        http_abort(visit->request);
+}
+
+static void answered(TreeCall *call, void *user)
+{
+    Visit *visit = user;
+    visit->call = NULL;
+    if (call->error || (visit->left && visit->streaming))
+        visit_fail(visit, call->error);
+    else
+        visit->step(visit, call);
+}
+
+TreeCall *visit_call(Visit *visit, TreeOp op, Step step)
+{
+    visit->step = step;
+    return visit->call = tree_call_new(op, http_caller(visit->request), visit->path, answered, visit);
+}
+
+void visit_start(Visit *visit)
+{
+    tree_start(visit->door->tree, visit->call);
+}
+
+void visit_leave(Visit *visit)
+{
+    visit->left = true;
+    if (visit->call) {
+        tree_cancel(visit->call);
+        return;
+    }
+    const GError *failure = http_failure(visit->request);
+    if (visit->hold && !http_server_is_stopping(visit->door->server))
+        writing_abandon(visit, failure && error_code(failure) == ERROR_TOO_BIG);
+    visit_fail(visit, failure);
+}
+
+static void left(HttpRequest *request, void *visit)
+{
+    visit_leave(visit);
+}
+
+void visit_resume(Visit *visit)
+{
+    if (!visit->call)
+        visit->more(visit);
+}
+
+static void drained(HttpRequest *request, void *visit)
+{
+    visit_resume(visit);
+}
+
+void visit_stream(Visit *visit, unsigned status, const char *type, gint64 size, void (*more)(Visit *visit))
+{
+    visit->streaming = true;
+    visit->more = more;
+    if (more)
+        http_on_drain(visit->request, drained, visit);
+    http_stream_sized(visit->request, status, type, size, G_MAXINT64);
+}
+
+bool visit_write(Visit *visit, GBytes *data)
+{
+    bool written = http_write(visit->request, data);
+    g_bytes_unref(data);
+    if (!written)
+        http_end(visit->request);
+    return written;
+}
+
+/* A browser shows its certificate on behalf of any page, so another site's page must get nothing done. */
+static bool is_foreign(const HttpRequest *request)
+{
+    const char *origin = http_header(request, "Origin");
+    g_autofree char *own = g_strconcat("https://", http_header(request, "Host"), NULL);
+    return origin && g_ascii_strcasecmp(origin, own) != 0;
+}
+
+static void arrive(HttpRequest *request, void *door)
+{
+    static const struct {
+        const char *method;
+        void (*serve)(Visit *visit);
+    } METHODS[] = {{"GET", reading_get},
+                   {"HEAD", reading_head},
+                   {"PUT", writing_open},
+                   {"POST", writing_post},
+                   {"DELETE", writing_delete}};
+    Visit *visit = g_memdup2(&(Visit){door, request, http_wildcard(request, 0)}, sizeof(Visit));
+    http_set_state(request, visit, visit_free);
+    http_on_leave(request, left, visit);
+    http_add_header(request, "Cache-Control", "no-store");
+    http_add_header(request, "Content-Security-Policy", "default-src 'none'; sandbox");
+    http_add_header(request, "Cross-Origin-Resource-Policy", "same-origin");
+    size_t row = 0;
+    while (row + 1 < G_N_ELEMENTS(METHODS) && !g_str_equal(METHODS[row].method, http_method(request)))
+        row++;
+    if (is_foreign(request))
+        http_reply_refusal(request, ERROR_DENIED,
+                           "The request's Origin is another site. Only pages of this address may ask.");
+    else if (!wire_is_path(visit->path))
+        http_reply_refusal(request, ERROR_INVALID, "A name in the path is longer than 255 bytes. Shorten it.");
+    else
+        METHODS[row].serve(visit);
+}
+
+static void body_arrived(HttpRequest *request, void *door)
+{
+    writing_put(http_state(request));
+}
+
+static const HttpRoute ROUTES[] = {
+    {"GET", WIRE_PREFIX "**", ROLES_ALL, arrive},
+    {"HEAD", WIRE_PREFIX "**", ROLES_ALL, arrive},
+    {"PUT", WIRE_PREFIX "**", ROLES_ALL, body_arrived, .open = arrive},
+    {"POST", WIRE_PREFIX "**", ROLES_ALL, arrive},
+    {"DELETE", WIRE_PREFIX "**", ROLES_ALL, arrive},
+    {NULL},
+};
+
+static void report_subscribers(json_t *status, void *data)
+{
+    json_object_set_new(status, "broadcaster_sockets", json_integer(((WebDoor *)data)->subscribers));
+}
+
+WebDoor *web_door_open(HttpServer *server, Core *core, Tree *tree)
+{
+    WebDoor *door = g_new(WebDoor, 1);
+    *door = (WebDoor){server, core, tree, g_hash_table_new(g_str_hash, g_str_equal),
+                      .reporter = {.status = report_subscribers, .data = door}};
+    core_add_reporter(core, &door->reporter);
+    http_server_add_routes(server, ROUTES, door);
+    return door;
+}
+
+void web_door_close(WebDoor *door)
+{
+    core_remove_reporter(door->core, &door->reporter);
+    g_hash_table_unref(door->holders);
+    g_free(door);
+}
