@@ -53,7 +53,9 @@ systemctl reload gradefs
 until as_grader test -e $g/problems/two; do sleep 1; done
 grade ac two.1 | grep ^AC
 
-systemctl kill --kill-whom=main --signal=KILL gradefs
+# All at once, so that fusermount3 cannot clear the mount away.
+systemctl kill --signal=STOP gradefs
+systemctl kill --signal=KILL gradefs
 until holds gradefs NRestarts 1 && holds gradefs SubState running; do sleep 1; done
 as_grader grep ^MLE $g/verdicts/one.1.c
 grade ac one.2 | grep ^AC
