@@ -59,7 +59,6 @@ struct Request {
 
 Request *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, Answer answer);
 void kernel_request_start(Request *request);
-void answer_plainly(Request *request, TreeCall *call);
 void reply_error(fuse_req_t req, const GError *error);
 void reply_sent(int status);
 FuseDoor *door_of(fuse_req_t req);

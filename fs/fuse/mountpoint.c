@@ -56,6 +56,9 @@ bool mountpoint_prepare(const char *path, GError **error)
 
 bool mountpoint_check(const char *path, GError **error)
 {
+    if (g_str_has_prefix(path, "https://"))
+        return fail(error, ERROR_USAGE,
+                    "%s is an address, not a mount. Mount it with: gradefs mount MNT --url %s --certs DIR", path, path);
     if (is_dead(path))
         return fail(error, ERROR_UNREACHABLE, "The grader at %s has died. Mount it again.", path);
     return is_live(path) ||

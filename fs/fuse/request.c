@@ -27,11 +27,6 @@ void reply_error(fuse_req_t req, const GError *error)
     reply_sent(fuse_reply_err(req, error ? error_errno(error) : 0));
 }
 
-void answer_plainly(Request *request, TreeCall *call)
-{
-    reply_error(request->req, call->error);
-}
-
 static void answered(TreeCall *call, void *user)
 {
     g_autofree Request *request = user;

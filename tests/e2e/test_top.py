@@ -88,6 +88,7 @@ def test_only_the_end_of_a_long_ledger_is_read(g):
     ([], 2, "Give either MNT, or --url"),
     (["mnt", "--url", "https://127.0.0.1"], 2, "Give either MNT, or --url"),
     (["mnt", "--interval", "2"], 2, "--interval must be a time with its unit"),
+    (["https://127.0.0.1"], 2, "is an address, not a mount"),
     (["mnt"], 3, "There is no gradefs"),
 ])
 def test_mistakes_are_explained(tmp_path, arguments, status, message):
