@@ -199,9 +199,13 @@ void reading_get(Visit *visit)
 static void reply_head(Visit *visit, TreeCall *call)
 {
     TreeKind kind = call->stat.kind;
+    bool sized = kind == TREE_FILE || kind == TREE_RANGED;
     add_stat_header(visit, &call->stat);
-    visit_stream(visit, 200, kind == TREE_FOLDER ? JSON_TYPE : content_type(visit->path),
-                 kind == TREE_FILE || kind == TREE_RANGED ? call->stat.size : -1, NULL);
+    /* libmicrohttpd ends a reply of unknown length with an empty chunk even here, where it would spoil the next. */
+    if (!sized)
+        http_add_header(visit->request, "Connection", "close");
+    visit_stream(visit, 200, kind == TREE_FOLDER ? JSON_TYPE : content_type(visit->path), sized ? call->stat.size : -1,
+                 NULL);
     http_end(visit->request);
 }
 

@@ -14,8 +14,9 @@
 
 struct WebSocket {
     WebSocketOwner owner;
+    HttpRequest *request;
     wslay_event_context_ptr context; /* NULL until it has opened */
-    int fd;
+    int fd;                          /* for reading */
     GByteArray *early;
     bool may_read; /* once for each turn, so that a chatty client cannot keep the loop */
     bool broken;
@@ -47,9 +48,9 @@ static ssize_t receive(wslay_event_context_ptr context, uint8_t *buffer, size_t 
 static ssize_t transmit(wslay_event_context_ptr context, const uint8_t *bytes, size_t size, int flags, void *data)
 {
     WebSocket *socket = data;
-    ssize_t sent = send(socket->fd, bytes, size, MSG_NOSIGNAL);
+    ssize_t sent = http_send_upgraded(socket->request, bytes, size);
     if (sent < 0)
-        return failed(socket, errno == EAGAIN || errno == EINTR);
+        return failed(socket, errno == EAGAIN);
     g_clear_handle_id(&socket->timer, g_source_remove);
     return sent;
 }
@@ -68,7 +69,8 @@ static gboolean serve(int fd, GIOCondition condition, void *data);
 static void watch(WebSocket *socket, bool sending)
 {
     g_clear_handle_id(&socket->source, g_source_remove);
-    socket->source = g_unix_fd_add(socket->fd, sending ? G_IO_OUT : G_IO_IN, serve, socket);
+    socket->source = sending ? g_unix_fd_add(http_wire_fd(socket->request), G_IO_OUT, serve, socket)
+                             : g_unix_fd_add(socket->fd, G_IO_IN, serve, socket);
     if (sending && !socket->timer)
         socket->timer = g_timeout_add(MIN(socket->owner.patience / 1000, G_MAXINT), stalled, socket);
 }
@@ -137,7 +139,7 @@ WebSocket *websocket_accept(HttpRequest *request, const WebSocketOwner *owner, G
         fail(error, ERROR_INVALID, "A WebSocket needs Sec-WebSocket-Key, and Sec-WebSocket-Version: " VERSION ".");
         return NULL;
     }
-    WebSocket *socket = g_memdup2(&(WebSocket){*owner, .early = g_byte_array_new()}, sizeof(WebSocket));
+    WebSocket *socket = g_memdup2(&(WebSocket){*owner, request, .early = g_byte_array_new()}, sizeof(WebSocket));
     g_autofree char *accept = accept_key(key);
     http_add_header(request, "Sec-WebSocket-Accept", accept);
     http_upgrade(request, "websocket", opened, socket);

@@ -113,6 +113,7 @@ struct HttpRequest {
     gint64 unsent_size;
     struct MHD_UpgradeResponseHandle *upgrade;
     int upgraded_fd;
+    gnutls_session_t session; /* once it is upgraded */
     GBytes *early;
 
     /* Core */

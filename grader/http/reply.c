@@ -1,4 +1,5 @@
 /* Replies: whole, streamed, or an upgraded connection. */
+#include <errno.h>
 #include <fcntl.h>
 
 #include "grader/base/units.h"
@@ -184,6 +185,7 @@ static void take_socket(void *data, struct MHD_Connection *handle, void *context
     if (wanted) {
         request->upgrade = upgrade;
         request->upgraded_fd = fd;
+        request->session = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
         request->early = g_bytes_new(early, early_size);
         request_signal(request, usable && !request->connection->hung_up ? EVENT_UPGRADED : EVENT_GONE);
     }
@@ -200,6 +202,22 @@ void http_upgrade(HttpRequest *request, const char *protocol, HttpUpgraded opene
     hand_over(request, MHD_HTTP_SWITCHING_PROTOCOLS,
               with_type(MHD_create_response_for_upgrade(take_socket, request), NULL));
     request_wake(request);
+}
+
+/* GnuTLS lets one thread send while another receives, and the listener has nothing to send. */
+ssize_t http_send_upgraded(HttpRequest *request, const void *data, size_t size)
+{
+    ssize_t sent = gnutls_record_send(request->session, data, size);
+    if (sent >= 0)
+        return sent;
+    errno = sent == GNUTLS_E_AGAIN || sent == GNUTLS_E_INTERRUPTED ? EAGAIN : EPIPE;
+    return -1;
+}
+
+int http_wire_fd(const HttpRequest *request)
+{
+    LOCK_SERVER(request->server);
+    return request->connection->fd;
 }
 
 void http_end(HttpRequest *request)

@@ -126,6 +126,11 @@ void http_stream_sized(HttpRequest *request, unsigned status, const char *type, 
 typedef void (*HttpUpgraded)(HttpRequest *request, int fd, GBytes *early, void *data);
 void http_upgrade(HttpRequest *request, const char *protocol, HttpUpgraded opened, void *data);
 
+/* In place of writing to that socket, which libmicrohttpd 0.9.75 forwards four bytes at a time. Like send(2); after
+ * EAGAIN, wait until http_wire_fd is writable and offer the same bytes again. */
+ssize_t http_send_upgraded(HttpRequest *request, const void *data, size_t size);
+int http_wire_fd(const HttpRequest *request);
+
 /* Ends a stream, after what is queued, or an upgraded connection. */
 void http_end(HttpRequest *request);
 

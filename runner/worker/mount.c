@@ -39,9 +39,14 @@ static bool publish(const char *folder, const char *name, GBytes *content)
 
 static bool enrol(Mount *mount, GError **error)
 {
-    return ((mkdir(mount->home, 0755) == 0 || errno == EEXIST) &&
-            publish(mount->home, "languages", mount->languages)) ||
-           fail_errno(error, "Cannot register as %s", mount->home);
+    if ((mkdir(mount->home, 0755) == 0 || errno == EEXIST) && publish(mount->home, "languages", mount->languages))
+        return true;
+    if (errno != EACCES)
+        return fail_errno(error, "Cannot register as %s", mount->home);
+    return fail(error, ERROR_DENIED,
+                "Cannot register as %s: you may not grade, or not under that name. Choose one with --name; on a "
+                "remote mount, the one in your certificate.",
+                mount->home);
 }
 
 /* Gives a line such as "normal/17.1"; or NULL, without an error if the wait just ended. */
