@@ -46,6 +46,7 @@ static const struct fuse_lowlevel_ops OPERATIONS = {
     .lookup = op_lookup,
     .forget = op_forget,
     .getattr = op_getattr,
+    .access = op_access,
     .setattr = op_setattr,
     .mkdir = op_mkdir,
     .unlink = op_remove,
@@ -107,6 +108,8 @@ static bool mount_session(FuseDoor *door, bool shared, GError **error)
         return fail(error, ERROR_FAILED, "Cannot mount on %s. See `gradefs doctor`.", door->mountpoint);
     int fd = fuse_session_fd(door->session);
     door->source = g_unix_fd_add(fd, G_IO_IN, receive, door);
+    /* It never does recurse. But if it may, GLib does not take the descriptor out and wake itself around each call. */
+    g_source_set_can_recurse(g_main_context_find_source_by_id(NULL, door->source), TRUE);
     return g_unix_set_fd_nonblocking(fd, TRUE, error);
 }
 
@@ -119,6 +122,8 @@ FuseDoor *fuse_door_open(const char *mountpoint, Drafts *drafts, const Settings 
     FuseDoor *door = g_new(FuseDoor, 1);
     *door = (FuseDoor){
         .mountpoint = g_canonicalize_filename(mountpoint, NULL),
+        .uid = getuid(),
+        .gid = getgid(),
         .drafts = drafts,
         .tree = drafts_tree(drafts),
         .callers = callers,

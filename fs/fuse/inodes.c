@@ -1,9 +1,11 @@
 /* The inodes that the kernel knows, and their attributes. */
-#include <unistd.h>
-
 #include "fs/fuse/internal.h"
 
 #define FIXED_SECONDS 3600.0
+
+/* A path through a steady folder skips its lookup. Whether it is still there is asked whenever that matters: by stat
+ * and access, which remember nothing of it, and by any call on what it holds. */
+#define STEADY_SECONDS 60.0
 
 /* A path is always looked up anew, which refreshes its attributes; this only saves asking twice for one stat. */
 #define BRIEF_SECONDS 0.000001
@@ -71,15 +73,15 @@ ino_t path_number(const char *path)
     return hash >> 1 | 2;
 }
 
-static struct stat attributes(const Inode *inode, const TreeStat *stat)
+static struct stat attributes(const FuseDoor *door, const Inode *inode, const TreeStat *stat)
 {
     struct timespec time = {stat->mtime / G_USEC_PER_SEC, stat->mtime % G_USEC_PER_SEC * 1000};
     return (struct stat){
         .st_ino = path_number(inode->path),
         .st_mode = inode->is_folder ? S_IFDIR | 0755 : S_IFREG | (stat->writable ? 0644 : 0444),
         .st_nlink = 1,
-        .st_uid = inode->is_folder ? getuid() : inode->uid,
-        .st_gid = getgid(),
+        .st_uid = inode->is_folder ? door->uid : inode->uid,
+        .st_gid = door->gid,
         .st_size = stat->size,
         .st_blocks = (stat->size + 511) / 512,
         .st_atim = time,
@@ -90,12 +92,13 @@ static struct stat attributes(const Inode *inode, const TreeStat *stat)
 
 static double attribute_life(const TreeStat *stat)
 {
-    return stat->fixed ? FIXED_SECONDS : stat->kind == TREE_RANGED && !stat->writable ? 0 : BRIEF_SECONDS;
+    bool grows = stat->kind == TREE_RANGED && !stat->writable;
+    return stat->fixed ? FIXED_SECONDS : stat->steady || grows ? 0 : BRIEF_SECONDS;
 }
 
 void reply_attributes(fuse_req_t req, const Inode *inode, const TreeStat *stat)
 {
-    struct stat info = attributes(inode, stat);
+    struct stat info = attributes(door_of(req), inode, stat);
     reply_sent(fuse_reply_attr(req, &info, attribute_life(stat)));
 }
 
@@ -121,9 +124,11 @@ Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struc
     inode->kind = stat->kind;
     *entry = (struct fuse_entry_param){
         .ino = GPOINTER_TO_SIZE(inode),
-        .attr = attributes(inode, stat),
+        .attr = attributes(door, inode, stat),
         .attr_timeout = attribute_life(stat),
-        .entry_timeout = stat->fixed ? FIXED_SECONDS : 0,
+        .entry_timeout = stat->fixed    ? FIXED_SECONDS
+                         : stat->steady ? STEADY_SECONDS
+                                        : 0,
     };
     return inode;
 }

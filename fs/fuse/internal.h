@@ -26,6 +26,8 @@ struct FuseDoor {
     struct fuse_buf buffer;
     guint source;
     char *mountpoint;
+    uid_t uid;
+    gid_t gid;
     Drafts *drafts;
     Tree *tree;
     Callers *callers;
@@ -80,6 +82,7 @@ ino_t path_number(const char *path);
 void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name);
 void op_forget(fuse_req_t req, fuse_ino_t ino, uint64_t lookups);
 void op_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
+void op_access(fuse_req_t req, fuse_ino_t ino, int mask);
 void op_setattr(fuse_req_t req, fuse_ino_t ino, struct stat *attributes, int which, struct fuse_file_info *info);
 void op_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode);
 void op_remove(fuse_req_t req, fuse_ino_t parent, const char *name);

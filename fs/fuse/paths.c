@@ -89,6 +89,21 @@ void op_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
     describe(req, inode_of(req, ino), info);
 }
 
+static void answer_plainly(Request *request, TreeCall *call)
+{
+    reply_error(request->req, call->error);
+}
+
+/* Only whether a folder is still there: the tree decides what may be done when it is tried. */
+void op_access(fuse_req_t req, fuse_ino_t ino, int mask)
+{
+    Inode *inode = inode_of(req, ino);
+    if (inode->is_folder)
+        ask_about(req, TREE_STAT, inode, answer_plainly);
+    else
+        reply_error(req, NULL);
+}
+
 static void answer_touch(Request *request, TreeCall *call)
 {
     if (call->error && !request->inode->writers.length)

@@ -175,7 +175,7 @@ const Node CLAIM_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
     {"source", TREE_FILE, .content = run_source, .size = run_source_size},
     {"input", TREE_FOLDER, .find = find_input, .children = DISK_NODES, .list = disk_list},
-    {"parts", TREE_FOLDER, .children = PART_NODES, .list = list_parts, .staging_limit = results_limit},
+    {"parts", TREE_FOLDER, .steady = true, .children = PART_NODES, .list = list_parts, .staging_limit = results_limit},
     {"lease", TREE_FILE, .open = open_lease, .write = renew, .touch = renew, .lock = lock_lease},
     {"logs.txt", TREE_FILE, .find = has_artifact, .content = artifact, .open = open_artifact, .write = write_artifact},
     {"files.zip", TREE_FILE, .find = has_artifact, .content = artifact, .open = open_artifact, .write = write_artifact},

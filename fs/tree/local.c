@@ -161,6 +161,7 @@ static void describe(Place *place, GBytes *content)
         (TreeStat){place->kind, .writable = node->open != NULL, .fixed = place->fixed && place->kind == TREE_FOLDER};
     if (place->kind == TREE_FOLDER) {
         stat->writable = node->staging_limit;
+        stat->steady = node->steady;
     } else if (content && (place->kind == TREE_FILE || place->kind == TREE_WAIT)) {
         stat->size = (gint64)g_bytes_get_size(content);
     } else if (node->size) {

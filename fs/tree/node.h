@@ -44,6 +44,7 @@ struct Node {
     unsigned roles;             /* 0: whoever may use the parent */
     int tag;                    /* if not 0, it is place->tag from here down */
     bool (*find)(Place *place); /* whether it exists; without this it always does */
+    bool steady;                /* see TreeStat */
 
     const Node *children;
     void (*list)(Place *place);            /* adds a page of the "*" children, and sets the next cursor */

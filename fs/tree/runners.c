@@ -82,13 +82,13 @@ static const Node RUNNER_NODES[] = {
     {"languages", TREE_FILE, .find = has_languages, .content = languages, .open = open_languages,
      .write = write_languages, .remove = remove_languages},
     {"next", TREE_WAIT, .content = next_offer, .size = size_unknown, .watch = next_watch},
-    {"*", TREE_FOLDER, .find = claim_find, .children = CLAIM_NODES, .staging_limit = results_limit,
+    {"*", TREE_FOLDER, .find = claim_find, .steady = true, .children = CLAIM_NODES, .staging_limit = results_limit,
      .rename = claim_move},
     {NULL},
 };
 
 const Node RUNNERS_NODES[] = {
-    {"*", TREE_FOLDER, .find = find_runner, .children = RUNNER_NODES, .list = claims_list,
+    {"*", TREE_FOLDER, .find = find_runner, .steady = true, .children = RUNNER_NODES, .list = claims_list,
      .staging_limit = languages_limit, .make = make_runner, .remove = remove_runner},
     {NULL},
 };

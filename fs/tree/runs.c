@@ -157,4 +157,4 @@ static const Node RUN_NODES[] = {
     {NULL},
 };
 
-const Node RUNS_NODES[] = {{"*", TREE_FOLDER, .find = find_run, .children = RUN_NODES}, {NULL}};
+const Node RUNS_NODES[] = {{"*", TREE_FOLDER, .find = find_run, .steady = true, .children = RUN_NODES}, {NULL}};

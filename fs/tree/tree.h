@@ -25,7 +25,8 @@ typedef struct {
     gint64 start; /* TREE_STREAM: where it ends now */
     gint64 mtime; /* microseconds since 1970 */
     bool writable;
-    bool fixed; /* a folder that is always there, so the kernel may remember it */
+    bool fixed;  /* a folder that is always there, so the kernel may remember it */
+    bool steady; /* a folder that comes and goes, but whose name never means a file */
 } TreeStat;
 
 /* When the bytes written to a file take effect. */

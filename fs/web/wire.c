@@ -36,21 +36,21 @@ bool wire_is_path(const char *path)
 
 json_t *wire_stat(const TreeStat *stat)
 {
-    return json_pack("{ss sI sI sI sb sb}", "kind", KINDS[stat->kind], "size", (json_int_t)stat->size, "start",
+    return json_pack("{ss sI sI sI sb sb sb}", "kind", KINDS[stat->kind], "size", (json_int_t)stat->size, "start",
                      (json_int_t)stat->start, "mtime", (json_int_t)stat->mtime, "writable", stat->writable, "fixed",
-                     stat->fixed);
+                     stat->fixed, "steady", stat->steady);
 }
 
 bool wire_read_stat(json_t *answer, TreeCall *call)
 {
     const char *kind = NULL;
     json_int_t size = 0, start = 0, mtime = 0;
-    int writable = 0, fixed = 0;
-    if (json_unpack(answer, "{ss sI sI sI sb sb}", "kind", &kind, "size", &size, "start", &start, "mtime", &mtime,
-                    "writable", &writable, "fixed", &fixed) != 0 ||
+    int writable = 0, fixed = 0, steady = 0;
+    if (json_unpack(answer, "{ss sI sI sI sb sb sb}", "kind", &kind, "size", &size, "start", &start, "mtime", &mtime,
+                    "writable", &writable, "fixed", &fixed, "steady", &steady) != 0 ||
         index_of(KINDS, kind) < 0)
         return false;
-    call->stat = (TreeStat){(TreeKind)index_of(KINDS, kind), size, start, mtime, writable, fixed};
+    call->stat = (TreeStat){(TreeKind)index_of(KINDS, kind), size, start, mtime, writable, fixed, steady};
     return true;
 }
 

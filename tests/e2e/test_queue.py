@@ -86,6 +86,18 @@ def test_claim_holds_the_job_and_its_result_commits_once(idle):
     assert idle.list("runners") == []
 
 
+def test_folder_that_is_gone_is_gone_for_every_call_at_once(idle):
+    idle.submit("sum.a.py", "print(3)\n")
+    claim = idle.claim()
+    assert os.listdir(claim / "parts") == []
+    idle.finish(claim)
+    for folder in (claim, claim / "parts"):
+        assert not os.access(folder, os.F_OK)
+        for call in (os.stat, os.listdir, lambda path: (path / ".tmp").touch()):
+            with refused(*GONE):
+                call(folder)
+
+
 def test_next_blocks_until_there_is_work_and_an_unused_offer_comes_back(mounted):
     g = mounted(runners=0, offer_time="300ms")
     with running("cat", g / "queue/next", stdout=subprocess.PIPE) as reader:
