@@ -60,7 +60,7 @@ static bool submit(const char *mountpoint, const char *file, const char *name, G
     g_autofree char *staged = g_strdup_printf("%s/queue/new/.submit-%d-%08x", mountpoint, getpid(), g_random_int());
     if (stage(file, staged, error) && hand_in(mountpoint, staged, name, error))
         return true;
-    if (unlink(staged) != 0 && errno != ENOENT)
+    if (unlink(staged) != 0 && errno != ENOENT && errno != EHOSTUNREACH)
         g_warning("Cannot remove %s: %s", staged, g_strerror(errno));
     return false;
 }

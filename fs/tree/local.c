@@ -313,6 +313,8 @@ static void create(Local *local, TreeCall *call)
         tree_finish(call);
     else if (call->op == TREE_MKDIR && place.exists)
         place_refuse(&place, ERROR_CONFLICT, "It exists already.");
+    else if (place.exists && place.node->staging_limit)
+        place_refuse(&place, ERROR_DENIED, "That is a folder. Add a slash and the file's name.");
     else if (!place.node)
         refuse_change(&place);
     else

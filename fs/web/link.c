@@ -104,22 +104,30 @@ static void note_state(Link *link, const GError *failure)
     link->heard |= !failure;
 }
 
+static void send_probe(Link *link);
+
+/* After a time-out the next probe goes at once, so that one is always waiting when the grader comes back. */
+static void probe_ended(Link *link, CURLcode result, const GError *failure)
+{
+    move_to(g_steal_pointer(&link->probe), NULL);
+    g_clear_error(&link->silence);
+    if (failure && result == CURLE_OPERATION_TIMEDOUT)
+        link->silence = g_error_copy(failure);
+    for (guint left = failure ? link->awaited.length : 0; left && link->awaited.head; left--)
+        end(link->awaited.head->data, NULL, failure);
+    if (link->silence)
+        send_probe(link);
+}
+
 static void complete(Exchange *exchange, CURLcode result)
 {
     Link *link = exchange->link;
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) body = http_client_finish(exchange->client, result, &error);
-    bool answered = http_client_status(exchange->client) >= 200;
-    note_state(link, answered ? NULL : error);
-    if (exchange == link->probe) {
-        link->probe = NULL;
-        g_clear_error(&link->silence);
-        if (result == CURLE_OPERATION_TIMEDOUT)
-            link->silence = g_error_copy(error);
-        move_to(exchange, NULL);
-        for (guint left = answered ? 0 : link->awaited.length; left && link->awaited.head; left--)
-            end(link->awaited.head->data, NULL, error);
-    }
+    const GError *failure = http_client_status(exchange->client) >= 200 ? NULL : error;
+    note_state(link, failure);
+    if (exchange == link->probe)
+        probe_ended(link, result, failure);
     end(exchange, body, error);
 }
 
@@ -230,13 +238,20 @@ static gint64 patience(const Link *link)
     return link->settings->idle_timeout / PATIENCE_SHARE;
 }
 
+static void send_probe(Link *link)
+{
+    link->probe = begin(link, &(Question){"GET", PROBE_PATH}, patience(link), NULL);
+    if (!link->probe)
+        g_clear_error(&link->silence);
+}
+
 static gboolean keep_watch(void *data)
 {
     Link *link = data;
-    if (!link->awaited.length && !link->silence)
+    if (!link->awaited.length)
         link->watchdog = 0;
-    else if (!link->probe && (link->silence || !link->heard))
-        link->probe = begin(link, &(Question){"GET", PROBE_PATH}, patience(link), NULL);
+    else if (!link->probe && !link->heard)
+        send_probe(link);
     link->heard = false;
     return link->watchdog != 0;
 }

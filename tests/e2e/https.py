@@ -194,6 +194,33 @@ class Server(Grader):
             super().close()
 
 
+class Machine:
+    """A network namespace, which lasts as long as this holds it."""
+
+    def __init__(self):
+        self.holder = subprocess.Popen(["unshare", "--net", "sh", "-c", "echo && exec cat"], stdin=subprocess.PIPE,
+                                       stdout=subprocess.PIPE)
+        if not self.holder.stdout.readline():
+            pytest.skip("a network namespace cannot be made")
+        self.prefix = ["nsenter", f"--net=/proc/{self.holder.pid}/ns/net"]
+        self.ip("link set lo up")
+
+    def run(self, *command):
+        return subprocess.run([*self.prefix, *command], check=True, stdout=subprocess.PIPE, timeout=60).stdout
+
+    def ip(self, words):
+        self.run("ip", *words.split())
+
+    def plug_into(self, hub, number):
+        """As 192.0.2.NUMBER, at portNUMBER of the hub's bridge, which is named switch."""
+        hub.ip(f"link add port{number} up master switch type veth peer name cable netns {self.holder.pid}")
+        self.ip(f"address add 192.0.2.{number}/24 dev cable")
+        self.ip("link set cable up")
+
+    def close(self):
+        self.holder.communicate()
+
+
 @pytest.fixture(name="certificates", scope="session")
 def certificates_fixture(tmp_path_factory):
     return Certificates(tmp_path_factory.mktemp("certificates"))

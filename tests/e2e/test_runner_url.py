@@ -4,14 +4,13 @@ import io
 import json
 import os
 import signal
-import subprocess
 import time
 import zipfile
 
 import pytest
 
 from harness import SUM_PY, WRONG_PY, eventually, gradefs, write_tree
-from https import Certificates, Server
+from https import Certificates, Machine, Server
 from https import certificates_fixture, server_fixture  # noqa: F401
 
 CASES = 16
@@ -122,27 +121,6 @@ def test_a_runner_that_cannot_work_exits_with_the_reason(tmp_path, server):
         assert done.returncode > 0 and words in done.stderr
 
 
-class Machine:
-    """A network namespace, which lasts as long as this holds it."""
-
-    def __init__(self):
-        self.holder = subprocess.Popen(["unshare", "--net", "sh", "-c", "echo && exec cat"], stdin=subprocess.PIPE,
-                                       stdout=subprocess.PIPE)
-        if not self.holder.stdout.readline():
-            pytest.skip("a network namespace cannot be made")
-        self.prefix = ["nsenter", f"--net=/proc/{self.holder.pid}/ns/net"]
-        self.ip("link set lo up")
-
-    def run(self, *command):
-        return subprocess.run([*self.prefix, *command], check=True, stdout=subprocess.PIPE, timeout=60).stdout
-
-    def ip(self, words):
-        self.run("ip", *words.split())
-
-    def close(self):
-        self.holder.communicate()
-
-
 def test_cutting_a_runners_link_loses_nothing_and_doubles_nothing(tmp_path, problems):
     certificates = Certificates(tmp_path / "certs", "192.0.2.1")
     with contextlib.ExitStack() as stack:
@@ -150,9 +128,7 @@ def test_cutting_a_runners_link_loses_nothing_and_doubles_nothing(tmp_path, prob
         hub.ip("link add switch up type bridge")
         hub.ip("address add 192.0.2.1/24 dev switch")
         for number, spoke in enumerate(spokes, 2):
-            hub.ip(f"link add port{number} up master switch type veth peer name cable netns {spoke.holder.pid}")
-            spoke.ip(f"address add 192.0.2.{number}/24 dev cable")
-            spoke.ip("link set cable up")
+            spoke.plug_into(hub, number)
         server = Server(tmp_path, certificates, listen="192.0.2.1:0", problems=problems, idle_timeout="3s")
         stack.callback(server.close)
         server.start(hub.prefix)

@@ -180,9 +180,11 @@ def test_uploaded_package_is_installed_and_its_large_files_are_read_by_range(ser
     curl(server, "admin", "problems/", "-T", f"{archive}.gz")
     client, path = server.client("frontend"), "/fs/problems/long/cases/1.in"
     assert client.get(path).body == data
-    for asked, expected in {"5-9": data[5:10], "1000000-": data[1000000:], "-7": data[-7:], "3-99999999": data[3:]}.items():
+    ranges = {"5-9": data[5:10], "1000000-": data[1000000:], "-7": data[-7:], "3-99999999": data[3:]}
+    for asked, expected in ranges.items():
         reply = client.get(path, {"Range": f"bytes={asked}"})
-        assert (reply.status, reply.body) == (206, expected) and reply.headers["Content-Range"].endswith(f"/{len(data)}")
+        assert (reply.status, reply.body) == (206, expected)
+        assert reply.headers["Content-Range"].endswith(f"/{len(data)}")
     assert client.get(path, {"Range": f"bytes={len(data)}-"}).status == 416
     for ignored in ("bytes=9-5", "bytes=-", "bytes=1-2,4-5", "lines=1-2"):
         assert client.get(path, {"Range": ignored}).body == data
@@ -214,15 +216,18 @@ def test_bad_request_gets_a_reason_and_changes_nothing(server):
     for method, path, status, reason in [
         ("GET", "problems/sum/../../../gradefs.db", 400, ".."), ("GET", "problems/sum/%2e%2e/%2e%2e", 400, ".."),
         ("GET", "problems/sum/..%2F..", 400, "%2F"), ("PUT", "queue/new/../sum.py", 400, ".."),
-        ("GET", "README%00", 400, "%00"), ("GET", "/README", 400, "empty"), ("PUT", "queue/tmp/" + "x" * 256, 400, "255"),
+        ("GET", "README%00", 400, "%00"), ("GET", "/README", 400, "empty"),
+        ("PUT", "queue/tmp/" + "x" * 256, 400, "255"),
         *[("POST", f"queue/tmp/x?rename={to}", 400, "from the top")
           for to in ("", "/", "/queue/new/sum.py", "queue/tmp/..", "../sum.py", "queue//sum.py")],
         ("POST", "queue/tmp/x?rename=ledger", 403, "cannot be changed"), ("POST", "queue/new/sum.py", 400, "curl -T"),
-        ("PUT", "queue/new", 403, "cannot be changed"), ("PUT", "", 403, "cannot be changed"),
+        ("PUT", "queue/new", 403, "Add a slash"), ("PUT", "", 403, "cannot be changed"),
         ("DELETE", "", 403, "cannot be changed"), ("POST", "runners?mkdir", 409, "exists"),
-        ("PATCH", "README", 405, "PUT"), ("GET", "wait/nobody.c", 404, "nobody.c"), ("GET", "README/x", 404, "README/x"),
+        ("PATCH", "README", 405, "PUT"), ("GET", "wait/nobody.c", 404, "nobody.c"),
+        ("GET", "README/x", 404, "README/x"),
         ("GET", "README?page", 400, "not a folder"), ("GET", "runs?offset=0&size=1", 400, "not a file"),
-        *[("GET", f"ledger?{query}", 400, "offset") for query in ("offset=1", "offset=-1&size=1", "offset=0&size=99999999")],
+        *[("GET", f"ledger?{query}", 400, "offset")
+          for query in ("offset=1", "offset=-1&size=1", "offset=0&size=99999999")],
     ]:
         reply = client.send(method, f"/fs/{path}", SUM_PY if method == "PUT" else None).reply()
         assert reply.status == status and reason in reply.reason, (method, path, reply)

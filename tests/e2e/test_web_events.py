@@ -146,7 +146,7 @@ def test_revoked_subscriber_gets_nothing_more(server, kind):
 
 
 def test_subscriber_that_stops_reading_is_dropped_and_delays_nobody(tmp_path, certificates):
-    """Each attempt lists its finished cases. With these names its line spans chunks, and the ledger fills any buffer."""
+    """Each attempt lists its finished cases. With these names a line spans chunks, and 100 fill any buffer."""
     cases = [f"{number:0200}" for number in range(400)]
     write_tree(tmp_path / "problems/sum", {f"{name}.{side}": "1" for name in cases for side in ("in", "out")})
     with Server(tmp_path, certificates, problems=tmp_path / "problems") as server:

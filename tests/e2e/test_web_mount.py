@@ -1,4 +1,5 @@
 """What is particular to `gradefs mount --url`. The mount's other tests run on it too; see doors.py."""
+import contextlib
 import errno
 import fcntl
 import os
@@ -10,8 +11,8 @@ import pytest
 from doors import RemoteMount
 from grader import need_fuse
 from harness import GRADEFS, SUM_PY, eventually, gradefs, write_tree
-from https import Certificates, Server, server_fixture  # noqa: F401
-from queueing import refused, running
+from https import Certificates, Machine, Server, server_fixture  # noqa: F401
+from queueing import GONE, refused, running
 
 
 def answers(mount):
@@ -73,6 +74,31 @@ def test_death_of_the_mount_requeues_its_claim_and_refuses_its_open_drop(server)
             assert b"cut short" in admin.get("/fs/wait/sum.py").body and server.status()["runs"] == 1
 
 
+def test_cut_link_fails_calls_and_requeues_the_claim_and_the_mount_works_when_it_is_back(tmp_path):
+    with contextlib.ExitStack() as stack:
+        hub, spoke = (stack.enter_context(contextlib.closing(Machine())) for _ in range(2))
+        hub.ip("link add switch up type bridge")
+        hub.ip("address add 192.0.2.1/24 dev switch")
+        spoke.plug_into(hub, 2)
+        server = Server(tmp_path, Certificates(tmp_path / "certs", "192.0.2.1"), "192.0.2.1:0", idle_timeout="3s")
+        stack.callback(server.close)
+        far = RemoteMount(server.start(hub.prefix), "admin", idle_timeout="15s")
+        stack.callback(far.close)
+        far.start(spoke.prefix).submit("sum.py", SUM_PY)
+        late = far.claim()
+        with (late / "lease").open() as lease:
+            fcntl.flock(lease, fcntl.LOCK_EX)
+            hub.ip("link set port2 nomaster")
+            assert not answers(far)
+            eventually(server.attempts, timeout=120)
+            hub.ip("link set port2 master switch")
+            eventually(lambda: answers(far), timeout=120)
+            with refused(*GONE):
+                far.finish(late)
+        far.finish(far.claim())
+        assert [line["status"] for line in far.ledger("attempt")] == ["failed", "ok"]
+
+
 def test_result_that_was_closed_arrives_before_the_lock_is_let_go(server):
     with RemoteMount(server, "admin") as far:
         for number in range(10):
@@ -95,13 +121,18 @@ def test_commands_work_on_mounts_with_the_rights_of_their_certificates(server, t
             assert gradefs("submit", ana.mount, source, "--wait").stdout.startswith("sum.py: AC 1 ")
             runner.terminate()
             assert runner.wait(timeout=60) == 0
-        gradefs("certs", "revoke", server.certificates.folder, server.certificates.of("submitter-gone").name)
-        done = gradefs("mount", tmp_path / "far", "--url", server.url, "--certs", server.certificates.of("submitter-gone"),
-                       status=3)
-        assert "revoked" in done.stderr
     with RemoteMount(server, "admin") as far:
         assert "sum.py" in gradefs("top", far.mount).stdout
     assert "sum.py" in gradefs("top", "--url", server.url, "--certs", server.certificates.of("admin")).stdout
+
+
+def test_revoked_certificate_ends_a_mounts_rights(server):
+    with RemoteMount(server, "submitter-expelled") as far:
+        far.submit("sum.py", SUM_PY)
+        gradefs("certs", "revoke", server.certificates.folder, "submitter-expelled")
+        for call in (lambda: far.read("runs/1/source"), lambda: far.submit("sum.py", "pass")):
+            with refused(errno.EACCES):
+                call()
 
 
 def test_mount_in_the_background_can_be_unmounted_while_the_grader_is_down(server, tmp_path):

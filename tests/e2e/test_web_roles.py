@@ -27,7 +27,8 @@ READERS = {
                      "runs/1/history", "runs/1/history/1"], SUBMITTING),
     **{f"runs/1/{earlier}{name}": SUBMITTING for earlier in ("", "history/1/") for name in RESULT},
     **{f"runs/1/{earlier}{name}": STAFF for earlier in ("", "history/1/") for name in ("logs.txt", "files.zip")},
-    **{f"runs/{run}{name}": STAFF for run in (2, 3) for name in ["", "/source", "/job.json", *(f"/{n}" for n in RESULT)]},
+    **{f"runs/{run}{name}": STAFF
+       for run in (2, 3) for name in ["", "/source", "/job.json", *(f"/{n}" for n in RESULT)]},
     **{f"problems/sum/{name}": STAFF for name in ("settings.json", "cases", "cases/small.in", "cases/small.out")},
     **{f"{view}/{name}": readers for view in ("verdicts", "results", "wait") for name, readers in {
         "sum.own.py": {"submitter"}, "sum.other.py": set(), "sum.staff.py": STAFF, "submitter-other": STAFF,
@@ -93,7 +94,9 @@ def test_every_role_reads_just_what_it_may(busy):
         client = busy.client(role)
         for path, readers in READERS.items():
             folder = role != "none" and client.get(f"/fs/{path}?stat").json.get("kind") == "folder"
-            ways = ["?stat", "?page=" if folder else "?offset=0&size=10"] + [""] * (path != "events" or role not in STAFF)
+            ways = ["?stat", "?page=" if folder else "?offset=0&size=10"]
+            if path != "events" or role not in STAFF:
+                ways.append("")
             replies = [client.get(f"/fs/{path}{way}") for way in ways]
             statuses = {reply.status for reply in replies} | {client.send("HEAD", f"/fs/{path}").reply().status}
             assert statuses in ([{200}] if role in readers else [{403}, {404}]), (role, path, replies)
