@@ -29,8 +29,8 @@ def test_16_racing_mv_claim_each_of_2000_runs_once_and_in_order(idle, tmp_path):
     normal, low = ([run for run in sorted(levels) if levels[run] == level] for level in ("normal", "low"))
     expected = [f"high/{run}.2" for run in normal[:10]] + [f"normal/{run}.1" for run in normal[10:]]
     expected += [f"low/{run}.1" for run in low]
-    assert [f"{level}/{name}" for level in ("high", "normal", "low") for name in idle.list(f"queue/{level}")] == expected
-    assert len(expected) == idle.crowd
+    listed = [f"{level}/{name}" for level in ("high", "normal", "low") for name in idle.list(f"queue/{level}")]
+    assert listed == expected and len(expected) == idle.crowd
 
     (tmp_path / "entries").write_text("\n".join(expected))
     racers = {}
@@ -45,7 +45,8 @@ def test_16_racing_mv_claim_each_of_2000_runs_once_and_in_order(idle, tmp_path):
         racer.wait(timeout=200)
     for name in racers:
         told = [line.split("'")[1] for line in (tmp_path / name).read_text().splitlines()]
-        assert [entry.split("/")[1] for entry in told] == [held for held in idle.list(f"runners/{name}") if held != "next"]
+        held = [claim for claim in idle.list(f"runners/{name}") if claim != "next"]
+        assert [entry.split("/")[1] for entry in told] == held
         won += told
     assert sorted(won) == sorted(expected) and idle.status()["queue"]["run_queue_length"] == 0
 
@@ -141,7 +142,8 @@ def test_slow_problem_waits_at_low_priority(mounted, tmp_path):
     settings = {"said": {"Slow": True}, "denied": {"Slow": False, "Limits": {"TimeLimit": "30s"}}, "quick": {},
                 "long": {"Limits": {"TimeLimit": "30s", "OverallWallTimeLimit": "60s"}}}
     for alias, value in settings.items():
-        write_tree(tmp_path / "problems" / alias, {"cases/1.in": "", "cases/1.out": "", "settings.json": json.dumps(value)})
+        write_tree(tmp_path / "problems" / alias,
+                   {"cases/1.in": "", "cases/1.out": "", "settings.json": json.dumps(value)})
     g = mounted(runners=0, problems=tmp_path / "problems")
     for alias in settings:
         g.submit(f"{alias}.py", "pass")
@@ -238,7 +240,8 @@ def test_reported_judge_error_gets_one_more_dispatch_while_others_flow(idle):
         idle.finish(claim, JE)
     assert idle.wait("sum.bad.py").startswith("JE 0") and idle.list("queue/high") == []
     assert "no compiler" in json.loads(idle.read("results/sum.bad.py"))["judge_error"]
-    assert [line["event"] for line in idle.ledger() if line["run_id"] == 1] == ["submitted", "attempt", "attempt", "abandoned"]
+    events = [line["event"] for line in idle.ledger() if line["run_id"] == 1]
+    assert events == ["submitted", "attempt", "attempt", "abandoned"]
     assert idle.status()["verdicts"].items() >= {"JE": 1, "AC": 2}.items()
     idle.submit("sum.bad.py", "pass")
     assert idle.list("queue/normal") == ["4.1"]

@@ -63,7 +63,7 @@ def test_killed_runner_is_replaced_within_a_second_and_finished_cases_are_not_ru
     first, second = attempts(g, "nap.py")
     assert seconds(second["started_at"]) - killed_at < 1
     assert (first["status"], first["done"], first["failed_case"]) == ("failed", ["a", "b"], "c")
-    assert (second["status"], second["skipped"], second["done"], second["cases_done"]) == ("ok", ["a", "b"], ["c", "d"], 4)
+    assert second.items() >= dict(status="ok", skipped=["a", "b"], done=["c", "d"], cases_done=4).items()
     log = g.read("runs/1/logs.txt")
     assert "case a: kept" in log and "case b: kept" in log and "case a: AC" not in log and "case c: AC" in log
     groups = json.loads(g.read("results/nap.py"))["groups"]
@@ -135,7 +135,8 @@ def shell_runner(g):
 
 def test_shell_example_grades_and_resumes(mounted, problems):
     g = mounted(runners=0, problems=problems)
-    sources = {"sum.ac.py": SUM_PY, "sum.wa.py": WRONG_PY, "sum.rte.py": "1/0", "sum.c": "int main(){}", "nap.py": NAP_PY}
+    sources = {"sum.ac.py": SUM_PY, "sum.wa.py": WRONG_PY, "sum.rte.py": "1/0", "sum.c": "int main(){}",
+               "nap.py": NAP_PY}
     for name, source in sources.items():
         g.submit(name, source)
     with shell_runner(g):

@@ -118,7 +118,8 @@ def test_events_can_be_polled(idle):
 
 def test_scores_have_one_row_per_name_from_its_newest_final_run(idle):
     def scores():
-        return [(row["name"], row["run"], row["points"]) for row in csv.DictReader(idle.read("scores.csv").splitlines())]
+        table = csv.DictReader(idle.read("scores.csv").splitlines())
+        return [(row["name"], row["run"], row["points"]) for row in table]
 
     grade(idle, 'sum.a,"b".py', WA)
     grade(idle, "x.json", HALF, source=request(max_score=40))
@@ -139,7 +140,7 @@ def test_status_is_live(idle):
     idle.claim("r2")
     status = idle.status()
     queue = status["queue"]
-    assert (status["status"], status["embedded_runner"], status["runs"], status["verdicts"]["WA"]) == ("ok", False, 3, 1)
+    assert status.items() >= dict(status="ok", embedded_runner=False, runs=3).items() and status["verdicts"]["WA"] == 1
     assert [(claim["name"], claim["id"]) for claim in queue["running"]] == [("r2", 2)]
     assert (queue["runners"], queue["run_queue_length"], queue["runner_queue_length"]) == (["r1", "r2"], 1, 0)
     assert status["ledger"] == {"seq": len(idle.ledger()), "size": len(idle.read("ledger"))}

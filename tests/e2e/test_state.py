@@ -108,7 +108,7 @@ DAMAGE = {
     "UPDATE results SET details = x'00' WHERE run_id = 1": "runs/1/details.json does not match its SHA-256",
     "UPDATE history SET details = x'00'": "runs/2/history/1/details.json does not match its SHA-256",
     "UPDATE artifacts SET data = x'00'": "logs.txt of result 1 of run 1 does not match its SHA-256",
-    "UPDATE runs SET name = 'sum.x.py' WHERE id = 1": "Line 2 of the ledger is about run 1, which the database does not",
+    "UPDATE runs SET name = 'sum.x.py' WHERE id = 1": "Line 2 of the ledger is about run 1, which the database",
     "UPDATE runs SET sha256 = '' WHERE id = 1": "Run 1 does not have exactly one line that submits its source",
     "UPDATE runs SET problem = 'mean' WHERE id = 2": "Run 2 is not for the problem version that line 6",
     "DELETE FROM unfinished": "Run 3 is lost",
@@ -166,10 +166,11 @@ def server(state):
 
 def leave_unsynced(state, first):
     """As after a crash, when the lines from `first` on had not been synced."""
-    execute(state, f"UPDATE counters SET value = iif(name = 'ledger_synced', {first - 1}, 0) WHERE name GLOB 'ledger_*'")
+    execute(state, f"UPDATE counters SET value = iif(name = 'ledger_synced', {first - 1}, 0)"
+                   " WHERE name GLOB 'ledger_*'")
 
 
-@pytest.mark.parametrize("kept", [None, 0, 1, 1000, -1], ids=["removed", "emptied", "a byte", "some", "all but a newline"])
+@pytest.mark.parametrize("kept", [None, 0, 1, 1000, -1], ids=["removed", "emptied", "a byte", "some", "nearly all"])
 def test_start_appends_what_the_ledgers_file_lacks(state, original, kept):
     whole = (original / "ledger.jsonl").read_bytes()
     (state / "ledger.jsonl").unlink()
@@ -180,7 +181,8 @@ def test_start_appends_what_the_ledgers_file_lacks(state, original, kept):
     assert_clean(state)
 
 
-@pytest.mark.parametrize("tail", [bytes(700), b'{"seq":7,"ti' + bytes(4096), b"rubbish\n"], ids=["zeros", "torn", "other"])
+@pytest.mark.parametrize("tail", [bytes(700), b'{"seq":7,"ti' + bytes(4096), b"rubbish\n"],
+                         ids=["zeros", "torn", "other"])
 def test_start_saves_aside_an_unsynced_tail_that_does_not_match(state, original, tail):
     leave_unsynced(state, 7)
     edit_lines(state, lambda lines: lines[:6] + [tail])

@@ -154,6 +154,7 @@ class Witness:
             stories[line["run_id"]].append(line.get("status", line["event"]))
         once, twice = ["submitted", "ok"], ["submitted", "ok", "rejudged", "ok"]
         for run, name in ((line["run_id"], line["name"]) for line in submissions):
-            assert stories[run] in ([twice] if run in self.rejudged else [once, twice] if run in self.rejudges_asked else [once])
+            assert (stories[run] == once and run not in self.rejudged
+                    or stories[run] == twice and run in self.rejudges_asked)
             assert self.g.wait(name).startswith(f"PA {scores[run]} ")
         assert self.g.status()["verdicts"]["PA"] == len(submissions)
