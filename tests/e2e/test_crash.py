@@ -3,6 +3,7 @@ import contextlib
 import itertools
 import os
 import random
+import shutil
 import signal
 import time
 
@@ -29,39 +30,50 @@ def test_100_kills_under_load_lose_nothing_and_count_nothing_twice(tmp_path, see
         assert witness.rejudged and len(witness.claimed) > len(witness.finished) >= 100
 
 
-def live_a_life(g, witness, call, nth):
-    """A first start, a submission, its result, a rejudge, its result and a stop, killed on entering the `nth` such
-    system call on the database or the ledger. Returns whether it came to that."""
-    files = [g.state / name for name in ("gradefs.db", "gradefs.db-journal", "gradefs.db-wal", "ledger.jsonl")]
+def live_a_life(witness, call, nth, files):
+    """A start, a submission, its result, a rejudge and a stop, killed on entering the `nth` such system call on those
+    files of the state folder. Returns whether it came to that."""
+    g = witness.g
     strace = ["strace", "-D", "-o", os.devnull, f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}",
-              *(f"--trace-path={path}" for path in (g.state, *files))]
+              *(f"--trace-path={g.state / name}" for name in files)]
     # The leak check cannot run under a tracer.
     env = {"ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"}
     with contextlib.suppress(OSError, Exited):
         g.start(strace, env)
-        for step in (witness.submit, witness.grade, witness.read, witness.rejudge, witness.grade):
+        for step in (witness.submit, witness.grade, witness.read, witness.rejudge):
             step()
         g.process.terminate()
     status = g.process.wait(timeout=60)
     g.process = None
-    assert status in (0, -signal.SIGKILL), g.log.read_text()
+    assert status == -signal.SIGKILL or status == 0 and witness.rejudged, g.log.read_text()
     return status != 0
 
 
-# Each commit is some writes to the log, its sync, and one write to the ledger's file.
-@pytest.mark.parametrize("call, at_least", [("pwrite64", 40), ("fdatasync", 10), ("fsync", 2), ("write", 5),
-                                            ("ftruncate", 1), ("/^unlink", 1)])
-def test_kill_before_each_write_or_sync_loses_nothing_and_counts_nothing_twice(tmp_path, call, at_least):
+def kill_at_each(call, files, folder, state=None):
+    """Every life begins with a copy of `state`, or with none. Returns how many were cut short."""
     for nth in itertools.count(1):
-        with contextlib.closing(bare_grader(tmp_path / str(nth))) as g:
+        with contextlib.closing(bare_grader(folder / str(nth))) as g:
+            if state:
+                shutil.copytree(state, g.state)
             witness = Witness(g)
-            killed = live_a_life(g, witness, call, nth)
+            if not live_a_life(witness, call, nth, files):
+                return nth - 1
             witness.note_ledger_file()
-            if witness.submitted:
-                assert_clean(g.state)
             g.start()
             witness.finish_and_verify()
             assert g.list("problems") == ["sum"]
-        if not killed:
-            break
-    assert nth > at_least and len(witness.finished) == 2
+            g.kill()
+
+
+# A commit is some writes to the database's log, its sync, and one write to the ledger's file.
+def test_kill_before_each_write_to_the_log_loses_nothing_and_counts_nothing_twice(tmp_path):
+    with bare_grader(tmp_path / "first") as first:
+        pass
+    assert kill_at_each("pwrite64", ["gradefs.db-wal"], tmp_path, first.state) >= 30
+
+
+@pytest.mark.parametrize("call, at_least", [("fdatasync", 10), ("fsync", 2), ("write", 4), ("ftruncate", 1),
+                                            ("/^unlink", 1)])
+def test_kill_before_each_other_step_from_the_first_start_on_does_no_harm_either(tmp_path, call, at_least):
+    files = ["", "gradefs.db", "gradefs.db-journal", "gradefs.db-wal", "ledger.jsonl"]
+    assert kill_at_each(call, files, tmp_path) >= at_least

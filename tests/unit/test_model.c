@@ -473,7 +473,7 @@ static void fail_on_finding(const char *sentence, bool is_fault, void *data)
 static void test_random_operations_give_the_models_states(const void *seed)
 {
     g_autofree World *world = g_new0(World, 1);
-    g_autoptr(GRand) random = world->random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
+    world->random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
     g_autoptr(Scratch) folder = scratch_new();
     g_autoptr(Settings) settings = world->settings = settings_new();
     g_autofree char *state = g_build_filename(folder, "state", NULL);
@@ -487,6 +487,7 @@ static void test_random_operations_give_the_models_states(const void *seed)
     for (int turn = 0; turn < TURNS; turn++)
         play_turn(world);
     core_close(world->core);
+    g_rand_free(world->random);
     Findings findings = {fail_on_finding};
     g_assert_true(check_state(settings->state, &findings, NULL));
     g_assert_cmpint(findings.runs, ==, world->runs);
