@@ -191,6 +191,7 @@ def test_uploaded_package_is_installed_and_its_large_files_are_read_by_range(ser
     head = client.send("HEAD", path).reply()
     assert int(head.headers["Content-Length"]) == client.get(f"{path}?stat").json["size"] == len(data)
     assert json.loads(head.headers["Gradefs-Stat"])["kind"] == "ranged"
+    assert client.send("HEAD", "/fs/runs").reply().status == client.get("/fs/README").status == 200
 
 
 def test_browser_runs_no_users_text_and_serves_no_other_site(server):

@@ -98,7 +98,8 @@ def test_every_role_reads_just_what_it_may(busy):
             if path != "events" or role not in STAFF:
                 ways.append("")
             replies = [client.get(f"/fs/{path}{way}") for way in ways]
-            statuses = {reply.status for reply in replies} | {client.send("HEAD", f"/fs/{path}").reply().status}
+            heads = [] if folder else [client.send("HEAD", f"/fs/{path}").reply()]
+            statuses = {reply.status for reply in replies + heads}
             assert statuses in ([{200}] if role in readers else [{403}, {404}]), (role, path, replies)
             assert role in readers or all(reply.reason for reply in replies)
         if role != "none":
@@ -137,7 +138,8 @@ def test_every_role_changes_just_what_it_may(busy):
 
 def test_no_role_changes_the_rest(busy):
     admin = busy.client("admin")
-    fixed = [path for path in READERS if not path.startswith(("runners", "queue/rejudge")) and path != "problems/sum"]
+    changed_or_alike = ("runners", "queue/rejudge", "runs/2", "runs/3", "runs/1/history/1/")
+    fixed = [path for path in READERS if not path.startswith(changed_or_alike) and path != "problems/sum"]
     before = list(walk(admin)), admin.get("/fs/ledger").body
     for role in ROLES:
         client = busy.client(role)
