@@ -37,3 +37,16 @@ def eventually(condition, timeout=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return value
+
+
+def is_running(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rsplit(")")[-1].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def children(pid):
+    with open(f"/proc/{pid}/task/{pid}/children") as file:
+        return [int(child) for child in file.read().split()]

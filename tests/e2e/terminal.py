@@ -4,10 +4,11 @@ import os
 import pty
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 
-from harness import GRADEFS, eventually
+from harness import GRADEFS, children, eventually
 
 
 def plain_environment(**changes):
@@ -38,13 +39,23 @@ class Tmux:
         return self
 
     def __exit__(self, *exception):
-        self("kill-server")
-        shutil.rmtree(self.folder)
+        """Ends the shell's jobs first: a hang-up brings SIGCONT, which makes LeakSanitizer spin for ever at exit."""
+        try:
+            self("send-keys", "C-c")
+            eventually(lambda: not self.jobs())
+        finally:
+            for pid in self.jobs():
+                os.kill(pid, signal.SIGKILL)
+            self("kill-server")
+            shutil.rmtree(self.folder)
 
     def __call__(self, *arguments):
         return subprocess.run(
             ["tmux", "-u", "-f", os.devnull, "-S", f"{self.folder}/socket", *map(str, arguments)], check=True,
             capture_output=True, text=True, timeout=60, env=plain_environment(LC_ALL="C.UTF-8")).stdout
+
+    def jobs(self):
+        return children(int(self("display-message", "-p", "#{pane_pid}")))
 
     def enter(self, line):
         self("send-keys", "-l", line)

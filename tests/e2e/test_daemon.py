@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from grader import Grader, need_fuse
-from harness import BUILD, PROBLEMS, ROOT, SUM_PY, WRONG_PY, eventually, gradefs, write_tree
+from harness import BUILD, PROBLEMS, ROOT, SUM_PY, WRONG_PY, children, eventually, gradefs, is_running, write_tree
 
 
 @pytest.fixture
@@ -24,19 +24,6 @@ def mount(mnt, *arguments, **options):
 
 def daemon_pid(mnt):
     return int((mnt.with_name("state") / "lock").read_text())
-
-
-def is_running(pid):
-    try:
-        with open(f"/proc/{pid}/stat") as stat:
-            return stat.read().rsplit(")")[-1].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def children(pid):
-    with open(f"/proc/{pid}/task/{pid}/children") as file:
-        return [int(child) for child in file.read().split()]
 
 
 def test_demo_shows_seven_real_verdicts_and_unmounts(tmp_path):

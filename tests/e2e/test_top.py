@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from grader import WA, Grader
-from harness import SUM_C, SUM_PY, eventually, gradefs
+from harness import SUM_C, SUM_PY, eventually, gradefs, is_running
 from https import Certificates, Server
 from terminal import Tmux, on_terminal
 
@@ -118,6 +118,13 @@ def test_terminal_is_given_back_as_it_was(g, tmux, key):
     tmux("send-keys", key)
     tmux.shows("status 0", "same0", without="Throughput")
     assert tmux.modes() == USUAL_MODES
+
+
+def test_view_ends_with_its_terminal(g, tmux):
+    watch(tmux, g.mount, before="ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0")
+    [view] = tmux.jobs()
+    tmux("respawn-pane", "-k")
+    eventually(lambda: not is_running(view))
 
 
 def test_suspending_gives_the_terminal_back_until_fg(g, tmux):
