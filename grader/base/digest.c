@@ -16,10 +16,17 @@ Digest digest_hex(const void *raw, size_t size)
     return digest;
 }
 
+static void *fetch_sha256(void *unused)
+{
+    return EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
+/* With EVP_sha256(), finding the algorithm takes longer than hashing a line. */
 Digest digest_sha256(const void *data, size_t size)
 {
+    static GOnce once = G_ONCE_INIT;
     guchar raw[32];
-    if (!EVP_Digest(data, size, raw, NULL, EVP_sha256(), NULL))
+    if (!EVP_Digest(data, size, raw, NULL, g_once(&once, fetch_sha256, NULL), NULL))
         g_error("OpenSSL cannot compute SHA-256");
     return digest_hex(raw, sizeof raw);
 }

@@ -15,7 +15,8 @@ struct Db {
     char *path;
     GHashTable *statements; /* by the address of their text */
     GError *failure;
-    gint64 unlocked_since; /* if it is read without locks: the file's change time */
+    bool holds_reads, reading; /* `reading`: the open transaction has only read */
+    gint64 unlocked_since;     /* if it is read without locks: the file's change time */
 };
 
 /* Whether `status` is a success. The first failure is kept. */
@@ -72,6 +73,10 @@ static char *uri_for_reading(Db *db)
 
 Db *db_open(const char *path, bool read_only, GError **error)
 {
+    /* Counting its memory would cost SQLite a lock in every allocation. It only takes this before its first use. */
+    static gsize configured;
+    if (g_once_init_enter(&configured))
+        g_once_init_leave(&configured, 1 + (gsize)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0));
     g_autoptr(Db) db = g_new0(Db, 1);
     db->path = g_strdup(path);
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
@@ -105,17 +110,47 @@ static int bind_bytes(Query *query, int index, GBytes *bytes)
     return sqlite3_bind_blob64(query, index, size ? g_bytes_get_data(bytes, NULL) : "", size, SQLITE_STATIC);
 }
 
-static Query *prepare(Db *db, const char *sql, const char *types, va_list arguments)
+static Query *statement(Db *db, const char *sql)
 {
     if (db->failure)
         return NULL;
     Query *query = g_hash_table_lookup(db->statements, sql);
-    if (!query) {
-        if (!went_well(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &query, NULL)))
-            return NULL;
+    if (!query && went_well(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &query, NULL)))
         g_hash_table_insert(db->statements, (void *)sql, query);
+    return query;
+}
+
+static void control(Db *db, const char *sql)
+{
+    g_autoptr(Query) query = statement(db, sql);
+    db_next(db, query);
+}
+
+static bool in_transaction(Db *db)
+{
+    return !sqlite3_get_autocommit(db->handle);
+}
+
+void db_hold_reads(Db *db)
+{
+    db->holds_reads = true;
+}
+
+static void end_reading(Db *db)
+{
+    if (db->reading && in_transaction(db))
+        control(db, "COMMIT");
+    db->reading = db->reading && in_transaction(db);
+}
+
+static Query *prepare(Db *db, const char *sql, const char *types, va_list arguments)
+{
+    if (db->holds_reads && !in_transaction(db)) {
+        control(db, "BEGIN");
+        db->reading = true;
     }
-    for (int i = 0; types[i]; i++) {
+    Query *query = statement(db, sql);
+    for (int i = 0; query && types[i]; i++) {
         int status = types[i] == 'i'   ? sqlite3_bind_int64(query, i + 1, va_arg(arguments, gint64))
                      : types[i] == 'n' ? sqlite3_bind_int(query, i + 1, va_arg(arguments, int))
                      : types[i] == 's'
@@ -160,8 +195,9 @@ const char *query_text(Query *query, int column)
 
 void db_write(Db *db, const char *sql, const char *types, ...)
 {
-    if (sqlite3_get_autocommit(db->handle))
-        db_number(db, "BEGIN IMMEDIATE", "");
+    end_reading(db);
+    if (!in_transaction(db))
+        control(db, "BEGIN IMMEDIATE");
     PREPARE(query);
     db_next(db, query);
 }
@@ -189,6 +225,7 @@ GBytes *db_bytes(Db *db, const char *sql, const char *types, ...)
 
 void db_script(Db *db, const char *sql)
 {
+    end_reading(db);
     if (!db->failure)
         went_well(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
 }
@@ -243,14 +280,14 @@ bool db_check(Db *db, GError **error)
 void db_rollback(Db *db)
 {
     g_clear_error(&db->failure);
-    if (!sqlite3_get_autocommit(db->handle) && sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+    if (in_transaction(db) && sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
         g_error("Cannot roll %s back: %s", db->path, sqlite3_errmsg(db->handle));
 }
 
 bool db_commit(Db *db, GError **error)
 {
-    if (!sqlite3_get_autocommit(db->handle))
-        db_number(db, "COMMIT", "");
+    if (in_transaction(db))
+        control(db, "COMMIT");
     if (db_check(db, error))
         return true;
     db_rollback(db);
@@ -259,6 +296,7 @@ bool db_commit(Db *db, GError **error)
 
 void db_shrink(Db *db)
 {
+    end_reading(db);
     /* A reader such as a backup may be in the way, and nobody should wait for it. */
     sqlite3_busy_timeout(db->handle, 0);
     if (sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) != SQLITE_OK)

@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 sqlite3 *db_handle(Db *db);
 
+/* For a database's only writer: its reads share one lock until the next write, which saves four system calls each. */
+void db_hold_reads(Db *db);
+
 /* Durable when it returns true; otherwise rolled back. */
 bool db_commit(Db *db, GError **error);
 void db_rollback(Db *db);

@@ -117,7 +117,10 @@ Db *store_open(const char *state, GError **error)
     if (state && !create_private(path, error))
         return NULL;
     g_autoptr(Db) db = db_open(path, false, error);
-    return db && migrate(db, path, error) && (!state || atomic_sync(state, error)) ? g_steal_pointer(&db) : NULL;
+    if (!db || !migrate(db, path, error) || (state && !atomic_sync(state, error)))
+        return NULL;
+    db_hold_reads(db);
+    return g_steal_pointer(&db);
 }
 
 Db *store_copy(Db *source, const char *state, GError **error)
