@@ -52,6 +52,13 @@ void case_outcome_score(CaseOutcome *outcome, const mpq_t score)
     outcome->verdict = verdict_of_score(score);
 }
 
+bool case_outcome_failed(const CaseOutcome *outcome)
+{
+    if (outcome->verdict == VERDICT_WA)
+        return outcome->validator_meta.exit_status != ICPC_ACCEPTED;
+    return outcome->verdict < VERDICT_WA;
+}
+
 /* "SIGSEGV"; or "SIG34" for a signal without a name. */
 static char *signal_name(int number)
 {

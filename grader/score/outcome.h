@@ -4,6 +4,10 @@
 #include "grader/score/fraction.h"
 #include "grader/score/verdict.h"
 
+/* The exit statuses of an ICPC validator. */
+#define ICPC_ACCEPTED 42
+#define ICPC_REJECTED 43
+
 /* How one process ended: a meta object of details.json. */
 typedef struct {
     Verdict verdict;       /* the sandbox's, so OK for a program that ran cleanly */
@@ -49,6 +53,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseOutcome, case_outcome_clear)
 
 /* Sets the score to a validator's, from 0 to 1, and the verdict to WA, PA or AC. */
 void case_outcome_score(CaseOutcome *outcome, const mpq_t score);
+
+/* Whether it is worse than PA. An output that an ICPC validator accepts with no points is WA, but no failure. */
+bool case_outcome_failed(const CaseOutcome *outcome);
 
 json_t *meta_json(const Meta *meta);
 

@@ -74,7 +74,7 @@ void tally_add(Tally *tally, size_t index, CaseOutcome *outcome)
 {
     g_assert(!tally->outcomes[index]);
     size_t *failure = &tally->first_failure[stop_scope(tally, index)];
-    if (outcome->verdict < VERDICT_PA && !tally->plan->groups[tally->plan->cases[index].group].keep_going)
+    if (case_outcome_failed(outcome) && !tally->plan->groups[tally->plan->cases[index].group].keep_going)
         *failure = MIN(*failure, index);
     tally->outcomes[index] = g_memdup2(outcome, sizeof *outcome);
     case_outcome_init(outcome);

@@ -10,8 +10,6 @@
 #include "runner/judge/capture.h"
 #include "runner/validate/validate.h"
 
-#define ICPC_ACCEPTED 42
-#define ICPC_REJECTED 43
 #define MAX_MESSAGE KIB
 #define MAX_SOURCE (64 * MIB)
 
@@ -333,8 +331,7 @@ bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, co
     read_icpc_verdict(checker, trial, &interactor, outcome);
 
     /* Whoever fails first is to blame: the other may fail only because its input ended. */
-    bool interactor_decides =
-        interactor.ended_first && (outcome->verdict == VERDICT_WA || outcome->verdict == VERDICT_VE);
+    bool interactor_decides = interactor.ended_first && case_outcome_failed(outcome);
     if (outcome->meta.verdict != VERDICT_OK && !interactor_decides) {
         outcome->verdict = outcome->meta.verdict;
         mpq_set_ui(outcome->score, 0, 1);

@@ -130,6 +130,13 @@ def test_validators_score_is_out_of_the_groups_range(desk):
     assert outcomes(desk, files, "print(10 * int(input()))", "print(40)") == [("PA", 0.25), ("AC", 1)]
 
 
+def test_case_accepted_with_no_points_does_not_stop_the_rest(desk):
+    scorer = "import sys\nn = input()\nopen(sys.argv[3] + 'score.txt', 'w').write(n)\nsys.exit(42 + (n == '-1'))\n"
+    files = {**cases("secret/1", "secret/2"), "problem.yaml": SCORING + "validation: custom score\n",
+             "output_validators/score.py": scorer, "data/secret/testdata.yaml": "accept_score: 2\n"}
+    assert outcomes(desk, files, wrong_on(1), wrong_on(1, then="print(-1)")) == [("PA", 0.5), ("WA", 0)]
+
+
 @pytest.mark.parametrize("name, text", [("testdata.yaml", "scoring:\n  score: 20\n  aggregation: sum\n"),
                                         ("test_group.yaml", "max_score: 20\nscore_aggregation: sum\n")])
 def test_modern_groups_share_what_is_left_of_100_points(desk, name, text):
