@@ -1,6 +1,8 @@
 /* Naming the sources, running the compiler, and keeping what it made. */
 #include "runner/judge/compiler.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "grader/base/error.h"
@@ -11,6 +13,7 @@
 #include "runner/judge/java.h"
 
 #define MAX_PROGRAM (128 * MIB)
+#define USUAL_PROGRAM (4 * MIB)
 
 struct Compiler {
     const Settings *settings;
@@ -262,4 +265,25 @@ Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order
     else
         g_clear_pointer(&program->entry, cache_entry_free);
     return g_steal_pointer(&program);
+}
+
+static bool check_room(const Compiler *compiler, GError **error)
+{
+    g_autoptr(CacheEntry) entry = cache_obtain(compiler->cache, digest_random(16).hex, 0, error);
+    if (!entry)
+        return false;
+    g_auto(Fd) fd = openat(entry->lock, "room", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return (fd >= 0 && (errno = posix_fallocate(fd, 0, USUAL_PROGRAM)) == 0) ||
+           fail_errno(error, "Cannot write in the cache, %s", compiler->settings->cache);
+}
+
+bool compiler_check(Compiler *compiler, Sandbox *sandbox, GError **error)
+{
+    SandboxRun run =
+        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, (Pulse){0});
+    run.argv = (const char *const[]){"/bin/true", NULL};
+    run.cwd = NULL;
+    g_auto(SandboxReport) report = {0};
+    return check_room(compiler, error) && sandbox_setup(sandbox, NULL, 0, error) &&
+           sandbox_run(sandbox, &run, &report, error);
 }

@@ -24,3 +24,6 @@ void compiler_free(Compiler *compiler);
 
 /* Sources that do not compile still give a Program, which says so; NULL is a fault. */
 Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error);
+
+/* Tries what every build needs of the machine: room in the cache, and a box that runs a program. */
+bool compiler_check(Compiler *compiler, Sandbox *sandbox, GError **error);

@@ -55,6 +55,18 @@ void judge_free(Judge *judge)
     g_free(judge);
 }
 
+bool judge_check(Judge *judge, GError **error)
+{
+    return compiler_check(judge->compiler, judge->sandbox, error);
+}
+
+Outcome outcome_failure(const GError *cause)
+{
+    ErrorCode code = error_code(cause);
+    return (Outcome){result_failure(cause->message),
+                     .machine_fault = code == ERROR_FAILED || code == ERROR_NO_SPACE || code == ERROR_DENIED};
+}
+
 void outcome_clear(Outcome *outcome)
 {
     g_clear_pointer(&outcome->result, json_decref);
@@ -271,7 +283,7 @@ Outcome judge_run(Judge *judge, const Job *job)
         outcome.result = grade_program(&grading, &error);
     if (error) {
         artifacts_log(grading.artifacts, "%s", error->message);
-        outcome.result = result_failure(error->message);
+        outcome = outcome_failure(error);
         result_settle(outcome.result, job->max_score, job->score_mode);
     }
     artifacts_log(grading.artifacts, "verdict %s", verdict_name(result_verdict(outcome.result)));

@@ -28,12 +28,19 @@ typedef struct {
 typedef struct {
     json_t *result;       /* settled. A fault of ours is a JE result, never an error. */
     GBytes *logs, *files; /* logs.txt and files.zip, or NULL */
+    bool machine_fault;   /* it is JE for a cause that the next job may well meet too, such as a full disk */
 } Outcome;
 
 /* Fails, saying why, if this machine cannot isolate programs. Both arguments must outlive the judge. */
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error);
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
+
+/* Tries whether the cache has room and the sandbox runs a program. */
+bool judge_check(Judge *judge, GError **error);
+
+/* A JE, whose result is not settled. */
+Outcome outcome_failure(const GError *cause);
 
 Outcome judge_run(Judge *judge, const Job *job);
 void outcome_clear(Outcome *outcome);

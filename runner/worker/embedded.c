@@ -40,15 +40,14 @@ static bool receive(Message *message, int stop_fd)
 static void open_problem(const char *folder, Assignment *assignment)
 {
     Problem **last = &link_to_daemon.problem;
-    g_autoptr(GError) error = NULL;
     if (!*last || !g_str_equal((*last)->folder, folder)) {
         g_clear_pointer(last, problem_unref);
-        *last = *folder ? problem_open(folder, &error) : NULL;
+        *last = *folder ? problem_open(folder, &assignment->fault) : NULL;
     }
     if (*last)
         assignment->problem = problem_ref(*last);
-    else
-        assignment->fault = g_strdup(error ? error->message : "The grader no longer has this problem version.");
+    else if (!assignment->fault)
+        fail(&assignment->fault, ERROR_NOT_FOUND, "The grader no longer has this problem version.");
 }
 
 static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
@@ -66,10 +65,15 @@ static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Ass
     return CLAIM_GOT;
 }
 
+static bool has_spoken(Transport *transport)
+{
+    return poll(&(struct pollfd){link_to_daemon.channel.fd, POLLIN}, 1, 0) > 0;
+}
+
 /* While a job runs the daemon speaks only to say that the claim is lost, so anything to read means that. */
 static bool progress(Transport *transport, const char *case_name, const json_t *part)
 {
-    if (poll(&(struct pollfd){link_to_daemon.channel.fd, POLLIN}, 1, 0) > 0)
+    if (has_spoken(transport))
         return false;
     g_autoptr(GBytes) name = case_name ? text_bytes("%s", case_name) : NULL;
     g_autoptr(GBytes) text = case_name ? json_line(part) : NULL;
@@ -96,7 +100,7 @@ static void disconnect(Transport *transport)
 static Transport *connect_to_daemon(const char *where, const char *name, const Settings *settings,
                                     const char *const *languages, GError **error)
 {
-    link_to_daemon.transport = (Transport){claim, progress, finish, disconnect};
+    link_to_daemon.transport = (Transport){claim, progress, finish, disconnect, .is_over = has_spoken};
     return &link_to_daemon.transport;
 }
 

@@ -113,9 +113,7 @@ static bool read_assignment(Mount *mount, Assignment *assignment, GError **error
         return false;
     assignment->parts = read_parts(mount);
     const char *version = json_string_value(json_object_get(assignment->job, "input_hash"));
-    g_autoptr(GError) fault = NULL;
-    assignment->problem = inputs_get(mount->inputs, version ? version : "", pack_input, mount, &fault);
-    assignment->fault = fault ? g_strdup(fault->message) : NULL;
+    assignment->problem = inputs_get(mount->inputs, version ? version : "", pack_input, mount, &assignment->fault);
     return true;
 }
 

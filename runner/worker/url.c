@@ -106,7 +106,7 @@ static bool add_problem(UrlTransport *self, Assignment *assignment, GError **err
         *assignment = (Assignment){0};
         return false;
     }
-    assignment->fault = cause ? g_strdup(cause->message) : NULL;
+    assignment->fault = g_steal_pointer(&cause);
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     GThread *thread;
     gint64 last_sign;
     bool lost;
+    bool suspect; /* the machine failed the last job, and has not passed a check since */
     GError *error;
 } Slot;
 
@@ -45,7 +46,7 @@ static void assignment_clear(Assignment *assignment)
     json_decref(assignment->parts);
     g_clear_pointer(&assignment->source, g_bytes_unref);
     g_clear_pointer(&assignment->problem, problem_unref);
-    g_free(assignment->fault);
+    g_clear_error(&assignment->fault);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assignment, assignment_clear)
 
@@ -63,8 +64,10 @@ static bool report_progress(const char *case_name, const json_t *part, void *dat
 static Outcome grade(Slot *slot, const Assignment *assignment)
 {
     const char *language = json_string_value(json_object_get(assignment->job, "language"));
-    if (!assignment->problem || !language)
-        return (Outcome){result_failure(assignment->fault ? assignment->fault : "The job names no language.")};
+    if (assignment->fault)
+        return outcome_failure(assignment->fault);
+    if (!language)
+        return (Outcome){result_failure("The job names no language.")};
     g_auto(Fraction) max_score;
     mpq_init(max_score);
     if (!fraction_from_json(max_score, json_object_get(assignment->job, "max_score_exact")) &&
@@ -81,6 +84,7 @@ static void work(Slot *slot, const Assignment *assignment)
     slot->lost = false;
     slot->last_sign = g_get_monotonic_time();
     g_auto(Outcome) outcome = grade(slot, assignment);
+    slot->suspect = outcome.machine_fault;
     /* The signal that stops this runner may have reached the sandbox too. Letting go keeps the checkpoints. */
     slot->lost |= result_verdict(outcome.result) == VERDICT_JE && stops_within(0);
     g_autoptr(GError) error = NULL;
@@ -90,27 +94,42 @@ static void work(Slot *slot, const Assignment *assignment)
         g_message("A claim was lost before its result.");
 }
 
+/* A machine that cannot grade would turn the whole queue into JE. */
+static bool may_claim(Slot *slot, GError **error)
+{
+    Transport *transport = slot->transport;
+    if (!slot->suspect || (transport->is_over && transport->is_over(transport)))
+        return true;
+    slot->suspect = !judge_check(slot->judge, error);
+    g_prefix_error(error, "This runner takes no work until it can grade again. ");
+    return !slot->suspect;
+}
+
 static void *slot_run(void *data)
 {
     Slot *slot = data;
     gint64 idle_limit = slot->options->idle_limit, idle_since = g_get_monotonic_time(), pause = 0;
+    ClaimStatus status = CLAIM_NONE;
     while (!stops_within(pause ? g_random_int_range((gint32)pause / 2, (gint32)pause) : 0)) {
         gint64 patience = idle_limit > 0 ? idle_since + idle_limit - g_get_monotonic_time() : 0;
         if (idle_limit > 0 && patience <= 0)
             break;
         g_auto(Assignment) assignment = {0};
         g_autoptr(GError) error = NULL;
-        ClaimStatus status = slot->transport->claim(slot->transport, stop_fd, patience, &assignment, &error);
+        bool retrying = status == CLAIM_RETRY;
+        status = may_claim(slot, &error)
+                     ? slot->transport->claim(slot->transport, stop_fd, patience, &assignment, &error)
+                     : CLAIM_RETRY;
         if (status == CLAIM_GOT) {
             work(slot, &assignment);
             idle_since = g_get_monotonic_time();
         } else if (status == CLAIM_FATAL) {
             slot->error = g_steal_pointer(&error);
             drain(0);
-        } else if (status == CLAIM_RETRY && !pause) {
+        } else if (status == CLAIM_RETRY && !retrying) {
             g_warning("%s Trying again.", error->message);
         }
-        pause = status == CLAIM_RETRY ? CLAMP(pause * 2, FIRST_PAUSE, LONGEST_PAUSE) : 0;
+        pause = status == CLAIM_RETRY || slot->suspect ? CLAMP(pause * 2, FIRST_PAUSE, LONGEST_PAUSE) : 0;
     }
     return NULL;
 }

@@ -1,7 +1,8 @@
 /* A runner's loop: claim, judge, report. It is the same over every transport.
  *
  * Each slot is a thread with its own Judge and its own Transport. While a job runs, the loop sends checkpoints and
- * signs of life. SIGTERM or SIGINT drains: running jobs finish, and no more are claimed. */
+ * signs of life. SIGTERM or SIGINT drains: running jobs finish, and no more are claimed. After a fault of the
+ * machine, a slot claims nothing until judge_check passes. */
 #pragma once
 
 #include "runner/judge/judge.h"
@@ -12,7 +13,7 @@ typedef struct {
     GBytes *source;
     Problem *problem;
     json_t *parts; /* by case name, or NULL */
-    char *fault;   /* in place of `problem`: why it cannot be had, which is reported as JE */
+    GError *fault; /* in place of `problem`: why it cannot be had, which is reported as JE */
 } Assignment;
 
 typedef enum {
@@ -35,6 +36,9 @@ struct Transport {
     bool (*finish)(Transport *transport, const Outcome *outcome, GError **error);
 
     void (*free)(Transport *transport);
+
+    /* Optional, between claims: whether the grader is gone for good, so that `claim` would be CLAIM_FATAL. */
+    bool (*is_over)(Transport *transport);
 };
 
 typedef struct {

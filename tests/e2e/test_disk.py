@@ -15,7 +15,7 @@ import pytest
 
 from crews import Embedded, Mounted
 from grader import AC, Grader
-from harness import PROBLEMS, SUM_PY, eventually, gradefs
+from harness import PROBLEMS, SUM_PY, children, eventually, gradefs, is_running
 from queueing import assert_clean, grade, refused, rejudge
 from witness import Witness, bare_grader
 
@@ -186,6 +186,30 @@ def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt
         disk.make_room()
         assert g.wait("sum.py").startswith("AC 1 ")
     assert_clean(g.state)
+
+
+def test_runner_whose_cache_is_full_takes_no_more_runs_until_there_is_room(disk, tmp_path):
+    with Grader(tmp_path, cache=disk.path / "cache") as g:
+        eventually(lambda: g.status()["queue"]["runner_queue_length"] == 1, timeout=120)
+        disk.fill()
+        names = [f"sum.{label}.py" for label in "abc"]
+        for name in names:
+            g.submit(name, SUM_PY)
+        eventually(lambda: "takes no work" in g.log.read_text() or g.ledger("abandoned"))
+        assert ["No space left" in line["reason"] for line in g.ledger("attempt")] == [True]
+        disk.make_room()
+        assert [g.wait(name).split()[0] for name in names] == ["AC"] * 3
+
+
+def test_embedded_runner_that_waits_for_room_ends_with_its_daemon(disk, tmp_path):
+    with Grader(tmp_path, cache=disk.path / "cache") as g:
+        eventually(lambda: g.status()["queue"]["runner_queue_length"] == 1, timeout=120)
+        disk.fill()
+        g.submit("sum.py", SUM_PY)
+        eventually(lambda: "takes no work" in g.log.read_text())
+        helpers = children(g.process.pid)
+        g.kill()
+        eventually(lambda: not any(map(is_running, helpers)))
 
 
 def test_start_or_backup_on_a_full_disk_says_so_and_harms_nothing(disk, tmp_path):
