@@ -182,6 +182,17 @@ static bool finish(Transport *transport, const Outcome *outcome, GError **error)
     return taken;
 }
 
+static bool decline(Transport *transport)
+{
+    Mount *mount = (Mount *)transport;
+    g_autofree char *name = g_path_get_basename(mount->claim);
+    g_autofree char *to = g_build_filename(mount->mountpoint, "queue", "high", name, NULL);
+    if (rename(mount->claim, to) != 0)
+        return false;
+    let_go(mount);
+    return true;
+}
+
 /* Another slot of the same name may still be at work; if it is only waiting, it registers again. */
 static void disconnect(Transport *transport)
 {
@@ -200,7 +211,7 @@ Transport *mount_transport_connect(const char *mountpoint, const char *name, con
 {
     Mount *mount = g_new(Mount, 1);
     g_autofree char *ids = g_strjoinv("\n", (char **)languages);
-    *mount = (Mount){{claim, progress, finish, disconnect},
+    *mount = (Mount){{claim, progress, finish, disconnect, .decline = decline},
                      inputs_open(settings, error),
                      g_canonicalize_filename(mountpoint, NULL),
                      .languages = text_bytes("%s\n", ids),

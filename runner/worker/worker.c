@@ -15,6 +15,7 @@
 
 typedef struct {
     const WorkerOptions *options;
+    const Languages *languages;
     Judge *judge;
     Transport *transport;
     GThread *thread;
@@ -79,8 +80,22 @@ static Outcome grade(Slot *slot, const Assignment *assignment)
     return judge_run(slot->judge, &job);
 }
 
+/* The grader offers runs by the submission's language, and not by the validator's. */
+static bool decline_if_unequipped(Slot *slot, const Problem *problem)
+{
+    g_autoptr(GError) lack = NULL;
+    if (!slot->transport->decline || !problem || !validator_is_program(problem->validator.kind) ||
+        languages_find(slot->languages, problem->validator.language, &lack) || error_code(lack) != ERROR_NOT_FOUND ||
+        !slot->transport->decline(slot->transport))
+        return false;
+    g_warning("A run is left to other runners, as its problem's validator cannot be compiled here. %s", lack->message);
+    return true;
+}
+
 static void work(Slot *slot, const Assignment *assignment)
 {
+    if (decline_if_unequipped(slot, assignment->problem))
+        return;
     slot->lost = false;
     slot->last_sign = g_get_monotonic_time();
     g_auto(Outcome) outcome = grade(slot, assignment);
@@ -138,6 +153,7 @@ static bool slot_prepare(Slot *slot, const Settings *settings, const Languages *
 {
     const WorkerOptions *options = slot->options;
     g_auto(GStrv) ids = languages_available(languages);
+    slot->languages = languages;
     slot->judge = judge_new(settings, languages, error);
     if (slot->judge)
         slot->transport = options->connect(options->where, options->name, settings, (const char *const *)ids, error);

@@ -9,7 +9,8 @@ from datetime import datetime
 import pytest
 
 from crews import Embedded, Mounted
-from harness import ROOT, SUM_PY, WRONG_PY, eventually, write_tree
+from grader import Grader
+from harness import GRADEFS, ROOT, SUM_PY, WRONG_PY, eventually, write_tree
 from queueing import assert_clean, attempts, running
 
 # Naps for as long as its case says.
@@ -111,6 +112,20 @@ def test_run_that_its_runner_cannot_judge_ends_as_je_after_two_dispatches_while_
     g.submit("sum.py", SUM_PY)
     assert g.wait("broken.py").startswith("JE 0") and g.wait("sum.py").startswith("AC")
     assert ["reported JE" in line["reason"] for line in attempts(g, "broken.py")] == [True, True]
+
+
+def test_mounted_runner_without_the_validators_language_leaves_the_run_to_another(tmp_path, problems):
+    write_tree(problems, {"broken/validator.c": 'int puts(const char *); int main(void) { puts("1"); }'})
+    config = write_tree(tmp_path, {"no-c": "[language c]\ncompile = no-such-gcc {sources}\n"}) / "no-c"
+    with Grader(tmp_path, runners=0, problems=problems) as g:
+        runner = (GRADEFS, "runner", "--mount", g.mount, "--slots", 1, "--name")
+        g.submit("broken.py", SUM_PY)
+        g.submit("sum.py", SUM_PY)
+        with running(*runner, "lacking", "--config", config):
+            assert g.wait("sum.py").startswith("AC")
+            with running(*runner, "equipped"):
+                assert g.wait("broken.py").startswith("AC")
+        assert [line["runner"] for line in attempts(g, "broken.py")] == ["lacking", "equipped"]
 
 
 def test_mounted_runner_carries_on_after_the_daemon_is_killed(tmp_path, problems):
