@@ -196,11 +196,15 @@ static bool stop_for(Program *program, SandboxHit hit, GError **error)
     return box_send(program->box, &(Request){REQUEST_STOP}, sizeof(Request), NULL, 0, error);
 }
 
+static bool outlasted_any_load(const Watch *watch, const Program *program)
+{
+    return watch->watched / MOST_WALL_LIMITS > program->run->limits.wall;
+}
+
 static bool enforce_wall(const Watch *watch, Program *program, GError **error)
 {
-    gint64 limit = program->run->limits.wall;
-    bool over =
-        watch->last_tick - watch->started - time_lost(watch) > limit || watch->watched / MOST_WALL_LIMITS > limit;
+    bool over = watch->last_tick - watch->started - time_lost(watch) > program->run->limits.wall ||
+                outlasted_any_load(watch, program);
     return stop_for(program, over ? SANDBOX_HIT_WALL : SANDBOX_HIT_NOTHING, error);
 }
 
@@ -248,6 +252,8 @@ static bool take_reply(Watch *watch, Program *program, GError **error)
     report->sys = reply.sys;
     report->user = program->usage.cpu - reply.sys;
     report->wall = MAX(reply.wall - time_lost(watch), MIN(reply.wall, program->usage.cpu));
+    if (outlasted_any_load(watch, program))
+        report->wall = MAX(report->wall, watch->watched);
     report->ended_first = watch->running-- == MAX_PROGRAMS;
 
     Program *peer = peer_of(watch, program);

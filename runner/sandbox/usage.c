@@ -11,6 +11,8 @@
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
     FIELD_FIRST_NUMBER = 4,
+    FIELD_PARENT = 4,
+    FIELD_FLAGS = 9,
     FIELD_USER = 14,
     FIELD_SYSTEM,
     FIELD_CHILDREN_USER,
@@ -19,8 +21,11 @@ enum {
     FIELD_RESIDENT_PAGES = 24,
 };
 
+/* The kernel's PF_FORKNOEXEC. */
+#define FORKED_WITHOUT_EXEC 0x40
+
 typedef struct {
-    bool active;
+    char state;
     gint64 fields[FIELD_RESIDENT_PAGES + 1];
 } Task;
 
@@ -54,27 +59,46 @@ static bool read_task(int proc, const char *folder, const char *id, Task *task)
     char *next = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
     if (!next)
         return false;
-    task->active = next[2] == 'R' || next[2] == 'D';
+    task->state = next[2];
     next += strlen(") S");
     for (size_t i = FIELD_FIRST_NUMBER; i < G_N_ELEMENTS(task->fields); i++)
         task->fields[i] = g_ascii_strtoll(next, &next, 10);
     return true;
 }
 
-static bool has_active_thread(int proc, const char *pid)
+/* What one look finds. State D is a wait for a disk, but also vfork's wait for the child to call exec. */
+typedef struct {
+    Usage total;
+    GHashTable *held;    /* the pids with a thread in state D */
+    GHashTable *forking; /* the pids with a child that has not called exec */
+} Census;
+
+static void note_state(Census *census, const char *pid, const Task *task)
+{
+    census->total.active |= task->state == 'R';
+    if (task->state == 'D')
+        g_hash_table_add(census->held, GINT_TO_POINTER(g_ascii_strtoll(pid, NULL, 10)));
+}
+
+static void note_threads(int proc, const char *pid, Census *census)
 {
     g_autofree char *folder = g_build_filename(pid, "task", NULL);
     g_auto(GStrv) ids = list_tasks(proc, folder);
     Task thread;
-    for (char **id = ids; id && *id; id++)
-        if (read_task(proc, folder, *id, &thread) && thread.active)
-            return true;
-    return false;
+    for (char **id = ids; id && *id && !census->total.active; id++)
+        if (read_task(proc, folder, *id, &thread))
+            note_state(census, pid, &thread);
+}
+
+static gboolean waits_for_disk(void *pid, void *value, void *forking)
+{
+    return !g_hash_table_contains(forking, pid);
 }
 
 /* Of the zygote, only the children that it has reaped are the program's. */
-static void add_process(int proc, const char *pid, Usage *total)
+static void add_process(int proc, const char *pid, Census *census)
 {
+    Usage *total = &census->total;
     Task task;
     if (!read_task(proc, ".", pid, &task))
         return;
@@ -84,7 +108,11 @@ static void add_process(int proc, const char *pid, Usage *total)
         total->memory += task.fields[FIELD_RESIDENT_PAGES] * getpagesize();
     }
     total->cpu += ticks * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
-    total->active = total->active || task.active || (task.fields[FIELD_THREADS] > 1 && has_active_thread(proc, pid));
+    if (task.state != 'Z' && (task.fields[FIELD_FLAGS] & FORKED_WITHOUT_EXEC))
+        g_hash_table_add(census->forking, GINT_TO_POINTER(task.fields[FIELD_PARENT]));
+    note_state(census, pid, &task);
+    if (!total->active && task.fields[FIELD_THREADS] > 1)
+        note_threads(proc, pid, census);
 }
 
 static bool read_group(const Box *box, CgroupCounters *counters, Usage *usage, GError **error)
@@ -101,14 +129,15 @@ bool usage_sample(const Box *box, Usage *usage, GError **error)
     g_auto(GStrv) pids = list_tasks(box->proc, ".");
     if (!pids)
         return fail(error, ERROR_FAILED, "Cannot list the sandbox's processes: %s", g_strerror(errno));
-    Usage total = {.cpu = -box->reaped_cpu};
+    g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL), forking = g_hash_table_new(NULL, NULL);
+    Census census = {{.cpu = -box->reaped_cpu}, held, forking};
     for (char **pid = pids; *pid; pid++)
-        add_process(box->proc, *pid, &total);
-    usage->active = total.active;
+        add_process(box->proc, *pid, &census);
+    usage->active = census.total.active || g_hash_table_find(held, waits_for_disk, forking);
     if (box->group)
         return read_group(box, &(CgroupCounters){0}, usage, error);
-    usage->cpu = MAX(usage->cpu, total.cpu);
-    usage->memory = MAX(usage->memory, total.memory);
+    usage->cpu = MAX(usage->cpu, census.total.cpu);
+    usage->memory = MAX(usage->memory, census.total.memory);
     return true;
 }
 

@@ -119,6 +119,7 @@ SLOW = [
     Act("loops_ignoring_signals", "TLE", "for (int i = 1; i < 65; i++) signal(i, SIG_IGN); spin(20); return ok_if(1);"),
     Act("ends_just_over_the_limit", "TLE", f"spin({SHORT_TIME_LIMIT} + 0.002); return ok_if(1);"),
     Act("sleeps", "TLE", "sleep(60); return ok_if(1);"),
+    Act("waits_in_vfork", "TLE", "if (!vfork()) pause(); return ok_if(1);"),
     Act("stops_itself", "TLE", "raise(SIGSTOP); return ok_if(1);"),
     Act("keeps_many_threads_busy", "TLE", """
         pthread_t thread;

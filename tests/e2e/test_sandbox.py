@@ -69,6 +69,7 @@ def test_misbehaviour_gets_its_verdict_and_spares_the_next_case(host):
 def test_slow_programs_are_stopped(host):
     metas = perform(host, each_then_normal(programs.SLOW), seconds=programs.SHORT_TIME_LIMIT)
     assert metas["sleeps"]["time"] < programs.SHORT_TIME_LIMIT < metas["loops"]["time"] < 20
+    assert metas["waits_in_vfork"]["wall_time"] > 2 * programs.SHORT_TIME_LIMIT
 
 
 @on()
