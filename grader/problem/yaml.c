@@ -1,4 +1,4 @@
-/* From libyaml's events to JSON. An alias shares its anchor's value, so no file grows as it is read. */
+/* From libyaml's events to JSON. An alias shares its anchor's value, and what a merge copies is capped. */
 #include "grader/problem/yaml.h"
 
 #include <yaml.h>
@@ -16,7 +16,7 @@ typedef struct {
     json_t *anchors;
     const char *problem; /* the first */
     size_t line;
-    size_t repeated; /* bytes of text that aliases stand for */
+    size_t repeated; /* bytes of text that aliases stand for, and of keys that merges copy */
 } Reader;
 
 static json_t *give_up(Reader *reader, const char *problem, yaml_mark_t where)
@@ -46,6 +46,16 @@ static json_t *sequence(Reader *reader, int depth)
     return list;
 }
 
+static void merge(Reader *reader, json_t *object, json_t *from)
+{
+    for (void *at = json_object_iter(from); at; at = json_object_iter_next(from, at))
+        reader->repeated += strlen(json_object_iter_key(at)) + 1;
+    if (reader->repeated > MAX_YAML_FILE)
+        give_up(reader, "its merges repeat too much text", reader->parser.mark);
+    else
+        json_object_update_missing(object, from);
+}
+
 static json_t *mapping(Reader *reader, int depth)
 {
     json_t *object = json_object();
@@ -53,7 +63,7 @@ static json_t *mapping(Reader *reader, int depth)
         const char *name = json_string_value(key) ?: "";
         g_autoptr(json_t) value = reader->problem ? NULL : read_value(reader, depth + 1);
         if (g_str_equal(name, "<<"))
-            json_object_update_missing(object, value);
+            merge(reader, object, value);
         else
             json_object_set(object, name, value);
     }

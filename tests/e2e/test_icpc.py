@@ -177,6 +177,7 @@ BAD = {
     "malformed yaml": (yaml("\tname: x\n"), "problem.yaml is not valid YAML at line 3"),
     "deep yaml": (yaml("x: " + "[" * 5000), "nested too deep"),
     "repeated text": (yaml(f"a: &a {'x' * 9000}\nvalidator_flags: [{'*a, ' * 9000}]"), "repeat too much"),
+    "repeated merges": (yaml(f"a: &a {dict.fromkeys(range(500), 0)}\nb: [{'{<<: *a}, ' * 500}]"), "repeat too much"),
     "long flags": (yaml("validator_flags: " + "case_sensitive " * 99), "longer than"),
     "limit with a unit": (yaml("  memory: 512MB\n"), 'memory is "512MB"'),
     "limit at the top": (yaml("memory: 512\n"), 'belongs under "limits:"'),
