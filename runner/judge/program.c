@@ -56,6 +56,7 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
                                       .processes = MAX_THREADS,
                                       .output = limits->output,
                                       .errors = MAX_ERRORS,
+                                      .last_errors = MAX_ERRORS,
                                       .file_size = SCRATCH,
                                       .scratch = SCRATCH};
     g_autofree char *folder = program_folder(program);

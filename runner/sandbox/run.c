@@ -20,11 +20,11 @@ enum {
     MAX_PROGRAMS = 2,
 };
 
-/* A pipe from a program. What is past `limit` is counted and dropped. */
+/* A pipe from a program. What is past `limit` is counted and dropped, but for the last `tail` bytes. */
 typedef struct {
     Fd reader, writer;
     bool to_peer; /* the other program reads it, not we */
-    gint64 size, limit;
+    gint64 size, limit, tail;
     int fd;        /* where it goes, if positive */
     GString *kept; /* otherwise */
 } Stream;
@@ -47,9 +47,9 @@ typedef struct {
     bool found_full; /* since the last tick, a program may have been waiting for us to read */
 } Watch;
 
-static Stream stream_new(gint64 limit, int fd)
+static Stream stream_new(gint64 limit, gint64 tail, int fd)
 {
-    return (Stream){.reader = -1, .writer = -1, .limit = limit, .fd = fd, .kept = g_string_new(NULL)};
+    return (Stream){.reader = -1, .writer = -1, .limit = limit, .tail = tail, .fd = fd, .kept = g_string_new(NULL)};
 }
 
 static void stream_clear(Stream *stream)
@@ -70,6 +70,14 @@ static bool stream_open(Stream *stream, GError **error)
     return made || fail_errno(error, "Cannot make a pipe for the program");
 }
 
+/* Drops what lies between the start and the tail, if that is more than `slack`. */
+static void stream_trim(Stream *stream, gint64 slack)
+{
+    gint64 excess = (gint64)stream->kept->len - stream->limit - stream->tail;
+    if (excess > slack)
+        g_string_erase(stream->kept, stream->limit, excess);
+}
+
 /* Reads once from a pipe that is ready. */
 static bool stream_drain(Stream *stream, Watch *watch, GError **error)
 {
@@ -85,7 +93,8 @@ static bool stream_drain(Stream *stream, Watch *watch, GError **error)
     stream->size += count;
     if (stream->fd > 0)
         return fd_write_all(stream->fd, block, wanted) || fail_errno(error, "Cannot save the program's output");
-    g_string_append_len(stream->kept, block, wanted);
+    g_string_append_len(stream->kept, block, stream->tail ? count : (gssize)wanted);
+    stream_trim(stream, 4 * stream->tail);
     return true;
 }
 
@@ -315,6 +324,7 @@ static void finish_report(Program *program)
     report->memory = MAX(program->usage.memory, report->hit == SANDBOX_HIT_MEMORY ? limits->memory : 0);
     report->output_size = MIN(program->output.size, limits->output);
     report->output = g_string_free_to_bytes(g_steal_pointer(&program->output.kept));
+    stream_trim(&program->errors, 0);
     report->errors = g_string_free_to_bytes(g_steal_pointer(&program->errors.kept));
 }
 
@@ -322,9 +332,10 @@ bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *repo
 {
     g_auto(Watch) watch = {.count = count, .running = count};
     for (size_t i = 0; i < count; i++)
-        watch.programs[i] = (Program){boxes[i], &runs[i], &reports[i],
-                                      .output = stream_new(count == 2 ? 0 : runs[i].limits.output, runs[i].output_fd),
-                                      .errors = stream_new(runs[i].limits.errors, -1)};
+        watch.programs[i] =
+            (Program){boxes[i], &runs[i], &reports[i],
+                      .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
+                      .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
     if (!start_all(&watch, error) || !watch_all(&watch, error))
         return false;
     for (size_t i = 0; i < count; i++)

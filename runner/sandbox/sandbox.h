@@ -47,11 +47,12 @@ typedef struct {
     /* Only without cgroups: address space is capped at memory plus this, unless it is SANDBOX_NO_ADDRESS_CAP.
      * Resident memory is watched too, so a generous figure (1 GiB) turns refused allocations into memory hits. */
     gint64 address_headroom;
-    gint64 processes; /* threads count */
-    gint64 output;    /* more than this on stdout stops the program */
-    gint64 errors;    /* more than this on stderr is dropped */
-    gint64 file_size; /* of any one file that it writes */
-    gint64 scratch;   /* room in the scratch folder, besides `files`. With cgroups, what it writes counts as memory. */
+    gint64 processes;   /* threads count */
+    gint64 output;      /* more than this on stdout stops the program */
+    gint64 errors;      /* more than this on stderr is dropped... */
+    gint64 last_errors; /* ...but for this much at its end */
+    gint64 file_size;   /* of any one file that it writes */
+    gint64 scratch; /* room in the scratch folder, besides `files`. With cgroups, what it writes counts as memory. */
 } SandboxLimits;
 
 typedef struct {

@@ -87,6 +87,15 @@ def test_bytes_that_are_not_utf8_still_give_valid_json(tmp_path):
     assert json.loads(done.stdout)["name"] == "\ufffd.py"
 
 
+def test_end_of_a_long_error_output_explains_the_crash(tmp_path):
+    config = write_tree(tmp_path, {"config": "[language py3]\nout_of_memory = HeapIsFull\n"}) / "config"
+    chatter = "import sys\nsys.stderr.write('log\\n' * 300000)\n"
+    results = judge(tmp_path, {"a.py": chatter + "exit('last words')", "b.py": chatter + "exit('HeapIsFull')"},
+                    "--config", config)
+    assert verdicts(results) == {"a.py": "RTE", "b.py": "MLE"}
+    assert all(case["stderr"].endswith("log\nlast words\n") for case in cases(results["a.py"]).values())
+
+
 def test_users_text_stays_text_in_a_spreadsheet_and_on_a_terminal(tmp_path):
     write_tree(tmp_path, {HOSTILE: "print('\\x1b[2J')\n", "b.py": SUM_PY})
     assert [name[:5] for name in rows(HOSTILE, cwd=tmp_path)] == ["'=1+1"]
