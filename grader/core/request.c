@@ -10,6 +10,7 @@
 #define REQUEST_EXTENSION "json"
 #define MAX_ALIAS 100
 #define MAX_FIELD 255
+#define MAX_MEMBERS 100
 #define MAX_POINTS 1000000000
 
 Submission *submission_new(void)
@@ -193,6 +194,9 @@ static bool check_members(const Caller *caller, const json_t *request, GError **
     static const char *const STAFF_ONLY[] = {"user", "max_score", "score_mode", "priority", NULL};
     static const char *const KNOWN[] = {"problem", "language",  "source",     "input",    "contest",
                                         "user",    "max_score", "score_mode", "priority", NULL};
+    if (json_object_size(request) > MAX_MEMBERS)
+        return fail(error, ERROR_INVALID,
+                    "The request has more than %d members. Leave out those that it does not need.", MAX_MEMBERS);
     json_t *members = (json_t *)request;
     for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
         g_autofree char *key = g_ascii_strdown(json_object_iter_key(at), -1);

@@ -78,10 +78,11 @@ static bool write_files(const Stage *stage, const Manifest *manifest, const json
 {
     g_autoptr(GBytes) settings = manifest_text(manifest);
     *size = (gint64)g_bytes_get_size(settings);
+    const json_t *cases = json_member(input, "cases");
     for (guint i = 0; i < manifest->cases->len; i++) {
         const Case *item = manifest->cases->pdata[i];
         for (size_t part = 0; part < G_N_ELEMENTS(PARTS); part++) {
-            json_t *text = json_member(json_object_get(json_member(input, "cases"), item->name), PARTS[part].key);
+            json_t *text = json_member(json_object_get(cases, item->name), PARTS[part].key);
             g_autofree char *name = g_strconcat("cases/", item->name, PARTS[part].suffix, NULL);
             if ((PARTS[part].always || json_string_length(text) > 0) && !write_text(stage, name, text, size, error))
                 return false;

@@ -147,6 +147,7 @@ REFUSED = [
     ("utf16.json", json.dumps(GOOD).encode("utf-16"), "UTF-16"),
     ("language.json", json.dumps({**GOOD, "language": "cobol"}), "c11-gcc"),
     ("slip.json", json.dumps({**GOOD, "max_scor": 5}), '"max_score"'),
+    ("members.json", json.dumps({**{f"problem{i}": 0 for i in range(100)}, **GOOD}), "100 members"),
     ("points.json", json.dumps({**GOOD, "max_score": -1}), '"max_score"'),
     ("long.json", json.dumps({**GOOD, "source": "#" * 2049}), "2KiB"),
 ]
