@@ -47,6 +47,26 @@ json_t *json_parse_bytes(GBytes *bytes, const char *what, GError **error)
     return json_parse_object(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), what, error);
 }
 
+bool json_check_values(GBytes *bytes, gint64 most, const char *what, GError **error)
+{
+    size_t size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if ((gint64)size <= most)
+        return true;
+    gint64 count = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < size && count <= most; i++) {
+        if (text[i] == '"')
+            quoted = !quoted;
+        else if (quoted)
+            i += text[i] == '\\';
+        else
+            count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    }
+    return count <= most || fail(error, ERROR_INVALID,
+                                 "%s holds more than %" G_GINT64_FORMAT " JSON values. Leave some out.", what, most);
+}
+
 json_t *json_member(const json_t *object, const char *key)
 {
     json_t *members = (json_t *)object;

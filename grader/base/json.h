@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -12,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * `what` names the input in the ERROR_INVALID message, which also gives line and column. */
 json_t *json_parse_object(const void *data, size_t size, const char *what, GError **error);
 json_t *json_parse_bytes(GBytes *bytes, const char *what, GError **error);
+
+/* Before parsing what a peer sent: a value of two bytes takes hundreds once parsed. Too many is ERROR_INVALID. */
+bool json_check_values(GBytes *bytes, gint64 most, const char *what, GError **error);
 
 /* The member with this key in any letter case, as omegaUp reads JSON. NULL if it is absent or null. */
 json_t *json_member(const json_t *object, const char *key);

@@ -196,7 +196,7 @@ static End *park(Core *core, const Claim *claim, EndKind kind, const char *reaso
 void claim_finish(Core *core, Claim *claim, GBytes *details, CoreDone done, void *data)
 {
     GError *cause = NULL;
-    json_t *result = result_parse(details, &cause);
+    json_t *result = core_check_results(core, details, "The result", &cause) ? result_parse(details, &cause) : NULL;
     if (result) {
         park(core, claim, END_RESULT, NULL, done, data)->details = result;
         return;

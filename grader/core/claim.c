@@ -6,6 +6,9 @@
 #include "grader/base/units.h"
 #include "grader/core/internal.h"
 
+#define VALUES_PER_CASE 50
+#define OTHER_VALUES 100000
+
 Leftovers *leftovers_of(Core *core, gint64 run_id, bool create)
 {
     Leftovers *leftovers = g_hash_table_lookup(core->leftovers, &run_id);
@@ -188,6 +191,12 @@ bool claim_refuse(Claim *claim, GError *cause, GError **error)
     return false;
 }
 
+bool core_check_results(Core *core, GBytes *text, const char *what, GError **error)
+{
+    gint64 most = MIN(core->settings->max_cases, G_MAXINT32) * VALUES_PER_CASE + OTHER_VALUES;
+    return json_check_values(text, most, what, error);
+}
+
 static bool check_case(Core *core, const Claim *claim, const char *case_name, GError **error)
 {
     g_autoptr(Run) run = core_run(core, claim->run_id);
@@ -208,7 +217,8 @@ bool claim_checkpoint(Core *core, Claim *claim, const char *case_name, GBytes *p
 {
     claim_renew(core, claim);
     GError *cause = NULL;
-    json_t *checked = check_case(core, claim, case_name, &cause) ? result_parse_part(part, case_name, &cause) : NULL;
+    bool fits = check_case(core, claim, case_name, &cause) && core_check_results(core, part, "The part", &cause);
+    json_t *checked = fits ? result_parse_part(part, case_name, &cause) : NULL;
     if (!checked)
         return claim_refuse(claim, cause, error);
     json_object_set_new(leftovers_of(core, claim->run_id, true)->parts, case_name, checked);

@@ -80,6 +80,9 @@ json_t *claim_job(Core *core, const Claim *claim);
 /* The run's checkpoints so far, by case name; borrowed, and NULL if there is none. */
 json_t *claim_parts(Core *core, const Claim *claim);
 
+/* The cap on JSON values in a result, or in parts. */
+bool core_check_results(Core *core, GBytes *text, const char *what, GError **error);
+
 /* Signs of life. claim_attach takes logs.txt or files.zip. */
 void claim_renew(Core *core, Claim *claim);
 bool claim_checkpoint(Core *core, Claim *claim, const char *case_name, GBytes *part, GError **error);

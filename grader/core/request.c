@@ -11,6 +11,7 @@
 #define MAX_ALIAS 100
 #define MAX_FIELD 255
 #define MAX_MEMBERS 100
+#define MAX_VALUES 100000
 #define MAX_POINTS 1000000000
 
 Submission *submission_new(void)
@@ -211,6 +212,11 @@ static bool check_members(const Caller *caller, const json_t *request, GError **
     return true;
 }
 
+json_t *request_parse(GBytes *bytes, const char *what, GError **error)
+{
+    return json_check_values(bytes, MAX_VALUES, what, error) ? json_parse_bytes(bytes, what, error) : NULL;
+}
+
 Submission *request_from_json(Core *core, const Caller *caller, const json_t *request, GBytes *source, GError **error)
 {
     g_autoptr(Submission) submission = submission_new();
@@ -226,7 +232,7 @@ static Submission *from_json_file(Core *core, const Caller *caller, const char *
         request_too_big(name, core->settings->max_request, error);
         return NULL;
     }
-    g_autoptr(json_t) request = json_parse_bytes(bytes, name, error);
+    g_autoptr(json_t) request = request_parse(bytes, name, error);
     Submission *submission = request ? request_from_json(core, caller, request, NULL, error) : NULL;
     if (submission)
         submission->fingerprint = g_strdup(digest_bytes(bytes).hex);

@@ -40,6 +40,9 @@ bool request_check_alias(const char *alias, GError **error);
 /* PROBLEM[.LABEL].EXT with its source, or ANYTHING.json with a request. */
 Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error);
 
+/* JSON within the cap on a request's values. Any thread. */
+json_t *request_parse(GBytes *bytes, const char *what, GError **error);
+
 /* A request's members. `source` is used in place of the member of that name, unless it is NULL.
  * max_score may be a string, so the members may come from a query string. Any thread. */
 Submission *request_from_json(Core *core, const Caller *caller, const json_t *request, GBytes *source, GError **error);

@@ -188,7 +188,7 @@ static void read_request(void *data)
 {
     Trial *trial = data;
     GBytes *body = http_body(trial->request);
-    g_autoptr(json_t) message = json_parse_bytes(body, "The request", &trial->error);
+    g_autoptr(json_t) message = request_parse(body, "The request", &trial->error);
     if (message && !json_member(message, "input"))
         fail(&trial->error, ERROR_INVALID, "The request has no \"input\". Send source, language and input.");
     if (!trial->error && (trial->zipped = gzip_bytes(body, &trial->error)))

@@ -30,6 +30,8 @@ static Claim *find_claim(HttpRequest *request, Core *core)
 
 static bool take_checkpoints(Core *core, Claim *claim, GBytes *body, GError **error)
 {
+    if (!core_check_results(core, body, "The request", error))
+        return false;
     g_autoptr(json_t) parts = json_parse_bytes(body, "The request", error);
     for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at)) {
         g_autoptr(GBytes) part = json_line(json_object_iter_value(at));

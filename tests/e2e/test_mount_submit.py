@@ -148,6 +148,7 @@ REFUSED = [
     ("language.json", json.dumps({**GOOD, "language": "cobol"}), "c11-gcc"),
     ("slip.json", json.dumps({**GOOD, "max_scor": 5}), '"max_score"'),
     ("members.json", json.dumps({**{f"problem{i}": 0 for i in range(100)}, **GOOD}), "100 members"),
+    ("values.json", json.dumps({**GOOD, "x": [{}] * 100_000}), "100000 JSON values"),
     ("points.json", json.dumps({**GOOD, "max_score": -1}), '"max_score"'),
     ("long.json", json.dumps({**GOOD, "source": "#" * 2049}), "2KiB"),
 ]

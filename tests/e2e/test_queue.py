@@ -263,6 +263,17 @@ def test_bad_result_is_refused_with_a_reason_and_the_claim_stays(idle):
     assert idle.wait("sum.py").startswith("PA 0.25")
 
 
+def test_json_is_capped_by_its_values_whatever_its_texts_hold(mounted):
+    g = mounted(runners=0, max_cases=10)
+    g.submit("commas.json", request(source='"\\,' * 200_000))
+    claim = g.claim()
+    for name, text in {"parts/small.json": part("small"), "result.json": AC}.items():
+        with refused(errno.EPERM):
+            g.publish(claim / name, json.dumps({**json.loads(text), "x": [0] * 101_000}))
+        assert "100500 JSON values" in (claim / "rejected").read_text()
+    g.finish(claim)
+
+
 def test_full_queue_refuses_new_runs_but_never_a_retry(mounted):
     g = mounted(runners=0, max_waiting=2)
     g.submit("sum.1.py", "pass")
