@@ -13,6 +13,7 @@
 #include "grader/base/units.h"
 
 #define CHUNK (256 * KIB)
+#define INSTALL_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 
 static char *read_line(const char *mountpoint, const char *folder, const char *name, GError **error)
 {
@@ -39,7 +40,10 @@ static bool stage(const char *file, const char *staged, GError **error)
 static bool hand_in(const char *mountpoint, const char *staged, const char *name, GError **error)
 {
     g_autofree char *target = g_build_filename(mountpoint, "queue", "new", name, NULL);
-    if (rename(staged, target) == 0)
+    int status = 0;
+    while ((status = rename(staged, target)) != 0 && errno == EBUSY)
+        g_usleep(INSTALL_PAUSE);
+    if (status == 0)
         return true;
     int cause = errno;
     /* This refusal alone is stored after the answer, and wait/ blocks until it is. */

@@ -232,6 +232,7 @@ static void move(Drafts *drafts, Draft *draft, TreeCall *call)
     tree_release(&draft->hold, NULL);
     TreeCall *write = relay(drafts, call, draft_ref(draft), TREE_WRITE, call->target, handed_in);
     write->data = content;
+    write->hurried = call->hurried;
     tree_start(drafts->inner, write);
 }
 

@@ -78,5 +78,7 @@ void drop_node_write(Place *place)
     }
     call->parked = g_memdup2(&(Submitting){place->core, call, drop}, sizeof(Submitting));
     call->cancel = interrupt;
+    if (call->hurried)
+        drop_hurry(drop);
     drop_submit(drop, submission, submitted, call->parked);
 }

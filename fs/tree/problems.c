@@ -53,8 +53,12 @@ static void write_package(Place *place)
 {
     g_autofree OpenUpload *held = (OpenUpload *)g_steal_pointer(&place->call->hold);
     Upload *upload = held ? held->upload : begin(place);
-    if (upload)
+    if (upload && place->call->hurried) {
+        upload_install(upload, place->call->data, NULL, NULL);
+        tree_finish(place->call);
+    } else if (upload) {
         upload_install(upload, place->call->data, place_done, place->call);
+    }
 }
 
 static void refuse_folder(Place *place)

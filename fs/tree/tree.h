@@ -76,6 +76,7 @@ struct TreeCall {
     TreeHold *hold;
     bool waits;   /* a read that is expected to block */
     bool unheard; /* a write whose program has gone on, so its later calls must not overtake it */
+    bool hurried; /* a rename, or its write, that holds the kernel's locks, so it must not wait for an installation */
 
     GError *error;
     TreeStat stat;

@@ -233,6 +233,8 @@ static char *address_for(const TreeCall *call, const Hold *hold)
         return address_of(call->path, "?page=", call->cursor);
     if (call->op == TREE_RENAME)
         return address_of(call->path, "?rename=", call->target);
+    if (call->hurried)
+        return address_of(call->path, "?hurried", NULL);
     return hold ? address_of(call->path, "?hold=", hold->token) : address_of(call->path, QUERIES[call->op], NULL);
 }
 

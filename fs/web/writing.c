@@ -105,6 +105,7 @@ void writing_put(Visit *visit)
     Visit *opener = visit->hold ? NULL : find_opener(visit);
     TreeCall *call = visit_call(visit, TREE_WRITE, reply_changed);
     call->data = g_bytes_ref(http_body(visit->request));
+    call->hurried = http_query(visit->request, "hurried");
     call->hold = opener ? g_steal_pointer(&opener->hold) : g_steal_pointer(&visit->hold);
     visit_start(visit);
     if (opener)

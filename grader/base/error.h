@@ -17,7 +17,8 @@ typedef enum {
     ERROR_DENIED,
     ERROR_CONFLICT,
     ERROR_NOT_EMPTY,
-    ERROR_BUSY, /* a cap is reached; the same request may work later */
+    ERROR_BUSY,       /* a cap is reached; the same request may work later */
+    ERROR_INSTALLING, /* its problem is being installed, and the caller cannot be kept waiting */
     ERROR_NO_SPACE,
     ERROR_UNREACHABLE, /* a peer is down */
     ERROR_CANCELLED,

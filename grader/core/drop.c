@@ -8,6 +8,9 @@
 #define RESERVE (256 * KIB)
 #define MAX_UNSTORED_REFUSALS 10000
 
+/* Counted from the upload's start, so that a line of hurried drops waits this long only once. */
+#define HURRIED_WAIT (2 * G_TIME_SPAN_SECOND)
+
 /* A name with drops open. The numbers are Drop.order: of the last one accepted, and the same counting the
  * transaction in hand. */
 typedef struct {
@@ -23,7 +26,7 @@ struct Drop {
     gint64 order, deadline;
     Submission *submission;
     GError *refusal;
-    bool records_refusal;
+    bool records_refusal, hurried;
 };
 
 char *name_key(const char *owner, const char *name)
@@ -149,13 +152,38 @@ static bool awaits_upload(const Drop *drop)
     return submission->problem && !submission->version && problem_is_uploading(drop->core, submission->problem);
 }
 
+void drop_hurry(Drop *drop)
+{
+    drop->hurried = true;
+}
+
+static gint64 end_of_wait(const Drop *drop)
+{
+    Core *core = drop->core;
+    gint64 most = core->settings->upload_deadline;
+    return drop->hurried ? problem_upload_began(core, drop->submission->problem) + MIN(HURRIED_WAIT, most)
+                         : core->clock() + most;
+}
+
+/* An upload that is past its deadline turns nobody away. */
+static void stop_waiting(Drop *drop, gint64 now)
+{
+    Core *core = drop->core;
+    if (drop->hurried && awaits_upload(drop) &&
+        now < problem_upload_began(core, drop->submission->problem) + core->settings->upload_deadline) {
+        fail(&drop->refusal, ERROR_INSTALLING, "Its problem is being installed. Try again in a moment.");
+        drop->records_refusal = false;
+    }
+    change_park(core, &drop->change);
+}
+
 void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data)
 {
     Core *core = drop->core;
     drop->change = (Change){apply, settle, done, data};
     drop->submission = submission;
     if (core_has_room(core, &drop->refusal) && awaits_upload(drop)) {
-        drop->deadline = core->clock() + core->settings->upload_deadline;
+        drop->deadline = end_of_wait(drop);
         core_wake_at(core, drop->deadline);
         g_queue_push_tail(&core->held_drops, drop);
     } else {
@@ -171,7 +199,7 @@ void drops_release(Core *core, gint64 now)
             core_wake_at(core, drop->deadline);
             g_queue_push_tail(&core->held_drops, drop);
         } else {
-            change_park(core, &drop->change);
+            stop_waiting(drop, now);
         }
     }
 }

@@ -139,6 +139,7 @@ void drops_release(Core *core, gint64 now);
 /* problems.c. problem_alias gives the installed alias, in any letter case, or a refusal that lists them. */
 char *problem_alias(Core *core, const char *typed, GError **error);
 bool problem_is_uploading(Core *core, const char *alias);
+gint64 problem_upload_began(Core *core, const char *alias); /* of one that is uploading */
 void problem_forget(Core *core, const char *version);
 
 /* ephemeral.c. ephemeral_admit unpacks the inline problem into submission->version. */

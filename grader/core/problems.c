@@ -13,6 +13,12 @@ typedef struct {
     bool from_folder;
 } Install;
 
+/* The open uploads of one problem. */
+typedef struct {
+    int count;
+    gint64 began;
+} Uploads;
+
 GStrv core_problems(Core *core)
 {
     return store_problems(core->db);
@@ -110,10 +116,12 @@ char *problem_alias(Core *core, const char *typed, GError **error)
 static void count_upload(Core *core, const char *alias, int change)
 {
     g_autofree char *key = folded(alias);
-    int *count = g_hash_table_lookup(core->uploads, key);
-    if (!count)
-        g_hash_table_insert(core->uploads, g_strdup(key), count = g_new0(int, 1));
-    if ((*count += change) == 0)
+    Uploads *uploads = g_hash_table_lookup(core->uploads, key);
+    if (!uploads) {
+        uploads = g_memdup2(&(Uploads){.began = core->clock()}, sizeof(Uploads));
+        g_hash_table_insert(core->uploads, g_strdup(key), uploads);
+    }
+    if ((uploads->count += change) == 0)
         g_hash_table_remove(core->uploads, key);
 }
 
@@ -121,6 +129,12 @@ bool problem_is_uploading(Core *core, const char *alias)
 {
     g_autofree char *key = g_hash_table_size(core->uploads) ? folded(alias) : NULL;
     return key && g_hash_table_contains(core->uploads, key);
+}
+
+gint64 problem_upload_began(Core *core, const char *alias)
+{
+    g_autofree char *key = folded(alias);
+    return ((const Uploads *)g_hash_table_lookup(core->uploads, key))->began;
 }
 
 void core_upload_begin(Core *core, const char *alias)

@@ -18,6 +18,9 @@ void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data);
 void drop_refuse(Drop *drop, const GError *reason, CoreDone done, void *data);
 void drop_cancel(Drop *drop);
 
+/* Before drop_submit: it waits only in the first moments of an upload, and then ends with ERROR_INSTALLING. */
+void drop_hurry(Drop *drop);
+
 /* Before `done`: if the submission is still waiting for an upload, ends it with ERROR_CANCELLED. */
 void drop_interrupt(Drop *drop);
 

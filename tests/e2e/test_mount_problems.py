@@ -1,11 +1,13 @@
 """Installing problems by copying them into a live mount."""
+import errno
 import json
 import shutil
 import subprocess
 
 import pytest
 
-from harness import eventually, write_tree
+from harness import GRADEFS, eventually, write_tree
+from queueing import refused, running
 
 DOUBLE = "print(2 * int(input()))\n"
 
@@ -49,6 +51,37 @@ def test_submission_waits_for_an_upload_that_is_open(idle, tmp_path):
             assert idle.list("runs") == ["1"]
             upload.write(archive.read())
     eventually(lambda: idle.list("runs") == ["1", "2"])
+
+
+def test_rename_does_not_hold_up_the_mount_for_an_upload_and_submit_tries_again(mounted, tmp_path):
+    g = mounted(runners=0, upload_deadline="40s")
+    source = write_tree(tmp_path, {"double.b.py": DOUBLE}) / "double.b.py"
+    with open(package(tmp_path, "zip", {"1.in": "1", "1.out": "2"}), "rb") as archive:
+        with (g / "problems/double.zip").open("wb") as upload, running(GRADEFS, "submit", g.mount, source) as submit:
+            with refused(errno.EBUSY):
+                g.submit("double.a.py", DOUBLE)
+            g.submit("sum.py", DOUBLE)
+            assert g.claim().name == "1.1" and submit.poll() is None
+            upload.write(archive.read())
+            upload.close()
+            assert submit.wait(timeout=60) == 0
+    (g / "queue/tmp/double.a.py").rename(g / "queue/new/double.a.py")
+    assert g.list("runs") == ["1", "2", "3"] and g.ledger("rejected") == []
+
+
+def test_upload_that_is_past_its_deadline_turns_no_rename_away(mounted):
+    g = mounted(runners=0, upload_deadline="200ms")
+    with (g / "problems/sum.zip").open("wb"):
+        g.submit("sum.py", DOUBLE)
+    assert g.list("runs") == ["1"]
+
+
+def test_renamed_package_is_answered_at_once_and_wait_has_the_outcome(idle, tmp_path):
+    idle.publish("problems/junk.zip", "not an archive", staged="queue/tmp/junk")
+    assert idle.wait("junk.zip").startswith("REJECTED junk.zip")
+    with open(package(tmp_path, "zip", {"1.in": "1", "1.out": "2"}), "rb") as archive:
+        idle.publish("problems/double.zip", archive.read())
+    assert idle.wait("double.zip").startswith("INSTALLED")
 
 
 def test_what_is_not_a_package_is_refused_with_the_way_out(idle):
