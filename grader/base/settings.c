@@ -72,6 +72,7 @@ static const Setting TABLE[] = {
     {KEY(max_name), COUNT, "200", "Bytes in a submission's name", 1, 255},
     {KEY(max_package), SIZE, "2GiB", "A problem package, unpacked", 1},
     {KEY(max_cases), COUNT, "20000", "Cases in a problem", 1},
+    {KEY(max_inline_cases), COUNT, "200", "Cases in an inline problem", 1, 10000},
     {KEY(max_results), SIZE, "256MiB", "A runner's results for one run", STORABLE},
     {KEY(max_drops), COUNT, "1024", "Unfinished drops and staged files per user", 1},
     {KEY(max_readers), COUNT, "1024", "Blocked readers per user", 1},

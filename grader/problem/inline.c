@@ -4,6 +4,8 @@
 #include "grader/problem/manifest.h"
 #include "grader/problem/snapshot.h"
 
+#define BLOCK (4 * KIB)
+
 static const Limits CAPS = {
     .time = 10 * G_USEC_PER_SEC, .overall_wall_time = 10 * G_USEC_PER_SEC, .memory = GIB, .output = 20 * MIB};
 
@@ -52,10 +54,10 @@ static bool add_cases(Manifest *manifest, json_t *cases, const Settings *setting
     if (json_object_size(cases) == 0)
         return fail(error, ERROR_INVALID,
                     "input has no cases. Add \"cases\": {\"NAME\": {\"in\": ..., \"out\": ...}}.");
-    if ((gint64)json_object_size(cases) > settings->max_cases)
-        return fail(error, ERROR_TOO_BIG,
-                    "input has more than %" G_GINT64_FORMAT " cases. Remove some, or raise max_cases.",
-                    settings->max_cases);
+    gint64 most = MIN(settings->max_inline_cases, settings->max_cases);
+    if ((gint64)json_object_size(cases) > most)
+        return fail(error, ERROR_TOO_BIG, "input has more than %" G_GINT64_FORMAT " cases. Remove some, or raise %s.",
+                    most, most == settings->max_inline_cases ? "max_inline_cases" : "max_cases");
     mpq_set_ui(total_weight, 0, 1);
     const char *name;
     json_t *object;
@@ -67,17 +69,23 @@ static bool add_cases(Manifest *manifest, json_t *cases, const Settings *setting
            fail(error, ERROR_INVALID, "input: the weights add up to 0. Give at least one case a positive weight.");
 }
 
+/* An empty file takes room too. */
+static gint64 room_for(GBytes *content)
+{
+    return ((gint64)g_bytes_get_size(content) / BLOCK + 1) * BLOCK;
+}
+
 static bool write_text(const Stage *stage, const char *name, const json_t *text, gint64 *size, GError **error)
 {
     g_autoptr(GBytes) content = g_bytes_new_static(json_string_value(text), json_string_length(text));
-    *size += (gint64)json_string_length(text);
+    *size += room_for(content);
     return stage_write(stage, name, content, error);
 }
 
 static bool write_files(const Stage *stage, const Manifest *manifest, const json_t *input, gint64 *size, GError **error)
 {
     g_autoptr(GBytes) settings = manifest_text(manifest);
-    *size = (gint64)g_bytes_get_size(settings);
+    *size = room_for(settings);
     const json_t *cases = json_member(input, "cases");
     for (guint i = 0; i < manifest->cases->len; i++) {
         const Case *item = manifest->cases->pdata[i];

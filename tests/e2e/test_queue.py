@@ -306,3 +306,11 @@ def test_ephemeral_run_leaves_no_trace_and_the_oldest_is_evicted(mounted):
     with refused(errno.EAGAIN):
         for i in range(5):
             g.submit(f"waiting{i}.json", request(problem=None, input=INLINE, source="#" * 8000))
+
+
+def test_inline_cases_are_capped_and_empty_ones_take_room(mounted):
+    g = mounted(runners=0, ephemeral_cache="64KiB")
+    for count, limit in {201: "max_inline_cases", 20: "ephemeral_cache"}.items():
+        with refused(errno.EFBIG):
+            g.submit("x.json", request(problem=None, input={"cases": {str(i): {} for i in range(count)}}))
+        assert limit in g.read("queue/rejected/x.json")
