@@ -15,14 +15,26 @@ void change_refuse(CoreDone done, void *data, const GError *error)
 }
 
 /* Keeps the fault for status, and logs it once however long it lasts. */
-static void note_fault(Core *core, const GError *error)
+static void note_fault(Core *core, Fault which, const GError *error)
 {
-    if (error && (!core->fault || !g_str_equal(core->fault->message, error->message)))
+    static const char *const MENDED[FAULT_COUNT] = {[FAULT_COMMIT] = "The store can be written again.",
+                                                    [FAULT_APPEND] = "The ledger's file can be written again.",
+                                                    [FAULT_SYNC] = "The ledger's file can be synced again."};
+    GError **fault = &core->faults[which];
+    if (error && (!*fault || !g_str_equal((*fault)->message, error->message)))
         g_critical("%s", error->message);
-    else if (!error && core->fault)
-        g_message("The store can be written again.");
-    g_clear_error(&core->fault);
-    core->fault = error ? g_error_copy(error) : NULL;
+    else if (!error && *fault)
+        g_message("%s", MENDED[which]);
+    g_clear_error(fault);
+    *fault = error ? g_error_copy(error) : NULL;
+}
+
+void ledger_sync_now(Core *core)
+{
+    g_autoptr(GError) error = NULL;
+    if (ledger_needs_sync(core->ledger))
+        ledger_sync(core->ledger, &error);
+    note_fault(core, FAULT_SYNC, error);
 }
 
 void ledger_catch_up(Core *core)
@@ -30,7 +42,7 @@ void ledger_catch_up(Core *core)
     g_autoptr(GError) error = NULL;
     gint64 size = ledger_size(core->ledger);
     bool appended = ledger_append(core->ledger, &error);
-    note_fault(core, error);
+    note_fault(core, FAULT_APPEND, error);
     if (ledger_size(core->ledger) > size)
         stir_ledger(core);
     if (!core->sync_at && (!appended || ledger_needs_sync(core->ledger))) {
@@ -88,12 +100,11 @@ void changes_commit(Core *core)
     apply_all(core, batch);
 
     g_autoptr(GError) failure = NULL;
-    if (commit(core, &failure)) {
+    if (commit(core, &failure))
         ledger_catch_up(core);
-    } else {
-        note_fault(core, failure);
+    else
         db_shrink(core->db);
-    }
+    note_fault(core, FAULT_COMMIT, failure);
     for (guint i = 0; !failure && i < core->touched->len; i++)
         run_refresh(core, g_array_index(core->touched, gint64, i));
     for (guint i = 0; i < batch->len; i++)

@@ -178,7 +178,8 @@ static void core_free(Core *core)
     g_ptr_array_unref(core->reporters);
     g_mutex_clear(&core->posted_lock);
     g_clear_pointer(&core->scores, g_bytes_unref);
-    g_clear_error(&core->fault);
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        g_clear_error(&core->faults[fault]);
     fd_clear(&core->lock);
     g_free(core->tmp_folder);
     g_free(core);

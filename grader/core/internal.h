@@ -22,6 +22,14 @@ typedef struct {
     GHashTable *decliners; /* names of the runners that gave it back */
 } Leftovers;
 
+/* The writes that can fail. Each stays at fault until the same write works. */
+typedef enum {
+    FAULT_COMMIT,
+    FAULT_APPEND,
+    FAULT_SYNC,
+    FAULT_COUNT,
+} Fault;
+
 struct Core {
     const Settings *settings;
     GHashTable *extensions;
@@ -42,7 +50,7 @@ struct Core {
     /* change.c */
     GPtrArray *changes;
     GArray *touched, *finals; /* run ids, of the transaction in hand */
-    GError *fault;            /* why the last commit failed */
+    GError *faults[FAULT_COUNT];
 
     /* watch.c */
     GHashTable *topics;
@@ -101,6 +109,7 @@ void change_park(Core *core, Change *change);
 void changes_commit(Core *core);
 void change_refuse(CoreDone done, void *data, const GError *error);
 void ledger_catch_up(Core *core);
+void ledger_sync_now(Core *core);
 
 /* runs.c: the moves of the table of states, for use inside a transaction. */
 Db *db_of(Core *core, gint64 run_id);
@@ -162,7 +171,7 @@ void subscribers_tell(Core *core, gint64 run_id);
 /* status.c: how many runs have this verdict now. */
 #define VERDICT_COUNTER "verdict_"
 gint64 verdict_total(Core *core, Verdict verdict);
-char *store_trouble(Core *core); /* why the last write failed, or the next would be refused; else NULL */
+char *store_trouble(Core *core); /* why a write is failing, or the next would be refused; else NULL */
 
 /* metrics.c */
 void delays_note(Core *core, Level level, gint64 delay);

@@ -65,8 +65,11 @@ static json_t *verdicts(Core *core)
 char *store_trouble(Core *core)
 {
     g_autoptr(GError) full = NULL;
-    if (core->fault)
-        return g_strdup(core->fault->message);
+    if (core->faults[FAULT_SYNC])
+        ledger_sync_now(core);
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        if (core->faults[fault])
+            return g_strdup(core->faults[fault]->message);
     return core_has_room(core, &full) ? NULL : g_strdup(full->message);
 }
 

@@ -6,9 +6,7 @@
 
 static void sync_ledger(Core *core)
 {
-    g_autoptr(GError) error = NULL;
-    if (ledger_needs_sync(core->ledger) && !ledger_sync(core->ledger, &error))
-        g_debug("%s", error->message);
+    ledger_sync_now(core);
     core->sync_at = 0;
     ledger_catch_up(core);
 }

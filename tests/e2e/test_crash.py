@@ -1,4 +1,4 @@
-"""The daemon is killed: at random moments under load, and before each of its writes and syncs."""
+"""The daemon is killed: at random moments under load, and before each of its writes and syncs. Or those fail."""
 import contextlib
 import itertools
 import os
@@ -10,6 +10,7 @@ import time
 import pytest
 
 from grader import Exited
+from harness import eventually
 from queueing import assert_clean
 from witness import Witness, bare_grader
 
@@ -77,3 +78,13 @@ def test_kill_before_each_write_to_the_log_loses_nothing_and_counts_nothing_twic
 def test_kill_before_each_other_step_from_the_first_start_on_does_no_harm_either(tmp_path, call, at_least):
     files = ["", "gradefs.db", "gradefs.db-journal", "gradefs.db-wal", "ledger.jsonl"]
     assert kill_at_each(call, files, tmp_path) >= at_least
+
+
+def test_ledger_that_cannot_be_synced_is_reported_for_as_long_as_it_lasts(tmp_path):
+    with contextlib.closing(bare_grader(tmp_path)) as g:
+        g.start(["strace", "-D", "-o", os.devnull, "--trace=fdatasync", "--inject=fdatasync:error=EIO:when=2+",
+                 f"--trace-path={g.state / 'ledger.jsonl'}"],
+                {"ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"})
+        assert "Cannot sync" in eventually(lambda: g.status()["store_error"])
+        g.submit("sum.py", "pass")
+        assert "Cannot sync" in g.status()["store_error"] and g.log.read_text().count("Cannot sync") == 1
