@@ -23,7 +23,7 @@ struct Drop {
     Core *core;
     char *owner, *name, *key;
     OpenName *open; /* NULL for an ephemeral run without a name */
-    gint64 order, deadline;
+    gint64 order, deadline, promised;
     Submission *submission;
     GError *refusal;
     bool records_refusal, hurried;
@@ -35,21 +35,38 @@ char *name_key(const char *owner, const char *name)
 }
 
 /* Root too goes by f_bavail: ext4 counts blocks in f_bfree that nobody may have. */
-static bool disk_has_room(Core *core, GError **error)
+static bool disk_has_room(Core *core, gint64 wanted, GError **error)
 {
     struct statvfs disk;
     if (fstatvfs(core->lock, &disk) != 0)
         return fail_errno(error, "Cannot measure the disk that holds %s", core->settings->state);
-    return !disk.f_blocks || disk.f_bavail * disk.f_frsize >= RESERVE ||
+    return !disk.f_blocks || disk.f_bavail * disk.f_frsize >= (guint64)(RESERVE + wanted) ||
            fail(error, ERROR_NO_SPACE, "The grader's disk is full. Submit again when there is room.");
+}
+
+static bool has_room_for(Core *core, gint64 wanted, GError **error)
+{
+    if (disk_has_room(core, wanted, NULL))
+        return true;
+    db_shrink(core->db);
+    return disk_has_room(core, wanted, error);
 }
 
 bool core_has_room(Core *core, GError **error)
 {
-    if (disk_has_room(core, NULL))
-        return true;
-    db_shrink(core->db);
-    return disk_has_room(core, error);
+    return has_room_for(core, 0, error);
+}
+
+/* A source is written to the database's log, and then to the database. */
+static bool reserve_room(Drop *drop)
+{
+    Core *core = drop->core;
+    gint64 wanted = drop->submission->input ? 0 : 2 * (gint64)g_bytes_get_size(drop->submission->source);
+    if (!has_room_for(core, core->promised + wanted, &drop->refusal))
+        return false;
+    drop->promised = wanted;
+    core->promised += wanted;
+    return true;
 }
 
 Drop *drop_open(Core *core, const char *owner, const char *name)
@@ -72,6 +89,7 @@ Drop *drop_open(Core *core, const char *owner, const char *name)
 
 static void drop_close(Drop *drop)
 {
+    drop->core->promised -= drop->promised;
     if (drop->open) {
         if (--drop->open->drops == 0)
             g_hash_table_remove(drop->core->open_names, drop->key);
@@ -182,7 +200,7 @@ void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data)
     Core *core = drop->core;
     drop->change = (Change){apply, settle, done, data};
     drop->submission = submission;
-    if (core_has_room(core, &drop->refusal) && awaits_upload(drop)) {
+    if (reserve_room(drop) && awaits_upload(drop)) {
         drop->deadline = end_of_wait(drop);
         core_wake_at(core, drop->deadline);
         g_queue_push_tail(&core->held_drops, drop);

@@ -66,6 +66,7 @@ struct Core {
     GHashTable *open_names, *unstored_refusals;
     GQueue held_drops;
     gint64 last_drop;
+    gint64 promised; /* room on disk, for the sources that are not committed yet */
 
     /* problems.c */
     GHashTable *problems, *uploads;

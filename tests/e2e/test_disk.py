@@ -170,6 +170,18 @@ def test_submissions_that_fill_the_disk_leave_room_for_a_result(disk, tmp_path):
         witness.finish_and_verify()
 
 
+def test_source_that_does_not_fit_is_refused_before_it_can_fail_a_commit(disk, tmp_path):
+    with bare_grader(tmp_path, state=disk.path / "state") as g:
+        (g / "queue/tmp/big").write_text("#" * 1_000_000)
+        (disk.path / "spare").write_bytes(bytes(600 << 10))
+        fill_for_good(disk, g)
+        (disk.path / "spare").unlink()
+        with refused(errno.ENOSPC):
+            (g / "queue/tmp/big").rename(g / "queue/new/sum.big.py")
+        assert [line["name"] for line in g.ledger("rejected")] == ["sum.big.py"]
+        grade(g, "sum.small.py")
+
+
 @pytest.mark.parametrize("kind", [Embedded, Mounted])
 def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt(disk, tmp_path, kind):
     with contextlib.ExitStack() as stack:
