@@ -15,7 +15,7 @@ typedef struct {
 
 static char *make_key(const Caller *caller, const char *path)
 {
-    return g_strconcat(role_name(caller->role), ":", caller->role & ROLES_STAFF ? "" : caller->name, "\n", path, NULL);
+    return g_strconcat(role_name(caller->role), ":", caller->name, "\n", path, NULL);
 }
 
 static int *count_of(Drafts *drafts, const Caller *caller)

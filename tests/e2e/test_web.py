@@ -260,3 +260,12 @@ def test_upload_that_is_too_large_or_cut_makes_no_run_and_hides_the_older_verdic
             cut.send("PUT", f"/fs/queue/new/sum.{length}.py", "print(", {"Content-Length": length}).close()
             eventually(lambda: b"cut short" in client.get(f"/fs/wait/sum.{length}.py").body)
         assert server.status()["runs"] == 6
+
+
+@pytest.mark.parametrize("role", ["frontend", "admin"])
+def test_staff_have_each_their_own_staged_files_and_cap(tmp_path, certificates, role):
+    with Server(tmp_path, certificates, max_drops=1) as server:
+        clients = {name: server.client(name) for name in (role, f"{role}-other")}
+        for name, client in clients.items():
+            assert put(client, "queue/tmp/x", name).status == 200
+        assert [client.get("/fs/queue/tmp/x").body.decode() for client in clients.values()] == list(clients)
