@@ -2,6 +2,7 @@
 #include "grader/http/identity.h"
 
 #include <gnutls/x509.h>
+#include <openssl/asn1.h>
 #include <sys/stat.h>
 
 #include "grader/base/file.h"
@@ -10,7 +11,7 @@
 
 #define MAX_LIST_SIZE (64 * MIB)
 #define MAX_SERIAL 64
-#define MAX_FIELD 256
+#define MAX_FIELD 512
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gnutls_x509_crt_t, gnutls_x509_crt_deinit, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gnutls_x509_crl_t, gnutls_x509_crl_deinit, NULL)
@@ -23,11 +24,19 @@ void identity_demand(gnutls_session_t session)
     gnutls_session_set_verify_cert2(session, &purpose, 1, 0);
 }
 
+/* From the raw value, since GnuTLS's text has commas, plus signs and the like escaped. */
 static char *subject_field(gnutls_x509_crt_t certificate, const char *oid)
 {
-    char text[MAX_FIELD];
-    size_t size = sizeof text;
-    return gnutls_x509_crt_get_dn_by_oid(certificate, oid, 0, 0, text, &size) == 0 ? g_strndup(text, size) : NULL;
+    unsigned char raw[MAX_FIELD], *text = NULL;
+    size_t size = sizeof raw;
+    if (gnutls_x509_crt_get_dn_by_oid(certificate, oid, 0, 1, raw, &size) != 0)
+        return NULL;
+    ASN1_STRING *value = d2i_ASN1_PRINTABLE(NULL, &(const unsigned char *){raw}, (long)size);
+    int length = value ? ASN1_STRING_to_UTF8(&text, value) : -1;
+    char *field = length > 0 && !memchr(text, 0, (size_t)length) ? g_strndup((char *)text, (size_t)length) : NULL;
+    OPENSSL_free(text);
+    ASN1_STRING_free(value);
+    return field;
 }
 
 static Role role_by_name(const Settings *settings, const char *name)

@@ -202,3 +202,10 @@ def test_revocation_takes_effect_on_a_running_grader(tmp_path):
         shutil.rmtree(certificates.of("runner-1"))
         assert server.client("runner-1").claim()["problem"] == "sum"
         assert kept.get("/run/request/").status == 403
+
+
+def test_the_owner_is_the_name_as_it_was_issued(server):
+    names = ["ana+cs1", "Díaz, Ana", '#1 <"a;b">', "a\\b", "𝒜" * 60]
+    for name in names:
+        assert server.client(name, "submitter").send("PUT", "/fs/queue/new/sum.py", "pass").reply().status == 200
+    assert [line["owner"] for line in server.ledger_file() if line["event"] == "submitted"] == names
