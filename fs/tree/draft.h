@@ -13,6 +13,7 @@ struct Drafts {
     GHashTable *counts; /* of unfinished drafts, by their user's interned key */
     GQueue lingering;
     guint timer;
+    unsigned probes;  /* of claims' folders, still unanswered */
     unsigned commits; /* of closed files, still unanswered */
 };
 

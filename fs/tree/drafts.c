@@ -105,10 +105,37 @@ static void discard_under(Drafts *drafts, const Caller *caller, const char *fold
     }
 }
 
+static void probed(TreeCall *call, void *user)
+{
+    Drafts *drafts = user;
+    drafts->probes--;
+    if (call->error && error_code(call->error) == ERROR_NOT_FOUND)
+        discard_under(drafts, &call->caller, call->path, G_MAXINT64);
+}
+
+/* A claim may end unseen by this layer, and leave its scratch files behind. */
+static void discard_orphans(Drafts *drafts, const Caller *caller)
+{
+    g_autoptr(GPtrArray) found = drafts_under(drafts, caller, "runners");
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < found->len; i++)
+        if (((Draft *)found->pdata[i])->rule == WRITE_STAGED)
+            g_hash_table_add(folders, g_path_get_dirname(((Draft *)found->pdata[i])->path));
+    GHashTableIter each;
+    void *folder = NULL;
+    for (g_hash_table_iter_init(&each, folders); g_hash_table_iter_next(&each, &folder, NULL);) {
+        drafts->probes++;
+        tree_start(drafts->inner, tree_call_new(TREE_STAT, caller, folder, probed, drafts));
+    }
+}
+
 bool drafts_have_room(Drafts *drafts, const Caller *caller, GError **error)
 {
     const Settings *settings = drafts->settings;
     const int *count = count_of(drafts, caller);
+    /* Ahead of the cap, since a remote tree answers later. */
+    if (*count > settings->max_drops / 2 && !drafts->probes)
+        discard_orphans(drafts, caller);
     if (*count >= settings->max_drops)
         discard_under(drafts, caller, "", g_get_monotonic_time() - settings->upload_deadline);
     return *count < settings->max_drops ||

@@ -207,6 +207,26 @@ def lose(g, claim):
     eventually(lambda: not claim.exists() and g.read(f"runs/{claim.stem}/state") != "running\n")
 
 
+@pytest.mark.parametrize("end", ["written", "given back", "lost"])
+def test_scratch_files_of_ended_claims_do_not_use_up_the_cap(mounted, end):
+    g = mounted(runners=0, max_drops=8, max_attempts=1)
+    g.submit("sum.live.py", "pass")
+    live = g.claim()
+    (live / "notes").write_text("kept")
+    for i in range(10):
+        g.submit(f"sum.{i}.py", "pass")
+        claim = g.claim()
+        (claim / "notes").write_text("scratch")
+        if end == "written":
+            (claim / "result.json").write_text(AC)
+            g.wait(f"sum.{i}.py")
+        elif end == "given back":
+            claim.rename(g / "queue/high" / claim.name)
+        else:
+            lose(g, claim)
+    assert (live / "notes").read_text() == "kept"
+
+
 def test_parts_pass_to_the_next_attempt_but_not_past_a_judge_error_or_a_rejudge(mounted):
     g = mounted(runners=0, max_attempts=5)
     g.submit("sum.py", "pass")
