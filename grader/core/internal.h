@@ -140,7 +140,8 @@ void leftovers_free(void *data);
 /* runners.c */
 void runner_free(void *data);
 void runners_expire(Core *core, gint64 now);
-bool lane_is_served(Core *core, const Lane *lane);
+/* Whether a runner can take the lane's runs; with a run's `leftovers`, one that has not given that run back. */
+bool lane_is_served(Core *core, const Lane *lane, const Leftovers *leftovers);
 
 /* drop.c */
 char *name_key(const char *owner, const char *name);

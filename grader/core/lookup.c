@@ -68,8 +68,10 @@ char *core_run_state(Core *core, gint64 id)
     const Waiting *waiting = queue_find(&core->queue, id);
     if (!waiting)
         return g_strdup(core_claim_of_run(core, id) ? "running" : "final");
-    if (lane_is_served(core, waiting->lane))
+    if (lane_is_served(core, waiting->lane, leftovers_of(core, id, false)))
         return g_strdup("waiting");
+    if (lane_is_served(core, waiting->lane, NULL))
+        return g_strdup("waiting: every runner that could take it gave it back");
     return g_strdup_printf("waiting: no runner %s %s",
                            waiting->lane->audience == AUDIENCE_OMEGAUP ? "of omegaUp's own has" : "has the language",
                            waiting->lane->language);

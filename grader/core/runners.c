@@ -36,6 +36,14 @@ static bool check_name(Core *core, const Caller *caller, const char *name, GErro
     return true;
 }
 
+static void forget_declines(Core *core, const char *name)
+{
+    GHashTableIter each;
+    void *leftovers = NULL;
+    for (g_hash_table_iter_init(&each, core->leftovers); g_hash_table_iter_next(&each, NULL, &leftovers);)
+        g_hash_table_remove(((Leftovers *)leftovers)->decliners, name);
+}
+
 Runner *core_runner_add(Core *core, const Caller *caller, const char *name, GError **error)
 {
     Runner *runner = core_runner(core, name);
@@ -46,6 +54,7 @@ Runner *core_runner_add(Core *core, const Caller *caller, const char *name, GErr
     if (!runner) {
         if (!check_name(core, caller, name, error))
             return NULL;
+        forget_declines(core, name);
         runner = g_new0(Runner, 1);
         runner->name = g_strdup(name);
         runner->principal = caller->name;
@@ -115,12 +124,13 @@ void runners_expire(Core *core, gint64 now)
     }
 }
 
-bool lane_is_served(Core *core, const Lane *lane)
+bool lane_is_served(Core *core, const Lane *lane, const Leftovers *leftovers)
 {
     GHashTableIter each;
     void *runner = NULL;
     for (g_hash_table_iter_init(&each, core->runners); g_hash_table_iter_next(&each, NULL, &runner);)
-        if (lane_suits(lane, runner))
+        if (lane_suits(lane, runner) &&
+            !(leftovers && g_hash_table_contains(leftovers->decliners, ((Runner *)runner)->name)))
             return true;
     return false;
 }

@@ -35,15 +35,27 @@ static json_t *levels(Core *core)
     return lengths;
 }
 
+static void count_in(json_t *counts, const Lane *lane, gint64 runs)
+{
+    json_int_t others = json_integer_value(json_object_get(counts, lane->language));
+    json_object_set_new(counts, lane->language, json_integer(others + runs));
+}
+
 /* Waiting runs that no registered runner can take, by language. */
 static json_t *without_runner(Core *core)
 {
     json_t *counts = json_object();
     for (guint i = 0; i < core->queue.lanes->len; i++) {
         const Lane *lane = core->queue.lanes->pdata[i];
-        json_int_t others = json_integer_value(json_object_get(counts, lane->language));
-        if (lane_length(lane) && !lane_is_served(core, lane))
-            json_object_set_new(counts, lane->language, json_integer(others + lane_length(lane)));
+        if (lane_length(lane) && !lane_is_served(core, lane, NULL))
+            count_in(counts, lane, lane_length(lane));
+    }
+    GHashTableIter each;
+    void *leftovers = NULL;
+    for (g_hash_table_iter_init(&each, core->leftovers); g_hash_table_iter_next(&each, NULL, &leftovers);) {
+        const Waiting *waiting = queue_find(&core->queue, ((Leftovers *)leftovers)->run_id);
+        if (waiting && !lane_is_served(core, waiting->lane, leftovers) && lane_is_served(core, waiting->lane, NULL))
+            count_in(counts, waiting->lane, 1);
     }
     return counts;
 }

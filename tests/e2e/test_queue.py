@@ -122,6 +122,18 @@ def test_claim_given_back_is_free_and_goes_to_another_runner(idle):
     assert [line["status"] for line in attempts(idle, "sum.a.py")] == ["failed"] * 5 + ["ok"]
 
 
+def test_run_that_every_runner_gave_back_says_so_and_is_offered_to_one_that_registers_anew(idle):
+    idle.submit("sum.py", "pass")
+    claim = idle.claim()
+    claim.rename(idle / "queue/high" / claim.name)
+    assert "gave it back" in idle.read("runs/1/state") and idle.status()["queue"]["no_runner"] == {"py3": 1}
+    claim.parent.rmdir()
+    assert idle.status()["queue"]["no_runner"] == {"py3": 1}
+    claim.parent.mkdir()
+    assert idle.read("runs/1/state") == "waiting\n" and idle.status()["queue"]["no_runner"] == {}
+    assert idle.claim().name == "1.2"
+
+
 def test_runner_is_offered_only_its_languages(idle):
     (idle / "runners/snake").mkdir()
     (idle / "runners/snake/languages").write_bytes(b"\xef\xbb\xbfPY3\r\n\r\n")

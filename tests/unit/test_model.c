@@ -204,7 +204,9 @@ static void compare_job(World *world, const Job *job)
     static const char *const STATES[] = {"waiting", "running", "final"};
     gint64 id = job - world->jobs;
     g_autofree char *state = core_run_state(world->core, id);
-    g_assert_cmpstr(state, ==, STATES[job->state]);
+    unsigned able = 1U << (RUNNERS - 1) | 1U << job->name % 2;
+    bool stranded = job->state == WAITING && !(able & ~job->declined);
+    g_assert_cmpstr(state, ==, stranded ? "waiting: every runner that could take it gave it back" : STATES[job->state]);
     g_assert_cmpint(core_is_final(world->core, id), ==, job->state == FINAL);
     g_autoptr(Result) result = core_result(world->core, id, 0);
     g_assert_cmpstr(result ? result->verdict : NULL, ==, job->verdict);
