@@ -69,7 +69,7 @@ static const Setting TABLE[] = {
     {KEY(max_source), SIZE, "1MiB", "A source file", STORABLE},
     {KEY(max_output_source), SIZE, "16MiB", "An output-only submission", STORABLE},
     {KEY(max_request), SIZE, "32MiB", "A JSON request", STORABLE},
-    {KEY(max_name), COUNT, "200", "Bytes in a submission's name", 1, 255},
+    {KEY(max_name), COUNT, "200", "Bytes in a submission's name", 16, 255},
     {KEY(max_package), SIZE, "2GiB", "A problem package, unpacked", 1},
     {KEY(max_cases), COUNT, "20000", "Cases in a problem", 1},
     {KEY(max_inline_cases), COUNT, "200", "Cases in an inline problem", 1, 10000},

@@ -127,3 +127,8 @@ def test_unknown_key_or_bad_value_is_refused_by_name(tmp_path, line, message):
     write_tree(tmp_path, {"g.conf": line + "\n"})
     done = mount(tmp_path / "mnt", "--config", tmp_path / "g.conf", status=3)
     assert message in done.stderr and "g.conf" in done.stderr and not (tmp_path / "state").exists()
+
+
+def test_max_name_leaves_room_for_the_embedded_runners_names(tmp_path):
+    done = gradefs("serve", "-f", "--state", tmp_path, "--runners", 1, "--set", "max_name=6", status=2)
+    assert "at least 16" in done.stderr
