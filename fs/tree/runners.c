@@ -31,8 +31,19 @@ static void make_runner(Place *place)
     tree_finish(place->call);
 }
 
+static bool refuse_embedded(Place *place)
+{
+    if (!place->runner->embedded)
+        return false;
+    place_refuse(place, ERROR_DENIED, "%s is one of the grader's own runners. Change them with --runners.",
+                 place->runner->name);
+    return true;
+}
+
 static void remove_runner(Place *place)
 {
+    if (refuse_embedded(place))
+        return;
     core_runner_remove(place->core, place->runner, &place->call->error);
     tree_finish(place->call);
 }
@@ -55,12 +66,16 @@ static gint64 languages_limit(Place *place)
 
 static void open_languages(Place *place)
 {
+    if (refuse_embedded(place))
+        return;
     place->call->data = place->exists ? languages(place) : NULL;
     place_opened(place, WRITE_ON_FLUSH, LANGUAGES_LIMIT);
 }
 
 static void write_languages(Place *place)
 {
+    if (refuse_embedded(place))
+        return;
     size_t size = 0;
     const char *data = g_bytes_get_data(place->call->data, &size);
     if (size && memchr(data, 0, size)) {
@@ -74,6 +89,8 @@ static void write_languages(Place *place)
 
 static void remove_languages(Place *place)
 {
+    if (refuse_embedded(place))
+        return;
     core_runner_set_languages(place->core, place->runner, "");
     tree_finish(place->call);
 }

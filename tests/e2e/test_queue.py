@@ -150,6 +150,17 @@ def test_runner_is_offered_only_its_languages(idle):
     assert idle.status()["queue"]["no_runner"] == {}
 
 
+def test_embedded_runner_cannot_be_removed_or_given_other_languages(mounted):
+    g = mounted(runners=1)
+    eventually(lambda: g.status()["queue"]["runner_queue_length"] == 1, timeout=120)
+    languages = g / "runners/local-1/languages"
+    for change in (languages.parent.rmdir, languages.unlink, lambda: languages.write_text("java"),
+                   lambda: g.publish(languages, "java")):
+        with refused(errno.EACCES):
+            change()
+    assert "py3" in languages.read_text() and g.status()["queue"]["runner_queue_length"] == 1
+
+
 def test_slow_problem_waits_at_low_priority(mounted, tmp_path):
     settings = {"said": {"Slow": True}, "denied": {"Slow": False, "Limits": {"TimeLimit": "30s"}}, "quick": {},
                 "long": {"Limits": {"TimeLimit": "30s", "OverallWallTimeLimit": "60s"}}}
