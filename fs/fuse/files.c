@@ -114,6 +114,7 @@ static void answer_open(Request *request, TreeCall *call)
     }
     /* The path may have changed its kind since the lookup; without content it can still be read by range. */
     file->kind = call->stat.kind == TREE_FILE && !call->data ? TREE_RANGED : call->stat.kind;
+    file->opened = call->stat;
     file->position = call->stat.start;
     if (file->kind == TREE_FILE) {
         file->content = g_steal_pointer(&call->data);
@@ -152,6 +153,8 @@ static void answer_range(Request *request, TreeCall *call)
 {
     if (call->error)
         reply_error(request->req, call->error);
+    else if (tree_was_replaced(call->path, &((File *)request->handle)->opened, &call->stat))
+        reply_sent(fuse_reply_err(request->req, ESTALE));
     else
         reply_slice(request->req, call->data, call->stat.kind == TREE_FILE ? request->offset : 0, request->size);
 }
@@ -175,6 +178,7 @@ void op_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct f
         reply_slice(req, file->content, offset, size);
     } else if (file->kind == TREE_RANGED) {
         Request *request = kernel_request(req, TREE_READ, &file->caller, file->inode->path, answer_range);
+        request->handle = file;
         request->call->offset = request->offset = offset;
         request->call->size = (gint64)(request->size = size);
         kernel_request_start(request);

@@ -102,6 +102,7 @@ typedef struct {
     Caller caller;
     char *path;
     TreeKind kind;
+    TreeStat opened;
     Draft *draft; /* if it is open for writing */
     bool appends;
     TreeHold *lock;

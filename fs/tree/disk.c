@@ -26,7 +26,7 @@ static bool find(Place *place)
         return errno != ENOENT && errno != ENAMETOOLONG && fail_errno(&place->call->error, "Cannot read the problem");
     place->kind = S_ISDIR(info.st_mode) ? TREE_FOLDER : info.st_size <= READ_WHOLE_UP_TO ? TREE_FILE : TREE_RANGED;
     place->disk_size = info.st_size;
-    place->mtime = info.st_mtim.tv_sec * G_USEC_PER_SEC;
+    place->mtime = info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000;
     return S_ISDIR(info.st_mode) || S_ISREG(info.st_mode);
 }
 

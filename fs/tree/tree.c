@@ -88,6 +88,12 @@ static bool is_scratch(const char *name)
     return *name == '.' || (*name == '#' && g_str_has_suffix(name, "#")) || g_strv_contains(NAMES, name);
 }
 
+bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat *now)
+{
+    return g_str_has_prefix(path, "problems/") && !tree_stages(path) &&
+           (opened->size != now->size || opened->mtime != now->mtime);
+}
+
 bool tree_stages(const char *path)
 {
     static const char *const IN_CLAIM[] = {"job.json", "source",    "input",       "parts",    "lease",

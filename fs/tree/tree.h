@@ -114,5 +114,8 @@ void tree_add_entry(TreeCall *call, const char *name, bool is_folder);
 const char *tree_leaf(const char *path);
 char *tree_join(const char *folder, const char *name);
 
+/* Whether a TREE_RANGED file's path, which had `opened`, has come to mean another file. */
+bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat *now);
+
 /* Whether a file written at this path only waits for a rename, if it may be written at all. */
 bool tree_stages(const char *path);

@@ -43,6 +43,20 @@ def test_run_keeps_its_version_and_a_bad_package_keeps_the_previous_one(idle, tm
     assert [json.loads(idle.read(f"runs/{run}/job.json"))["input_hash"] for run in (1, 2)] == [first, second]
 
 
+def test_read_of_a_large_file_never_mixes_two_versions(idle, tmp_path):
+    def install(digit):
+        shutil.copy(package(tmp_path / digit, "zip", {"1.in": digit * 300_000, "1.out": "2"}), idle / "problems")
+        assert idle.wait("double.zip").startswith("INSTALLED")
+
+    install("1")
+    with (idle / "problems/double/cases/1.in").open("rb", buffering=0) as file:
+        assert file.read(3) == b"111"
+        install("2")
+        with refused(errno.ESTALE):
+            file.read(3)
+    assert idle.read("problems/double/cases/1.in").startswith("222")
+
+
 def test_submission_waits_for_an_upload_that_is_open(idle, tmp_path):
     with open(package(tmp_path, "zip", {"1.in": "1", "1.out": "2"}), "rb") as archive:
         with (idle / "problems/double.zip").open("wb") as upload:
