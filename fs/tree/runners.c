@@ -82,8 +82,10 @@ static void write_languages(Place *place)
         place_refuse(place, ERROR_INVALID, "The list of languages is not UTF-8 text. Save it as UTF-8.");
         return;
     }
-    g_autofree char *ids = g_strndup(size ? data : "", size);
-    core_runner_set_languages(place->core, place->runner, ids);
+    /* A shell's redirection flushes the file while it is still empty, which must not mean any language. */
+    g_autofree char *ids = size ? g_strndup(data, size) : NULL;
+    if (ids)
+        core_runner_set_languages(place->core, place->runner, ids);
     tree_finish(place->call);
 }
 

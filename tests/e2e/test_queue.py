@@ -150,6 +150,15 @@ def test_runner_is_offered_only_its_languages(idle):
     assert idle.status()["queue"]["no_runner"] == {}
 
 
+def test_languages_stay_in_force_while_a_shell_rewrites_them(idle):
+    idle.submit("sum.c", "int main(){}")
+    (idle / "runners/snake").mkdir()
+    script = "echo py3 > $0 && { cat runs/1/state >&2; echo py3; } > $0 && rm $0"
+    done = subprocess.run(["bash", "-c", script, "runners/snake/languages"], cwd=idle.mount, capture_output=True,
+                          text=True, check=True, timeout=60)
+    assert "no runner" in done.stderr and idle.read("runs/1/state") == "waiting\n"
+
+
 def test_embedded_runner_cannot_be_removed_or_given_other_languages(mounted):
     g = mounted(runners=1)
     eventually(lambda: g.status()["queue"]["runner_queue_length"] == 1, timeout=120)
