@@ -105,8 +105,13 @@ void changes_commit(Core *core)
     else
         db_shrink(core->db);
     note_fault(core, FAULT_COMMIT, failure);
-    for (guint i = 0; !failure && i < core->touched->len; i++)
-        run_refresh(core, g_array_index(core->touched, gint64, i));
+    for (guint i = 0; i < core->touched->len; i++) {
+        gint64 run_id = g_array_index(core->touched, gint64, i);
+        if (!failure)
+            run_refresh(core, run_id);
+        if (run_id < 0)
+            ephemeral_refresh(core, run_id);
+    }
     for (guint i = 0; i < batch->len; i++)
         answer(core, batch->pdata[i], failure);
     for (guint i = 0; !failure && i < core->finals->len; i++)

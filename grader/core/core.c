@@ -142,6 +142,7 @@ static Core *core_new(const Settings *settings, GHashTable *extensions, Clock cl
     core->touched = g_array_new(FALSE, FALSE, sizeof(gint64));
     core->finals = g_array_new(FALSE, FALSE, sizeof(gint64));
     watches_init(core);
+    ephemerals_init(core);
     queue_init(&core->queue);
     core->runners = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, runner_free);
     core->claims_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -11,36 +11,35 @@
 
 typedef struct {
     gint64 run_id, size;
+    gint64 pinned; /* its size until it is final, then 0. Only then can it be evicted. */
     char version[sizeof(((Problem *)NULL)->version)];
 } Ephemeral;
 
-static void remove_version(Core *core, const char *version)
+void ephemerals_init(Core *core)
 {
-    for (GList *other = core->ephemerals.head; other; other = other->next)
-        if (g_str_equal(((Ephemeral *)other->data)->version, version))
-            return;
+    core->ephemerals_by_run = g_hash_table_new(g_int64_hash, g_int64_equal);
+    core->ephemeral_versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static void hold_version(Core *core, const char *version)
+{
+    int *runs = g_hash_table_lookup(core->ephemeral_versions, version);
+    if (!runs)
+        g_hash_table_insert(core->ephemeral_versions, g_strdup(version), runs = g_new0(int, 1));
+    ++*runs;
+}
+
+static void release_version(Core *core, const char *version)
+{
+    int *runs = g_hash_table_lookup(core->ephemeral_versions, version);
+    if (--*runs)
+        return;
+    g_hash_table_remove(core->ephemeral_versions, version);
     problem_forget(core, version);
     g_autofree char *folder = g_build_filename(core->tmp_folder, EPHEMERAL_FOLDER, version, NULL);
     g_autoptr(GError) error = NULL;
     if (!file_remove_tree(folder, &error))
         g_warning("%s", error->message);
-}
-
-static bool is_unfinished(Core *core, gint64 run_id)
-{
-    Unfinished row;
-    return store_unfinished(core->ephemeral_db, run_id, &row);
-}
-
-/* Runs that are not final cannot be evicted, so they alone can fill the cache. */
-static gint64 unfinished_size(Core *core)
-{
-    gint64 size = 0;
-    for (GList *link = core->ephemerals.head; link; link = link->next) {
-        const Ephemeral *ephemeral = link->data;
-        size += is_unfinished(core, ephemeral->run_id) ? ephemeral->size : 0;
-    }
-    return size;
 }
 
 static bool has_room(Core *core, gint64 size, GError **error)
@@ -49,7 +48,7 @@ static bool has_room(Core *core, gint64 size, GError **error)
     g_autofree char *limit = size_text(room);
     if (size > room)
         return fail(error, ERROR_TOO_BIG, "The inline problem is larger than %s (ephemeral_cache).", limit);
-    return core->ephemeral_size + size <= room || unfinished_size(core) + size <= room ||
+    return core->ephemeral_pinned + size <= room ||
            fail(error, ERROR_BUSY, "Waiting ephemeral runs fill their %s (ephemeral_cache). Try later.", limit);
 }
 
@@ -64,15 +63,18 @@ bool ephemeral_admit(Core *core, Submission *submission, bool scored_by_weight, 
     if (!submission->version)
         return false;
     size += (gint64)g_bytes_get_size(submission->source) + ROW_OVERHEAD;
+    hold_version(core, submission->version->version);
     if (!has_room(core, size, error)) {
-        remove_version(core, submission->version->version);
+        release_version(core, submission->version->version);
         return false;
     }
     Ephemeral *ephemeral = g_new(Ephemeral, 1);
-    *ephemeral = (Ephemeral){FIRST_ID + ++core->last_ephemeral, size};
+    *ephemeral = (Ephemeral){FIRST_ID + ++core->last_ephemeral, size, size};
     g_strlcpy(ephemeral->version, submission->version->version, sizeof ephemeral->version);
     g_queue_push_tail(&core->ephemerals, ephemeral);
+    g_hash_table_insert(core->ephemerals_by_run, &ephemeral->run_id, ephemeral);
     core->ephemeral_size += size;
+    core->ephemeral_pinned += size;
     run->id = ephemeral->run_id;
     run->version = g_strdup(ephemeral->version);
     if (scored_by_weight) {
@@ -84,13 +86,17 @@ bool ephemeral_admit(Core *core, Submission *submission, bool scored_by_weight, 
 
 void ephemeral_charge(Core *core, gint64 run_id, gint64 size)
 {
-    for (GList *link = core->ephemerals.tail; link; link = link->prev) {
-        Ephemeral *ephemeral = link->data;
-        if (ephemeral->run_id == run_id) {
-            ephemeral->size += size;
-            core->ephemeral_size += size;
-            return;
-        }
+    Ephemeral *ephemeral = g_hash_table_lookup(core->ephemerals_by_run, &run_id);
+    ephemeral->size += size;
+    core->ephemeral_size += size;
+}
+
+void ephemeral_refresh(Core *core, gint64 run_id)
+{
+    Ephemeral *ephemeral = g_hash_table_lookup(core->ephemerals_by_run, &run_id);
+    if (core_is_final(core, run_id)) {
+        core->ephemeral_pinned -= ephemeral->pinned;
+        ephemeral->pinned = 0;
     }
 }
 
@@ -102,20 +108,23 @@ void ephemerals_trim(Core *core)
         GList *link = next;
         next = link->next;
         Ephemeral *ephemeral = link->data;
-        if (is_unfinished(core, ephemeral->run_id))
+        if (ephemeral->pinned)
             continue;
+        g_hash_table_remove(core->ephemerals_by_run, &ephemeral->run_id);
         g_queue_delete_link(&core->ephemerals, link);
         core->ephemeral_size -= ephemeral->size;
         store_delete_run(core->ephemeral_db, ephemeral->run_id);
         g_autoptr(GError) error = NULL;
         if (!db_commit(core->ephemeral_db, &error))
             g_warning("%s", error->message);
-        remove_version(core, ephemeral->version);
+        release_version(core, ephemeral->version);
         g_free(ephemeral);
     }
 }
 
 void ephemerals_clear(Core *core)
 {
+    g_hash_table_unref(core->ephemerals_by_run);
+    g_hash_table_unref(core->ephemeral_versions);
     g_queue_clear_full(&core->ephemerals, g_free);
 }

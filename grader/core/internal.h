@@ -73,7 +73,8 @@ struct Core {
 
     /* ephemeral.c */
     GQueue ephemerals;
-    gint64 ephemeral_size, last_ephemeral;
+    GHashTable *ephemerals_by_run, *ephemeral_versions; /* the second counts each version's runs */
+    gint64 ephemeral_size, ephemeral_pinned, last_ephemeral;
 
     /* scores.c */
     GBytes *scores;
@@ -157,6 +158,8 @@ void problem_forget(Core *core, const char *version);
 #define EPHEMERAL_FOLDER "ephemeral"
 bool ephemeral_admit(Core *core, Submission *submission, bool scored_by_weight, Run *run, GError **error);
 void ephemeral_charge(Core *core, gint64 run_id, gint64 size);
+void ephemeral_refresh(Core *core, gint64 run_id); /* after a transaction that touched it, stored or not */
+void ephemerals_init(Core *core);
 void ephemerals_trim(Core *core);
 void ephemerals_clear(Core *core);
 

@@ -366,3 +366,14 @@ def test_inline_cases_are_capped_and_empty_ones_take_room(mounted):
         with refused(errno.EFBIG):
             g.submit("x.json", request(problem=None, input={"cases": {str(i): {} for i in range(count)}}))
         assert limit in g.read("queue/rejected/x.json")
+
+
+def test_inline_problem_stays_until_its_last_run_is_evicted(mounted):
+    g = mounted(runners=0, ephemeral_cache="32KiB")
+    g.submit("held.json", request(problem=None, input=INLINE))
+    held = g.claim()
+    for i, problem in enumerate([INLINE, *({"cases": {str(case): {}}} for case in range(5))]):
+        g.submit(f"{i}.json", request(problem=None, input=problem))
+        g.finish(g.claim())
+    assert (held / "input/cases/one.in").read_text() == "1 2\n"
+    assert len(g.list("runs")) == len(list((g.state / "tmp/ephemeral").glob("[!.]*"))) == 2
