@@ -53,9 +53,17 @@ static void open_rejudge(Place *place)
     place_opened(place, WRITE_BY_LINE, core_settings(place->core)->max_request);
 }
 
+/* A mount can tell its user only an errno. */
+static void rejudged(gint64 no_run, const GError *error, void *call)
+{
+    if (error)
+        g_message("A rejudge is refused. %s", error->message);
+    tree_finish_with(call, error);
+}
+
 static void write_rejudge(Place *place)
 {
-    core_rejudge(place->core, place->call->data, place_done, place->call);
+    core_rejudge(place->core, place->call->data, rejudged, place->call);
 }
 
 static gint64 drop_limit(Place *place)

@@ -52,6 +52,13 @@ def test_rejudge_with_an_unknown_line_does_nothing(idle):
     assert idle.ledger("rejudged") == [] and idle.read("runs/1/state") == "final\n"
 
 
+def test_refused_rejudge_is_explained_in_the_log(tmp_path):
+    with Grader(tmp_path, runners=0) as g:
+        with refused(errno.ENOENT):
+            rejudge(g, "sum.nobody.py")
+        assert 'There is no run "sum.nobody.py"' in g.log.read_text()
+
+
 def test_rejudge_fences_the_attempt_in_flight_and_moves_to_the_new_version(idle, tmp_path):
     def install(answer):
         folder = write_tree(tmp_path / "echo", {"cases/1.in": "1\n", "cases/1.out": answer})
