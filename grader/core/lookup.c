@@ -172,11 +172,6 @@ gint64 core_ledger_size(Core *core)
     return ledger_size(core->ledger);
 }
 
-gint64 core_ledger_offset(Core *core, gint64 seq)
-{
-    return ledger_offset(core->ledger, seq);
-}
-
 GBytes *core_ledger_read(Core *core, gint64 offset, size_t size, GError **error)
 {
     return ledger_read(core->ledger, offset, size, error);

@@ -53,9 +53,8 @@ char *core_problem_version(Core *core, const char *alias); /* NULL if it is not 
 Problem *core_problem(Core *core, const char *version, GError **error);
 GHashTable *core_versions_in_use(Core *core); /* the set of those of runs that are not final */
 
-/* The ledger file holds whole lines up to this size. core_ledger_offset is where the line after `seq` starts. */
+/* The ledger file holds whole lines up to this size. */
 gint64 core_ledger_size(Core *core);
-gint64 core_ledger_offset(Core *core, gint64 seq);
 GBytes *core_ledger_read(Core *core, gint64 offset, size_t size, GError **error);
 
 /* Runs with an `origin` whose newest result is not written back yet: up to `limit` ids above `after`. */

@@ -236,9 +236,6 @@ bool http_server_start(HttpServer *server, GError **error)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
         return fail_errno(error, "Cannot read the limit on open files");
-    files.rlim_cur = files.rlim_max;
-    if (setrlimit(RLIMIT_NOFILE, &files) != 0)
-        return fail_errno(error, "Cannot raise the limit on open files");
     if (!(server->pool = g_thread_pool_new(run_offloaded, NULL, OFFLOAD_THREADS, TRUE, error)))
         return false;
     /* Half of the descriptors stay free, for the store and for spooled bodies. */

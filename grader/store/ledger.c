@@ -251,13 +251,6 @@ gint64 ledger_size(const Ledger *ledger)
     return ledger->written_size;
 }
 
-gint64 ledger_offset(Ledger *ledger, gint64 seq)
-{
-    if (seq >= ledger->written_seq)
-        return ledger->written_size;
-    return db_number(ledger->db, "SELECT start FROM ledger WHERE seq = ?", "i", seq + 1);
-}
-
 GBytes *ledger_read(Ledger *ledger, gint64 offset, size_t size, GError **error)
 {
     return fd_read_range(ledger->fd, offset, MIN(size, (size_t)MAX(0, ledger->written_size - offset)), error);

@@ -28,8 +28,7 @@ bool ledger_sync(Ledger *ledger, GError **error);
 /* The last line that the file is known to hold on disk. */
 gint64 ledger_synced(Db *db);
 
-/* The table's last line; the size of the file's whole lines; and where in it the line after `seq` starts. */
+/* The table's last line, and the size of the file's whole lines. */
 gint64 ledger_seq(const Ledger *ledger);
 gint64 ledger_size(const Ledger *ledger);
-gint64 ledger_offset(Ledger *ledger, gint64 seq);
 GBytes *ledger_read(Ledger *ledger, gint64 offset, size_t size, GError **error);
