@@ -8,6 +8,8 @@
 #include "grader/core/submit.h"
 #include "grader/http/handlers.h"
 
+#define MAX_RUN_IDS 1000000
+
 #define GUID_LENGTH 32
 
 static bool check_guid(const char *guid, GError **error)
@@ -95,6 +97,8 @@ void frontend_new_run(HttpRequest *request, void *data)
 /* One name a line. */
 static GBytes *names_to_rejudge(GBytes *body, GError **error)
 {
+    if (!json_check_values(body, MAX_RUN_IDS, "The request", error))
+        return NULL;
     g_autoptr(json_t) message = json_parse_bytes(body, "The request", error);
     if (!message)
         return NULL;
@@ -131,7 +135,7 @@ void frontend_broadcast(HttpRequest *request, void *data)
 {
     HttpRoutes *routes = data;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) envelope = json_parse_bytes(http_body(request), "The request", &error);
+    g_autoptr(json_t) envelope = request_parse(http_body(request), "The request", &error);
     if (envelope && routes->bridge.broadcast)
         routes->bridge.broadcast(routes->bridge.data, envelope);
     agree_when_done(0, error, request);

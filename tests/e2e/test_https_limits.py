@@ -156,3 +156,9 @@ def test_5000_runs_from_8_submitters_get_one_verdict_each(server):
     assert len(accepted) == server.status()["verdicts"]["AC"] == 5000
     assert Counter((line["name"], line["status"]) for line in server.attempts()) == {
         (f"omegaup-{run}", "ok"): 1 for run in accepted}
+
+
+def test_json_with_too_many_values_is_refused_on_every_route(server):
+    for path in ("/run/grade/", "/broadcast/", "/ephemeral/run/new/"):
+        reply = server.client("admin").post(path, {"x": [0] * 1_000_000}, {"Content-Type": "application/json"})
+        assert reply.status == 400 and "JSON values" in reply.reason
