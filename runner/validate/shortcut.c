@@ -23,17 +23,37 @@ static size_t at_hand(const Side *side)
     return side->reader.end - side->reader.next;
 }
 
-static void skip_identical(Side *a, Side *b)
+static void note_barren(Shortcuts *state, const guint8 *from, size_t size)
+{
+    if (size > LEAST_SPAN) {
+        state->barren_from = from;
+        state->barren_to = from + size;
+    }
+}
+
+static bool is_barren(Shortcuts *state, const guint8 *next)
+{
+    if (!state->barren_to)
+        return false;
+    if (next < state->barren_from || next >= state->barren_to)
+        state->barren_to = NULL;
+    state->barren_from = next;
+    return state->barren_to != NULL;
+}
+
+static void skip_identical(Side *a, Side *b, Shortcuts *state)
 {
     const guint8 *text = a->reader.next;
     size_t same = a->scanner->common_prefix(text, b->reader.next, MIN(at_hand(a), at_hand(b)));
     /* In a very long token, looking forward for a separator is much quicker than looking back. */
     if (same > MOST_SPAN && !a->rules->only_numerals && a->scanner->graphic_prefix(text + 1, same - 1) == same - 1)
         return;
-    while (same > 0 && !a->rules->separates[text[same - 1]])
-        same--;
-    a->reader.next += same;
-    b->reader.next += same;
+    size_t whole = same;
+    while (whole > 0 && !a->rules->separates[text[whole - 1]])
+        whole--;
+    note_barren(state, text + whole, same - whole);
+    a->reader.next += whole;
+    b->reader.next += whole;
 }
 
 /* Moves on by as many bytes as it took to write the first `written` of a squeeze. */
@@ -49,8 +69,9 @@ static void advance_squeezed(Side *side, const Squeeze *how, Squeezed done, size
 
 /* Squeezing knows only ASCII, which is enough: what lies between two blanks splits further in the same way on both
  * sides. */
-static void skip_respaced(Side *a, Side *b, size_t *span)
+static void skip_respaced(Side *a, Side *b, Shortcuts *state)
 {
+    size_t *span = &state->span;
     guint8 text_a[MOST_SPAN + SQUEEZE_SLACK], text_b[MOST_SPAN + SQUEEZE_SLACK];
     Squeeze how = {a->rules->separates[0x1c] ? 0x1c : ' ', a->rules->caseless, MAX(*span, LEAST_SPAN)};
     for (;; how.want = *span) {
@@ -64,8 +85,11 @@ static void skip_respaced(Side *a, Side *b, size_t *span)
         while (whole > 0 && text_a[whole - 1] != ' ')
             whole--;
         *span = same < shorter ? LEAST_SPAN : CLAMP(2 * *span, 2 * LEAST_SPAN, MOST_SPAN);
-        if (whole == 0)
+        if (whole == 0) {
+            if (!state->barren_to)
+                note_barren(state, a->reader.next, same);
             return;
+        }
         advance_squeezed(a, &how, done_a, whole);
         advance_squeezed(b, &how, done_b, whole);
         if (same < shorter)
@@ -139,15 +163,17 @@ static void skip_close_numbers(Side *expected, Side *output)
     output->reader.next = at_output;
 }
 
-void shortcut_take(Side *expected, Side *output, size_t *span)
+void shortcut_take(Side *expected, Side *output, Shortcuts *state)
 {
     reader_fill(&expected->reader, 1);
     reader_fill(&output->reader, 1);
-    skip_identical(expected, output);
+    if (is_barren(state, expected->reader.next))
+        return;
+    skip_identical(expected, output, state);
     if (expected->rules->exact_space)
         return;
     if (expected->rules->numbers == NUMBERS_AS_TEXT)
-        skip_respaced(expected, output, span);
+        skip_respaced(expected, output, state);
     else
         skip_close_numbers(expected, output);
 }

@@ -6,5 +6,12 @@
 
 #include "runner/validate/token.h"
 
-/* `span` starts at 0 and is carried from call to call. */
-void shortcut_take(Side *expected, Side *output, size_t *span);
+/* Starts as zeros, and is carried from call to call. */
+typedef struct {
+    size_t span;
+    /* A stretch of the expected side's window with no ASCII separator, which is not searched again for each of its
+     * tokens. A refill moves the reader back before `barren_from`. */
+    const guint8 *barren_from, *barren_to;
+} Shortcuts;
+
+void shortcut_take(Side *expected, Side *output, Shortcuts *state);

@@ -66,8 +66,8 @@ static Step compare_next(Side *expected, Side *output)
 static bool compare_all(Side *expected, Side *output, Mismatch *mismatch)
 {
     Step step = STEP_SAME;
-    for (size_t span = 0; step == STEP_SAME; step = compare_next(expected, output))
-        shortcut_take(expected, output, &span);
+    for (Shortcuts state = {0}; step == STEP_SAME; step = compare_next(expected, output))
+        shortcut_take(expected, output, &state);
     if (step == STEP_ENDED)
         return true;
     Position position = reader_marked(&output->reader);

@@ -31,6 +31,14 @@ def test_first_mismatch_is_placed_and_safe_on_a_terminal(tmp_path):
     assert done.stdout == '0/1\nline 2, column 4: expected "7", but the output has "7\\u200b\\x1b[2J\\xff"\n'
 
 
+@pytest.mark.parametrize("space, letter", [("\u00a0", "a"), ("\u3000", "A")])
+def test_long_line_with_only_unicode_spaces_is_compared_to_its_end(tmp_path, space, letter):
+    """Searching a window again for each of these tokens would outlast the command's time."""
+    done = compare(tmp_path, f"a{space}" * 10**7 + "x", f"{letter}{space}" * 10**7 + "y", "--validator=token-caseless",
+                   status=1)
+    assert 'column 20000001: expected "x"' in done.stdout
+
+
 def test_long_output_through_a_pipe(tmp_path):
     numbers = [str(number) for number in range(100_000)]
     expected = write_tree(tmp_path, {"expected": " ".join(numbers)}) / "expected"
