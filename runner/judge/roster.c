@@ -97,6 +97,13 @@ static bool is_litter(const char *path)
     return g_str_has_suffix(path, "~");
 }
 
+/* Whether or not this machine has its toolchain. */
+static bool is_source(const Roster *roster, const char *name)
+{
+    g_autoptr(GError) cause = NULL;
+    return languages_for_file(roster->languages, name, &cause) || error_code(cause) == ERROR_NOT_FOUND;
+}
+
 /* A zip of NAME.out files and no source is one output-only submission, and not a class. */
 static bool holds_outputs(const Roster *roster, GBytes *content)
 {
@@ -105,7 +112,7 @@ static bool holds_outputs(const Roster *roster, GBytes *content)
     for (const char *member; zip && (member = zip_next(zip, NULL));) {
         if (is_litter(member))
             continue;
-        if (has_extension(member, "zip") || languages_for_file(roster->languages, member, NULL))
+        if (has_extension(member, "zip") || is_source(roster, member))
             return false;
         any = any || has_extension(member, "out");
     }

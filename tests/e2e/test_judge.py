@@ -45,6 +45,12 @@ def test_zip_of_a_class_is_graded_in_order_without_its_litter(tmp_path):
         ("class.ZIP/t1/bo.zip/sum.py", "AC")]
 
 
+def test_zip_of_sources_that_this_machine_cannot_compile_is_still_a_class(tmp_path):
+    write_tree(tmp_path, {"c.zip": zipped({"ana.java": "class A {}", "a.out": "3"}),
+                          "config": "[language java]\ncompile = no-such-javac {sources}\n"})
+    assert list(rows("c.zip", "--config", "config", cwd=tmp_path, status=None)) == ["c.zip/a.out", "c.zip/ana.java"]
+
+
 def test_names_in_a_zip_may_be_from_windows_or_damaged(tmp_path):
     packed = zipped({"IvXn.py": SUM_PY, "Zoé.py": SUM_PY, "last.py": SUM_PY})
     write_tree(tmp_path, {"c.zip": packed.replace(b"IvXn", b"Iv\xa0n").replace("Zoé".encode(), b"Zo\xff\xff")})
