@@ -21,7 +21,7 @@ static bool match_listed_cases(Manifest *manifest, const GPtrArray *pairs)
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
         Case *item = g_hash_table_lookup(listed, pair->stem);
-        if (!item)
+        if (!item || !manifest_check_name(pair->stem, NULL))
             return false;
         item->input = g_strdup(pair->input);
         item->output = g_strdup(pair->output);

@@ -194,6 +194,8 @@ BAD = {
     "two outputs": ({**CASES, "cases/b.ans": "1"}, "cases/b.ans and cases/b.out"),
     "subfolder": ({**CASES, "cases/x/1.in": "1"}, "cases/x is a folder"),
     "control in a name": ({**CASES, "cases/\x1b[2J.in": "1", "cases/\x1b[2J.out": "1"}, "\\x1b[2J\" cannot name"),
+    "control in a listed name": (with_settings({"Cases": [{"Name": "g", "Cases": [{"Name": "a\x1b"}]}]},
+                                               {"cases/a\x1b.in": "1", "cases/a\x1b.out": "1"}), "cannot name a case"),
     "unknown in testplan": ({**CASES, "testplan": "a.1 1\na.02 1\n"}, 'testplan line 2 names case "a.02"'),
     "absent from testplan": ({**CASES, "testplan": "a.1 1\na.2 1\n"}, 'no line for case "b"'),
     "decimal comma": ({**CASES, "testplan": "a.1 1\na.2 1\nb 2,5\n"}, "testplan line 3 has no valid weight"),
