@@ -153,8 +153,8 @@ static bool read_validator(Package *package, GError **error)
 static bool check_outputs(Package *package, GError **error)
 {
     g_autofree char *folder = package_find(package, "", "solutions");
-    g_autoptr(GPtrArray) found = find_programs(package, folder, "solution");
-    package->reference = found->len > 0 ? g_strdup(found->pdata[0]) : NULL;
+    package->references = find_programs(package, folder, "solution");
+    package->reference = package->references->len > 0 ? package->references->pdata[0] : NULL;
     const Manifest *manifest = package->manifest;
     if (package->reference || validator_is_program(manifest->validator) || manifest->validator == VALIDATOR_LITERAL)
         return true;

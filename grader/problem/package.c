@@ -133,7 +133,7 @@ void package_free(Package *package)
     g_clear_pointer(&package->manifest, manifest_free);
     g_ptr_array_unref(package->validator_files);
     g_free(package->root);
-    g_free(package->reference);
+    g_clear_pointer(&package->references, g_ptr_array_unref);
     g_free(package);
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     Manifest *manifest;
     Normalisation normalisation; /* of its cases */
     GPtrArray *validator_files;  /* where the package has the manifest's `files` */
-    char *reference;             /* solutions/solution.*, or NULL */
+    GPtrArray *references;       /* solutions/solution.*; or NULL in an ICPC package */
+    const char *reference;       /* the one of them to use, or NULL */
 
     /* With no time limit stated: the slowest accepted run times `time_factor`, to a multiple of `time_step`. */
     bool derives_time, rounds_time_up;

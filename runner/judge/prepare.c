@@ -38,13 +38,26 @@ static bool check_flags(const Manifest *manifest, GError **error)
     return true;
 }
 
+/* The first that this machine can run. If there is none, the first stays, to be named in a refusal. */
+static void choose_reference(Package *package, const Languages *languages)
+{
+    for (guint i = 0; package->references && i < package->references->len; i++) {
+        if (languages_find(languages, package_language(package, package->references->pdata[i]), NULL)) {
+            package->reference = package->references->pdata[i];
+            return;
+        }
+    }
+}
+
 Package *prepare_open(const char *path, const char *label, const Settings *settings, const Languages *languages,
                       const char *store, GError **error)
 {
     g_autoptr(GHashTable) extensions = languages_by_extension(languages);
     g_autoptr(Package) package = package_open(path, settings, extensions, store, error);
-    if (package && check_flags(package->manifest, error))
+    if (package && check_flags(package->manifest, error)) {
+        choose_reference(package, languages);
         return g_steal_pointer(&package);
+    }
     prepare_label_error(error, label);
     return NULL;
 }

@@ -162,6 +162,13 @@ def test_missing_outputs_come_from_the_reference_solution(desk):
     assert [version.read(f"cases/{name}.out") for name in ("a.1", "a.2", "b")] == [b"3\n", b"4\n", b"kept\n"]
 
 
+def test_reference_solution_that_this_machine_cannot_run_gives_way_to_the_next(desk):
+    config = desk.write({"config": "[language java]\ncompile = no-such-javac {sources}\n"}) / "config"
+    files = {**INPUTS, "solutions/solution.java": "class A {}"}
+    assert "solution.java cannot generate" in desk.refusal(files, "--config", config)
+    assert desk.version({**files, "solutions/solution.py": SUM_PY}, "--config", config).read("cases/b.out") == b"10\n"
+
+
 def test_preparing_runs_nothing_again_until_the_package_changes(desk):
     folder = desk.write({"1.in": "\n", "solutions/solution.py": "import os; print(os.urandom(16).hex())\n"})
     assert len(desk.load(folder, [], 0)[0]) == 1
