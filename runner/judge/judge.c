@@ -291,7 +291,17 @@ Outcome judge_run(Judge *judge, const Job *job)
     return outcome;
 }
 
-static bool generate_one(Judge *judge, const Program *program, const char *from, const char *to, GError **error)
+Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error)
+{
+    g_autoptr(Program) program = compile(judge, &(Job){.language = language, .source = source}, (Pulse){0}, error);
+    if (program && !program_compiled(program)) {
+        fail(error, ERROR_INVALID, "It does not compile:\n%s", program->messages);
+        return NULL;
+    }
+    return program && program_load(program, judge->sandbox, limits, error) ? g_steal_pointer(&program) : NULL;
+}
+
+bool judge_generate(Judge *judge, const Program *program, const char *from, const char *to, GError **error)
 {
     g_auto(Fd) input = open(from, O_RDONLY | O_CLOEXEC);
     if (input < 0)
@@ -312,20 +322,4 @@ static bool generate_one(Judge *judge, const Program *program, const char *from,
     g_autofree char *failure = command_failure_text(&meta);
     g_autofree char *errors = last_errors(report.errors);
     return fail(error, ERROR_INVALID, "On %s it %s.%s%s", name, failure, errors ? "\n" : "", errors ? errors : "");
-}
-
-bool judge_generate(Judge *judge, const char *language, GBytes *source, const Limits *limits, const char *const *inputs,
-                    const char *const *outputs, GError **error)
-{
-    g_autoptr(Program) program = compile(judge, &(Job){.language = language, .source = source}, (Pulse){0}, error);
-    if (!program)
-        return false;
-    if (!program_compiled(program))
-        return fail(error, ERROR_INVALID, "It does not compile:\n%s", program->messages);
-    if (!program_load(program, judge->sandbox, limits, error))
-        return false;
-    for (; *inputs; inputs++, outputs++)
-        if (!generate_one(judge, program, *inputs, *outputs, error))
-            return false;
-    return true;
 }

@@ -5,7 +5,7 @@
 
 #include "grader/problem/problem.h"
 #include "grader/score/result.h"
-#include "runner/judge/language.h"
+#include "runner/judge/program.h"
 
 typedef struct Judge Judge;
 
@@ -46,8 +46,8 @@ Outcome judge_run(Judge *judge, const Job *job);
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 
-/* Runs a reference solution on each file of `inputs`, and writes what it prints to the same entry of `outputs`.
- * Both lists end with NULL. A solution that does not compile, or fails on an input, is ERROR_INVALID; the message
+/* Compiles a reference solution, for the judge to run until its next job; and runs it on the file `from`, writing what
+ * it prints to `to`. A solution that does not compile, or fails on an input, is ERROR_INVALID; the message
  * ("It does not compile: ...") suits a prefix that names the solution. */
-bool judge_generate(Judge *judge, const char *language, GBytes *source, const Limits *limits, const char *const *inputs,
-                    const char *const *outputs, GError **error);
+Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error);
+bool judge_generate(Judge *judge, const Program *program, const char *from, const char *to, GError **error);

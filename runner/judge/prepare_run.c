@@ -57,11 +57,13 @@ static bool generate(const Package *package, const Languages *languages, const S
     Limits limits = package->manifest->limits;
     limits.time *= GENERATING_SLACK;
     limits.output = MIN(limits.output, package->settings->max_package);
+    g_autoptr(Program) program = judge_load_reference(judge, language->id, source, &limits, error);
+    if (!program)
+        return false;
     g_auto(GStrv) inputs = lacking_paths(package, stage, ".in"), outputs = lacking_paths(package, stage, ".out");
     gint64 total = 0;
     for (size_t i = 0; inputs[i]; i++) /* one at a time, so that max_package stops it before the disk is full */
-        if (!judge_generate(judge, language->id, source, &limits, (const char *const[]){inputs[i], NULL},
-                            (const char *const[]){outputs[i], NULL}, error) ||
+        if (!judge_generate(judge, program, inputs[i], outputs[i], error) ||
             !tidy_output(package, stage, outputs[i], &total, error))
             return false;
     return true;

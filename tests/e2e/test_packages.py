@@ -169,6 +169,13 @@ def test_reference_solution_that_this_machine_cannot_run_gives_way_to_the_next(d
     assert desk.version({**files, "solutions/solution.py": SUM_PY}, "--config", config).read("cases/b.out") == b"10\n"
 
 
+def test_reference_solution_is_compiled_once_for_all_outputs(desk):
+    stamp = "[language stamp]\ncompile = sh -c 'od -An -N16 /dev/urandom > stamp'\nrun = cat ./stamp\n"
+    version = desk.version({**INPUTS, "solutions/solution.stamp": "x"}, "--set", "compile_cache=0",
+                           "--config", desk.write({"config": stamp}) / "config")
+    assert version.read("cases/a.1.out") == version.read("cases/b.out") != b""
+
+
 def test_preparing_runs_nothing_again_until_the_package_changes(desk):
     folder = desk.write({"1.in": "\n", "solutions/solution.py": "import os; print(os.urandom(16).hex())\n"})
     assert len(desk.load(folder, [], 0)[0]) == 1
