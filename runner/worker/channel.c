@@ -58,18 +58,16 @@ void channel_put(Channel *channel, const char *verb, GBytes *const *fields)
 
 bool channel_flush(Channel *channel)
 {
-    size_t sent = 0;
-    while (sent < channel->unsent->len) {
-        ssize_t count =
-            TEMP_FAILURE_RETRY(write(channel->fd, channel->unsent->data + sent, channel->unsent->len - sent));
-        if (count < 0 && errno != EAGAIN)
-            return false;
+    while (channel->sent < channel->unsent->len) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            write(channel->fd, channel->unsent->data + channel->sent, channel->unsent->len - channel->sent));
         if (count < 0)
-            break;
-        sent += (size_t)count;
+            return errno == EAGAIN;
+        channel->sent += (size_t)count;
     }
-    if (sent)
-        consume(&channel->unsent, sent);
+    if (channel->sent)
+        consume(&channel->unsent, channel->sent);
+    channel->sent = 0;
     return true;
 }
 

@@ -14,6 +14,7 @@
 typedef struct {
     int fd;
     GByteArray *received, *unsent;
+    size_t sent; /* of `unsent`, which is emptied once all of it is */
 } Channel;
 
 /* A field that was not sent is empty. */

@@ -128,6 +128,13 @@ def test_mounted_runner_without_the_validators_language_leaves_the_run_to_anothe
         assert [line["runner"] for line in attempts(g, "broken.py")] == ["lacking", "equipped"]
 
 
+def test_sources_larger_than_a_socket_holds_reach_an_embedded_runner_whole(tmp_path, problems):
+    with Grader(tmp_path, problems=problems) as g:
+        for label in "ab":
+            g.submit(f"sum.{label}.py", f"# {label}\n" * 250_000 + SUM_PY)
+        assert g.wait("sum.a.py").startswith("AC") and g.wait("sum.b.py").startswith("AC")
+
+
 def test_mounted_runner_carries_on_after_the_daemon_is_killed(tmp_path, problems):
     with contextlib.ExitStack() as stack:
         g = Mounted(stack, tmp_path, problems=problems, max_attempts=1).g
