@@ -10,6 +10,9 @@
 #define LONGEST (86400.0 * G_USEC_PER_SEC)
 #define LARGEST (1024.0 * GIB)
 
+/* What omegaUp's runners allow a problem whose MemoryLimit is negative, for "no limit". */
+#define OMEGAUP_HARD_MEMORY (640 * MIB)
+
 /* The first complaint is kept and reading goes on, so that no step needs to check the one before it. */
 typedef struct {
     Manifest *manifest;
@@ -139,6 +142,8 @@ static Limits read_limits(Reader *reader, const json_t *parent)
     limits.extra_wall_time = read_duration(reader, object, "ExtraWallTime");
     limits.overall_wall_time = read_duration(reader, object, "OverallWallTimeLimit");
     limits.memory = read_size(reader, object, "MemoryLimit");
+    if (json_number_value(json_member(object, "MemoryLimit")) < 0)
+        limits.memory = OMEGAUP_HARD_MEMORY;
     limits.output = read_size(reader, object, "OutputLimit");
     return limits;
 }

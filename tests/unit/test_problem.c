@@ -61,6 +61,12 @@ static void test_gitservers_settings_are_read_in_file_order(void)
     g_assert_true(problem->slow);
 }
 
+static void test_unlimited_memory_is_what_omegaups_runners_allow(void)
+{
+    g_autoptr(Problem) problem = open_settings("{'Limits':{'MemoryLimit':-1}}", NULL);
+    g_assert_cmpint(problem->limits.memory, ==, 640 * MIB);
+}
+
 static void test_audience_follows_from_the_features_used(void)
 {
     static const struct {
@@ -225,6 +231,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(gitservers_settings_are_read_in_file_order);
+    ADD_TEST(unlimited_memory_is_what_omegaups_runners_allow);
     ADD_TEST(audience_follows_from_the_features_used);
     ADD_TEST(settings_cannot_point_outside_the_version);
     ADD_TEST(inline_problem_gets_defaults_and_caps);
