@@ -134,13 +134,16 @@ static bool write_member(Unpacker *unpacker, struct archive_entry *entry, const 
     return write_file(unpacker, name, path, archive_entry_size(entry), error);
 }
 
-/* Windows' own archiver writes names in the DOS code page, and does not say so. */
+char *unpack_zip_name(const char *raw)
+{
+    char *name = g_utf8_validate(raw, -1, NULL) ? NULL : g_convert(raw, -1, "UTF-8", "CP850", NULL, NULL, NULL);
+    return name ?: g_strdup(raw);
+}
+
 static char *member_name(const Unpacker *unpacker, const char *raw)
 {
     bool is_zip = (archive_format(unpacker->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
-    char *name =
-        is_zip && !g_utf8_validate(raw, -1, NULL) ? g_convert(raw, -1, "UTF-8", "CP850", NULL, NULL, NULL) : NULL;
-    return name ?: g_strdup(raw);
+    return is_zip ? unpack_zip_name(raw) : g_strdup(raw);
 }
 
 static bool write_members(Unpacker *unpacker, GError **error)

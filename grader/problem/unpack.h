@@ -12,3 +12,6 @@ bool unpack_is_clutter(const char *name);
 
 /* The refusal of a package that is larger than max_package. */
 bool unpack_fail_too_big(const Settings *settings, GError **error);
+
+/* A zip member's name in UTF-8. Windows' own archiver writes names in the DOS code page, and does not say so. */
+char *unpack_zip_name(const char *raw);

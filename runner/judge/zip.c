@@ -7,6 +7,7 @@
 
 #include "grader/base/error.h"
 #include "grader/base/units.h"
+#include "grader/problem/unpack.h"
 
 /* Below this, setting up the compressor costs more than it saves. */
 #define WORTH_COMPRESSING (2 * KIB)
@@ -55,13 +56,10 @@ Zip *zip_open(GBytes *content, GError **error)
     return g_steal_pointer(&zip);
 }
 
-/* A name that is not UTF-8 is in the zip format's own code page. One that is damaged must not hide the other members.
- */
+/* A name that is damaged must not hide the other members. */
 static char *member_name(struct archive_entry *entry)
 {
-    const char *name = archive_entry_pathname(entry) ?: "(damaged name)";
-    char *converted = g_utf8_validate(name, -1, NULL) ? NULL : g_convert(name, -1, "UTF-8", "CP437", NULL, NULL, NULL);
-    return converted ?: g_strdup(name);
+    return unpack_zip_name(archive_entry_pathname(entry) ?: "(damaged name)");
 }
 
 const char *zip_next(Zip *zip, GError **error)

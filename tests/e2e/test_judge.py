@@ -52,9 +52,9 @@ def test_zip_of_sources_that_this_machine_cannot_compile_is_still_a_class(tmp_pa
 
 
 def test_names_in_a_zip_may_be_from_windows_or_damaged(tmp_path):
-    packed = zipped({"IvXn.py": SUM_PY, "Zoé.py": SUM_PY, "last.py": SUM_PY})
-    write_tree(tmp_path, {"c.zip": packed.replace(b"IvXn", b"Iv\xa0n").replace("Zoé".encode(), b"Zo\xff\xff")})
-    assert verdicts(rows("c.zip", cwd=tmp_path)) == {"c.zip/(damaged name)": "", "c.zip/Iván.py": "AC",
+    packed = zipped({"XvXn.py": SUM_PY, "Zoé.py": SUM_PY, "last.py": SUM_PY})
+    write_tree(tmp_path, {"c.zip": packed.replace(b"XvXn", b"\xd6v\xa0n").replace("Zoé".encode(), b"Zo\xff\xff")})
+    assert verdicts(rows("c.zip", cwd=tmp_path)) == {"c.zip/(damaged name)": "", "c.zip/Íván.py": "AC",
                                                      "c.zip/last.py": "AC"}
 
 
