@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -94,4 +95,16 @@ bool file_remove_tree(const char *path, GError **error)
     if (nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0 && errno != ENOENT)
         return fail_errno(error, "Cannot remove %s", path);
     return true;
+}
+
+gint64 file_tree_size(const char *path)
+{
+    gint64 size = 0;
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *item; walk && (item = fts_read(walk));)
+        if (item->fts_info == FTS_F || item->fts_info == FTS_D)
+            size += MAX(item->fts_statp->st_size, 4 * KIB);
+    if (walk)
+        fts_close(walk);
+    return size;
 }

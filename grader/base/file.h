@@ -23,3 +23,6 @@ GStrv file_list(const char *folder, GError **error);
 
 /* Removes a file or a folder with all in it, following no link. A missing path is success. */
 bool file_remove_tree(const char *path, GError **error);
+
+/* About the room that a folder takes: each file and folder counts as a block at least. What cannot be read counts 0. */
+gint64 file_tree_size(const char *path);

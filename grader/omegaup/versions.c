@@ -1,7 +1,6 @@
 /* The two caches of fetched problems. */
 #include "grader/omegaup/versions.h"
 
-#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -69,24 +68,11 @@ static void cache_remove(Cache *cache, Item *item)
     g_hash_table_remove(cache->items, item->key);
 }
 
-static gint64 folder_size(char *folder)
-{
-    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return 0;
-    gint64 size = 0;
-    for (FTSENT *entry; (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F)
-            size += entry->fts_statp->st_size;
-    fts_close(walk);
-    return size;
-}
-
 void versions_add(Versions *versions, const char *version)
 {
     g_autofree char *folder = g_build_filename(versions->folder, version, NULL);
     if (!cache_use(&versions->disk, version))
-        cache_add(&versions->disk, version, folder_size(folder));
+        cache_add(&versions->disk, version, file_tree_size(folder));
 }
 
 static void discard(const char *folder)

@@ -184,19 +184,6 @@ static int newest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static gint64 measure(const char *folder)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    gint64 size = 0;
-    list_files(folder, "", files, NULL);
-    for (guint i = 0; i < files->len; i++) {
-        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
-        struct stat info;
-        size += stat(path, &info) == 0 ? info.st_size : 0;
-    }
-    return size;
-}
-
 /* By way of a stage, so that no half-removed folder keeps a version's name. */
 static void withdraw(const char *folder, const char *store)
 {
@@ -223,7 +210,7 @@ void snapshot_trim(const char *store, gint64 room)
     for (guint i = 0; i < versions->len; i++) {
         const Kept *kept = &g_array_index(versions, Kept, i);
         g_autofree char *folder = g_build_filename(store, kept->version, NULL);
-        room -= measure(folder);
+        room -= file_tree_size(folder);
         if (room < 0 && kept->used < yesterday)
             withdraw(folder, store);
     }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -134,18 +133,6 @@ CacheEntry *cache_obtain(const Cache *cache, const char *key, gint64 patience, G
     }
 }
 
-static gint64 disk_usage(const char *path)
-{
-    gint64 size = 0;
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (FTSENT *item; walk && (item = fts_read(walk));)
-        if (item->fts_info == FTS_F || item->fts_info == FTS_D)
-            size += MAX(item->fts_statp->st_size, 4096);
-    if (walk)
-        fts_close(walk);
-    return size;
-}
-
 static bool move_entry(CacheEntry *entry, const char *parent, const char *name)
 {
     g_autofree char *path = g_build_filename(parent, name, NULL);
@@ -182,7 +169,7 @@ static gint64 trim(const Cache *cache)
         struct stat info;
         if (**key == '.' || stat(path, &info) != 0)
             continue;
-        Resident resident = {*key, disk_usage(path), info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec};
+        Resident resident = {*key, file_tree_size(path), info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec};
         g_array_append_val(residents, resident);
         total += resident.size;
     }
@@ -207,7 +194,7 @@ static bool account(const Cache *cache, gint64 added, GError **error)
 
 void cache_keep(const Cache *cache, const char *key, CacheEntry *entry)
 {
-    gint64 size = disk_usage(entry->path);
+    gint64 size = file_tree_size(entry->path);
     if (size > cache->capacity)
         return;
     /* The rename needs no sync of its own: losing an entry only repeats work. It fails if another got there first. */

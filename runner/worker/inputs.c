@@ -86,26 +86,12 @@ static char *read_seal(int fd)
     return g_strndup(text, MAX(size, 0));
 }
 
-static gint64 measure(const char *path)
-{
-    struct stat info;
-    if (lstat(path, &info) != 0)
-        return 0;
-    gint64 size = info.st_blocks * S_BLKSIZE;
-    g_auto(GStrv) names = S_ISDIR(info.st_mode) ? file_list(path, NULL) : NULL;
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *inside = g_build_filename(path, *name, NULL);
-        size += measure(inside);
-    }
-    return size;
-}
-
 static bool write_seal(int fd, const char *folder, GError **error)
 {
     g_autofree char *hash = snapshot_hash(folder, error);
     if (!hash)
         return false;
-    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT " %s", measure(folder), hash);
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT " %s", file_tree_size(folder), hash);
     return fd_write_all(fd, text, strlen(text)) || fail_errno(error, "Cannot write %s" SEAL, folder);
 }
 

@@ -174,8 +174,8 @@ def test_slow_problem_has_low_priority_and_is_fetched_once(site):
 
 def test_cache_evicts_the_least_recently_used_but_none_that_a_run_needs(site):
     for alias in "abc":
-        site.publish(alias, {**problem_files(), "cases/easy.1.in": alias * 40_000})
-    php, runner = site.start(input_cache=100_000), site.runner()
+        site.publish(alias, {**problem_files(), "cases/easy.1.in": alias * 400_000})
+    php, runner = site.start(input_cache=1_000_000), site.runner()
 
     def cached():
         return "".join(alias for alias in "abc" if (site.grader.state / "fetched" / site.versions[alias]).exists())
