@@ -59,8 +59,7 @@ bool case_outcome_failed(const CaseOutcome *outcome)
     return outcome->verdict < VERDICT_WA;
 }
 
-/* "SIGSEGV"; or "SIG34" for a signal without a name. */
-static char *signal_name(int number)
+char *signal_name(int number)
 {
     const char *name = sigabbrev_np(number);
     return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("SIG%d", number);

@@ -57,6 +57,9 @@ void case_outcome_score(CaseOutcome *outcome, const mpq_t score);
 /* Whether it is worse than PA. An output that an ICPC validator accepts with no points is WA, but no failure. */
 bool case_outcome_failed(const CaseOutcome *outcome);
 
+/* "SIGSEGV"; or "SIG34" for a signal without a name. */
+char *signal_name(int number);
+
 json_t *meta_json(const Meta *meta);
 
 /* A case object of details.json, where the case is worth `points`. */

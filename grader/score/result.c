@@ -128,18 +128,34 @@ char *result_line(const json_t *result, const mpq_t max_score)
                            earned, available, time, json_number_value(json_object_get(result, "memory")));
 }
 
-json_t *result_case_names(const json_t *result)
+GPtrArray *result_cases(const json_t *result)
 {
-    json_t *names = json_array();
+    GPtrArray *all = g_ptr_array_new();
     const json_t *groups = json_object_get(result, "groups");
     for (size_t g = 0; g < json_array_size(groups); g++) {
         const json_t *cases = json_object_get(json_array_get(groups, g), "cases");
-        for (size_t c = 0; c < json_array_size(cases); c++) {
-            const json_t *one = json_array_get(cases, c);
-            if (!json_is_true(json_object_get(one, "skipped")))
-                json_array_append_new(names, json_copy(json_object_get(one, "name")));
-        }
+        for (size_t c = 0; c < json_array_size(cases); c++)
+            g_ptr_array_add(all, json_array_get(cases, c));
     }
+    return all;
+}
+
+double result_slowest(const json_t *result)
+{
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    double slowest = 0;
+    for (guint i = 0; i < cases->len; i++)
+        slowest = MAX(slowest, json_number_value(json_object_get(json_object_get(cases->pdata[i], "meta"), "time")));
+    return slowest;
+}
+
+json_t *result_case_names(const json_t *result)
+{
+    json_t *names = json_array();
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < cases->len; i++)
+        if (!json_is_true(json_object_get(cases->pdata[i], "skipped")))
+            json_array_append_new(names, json_copy(json_object_get(cases->pdata[i], "name")));
     return names;
 }
 

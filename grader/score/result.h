@@ -31,6 +31,12 @@ void result_score(const json_t *result, mpq_t score);
 /* "AC 1 points=1/1 time=0.002 memory=1572864": points are earned/available. No newline. */
 char *result_line(const json_t *result, const mpq_t max_score);
 
+/* The case objects of a result, in order; the array borrows them. */
+GPtrArray *result_cases(const json_t *result);
+
+/* The CPU seconds of the slowest case, which is what the time limit is about. */
+double result_slowest(const json_t *result);
+
 /* The names of the cases that were run, as a new JSON array. */
 json_t *result_case_names(const json_t *result);
 

@@ -62,17 +62,14 @@ Entry *entry_new(Part *part, const Event *event, const char *language)
 static json_t *telling_case(const json_t *result)
 {
     json_t *first = NULL;
-    const json_t *groups = json_object_get(result, "groups");
-    for (size_t g = 0; g < json_array_size(groups); g++) {
-        const json_t *cases = json_object_get(json_array_get(groups, g), "cases");
-        for (size_t c = 0; c < json_array_size(cases); c++) {
-            json_t *one = json_array_get(cases, c);
-            if (result_verdict(one) == VERDICT_AC)
-                continue;
-            if (result_verdict(one) == result_verdict(result))
-                return one;
-            first = first ?: one;
-        }
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < cases->len; i++) {
+        json_t *one = cases->pdata[i];
+        if (result_verdict(one) == VERDICT_AC)
+            continue;
+        if (result_verdict(one) == result_verdict(result))
+            return one;
+        first = first ?: one;
     }
     return first;
 }

@@ -98,19 +98,14 @@ Meta command_meta(const SandboxReport *report)
     return meta;
 }
 
-static const char *signal_name(int signal)
-{
-    const char *name = sigabbrev_np(signal);
-    return name ? name : "RT";
-}
-
 GBytes *command_meta_text(const Meta *meta)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "time:%jd\ntime-sys:%jd\ntime-wall:%jd\nmem:%jd\n", (intmax_t)(meta->time - meta->sys_time),
                     (intmax_t)meta->sys_time, (intmax_t)meta->wall_time, (intmax_t)meta->memory);
-    if (meta->signal)
-        g_string_append_printf(text, "signal:SIG%s\n", signal_name(meta->signal));
+    g_autofree char *signal = meta->signal ? signal_name(meta->signal) : NULL;
+    if (signal)
+        g_string_append_printf(text, "signal:%s\n", signal);
     else
         g_string_append_printf(text, "status:%d\n", meta->exit_status);
     if (*meta->syscall)
@@ -126,8 +121,9 @@ char *command_failure_text(const Meta *meta)
         return g_strdup_printf("exceeded its %s limit", LIMITS[meta->verdict]);
     if (meta->verdict == VERDICT_RFE)
         return g_strdup_printf("made a forbidden system call (%s)", meta->syscall);
-    if (meta->signal)
-        return g_strdup_printf("was killed by SIG%s", signal_name(meta->signal));
+    g_autofree char *signal = meta->signal ? signal_name(meta->signal) : NULL;
+    if (signal)
+        return g_strdup_printf("was killed by %s", signal);
     return g_strdup_printf("exited with status %d", meta->exit_status);
 }
 

@@ -93,25 +93,12 @@ static void note_time(void *tag, const Outcome *outcome, void *data)
     Timing *timing = data;
     Verdict verdict = result_verdict(outcome->result);
     if (verdict == VERDICT_AC) {
-        timing->slowest = fmax(timing->slowest, prepare_slowest_case(outcome->result));
+        timing->slowest = fmax(timing->slowest, result_slowest(outcome->result));
     } else if (!timing->failure) {
         const char *reason = json_string_value(json_object_get(outcome->result, "judge_error"));
         timing->failure = g_strdup_printf("%s gets %s. %s%s", ((const Solution *)tag)->file, verdict_name(verdict),
                                           reason ?: "", reason ? "\n" : "");
     }
-}
-
-double prepare_slowest_case(const json_t *result)
-{
-    double slowest = 0;
-    const json_t *groups = json_object_get(result, "groups");
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *cases = json_object_get(json_array_get(groups, i), "cases");
-        for (size_t j = 0; j < json_array_size(cases); j++)
-            slowest = fmax(
-                slowest, json_number_value(json_object_get(json_object_get(json_array_get(cases, j), "meta"), "time")));
-    }
-    return slowest;
 }
 
 static bool time_solutions(const Package *package, const Solutions *solutions, const Languages *languages,

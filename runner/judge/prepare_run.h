@@ -11,9 +11,6 @@ bool prepare_outputs(const Package *package, const Languages *languages, const S
 /* Whether a solution is an accepted one that this machine can run. */
 bool prepare_can_time(const Solution *solution, const Languages *languages);
 
-/* The most CPU time, in seconds, that a result took on one case. */
-double prepare_slowest_case(const json_t *result);
-
 /* Sets the manifest's time limit from those solutions, and writes settings.json again. */
 bool prepare_time_limit(Package *package, const Solutions *solutions, const Languages *languages, const Stage *stage,
                         GError **error);

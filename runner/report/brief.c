@@ -53,22 +53,10 @@ char *brief_case(const json_t *one)
     return outcome.message ? line_at(outcome.message, outcome.message) : g_strdup("");
 }
 
-GPtrArray *brief_cases(const json_t *result)
-{
-    GPtrArray *all = g_ptr_array_new();
-    const json_t *groups = json_object_get(result, "groups");
-    for (size_t g = 0; g < json_array_size(groups); g++) {
-        const json_t *cases = json_object_get(json_array_get(groups, g), "cases");
-        for (size_t c = 0; c < json_array_size(cases); c++)
-            g_ptr_array_add(all, json_array_get(cases, c));
-    }
-    return all;
-}
-
 /* The first of the cases with the worst verdict. */
 static const json_t *worst_case(const json_t *result)
 {
-    g_autoptr(GPtrArray) cases = brief_cases(result);
+    g_autoptr(GPtrArray) cases = result_cases(result);
     const json_t *worst = NULL;
     for (guint i = 0; i < cases->len; i++)
         if (result_verdict(cases->pdata[i]) < (worst ? result_verdict(worst) : VERDICT_AC))
@@ -90,13 +78,4 @@ char *brief_result(const json_t *result)
     g_autofree char *cause = brief_case(worst);
     return g_strdup_printf("case %s: %s", text_member(worst, "name"),
                            *cause ? cause : verdict_meaning(result_verdict(worst)));
-}
-
-double brief_slowest(const json_t *result)
-{
-    g_autoptr(GPtrArray) cases = brief_cases(result);
-    double slowest = 0;
-    for (guint i = 0; i < cases->len; i++)
-        slowest = MAX(slowest, json_number_value(json_object_get(json_object_get(cases->pdata[i], "meta"), "time")));
-    return slowest;
 }

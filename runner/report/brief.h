@@ -8,9 +8,3 @@ char *brief_case(const json_t *one);
 
 /* Why a settled result is not AC: the compiler's first error, or the first case that failed. May be empty. */
 char *brief_result(const json_t *result);
-
-/* The case objects of a result, in order; the array borrows them. */
-GPtrArray *brief_cases(const json_t *result);
-
-/* The CPU seconds of the slowest case, which is what the time limit is about. */
-double brief_slowest(const json_t *result);

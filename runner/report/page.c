@@ -273,12 +273,12 @@ void page_add_row(Page *page, const PageRow *row)
     else
         g_string_append(html, "<td colspan=\"2\"><small>not graded</small></td>");
     section->ungraded += !row->result;
-    g_autoptr(GPtrArray) cases = brief_cases(row->result);
+    g_autoptr(GPtrArray) cases = result_cases(row->result);
     if (cases->len == count) {
         for (size_t i = 0; i < count; i++)
             add_cell(section, i, cases->pdata[i]);
         add_times(section, cases);
-        g_string_append_printf(html, "<td class=\"n\">%.3f s</td><td class=\"why\">", brief_slowest(row->result));
+        g_string_append_printf(html, "<td class=\"n\">%.3f s</td><td class=\"why\">", result_slowest(row->result));
     } else {
         g_string_append_printf(html, "<td class=\"why\" colspan=\"%zu\">", count + 3);
     }

@@ -68,7 +68,7 @@ static void add_to_table(Sheet *sheet, const PageRow *row)
         table_add(table, "-");
     }
     if (json_array_size(json_object_get(row->result, "groups")) > 0) {
-        table_add(table, "%.3f s", brief_slowest(row->result));
+        table_add(table, "%.3f s", result_slowest(row->result));
         table_add(table, "%.1f MiB", number_member(row->result, "memory") / MIB);
     } else {
         table_add(table, "-");

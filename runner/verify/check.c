@@ -1,7 +1,6 @@
 /* Whether one result is what its solution's author expects, and what to say about it. */
 #include "grader/score/outcome.h"
 #include "grader/score/result.h"
-#include "runner/judge/prepare_run.h"
 #include "runner/verify/verify.h"
 
 /* With a little more for the error in two doubles, so that exactly 0.001 apart matches. */
@@ -28,13 +27,10 @@ static bool verdict_agrees(const Solution *solution, Verdict verdict)
 
 static const json_t *find_case(const json_t *result, Verdict verdict)
 {
-    const json_t *groups = json_object_get(result, "groups");
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *cases = json_object_get(json_array_get(groups, i), "cases");
-        for (size_t j = 0; j < json_array_size(cases); j++)
-            if (result_verdict(json_array_get(cases, j)) == verdict)
-                return json_array_get(cases, j);
-    }
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < cases->len; i++)
+        if (result_verdict(cases->pdata[i]) == verdict)
+            return cases->pdata[i];
     return NULL;
 }
 
@@ -82,7 +78,7 @@ static char *find_warning(const Check *check, const Problem *problem)
         append_cause(note, check->result, verdict);
         return g_string_free(note, FALSE);
     }
-    double used = prepare_slowest_case(check->result) * G_USEC_PER_SEC / (double)problem->limits.time;
+    double used = result_slowest(check->result) * G_USEC_PER_SEC / (double)problem->limits.time;
     if (verdict >= VERDICT_WA && used > THIN_MARGIN && used <= 1)
         return g_strdup_printf("It takes %.0f%% of the time limit, and may be over it on a slower machine.",
                                used * 100);

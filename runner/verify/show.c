@@ -2,7 +2,6 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/score/result.h"
-#include "runner/judge/prepare_run.h"
 #include "runner/report/table.h"
 #include "runner/verify/verify.h"
 
@@ -48,7 +47,7 @@ static void add_result_cells(Table *table, const json_t *result, const Problem *
     const json_t *groups = json_object_get(result, "groups");
     if (json_array_size(groups) == 0)
         return;
-    double slowest = prepare_slowest_case(result);
+    double slowest = result_slowest(result);
     table_add(table, "%.3fs", slowest);
     table_add(table, "%.0f%%", 100 * slowest * G_USEC_PER_SEC / (double)problem->limits.time);
     add_group_cells(table, groups);
@@ -118,7 +117,7 @@ static json_t *check_json(const Verification *verification, const Check *check)
                                json_text(check->solution->name, -1), "status", STATUS_NAMES[check->status], "verdict",
                                json_object_get(result, "verdict"), "score", json_object_get(result, "score"),
                                "expected", check->solution->expected);
-    json_object_set_new(object, "slowest", result ? json_plain_number(prepare_slowest_case(result)) : json_null());
+    json_object_set_new(object, "slowest", result ? json_plain_number(result_slowest(result)) : json_null());
     json_object_set_new(object, "time_limit",
                         json_plain_number((double)verification->problem->limits.time / G_USEC_PER_SEC));
     if (check->note)
