@@ -32,7 +32,7 @@ static void apply_caps(Manifest *manifest)
                           .output = MIN(validator->output, CAPS.output)};
 }
 
-static bool add_case(Manifest *manifest, const char *name, const json_t *object, mpq_t total_weight, GError **error)
+static bool add_case(Manifest *manifest, const char *name, const json_t *object, GError **error)
 {
     if (!manifest_check_name(name, error))
         return false;
@@ -45,7 +45,6 @@ static bool add_case(Manifest *manifest, const char *name, const json_t *object,
     json_t *weight = json_member(object, "weight");
     if (weight && (!fraction_from_json(item->weight, weight) || mpq_sgn(item->weight) < 0))
         return fail(error, ERROR_INVALID, "input: the weight of case \"%s\" must be a number, 0 or more.", name);
-    mpq_add(total_weight, total_weight, item->weight);
     return true;
 }
 
@@ -58,12 +57,16 @@ static bool add_cases(Manifest *manifest, json_t *cases, const Settings *setting
     if ((gint64)json_object_size(cases) > most)
         return fail(error, ERROR_TOO_BIG, "input has more than %" G_GINT64_FORMAT " cases. Remove some, or raise %s.",
                     most, most == settings->max_inline_cases ? "max_inline_cases" : "max_cases");
-    mpq_set_ui(total_weight, 0, 1);
     const char *name;
     json_t *object;
     json_object_foreach (cases, name, object)
-        if (!add_case(manifest, name, object, total_weight, error))
+        if (!add_case(manifest, name, object, error))
             return false;
+    if (!manifest_check_weights(manifest, error))
+        return false;
+    mpq_set_ui(total_weight, 0, 1);
+    for (guint i = 0; i < manifest->cases->len; i++)
+        mpq_add(total_weight, total_weight, ((const Case *)manifest->cases->pdata[i])->weight);
     manifest_group_by_name(manifest);
     return mpq_sgn(total_weight) > 0 ||
            fail(error, ERROR_INVALID, "input: the weights add up to 0. Give at least one case a positive weight.");

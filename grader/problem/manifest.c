@@ -7,6 +7,7 @@
 
 #define SECOND ((gint64)G_USEC_PER_SEC)
 #define MAX_CASE_NAME 200
+#define MAX_DENOMINATOR_BITS 2048
 
 /* omegaUp's runners have no word for "no overall limit". */
 #define NO_OVERALL_LIMIT (86400 * SECOND)
@@ -100,6 +101,22 @@ bool manifest_check_name(const char *name, GError **error)
                 "\"%s\" cannot name a case. Rename it: use 1 to %d bytes of UTF-8, with no slash, backslash, control "
                 "character or leading dot.",
                 shown, MAX_CASE_NAME);
+}
+
+bool manifest_check_weights(const Manifest *manifest, GError **error)
+{
+    mpz_t common;
+    mpz_init_set_ui(common, 1);
+    bool small = true;
+    for (guint i = 0; i < manifest->cases->len && small; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        mpz_lcm(common, common, mpq_denref(item->weight));
+        small = mpz_sizeinbase(common, 2) <= MAX_DENOMINATOR_BITS;
+    }
+    mpz_clear(common);
+    return small ||
+           fail(error, ERROR_INVALID, "The weights have no common denominator of at most %d bits. Use rounder ones.",
+                MAX_DENOMINATOR_BITS);
 }
 
 GPtrArray *manifest_take_cases(Manifest *manifest)

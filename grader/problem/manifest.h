@@ -47,6 +47,9 @@ Group *manifest_add_group(Manifest *manifest, const char *name);
 Case *manifest_add_case(Manifest *manifest, Group *group, const char *name);
 bool manifest_check_name(const char *name, GError **error);
 
+/* Refuses weights whose exact sum would take time out of proportion to their text. */
+bool manifest_check_weights(const Manifest *manifest, GError **error);
+
 /* Gives up the cases, leaving none. */
 GPtrArray *manifest_take_cases(Manifest *manifest);
 

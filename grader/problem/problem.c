@@ -120,7 +120,7 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     g_autofree char *path = g_build_filename(folder, "settings.json", NULL);
     g_autoptr(GBytes) text = file_read(path, 256 * MIB, error);
     g_autoptr(Manifest) manifest = text ? manifest_parse(text, ORIGIN_VERSION, error) : NULL;
-    if (!manifest || !check_program(manifest, error))
+    if (!manifest || !check_program(manifest, error) || !manifest_check_weights(manifest, error))
         return NULL;
     manifest_complete(manifest, SCORING_OMEGAUP);
 

@@ -210,6 +210,9 @@ BAD = {
     "control in a name": ({**CASES, "cases/\x1b[2J.in": "1", "cases/\x1b[2J.out": "1"}, "\\x1b[2J\" cannot name"),
     "control in a listed name": (with_settings({"Cases": [{"Name": "g", "Cases": [{"Name": "a\x1b"}]}]},
                                                {"cases/a\x1b.in": "1", "cases/a\x1b.out": "1"}), "cannot name a case"),
+    "weights too fine": (with_settings({"Cases": [{"Cases": [{"Name": name, "ExactWeight": f"1/{base ** 500}"}
+                                                             for name, base in (("a.1", 5), ("a.2", 7), ("b", 11))]}]}),
+                         "common denominator"),
     "unknown in testplan": ({**CASES, "testplan": "a.1 1\na.02 1\n"}, 'testplan line 2 names case "a.02"'),
     "absent from testplan": ({**CASES, "testplan": "a.1 1\na.2 1\n"}, 'no line for case "b"'),
     "decimal comma": ({**CASES, "testplan": "a.1 1\na.2 1\nb 2,5\n"}, "testplan line 3 has no valid weight"),

@@ -11,7 +11,7 @@ import pytest
 from crews import Embedded, Mounted
 from grader import Grader
 from harness import GRADEFS, ROOT, SUM_PY, WRONG_PY, eventually, write_tree
-from queueing import assert_clean, attempts, running
+from queueing import assert_clean, attempts, request, running
 
 # Naps for as long as its case says.
 NAP_PY = "import time\ntime.sleep(float(input()))\nprint('awake')\n"
@@ -133,6 +133,14 @@ def test_sources_larger_than_a_socket_holds_reach_an_embedded_runner_whole(tmp_p
         for label in "ab":
             g.submit(f"sum.{label}.py", f"# {label}\n" * 250_000 + SUM_PY)
         assert g.wait("sum.a.py").startswith("AC") and g.wait("sum.b.py").startswith("AC")
+
+
+def test_inline_weights_that_are_too_costly_to_add_are_refused(tmp_path):
+    cases = {f"c{i}": {"weight": f"1/{10 ** 100 + i}"} for i in range(50)}
+    with Grader(tmp_path) as g:
+        with contextlib.suppress(OSError):
+            g.submit("fine.json", request(problem=None, input={"cases": cases}))
+        assert "common denominator" in g.read("queue/rejected/fine.json")
 
 
 def test_mounted_runner_carries_on_after_the_daemon_is_killed(tmp_path, problems):
