@@ -30,6 +30,7 @@ static void apply_caps(Manifest *manifest)
     *validator = (Limits){.time = MIN(validator->time, CAPS.time),
                           .memory = MIN(validator->memory, CAPS.memory),
                           .output = MIN(validator->output, CAPS.output)};
+    manifest->validator_timed = manifest->validator == VALIDATOR_CUSTOM;
 }
 
 static bool add_case(Manifest *manifest, const char *name, const json_t *object, GError **error)

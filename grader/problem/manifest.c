@@ -267,6 +267,8 @@ static json_t *validator_json(const Manifest *manifest)
         json_object_set_new(object, "Lang", json_text(manifest->language, -1));
         json_object_set_new(object, "Limits", limits_json(manifest_validator_limits(manifest)));
     }
+    if (manifest->validator_timed)
+        json_object_set_new(object, "CountsWallTime", json_true());
     if (validator_is_icpc(manifest->validator)) {
         set_words(object, "Flags", manifest->flags);
         set_words(object, "Files", manifest->files);

@@ -35,6 +35,7 @@ typedef struct {
     char *language;
     GStrv files;
     Limits validator_limits;
+    bool validator_timed;
 } Manifest;
 
 Manifest *manifest_new(void);

@@ -178,6 +178,7 @@ static void read_program(Reader *reader, const json_t *object)
     manifest->language = g_strdup(text_member(reader, object, "Lang"));
     manifest->files = read_words(reader, object, "Files");
     manifest->validator_limits = read_limits(reader, object);
+    manifest->validator_timed = json_is_true(member(reader, object, "CountsWallTime", JSON_TRUE));
     if (manifest->language && strchr(manifest->language, '/'))
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
     for (GStrv file = manifest->files; file && *file; file++)

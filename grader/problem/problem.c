@@ -83,7 +83,8 @@ static Validator make_validator(const Manifest *manifest)
     Validator validator = {.kind = manifest->validator,
                            .tolerance = manifest->tolerance,
                            .language = g_strdup(manifest->language),
-                           .limits = manifest_validator_limits(manifest)};
+                           .limits = manifest_validator_limits(manifest),
+                           .timed = manifest->validator_timed};
     if (validator.kind == VALIDATOR_CUSTOM) {
         validator.files = g_new0(char *, 2);
         validator.files[0] = g_strconcat("validator.", manifest->language, NULL);

@@ -31,6 +31,7 @@ typedef struct {
     char *language;      /* a program's language id */
     GStrv files;         /* a program's sources and headers, relative to the folder; the main one first */
     Limits limits;       /* a program's */
+    bool timed;          /* a program's wall time counts against the problem's overall limit */
 } Validator;
 
 /* Which runners would judge it correctly. */

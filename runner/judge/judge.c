@@ -216,6 +216,7 @@ static bool add_cases(Grading *grading, GError **error)
             return false;
         const CaseOutcome *outcome = tally_outcome(grading->tally, i);
         grading->wall_time += outcome ? outcome->meta.wall_time : 0;
+        grading->wall_time += outcome && job->problem->validator.timed ? outcome->validator_meta.wall_time : 0;
         grading->output_size += outcome ? outcome->meta.output_size : 0;
     }
     return true;

@@ -143,6 +143,15 @@ def test_inline_weights_that_are_too_costly_to_add_are_refused(tmp_path):
         assert "common denominator" in g.read("queue/rejected/fine.json")
 
 
+def test_inline_validators_time_counts_against_the_overall_limit(tmp_path):
+    validator = {"language": "py3", "source": "import time\ntime.sleep(2.1)\nprint(1)"}
+    inline = {"cases": {"a": {}, "b": {}}, "limits": {"OverallWallTimeLimit": "2s"},
+              "validator": {"name": "custom", "custom_validator": validator}}
+    with Grader(tmp_path) as g:
+        g.submit("nap.json", request(problem=None, input=inline))
+        assert g.wait("nap.json").startswith("TLE 0.5 ")
+
+
 def test_mounted_runner_carries_on_after_the_daemon_is_killed(tmp_path, problems):
     with contextlib.ExitStack() as stack:
         g = Mounted(stack, tmp_path, problems=problems, max_attempts=1).g
