@@ -127,6 +127,11 @@ json_t *batch_commit(const Work *work, const BatchOrder *order, GError **error)
         return NULL;
     g_autoptr(json_t) line = json_pack("{ss}", "run_id", order->run_id);
     sum_write(&total, line);
+    if (book.last && !(json_equal(json_object_get(line, "events"), json_object_get(book.last, "events")) &&
+                       json_equal(json_object_get(line, "amount"), json_object_get(book.last, "amount"))))
+        g_warning("The book has \"%s\" with another total than %s has now, and keeps it. To record the new total, "
+                  "run and commit under a new run id.",
+                  order->run_id, work->total);
     /* The commit that wrote the line may have been killed before it synced. */
     if (book.last ? !atomic_sync(work->daily, error) || !atomic_sync(work->out, error)
                   : !book_append(work->daily, line, error))

@@ -185,6 +185,16 @@ def test_strays_draw_warnings(tmp_path):
     assert 'no run "typo"' in gradefs("batch", "commit", work, "--run-id=typo").stderr
 
 
+def test_second_commit_warns_only_if_the_total_has_changed(tmp_path):
+    work = make_work(tmp_path, {"a": '{"amount": 0.1}\n'})
+    batch("run", work, "--run-id=r")
+    assert [gradefs("batch", "commit", work, "--run-id=r").stderr for _ in range(2)] == ["", ""]
+    (work / "in/a.jsonl").write_text('{"amount": 0.2}\n')
+    batch("run", work, "--run-id=r", "--resume")
+    again = gradefs("batch", "commit", work, "--run-id=r")
+    assert "another total" in again.stderr and '"appended":false' in again.stdout
+
+
 def test_copy_of_a_part_is_not_counted_twice(tmp_path):
     work = make_work(tmp_path, {"a": ONE})
     batch("run", work, "--run-id=r")
