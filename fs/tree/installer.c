@@ -174,15 +174,11 @@ static void hand_in_path(Installer *installer, const char *path, const char *ali
     hand_in(upload);
 }
 
-bool installer_scan(Installer *installer, const char *folder, GError **error)
+/* Returns how many there are. */
+static guint hand_in_members(Installer *installer, const char *folder, GStrv names)
 {
-    if (is_package(folder)) {
-        hand_in_path(installer, folder, NULL);
-        return true;
-    }
-    g_auto(GStrv) names = file_list(folder, error);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (char **name = names; name && *name; name++) {
+    for (char **name = names; *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         g_autofree char *alias = g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(*name) : package_alias(*name);
         if (!alias || **name == '.' || g_str_equal(*name, "__MACOSX"))
@@ -192,6 +188,22 @@ bool installer_scan(Installer *installer, const char *folder, GError **error)
         else
             g_warning("%s is left out: the folder has another package named \"%s\".", path, alias);
     }
+    return g_hash_table_size(seen);
+}
+
+static bool has_case(GStrv names)
+{
+    while (*names && !g_str_has_suffix(*names, ".in"))
+        names++;
+    return *names;
+}
+
+/* The folder may itself be one problem. */
+bool installer_scan(Installer *installer, const char *folder, GError **error)
+{
+    g_auto(GStrv) names = file_list(folder, error);
+    if (names && (is_package(folder) || (!hand_in_members(installer, folder, names) && has_case(names))))
+        hand_in_path(installer, folder, NULL);
     return names;
 }
 

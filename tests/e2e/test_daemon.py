@@ -103,6 +103,12 @@ def test_bad_package_in_the_folder_is_reported_and_sighup_reads_the_folder_again
     assert os.listdir(mnt / "queue/rejected") == []
 
 
+@pytest.mark.parametrize("cases", ["", "cases/"])
+def test_folder_of_problems_may_be_one_problem(mnt, tmp_path, cases):
+    mount(mnt, "--problems", f"{write_tree(tmp_path / 'one', {f'{cases}1.in': '1', f'{cases}1.out': '1'})}/")
+    assert os.listdir(mnt / "problems") == ["one"]
+
+
 def test_mount_that_would_hide_its_own_state_is_refused(tmp_path):
     assert "would hide the state" in gradefs("mount", tmp_path, "--state", tmp_path / "state", status=2).stderr
 
