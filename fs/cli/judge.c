@@ -75,6 +75,12 @@ static Problem *load_problem(const char *given, const Settings *settings, const 
         cli_refuse_missing("problem", path, error);
         return NULL;
     }
+    const Language *language =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? languages_for_file(languages, path, NULL) : NULL;
+    if (language && *language->run) {
+        fail(error, ERROR_INVALID, "%s is a program, not a problem. The problem comes first.", path);
+        return NULL;
+    }
     g_autofree char *store = prepare_cache_store(settings);
     return prepare_problem(path, path, settings, languages, store, error);
 }
@@ -173,7 +179,7 @@ static bool judge(const Options *options, const Settings *settings, const char *
     g_auto(Fraction) max_score;
     mpq_init(max_score);
     Job job = {.max_score = max_score};
-    if (!read_terms(options, max_score, &job.score_mode, error))
+    if (!read_terms(options, max_score, &job.score_mode, error) || !page_check_path(options->html, error))
         return false;
     g_autoptr(Languages) languages = languages_load(settings, error);
     const Language *language = NULL;

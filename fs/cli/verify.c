@@ -93,7 +93,7 @@ int cmd_verify(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
     g_autoptr(Languages) languages = settings ? languages_load(settings, &error) : NULL;
-    if (!languages)
+    if (!languages || !page_check_path(html, &error))
         return cli_fail(error);
     g_autoptr(Page) page = html ? page_new("Verified solutions") : NULL;
     int status = verify_all(&(Session){settings, languages, json, page}, argv + 1, argc - 1);

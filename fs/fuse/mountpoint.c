@@ -61,9 +61,17 @@ bool mountpoint_check(const char *path, GError **error)
                     "%s is an address, not a mount. Mount it with: gradefs mount MNT --url %s --certs DIR", path, path);
     if (is_dead(path))
         return fail(error, ERROR_UNREACHABLE, "The grader at %s has died. Mount it again.", path);
-    return is_live(path) ||
-           fail(error, ERROR_NOT_FOUND, "There is no gradefs that you can use at %s. Start one with: gradefs mount %s",
-                path, path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_INVALID, "%s is a file, not a mount. The mount comes first.", path);
+    errno = 0;
+    if (is_live(path))
+        return true;
+    if (errno == EACCES)
+        return fail(error, ERROR_DENIED,
+                    "You may not use %s. It is someone else's, you have no role there, or its certificate has been "
+                    "revoked or has expired. Ask the grader's admin.",
+                    path);
+    return fail(error, ERROR_NOT_FOUND, "There is no gradefs at %s. Start one with: gradefs mount %s", path, path);
 }
 
 static bool ask_to_stop(const char *path, gint32 *pid, GError **error)

@@ -21,6 +21,9 @@ static bool refuse_unknown(const Testplan *plan, int number, const char *name, G
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(plan->cases, NULL);
     const char *nearest = text_nearest(name, names);
     g_autofree char *shown = text_visible(name, -1);
+    if (g_str_has_suffix(name, ".in") || g_str_has_suffix(name, ".out"))
+        return fail(error, ERROR_INVALID, "testplan line %d names the file \"%s\". Leave out its extension.", number,
+                    shown);
     if (nearest)
         return fail(error, ERROR_INVALID,
                     "testplan line %d names case \"%s\", but there is no such case; the nearest is \"%s\". Rename one "

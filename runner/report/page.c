@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #include "grader/base/error.h"
 #include "grader/base/file.h"
@@ -283,6 +284,16 @@ void page_add_row(Page *page, const PageRow *row)
         g_string_append_printf(html, "<td class=\"why\" colspan=\"%zu\">", count + 3);
     }
     add_explanation(html, row);
+}
+
+bool page_check_path(const char *path, GError **error)
+{
+    g_autofree char *plain = g_ascii_strdown(path ?: "", -1);
+    struct stat info;
+    if (!path || g_str_has_suffix(plain, ".html") || g_str_has_suffix(plain, ".htm") || stat(path, &info) != 0 ||
+        !S_ISREG(info.st_mode) || !info.st_size)
+        return true;
+    return fail(error, ERROR_USAGE, "--html would overwrite %s. Give it the page's name, such as report.html.", path);
 }
 
 bool page_write(Page *page, const char *path, GError **error)

@@ -22,4 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)
 void page_add_problem(Page *page, const char *name, Problem *problem);
 void page_add_row(Page *page, const PageRow *row);
 
+/* Refuses a path that holds some other file, as in `--html *.py`. A NULL path passes. */
+bool page_check_path(const char *path, GError **error);
 bool page_write(Page *page, const char *path, GError **error);

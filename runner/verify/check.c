@@ -56,6 +56,10 @@ static void append_cause(GString *note, const json_t *result, Verdict verdict)
     const char *said = json_string_value(json_object_get(result, "judge_error") ?: json_object_get(result, "compile_error")
                                          ?: json_object_get(failed, "message") ?: json_object_get(failed, "stderr"));
     g_autofree char *detail = mismatch.line ? mismatch_text(&mismatch) : said ? telling_line(said) : NULL;
+    /* A fault that quotes a compiler first says what was compiled. */
+    const char *quote = verdict == VERDICT_JE && said ? strstr(said, ":\n") : NULL;
+    if (quote)
+        g_string_append_printf(note, ". %.*s", (int)(quote - said), said);
     g_string_append_printf(note, "%s%s", detail ? ": " : ".", detail ?: "");
 }
 

@@ -26,6 +26,10 @@ def test_score_comes_first_and_only_a_full_one_exits_with_0(tmp_path, options, e
     assert done.stdout.splitlines()[0] == score and done.stderr == ""
 
 
+def test_tolerance_that_the_validator_ignores_draws_a_warning(tmp_path):
+    assert "--tolerance is ignored" in compare(tmp_path, "1.0", "1.00001", "--tolerance=1e-3", status=1).stderr
+
+
 def test_first_mismatch_is_placed_and_safe_on_a_terminal(tmp_path):
     done = compare(tmp_path, "a\nñ 7 8\n", "a\nñ  7\u200b\x1b[2J".encode() + b"\xff 9", status=1)
     assert done.stdout == '0/1\nline 2, column 4: expected "7", but the output has "7\\u200b\\x1b[2J\\xff"\n'

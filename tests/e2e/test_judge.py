@@ -139,6 +139,18 @@ def test_page_that_cannot_be_written_is_an_error_after_the_results(tmp_path):
     assert "AC" in done.stdout and "no/page.html" in done.stderr
 
 
+@pytest.mark.parametrize("arguments, status, message", [
+    (["judge", SUM, "--html", "a.py", "b.py"], 2, "--html would overwrite a.py"),
+    (["verify", "--html", "a.py", SUM], 2, "--html would overwrite a.py"),
+    (["judge", "a.py", SUM], 3, "The problem comes first"),
+    (["submit", "a.py", "mnt"], 3, "The mount comes first"),
+])
+def test_source_in_the_wrong_place_of_a_command_is_pointed_out_and_kept(tmp_path, arguments, status, message):
+    write_tree(tmp_path, {"a.py": SUM_PY, "b.py": SUM_PY})
+    assert message in gradefs(*arguments, status=status, cwd=tmp_path).stderr
+    assert (tmp_path / "a.py").read_text() == SUM_PY
+
+
 def test_scoring_and_score_mode_change_the_arithmetic(tmp_path):
     problem = {"cases/g.1.in": "1\n", "cases/g.1.out": "1\n", "cases/g.2.in": "2\n", "cases/g.2.out": "2\n",
                "cases/h.in": "1\n", "cases/h.out": "1\n"}

@@ -213,6 +213,7 @@ BAD = {
     "weights too fine": (with_settings({"Cases": [{"Cases": [{"Name": name, "ExactWeight": f"1/{base ** 500}"}
                                                              for name, base in (("a.1", 5), ("a.2", 7), ("b", 11))]}]}),
                          "common denominator"),
+    "file in testplan": ({**CASES, "testplan": "a.1.in 1\n"}, "Leave out its extension"),
     "unknown in testplan": ({**CASES, "testplan": "a.1 1\na.02 1\n"}, 'testplan line 2 names case "a.02"'),
     "absent from testplan": ({**CASES, "testplan": "a.1 1\na.2 1\n"}, 'no line for case "b"'),
     "decimal comma": ({**CASES, "testplan": "a.1 1\na.2 1\nb 2,5\n"}, "testplan line 3 has no valid weight"),

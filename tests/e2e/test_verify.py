@@ -61,6 +61,7 @@ def test_validator_that_does_not_compile_fails_even_a_score_of_zero(desk):
     files = {**CUSTOM, "validator.py": "("}
     row = desk.verify(package(("a.py", WRONG_PY, {"score_range": [0, 0]}), files=files), status=1)["a.py"]
     assert (row["status"], row["verdict"]) == ("failed", "JE")
+    assert "validator does not compile: SyntaxError" in row["reason"]
 
 
 def test_submissions_are_checked_by_folder_and_what_cannot_run_is_skipped(desk):

@@ -133,6 +133,7 @@ def test_revoked_certificate_ends_a_mounts_rights(server):
         for call in (lambda: far.read("runs/1/source"), lambda: far.submit("sum.py", "pass")):
             with refused(errno.EACCES):
                 call()
+        assert "revoked" in gradefs("submit", far.mount, __file__, status=None).stderr
 
 
 def test_mount_in_the_background_can_be_unmounted_while_the_grader_is_down(server, tmp_path):
