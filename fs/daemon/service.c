@@ -17,6 +17,9 @@
 #include "grader/base/units.h"
 #include "grader/store/atomic.h"
 
+/* One call on a mount is several requests in a row. Looking for the next this long is cheaper than being woken. */
+#define LINGER_MICROSECONDS 60
+
 /* On the pipe to the waiting parent. Anything else is an ErrorCode, followed by the message. */
 #define READY 'R'
 
@@ -81,8 +84,10 @@ void service_loop(Service *service, void (*reload)(void *data), void *data)
                        g_unix_signal_add(SIGHUP, on_reload, service)};
     service_announce(true);
     tell_parent(service, READY, "");
-    while (!service->stopping)
-        g_main_context_iteration(NULL, TRUE);
+    gint64 linger = g_get_num_processors() > 1 ? LINGER_MICROSECONDS : 0;
+    for (gint64 busy_at = 0; !service->stopping;)
+        if (g_main_context_iteration(NULL, g_get_monotonic_time() - busy_at >= linger))
+            busy_at = g_get_monotonic_time();
     service_announce(false);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         g_source_remove(signals[i]);
