@@ -3,6 +3,7 @@
  * about 2 GB of $TMPDIR. An argument divides all three sizes, for a quick try. */
 #include "grader/core/claim.h"
 #include "grader/core/submit.h"
+#include "grader/store/store.h"
 #include "tests/bench/mount.h"
 
 enum {
@@ -77,6 +78,14 @@ static void fill(Mounted *grader, int runs, bool finished)
     core_close(core);
 }
 
+/* Otherwise the store that was filled last would be the only one in memory. */
+static void uncache(const Mounted *grader)
+{
+    g_autofree char *path = g_strconcat(grader->name, ".state/" STORE_DATABASE, NULL);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    bench_require(fd >= 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0, "drop a store from the page cache");
+}
+
 static double milliseconds_since(gint64 start)
 {
     return (double)(g_get_monotonic_time() - start) / 1000;
@@ -119,8 +128,10 @@ static void compare_sizes(int divisor)
     const int runs[] = {LARGE / divisor, SMALL / divisor};
     for (int i = 0; i < 2; i++)
         fill(&graders[i], runs[i], true);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        uncache(&graders[i]);
         mounted_start(&graders[i]);
+    }
     for (int what = 0; what < MEASURES; what++) {
         double times[2][SAMPLES];
         size_t count = what == RESTART ? RESTARTS : SAMPLES;

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """A class of C++ submissions through `gradefs judge`, against an unsandboxed xargs script of g++, run and diff.
 
-No compiled submission is reused. One row starts with an empty cache, so it pays for precompiling <bits/stdc++.h>;
-the other finds that header from the run before, as every class but a machine's first does.
+One row starts with an empty cache, so it pays for precompiling <bits/stdc++.h>. Another finds that header from the run
+before, as every class but a machine's first does. Only the last, which grades the class again, reuses its programs.
 """
 import argparse
 import json
@@ -76,8 +76,9 @@ def run_script(folder, students, cores):
     return cost
 
 
-def run_gradefs(folder, students, cores, forget):
-    shutil.rmtree(folder / forget, ignore_errors=True)
+def run_gradefs(folder, students, cores, forget=None):
+    if forget:
+        shutil.rmtree(folder / forget, ignore_errors=True)
     lines, *cost = timed([GRADEFS, "judge", "problem", "class", "--json", "--runners", str(cores),
                           "--config", os.devnull, "--set", f"cache={folder / 'cache'}"], folder)
     assert [json.loads(line)["verdict"] for line in lines] == ["AC"] * students, lines
@@ -98,7 +99,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     cores = len(os.sched_getaffinity(0))
-    script, first, later = [], [], []
+    script, first, later, again = [], [], [], []
     with tempfile.TemporaryDirectory(prefix="gradefs-class-") as name:
         folder = Path(name)
         write_class(folder, options.students, options.cases)
@@ -106,8 +107,10 @@ def main():
             first.append(run_gradefs(folder, options.students, cores, forget="cache"))
             script.append(run_script(folder, options.students, cores))
             later.append(run_gradefs(folder, options.students, cores, forget="cache/programs"))
+            again.append(run_gradefs(folder, options.students, cores))
     print_row("class", later, script)
     print_row("class, empty cache", first, script)
+    print_row("class, graded again", again, script)
 
 
 if __name__ == "__main__":
