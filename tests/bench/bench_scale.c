@@ -100,8 +100,10 @@ static double time_read(const Mounted *grader, const char *name)
     return milliseconds_since(start);
 }
 
+/* After a pause, so that the other grader is not still awake, and keeping a core to itself. */
 static double measure(Mounted *grader, int runs, int what)
 {
+    g_usleep(G_TIME_SPAN_MILLISECOND);
     if (what == STATUS)
         return time_read(grader, "status");
     if (what == WAIT) {
