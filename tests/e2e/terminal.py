@@ -41,11 +41,10 @@ class Tmux:
     def __exit__(self, *exception):
         """Ends the shell's jobs first: a hang-up brings SIGCONT, which makes LeakSanitizer spin for ever at exit."""
         try:
-            self("send-keys", "C-c")
+            self.signal_jobs(signal.SIGINT)
             eventually(lambda: not self.jobs())
         finally:
-            for pid in self.jobs():
-                os.kill(pid, signal.SIGKILL)
+            self.signal_jobs(signal.SIGKILL)
             self("kill-server")
             shutil.rmtree(self.folder)
 
@@ -56,6 +55,12 @@ class Tmux:
 
     def jobs(self):
         return children(int(self("display-message", "-p", "#{pane_pid}")))
+
+    def signal_jobs(self, number):
+        """By id, since a typed Ctrl-C also ends a shell that is still starting, and the server with it."""
+        for pid in self.jobs():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def enter(self, line):
         self("send-keys", "-l", line)
