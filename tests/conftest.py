@@ -47,9 +47,11 @@ def private_home():
 
 @pytest.fixture(autouse=True)
 def no_sanitizer_report(private_home):
+    """Reports are printed, because pytest shows only the first error of a teardown, such as a daemon's exit status."""
     yield
     texts = []
     for report in (private_home / "reports").iterdir():
         texts.append(report.read_text(errors="replace"))
         report.unlink()
-    assert not [text for text in texts if "ERROR:" in text or "runtime error" in text], "\n".join(texts)
+    print(*texts, sep="\n", end="")
+    assert not any("ERROR:" in text or "runtime error" in text for text in texts), "a sanitizer found a fault"
