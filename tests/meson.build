@@ -1,7 +1,7 @@
 # None of these programs is built by default.
 programs = []
-foreach name : ['cache', 'inputs', 'java', 'judge', 'model', 'problem', 'sandbox', 'score', 'scripted', 'server',
-                'validate']
+foreach name : ['cache', 'digest', 'inputs', 'java', 'judge', 'model', 'problem', 'sandbox', 'score', 'scripted',
+                'server', 'validate']
   programs += executable('test_' + name, f'unit/test_@name@.c', 'unit/support.c', dependencies: engine,
                          build_by_default: false)
 endforeach

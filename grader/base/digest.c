@@ -1,8 +1,16 @@
 /* Hashes and random tokens. */
 #include "grader/base/digest.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+
+/* GLib never joins a pool's threads. One that ends during exit calls into OpenSSL, which must still be there. */
+__attribute__((constructor)) static void keep_openssl_through_exit(void)
+{
+    if (!OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL))
+        g_error("OpenSSL cannot start");
+}
 
 Digest digest_hex(const void *raw, size_t size)
 {
