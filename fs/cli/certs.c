@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "fs/cli/cli.h"
-#include "grader/http/authority.h"
+#include "grader/certs/authority.h"
 
 #define DEFAULT_DAYS 1825
 #define MAX_DAYS 7300

@@ -7,7 +7,7 @@
 #include "fs/cli/cli.h"
 #include "grader/base/file.h"
 #include "grader/score/verdict.h"
-#include "runner/judge/compiler.h"
+#include "runner/build/compiler.h"
 #include "runner/report/table.h"
 
 static void add_finding(Table *table, const char *topic, bool ok, bool essential, const char *detail)

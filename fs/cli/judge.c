@@ -5,8 +5,8 @@
 #include "fs/cli/cli.h"
 #include "fs/cli/progress.h"
 #include "runner/judge/pool.h"
-#include "runner/judge/prepare.h"
-#include "runner/judge/roster.h"
+#include "runner/mark/roster.h"
+#include "runner/prepare/prepare.h"
 #include "runner/report/sheet.h"
 
 /* Precompiling a header takes about as long as this many compilations on one core. */

@@ -7,7 +7,7 @@
 #include "fs/web/door.h"
 #include "grader/core/lookup.h"
 #include "grader/core/watch.h"
-#include "grader/http/routes.h"
+#include "grader/routes/routes.h"
 #include "runner/judge/judge.h"
 #include "runner/sandbox/sandbox.h"
 #include "runner/worker/embedded.h"

@@ -1,7 +1,7 @@
 /* The local tree is a table of nodes, with one file for each directory. This is what those files share. */
 #pragma once
 
-#include "fs/tree/installer.h"
+#include "fs/daemon/installer.h"
 #include "fs/tree/tree.h"
 #include "grader/core/claim.h"
 #include "grader/core/lookup.h"

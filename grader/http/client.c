@@ -7,7 +7,7 @@
 
 #include "grader/base/json.h"
 #include "grader/base/units.h"
-#include "grader/http/authority.h"
+#include "grader/certs/authority.h"
 #include "grader/http/listener.h"
 
 #define CONNECT_TIMEOUT_MS 5000L

@@ -3,9 +3,9 @@
 
 #include <microhttpd.h>
 
+#include "grader/certs/identity.h"
 #include "grader/core/status.h"
 #include "grader/http/body.h"
-#include "grader/http/identity.h"
 #include "grader/http/server.h"
 
 typedef struct {

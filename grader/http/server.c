@@ -5,7 +5,7 @@
 
 #include "grader/base/file.h"
 #include "grader/base/units.h"
-#include "grader/http/authority.h"
+#include "grader/certs/authority.h"
 #include "grader/http/internal.h"
 #include "grader/http/listener.h"
 

@@ -14,7 +14,7 @@
  * These functions are for the core's thread. Whatever can block has a thread of its own. */
 #pragma once
 
-#include "grader/http/routes.h"
+#include "grader/routes/routes.h"
 
 typedef struct Bridge Bridge;
 

@@ -7,9 +7,9 @@
 #include "grader/base/text.h"
 #include "grader/core/lookup.h"
 #include "grader/core/submit.h"
-#include "grader/http/routes.h"
 #include "grader/omegaup/delivery.h"
 #include "grader/omegaup/folders.h"
+#include "grader/routes/routes.h"
 
 typedef bool (*Step)(const LoadTools *tools, Load *load, GError **error);
 

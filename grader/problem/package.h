@@ -5,8 +5,9 @@
  * normalised, into a folder that snapshot_seal can name. Messages name files relative to the root. */
 #pragma once
 
+#include "grader/base/normalise.h"
+#include "grader/base/yaml.h"
 #include "grader/problem/manifest.h"
-#include "grader/problem/normalise.h"
 #include "grader/problem/stage.h"
 
 typedef enum {
@@ -52,6 +53,9 @@ GBytes *package_read(const Package *package, const char *name, gint64 limit, GEr
 
 /* A settings file, as UTF-8 with LF. */
 GBytes *package_read_text(const Package *package, const char *name, gint64 limit, GError **error);
+
+/* A NULL name reads an empty file. */
+bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error);
 
 /* The first bytes of a file, up to any NUL; empty if it cannot be read. */
 char *package_peek(const Package *package, const char *name);

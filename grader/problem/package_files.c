@@ -39,6 +39,14 @@ GBytes *package_read_text(const Package *package, const char *name, gint64 limit
     return raw ? normalise(raw, NORMALISE_LINE_ENDS) : NULL;
 }
 
+bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error)
+{
+    g_autoptr(GBytes) text = name ? package_read(package, name, MAX_YAML_FILE, error) : NULL;
+    file->name = g_strdup(name);
+    file->root = text ? yaml_parse_mapping(text, name, error) : name ? NULL : json_object();
+    return file->root != NULL;
+}
+
 GStrv package_list(const Package *package, const char *folder, GError **error)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();

@@ -6,7 +6,7 @@
 #include "grader/base/file.h"
 #include "grader/base/units.h"
 #include "runner/batch/lines.h"
-#include "runner/judge/prepare.h"
+#include "runner/prepare/prepare.h"
 
 typedef struct {
     Catalogue *catalogue;

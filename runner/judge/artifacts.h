@@ -1,7 +1,7 @@
 /* A run's logs.txt and files.zip, with omegaUp's names. Every call does nothing when `artifacts` is NULL. */
 #pragma once
 
-#include "runner/judge/program.h"
+#include "runner/build/program.h"
 
 typedef struct Artifacts Artifacts;
 

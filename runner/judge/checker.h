@@ -4,8 +4,8 @@
  * latest problem's compiled validator. A false return is a fault of ours or of the problem, and ends the run as JE. */
 #pragma once
 
+#include "runner/build/compiler.h"
 #include "runner/judge/artifacts.h"
-#include "runner/judge/compiler.h"
 
 typedef struct Checker Checker;
 

@@ -5,7 +5,7 @@
 
 #include "grader/problem/problem.h"
 #include "grader/score/result.h"
-#include "runner/judge/program.h"
+#include "runner/build/program.h"
 
 typedef struct Judge Judge;
 

@@ -2,7 +2,7 @@
 #include "runner/judge/outputs.h"
 
 #include "grader/base/error.h"
-#include "runner/judge/zip.h"
+#include "grader/problem/zip.h"
 
 #define SUFFIX ".out"
 

@@ -3,7 +3,7 @@
 
 #include "grader/base/error.h"
 #include "runner/judge/pool.h"
-#include "runner/judge/prepare.h"
+#include "runner/prepare/prepare.h"
 
 typedef struct {
     const Verification *verification;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "grader/problem/solutions.h"
-#include "runner/judge/language.h"
+#include "runner/build/language.h"
 #include "runner/report/page.h"
 
 typedef enum {

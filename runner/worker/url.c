@@ -5,7 +5,7 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/http/client.h"
-#include "grader/http/routes.h"
+#include "grader/routes/routes.h"
 #include "runner/worker/inputs.h"
 
 /* More than the boundaries and headers of an upload's parts. */

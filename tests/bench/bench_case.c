@@ -11,7 +11,7 @@
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 #include "runner/judge/judge.h"
-#include "runner/judge/prepare.h"
+#include "runner/prepare/prepare.h"
 
 enum {
     CASES = 1000,

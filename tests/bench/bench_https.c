@@ -3,7 +3,7 @@
  * Clients share the cores with the server, so on both sides they are bare sockets. */
 #include <gnutls/gnutls.h>
 
-#include "grader/http/authority.h"
+#include "grader/certs/authority.h"
 #include "tests/bench/beanstalk.h"
 
 #define BOUNDARY "gradefs-bench"

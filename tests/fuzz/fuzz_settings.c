@@ -2,7 +2,7 @@
  * runner reads, and that is written the same way again. */
 #include <stdint.h>
 
-#include "grader/problem/yaml.h"
+#include "grader/base/yaml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

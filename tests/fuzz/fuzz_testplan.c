@@ -1,7 +1,7 @@
 /* Any bytes as a testplan: either every case gets a weight that is not negative, or there is a message. */
 #include <stdint.h>
 
-#include "grader/problem/testplan.h"
+#include "grader/problem/formats/testplan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

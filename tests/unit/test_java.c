@@ -1,6 +1,6 @@
 /* Finding what a Java source must be called, and what to run. */
 #include "grader/base/text.h"
-#include "runner/judge/java.h"
+#include "runner/build/java.h"
 #include "tests/unit/support.h"
 
 #define MAIN " public static void main(String[] args) {} "

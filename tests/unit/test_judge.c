@@ -1,10 +1,10 @@
 /* A Judge as a runner uses it: checkpoints, resuming, cancelling, artifacts, and what is compiled only once. */
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "runner/judge/command.h"
+#include "grader/problem/zip.h"
+#include "runner/build/command.h"
 #include "runner/judge/judge.h"
-#include "runner/judge/prepare.h"
-#include "runner/judge/zip.h"
+#include "runner/prepare/prepare.h"
 #include "tests/unit/support.h"
 
 #define ECHO "print(input())\n"

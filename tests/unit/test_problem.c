@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "grader/base/error.h"
+#include "grader/base/normalise.h"
 #include "grader/base/units.h"
-#include "grader/problem/normalise.h"
 #include "grader/problem/snapshot.h"
 #include "tests/unit/support.h"
 

@@ -6,7 +6,7 @@
 
 #include "grader/base/file.h"
 #include "grader/score/tally.h"
-#include "runner/judge/prepare.h"
+#include "runner/prepare/prepare.h"
 #include "runner/validate/validate.h"
 #include "tests/unit/support.h"
 

@@ -1,0 +1,26 @@
+/* Installing problem packages. They are read on a thread of their own, one after another, since a package may need
+ * programs run. Meanwhile submissions to the problem wait, and so does wait/ for the package's name. */
+#pragma once
+
+#include "grader/core/core.h"
+#include "runner/build/language.h"
+
+typedef struct Installer Installer;
+typedef struct Upload Upload;
+
+Installer *installer_new(Core *core, const Languages *languages);
+
+/* Runs the main loop until every package that was handed in is installed or refused. */
+void installer_wait(Installer *installer);
+void installer_free(Installer *installer);
+
+/* Hands in every package of a folder. One that is refused is logged, and the others go on. */
+bool installer_scan(Installer *installer, const char *folder, GError **error);
+
+/* The alias in ALIAS.zip, ALIAS.tar.gz or ALIAS.tgz; NULL for any other name. */
+char *package_alias(const char *name);
+
+/* An upload ends with one of the other two. A `fault` is recorded as the name's refusal. */
+Upload *upload_begin(Installer *installer, const char *name, GError **error);
+void upload_install(Upload *upload, GBytes *archive, CoreDone done, void *data);
+void upload_abandon(Upload *upload, const GError *fault);

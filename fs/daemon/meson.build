@@ -1,0 +1,7 @@
+sources += files(
+  'daemon.c',
+  'embedded_runners.c',
+  'installer.c',
+  'remote.c',
+  'service.c',
+)

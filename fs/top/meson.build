@@ -1,0 +1,7 @@
+sources += files(
+  'feed.c',
+  'frame.c',
+  'screen.c',
+  'summary.c',
+  'top.c',
+)

@@ -1,0 +1,15 @@
+sources += files(
+  'claims.c',
+  'disk.c',
+  'draft.c',
+  'drafts.c',
+  'drops.c',
+  'local.c',
+  'names.c',
+  'problems.c',
+  'queue.c',
+  'root.c',
+  'runners.c',
+  'runs.c',
+  'tree.c',
+)

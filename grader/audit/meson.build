@@ -1,0 +1,7 @@
+sources += files(
+  'agreement.c',
+  'backup.c',
+  'chain.c',
+  'changes.c',
+  'check.c',
+)

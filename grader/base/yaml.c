@@ -1,0 +1,192 @@
+/* From libyaml's events to JSON. An alias shares its anchor's value, and what a merge copies is capped. */
+#include "grader/base/yaml.h"
+
+#include <yaml.h>
+
+#include "grader/base/error.h"
+#include "grader/base/normalise.h"
+#include "grader/base/text.h"
+
+#define LARGEST_NUMBER 1e9
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+typedef struct {
+    yaml_parser_t parser;
+    json_t *anchors;
+    const char *problem; /* the first */
+    size_t line;
+    size_t repeated; /* bytes of text that aliases stand for, and of keys that merges copy */
+} Reader;
+
+static json_t *give_up(Reader *reader, const char *problem, yaml_mark_t where)
+{
+    if (!reader->problem) {
+        reader->problem = problem;
+        reader->line = where.line + 1;
+    }
+    return NULL;
+}
+
+static json_t *read_value(Reader *reader, int depth);
+
+static json_t *scalar(const yaml_event_t *event)
+{
+    static const char *const NULLS[] = {"", "~", "null", "Null", "NULL", NULL};
+    const char *text = (const char *)event->data.scalar.value;
+    bool is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && g_strv_contains(NULLS, text);
+    return is_null ? json_null() : json_text(text, -1);
+}
+
+static json_t *sequence(Reader *reader, int depth)
+{
+    json_t *list = json_array();
+    for (json_t *item; !reader->problem && (item = read_value(reader, depth + 1));)
+        json_array_append_new(list, item);
+    return list;
+}
+
+static void merge(Reader *reader, json_t *object, json_t *from)
+{
+    for (void *at = json_object_iter(from); at; at = json_object_iter_next(from, at))
+        reader->repeated += strlen(json_object_iter_key(at)) + 1;
+    if (reader->repeated > MAX_YAML_FILE)
+        give_up(reader, "its merges repeat too much text", reader->parser.mark);
+    else
+        json_object_update_missing(object, from);
+}
+
+static json_t *mapping(Reader *reader, int depth)
+{
+    json_t *object = json_object();
+    for (json_t *key; !reader->problem && (key = read_value(reader, depth + 1)); json_decref(key)) {
+        const char *name = json_string_value(key) ?: "";
+        g_autoptr(json_t) value = reader->problem ? NULL : read_value(reader, depth + 1);
+        if (g_str_equal(name, "<<"))
+            merge(reader, object, value);
+        else
+            json_object_set(object, name, value);
+    }
+    return object;
+}
+
+static json_t *anchored(Reader *reader, const yaml_char_t *anchor, json_t *value)
+{
+    if (anchor)
+        json_object_set(reader->anchors, (const char *)anchor, value);
+    return value;
+}
+
+static json_t *alias(Reader *reader, const yaml_event_t *event)
+{
+    json_t *value = json_object_get(reader->anchors, (const char *)event->data.alias.anchor);
+    reader->repeated += json_string_length(value);
+    if (!value || reader->repeated > MAX_YAML_FILE)
+        return give_up(reader, value ? "its aliases repeat too much text" : "an alias has no anchor",
+                       event->start_mark);
+    return json_incref(value);
+}
+
+/* NULL at the end of a collection, or on a problem. */
+static json_t *read_value(Reader *reader, int depth)
+{
+    g_auto(yaml_event_t) event = {0};
+    do {
+        yaml_event_delete(&event);
+        if (!yaml_parser_parse(&reader->parser, &event))
+            return give_up(reader, reader->parser.problem ?: "out of memory", reader->parser.problem_mark);
+    } while (event.type == YAML_STREAM_START_EVENT || event.type == YAML_DOCUMENT_START_EVENT);
+    if (depth > JSON_MAX_DEPTH)
+        return give_up(reader, "it is nested too deep", event.start_mark);
+    switch (event.type) {
+    case YAML_SCALAR_EVENT:
+        return anchored(reader, event.data.scalar.anchor, scalar(&event));
+    case YAML_SEQUENCE_START_EVENT:
+        return anchored(reader, event.data.sequence_start.anchor, sequence(reader, depth));
+    case YAML_MAPPING_START_EVENT:
+        return anchored(reader, event.data.mapping_start.anchor, mapping(reader, depth));
+    case YAML_ALIAS_EVENT:
+        return alias(reader, &event);
+    default:
+        return NULL;
+    }
+}
+
+json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
+{
+    /* An author's name in Latin-1 is no reason to refuse a package. */
+    g_autoptr(GBytes) clean = normalise(g_bytes_ref(text), NORMALISE_LINE_ENDS);
+    size_t size = g_bytes_get_size(clean);
+    g_autofree char *valid = g_utf8_make_valid(size ? g_bytes_get_data(clean, NULL) : "", (gssize)size);
+
+    g_autoptr(json_t) anchors = json_object();
+    Reader reader = {.anchors = anchors};
+    if (!yaml_parser_initialize(&reader.parser))
+        g_error("libyaml is out of memory");
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)valid, strlen(valid));
+    g_autoptr(json_t) root = read_value(&reader, 0);
+    yaml_parser_delete(&reader.parser);
+
+    if (reader.problem)
+        fail(error, ERROR_INVALID, "%s is not valid YAML at line %zu: %s. Mend that line, indenting with spaces.", what,
+             reader.line, reader.problem);
+    else if (root && !json_is_null(root) && !json_is_object(root))
+        fail(error, ERROR_INVALID, "%s has no settings. Write each as \"key: value\", with a space after the colon.",
+             what);
+    else
+        return json_is_object(root) ? g_steal_pointer(&root) : json_object();
+    return NULL;
+}
+
+void yaml_file_clear(YamlFile *file)
+{
+    g_free(file->name);
+    json_decref(file->root);
+}
+
+bool yaml_file_number(const YamlFile *file, const json_t *object, const char *key, double *number, GError **error)
+{
+    json_t *value = json_member(object, key);
+    if (!value)
+        return true;
+    const char *text = json_string_value(value) ?: "";
+    char *end;
+    *number = g_ascii_strtod(text, &end);
+    return (*text && !*end && *number >= 0 && *number <= LARGEST_NUMBER) ||
+           fail(error, ERROR_INVALID, "%s: %s is \"%s\". Write a plain number, such as 2 or 1.5.", file->name, key,
+                text);
+}
+
+bool yaml_file_check_keys(const YamlFile *file, json_t *object, const char *const *known, GError **error)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        const char *nearest = text_nearest(key, known);
+        if (nearest && g_ascii_strcasecmp(key, nearest) != 0)
+            return fail(error, ERROR_INVALID, "%s: there is no key \"%s\". Did you mean \"%s\"?", file->name, key,
+                        nearest);
+    }
+    return true;
+}
+
+GStrv yaml_words(const json_t *value)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(value); i++)
+        g_strv_builder_add(words, json_string_value(json_array_get(value, i)) ?: "");
+    g_auto(GStrv) parts = g_strsplit_set(json_string_value(value) ?: "", " \t\n", -1);
+    for (GStrv part = parts; *part; part++)
+        if (**part)
+            g_strv_builder_add(words, *part);
+    return g_strv_builder_end(words);
+}
+
+bool yaml_has_word(const json_t *value, const char *word)
+{
+    g_auto(GStrv) words = yaml_words(value);
+    for (GStrv each = words; *each; each++)
+        if (g_ascii_strcasecmp(*each, word) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,4 @@
+sources += files(
+  'authority.c',
+  'identity.c',
+)

@@ -1,0 +1,11 @@
+sources += files(
+  'body.c',
+  'client.c',
+  'connection.c',
+  'exchange.c',
+  'listener.c',
+  'reply.c',
+  'request.c',
+  'routing.c',
+  'server.c',
+)

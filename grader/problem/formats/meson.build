@@ -1,0 +1,7 @@
+sources += files(
+  'icpc.c',
+  'icpc_data.c',
+  'icpc_score.c',
+  'omegaup.c',
+  'testplan.c',
+)

@@ -1,0 +1,179 @@
+/* Reading a package in omegaUp's layout, or a plain folder, which is the same with the cases at the top. */
+#include "grader/base/error.h"
+#include "grader/problem/formats/testplan.h"
+#include "grader/problem/package.h"
+
+static bool read_settings(Package *package, GError **error)
+{
+    g_autofree char *name = package_find(package, "", "settings.json");
+    g_autoptr(GBytes) text = name ? package_read_text(package, name, MAX_SETTINGS_FILE, error) : NULL;
+    if (!name)
+        package->manifest = manifest_new();
+    else if (text)
+        package->manifest = manifest_parse(text, ORIGIN_PACKAGE, error);
+    return package->manifest != NULL;
+}
+
+/* Whether settings.json lists just these cases. If so, they get their files. */
+static bool match_listed_cases(Manifest *manifest, const GPtrArray *pairs)
+{
+    g_autoptr(GHashTable) listed = manifest_index(manifest);
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+        Case *item = g_hash_table_lookup(listed, pair->stem);
+        if (!item || !manifest_check_name(pair->stem, NULL))
+            return false;
+        item->input = g_strdup(pair->input);
+        item->output = g_strdup(pair->output);
+    }
+    return pairs->len == manifest->cases->len;
+}
+
+/* The files decide which cases there are. settings.json keeps its groups and order only if it lists the same ones. */
+static bool add_cases(Package *package, const GPtrArray *pairs, GError **error)
+{
+    Manifest *manifest = package->manifest;
+    if (pairs->len <= package->settings->max_cases && match_listed_cases(manifest, pairs))
+        return true;
+    g_autoptr(GHashTable) listed = manifest_index(manifest);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) owner_of_listed = manifest_take_cases(manifest);
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+        Case *item = package_add_case(package, NULL, pair->stem, pair, error);
+        if (!item)
+            return false;
+        const Case *before = g_hash_table_lookup(listed, pair->stem);
+        if (before)
+            mpq_set(item->weight, before->weight);
+    }
+    manifest_group_by_name(manifest);
+    return true;
+}
+
+static bool read_cases(Package *package, GError **error)
+{
+    g_autofree char *folder = package->layout == LAYOUT_PLAIN ? g_strdup("") : package_find(package, "", "cases");
+    g_auto(GStrv) names = package_list(package, folder, error);
+    for (GStrv name = names; name && *name && package->layout == LAYOUT_OMEGAUP; name++)
+        if (package_is_folder(package, *name))
+            return fail(error, ERROR_INVALID,
+                        "%s is a folder, and cases/ can have none. Move its cases up, and name them GROUP.CASE.in.",
+                        *name);
+    g_autoptr(GPtrArray) pairs = names ? package_pairs(package, names, error) : NULL;
+    if (pairs && pairs->len == 0)
+        return fail(error, ERROR_INVALID, "there are no cases. Add cases/NAME.in and cases/NAME.out.");
+    return pairs && add_cases(package, pairs, error);
+}
+
+static bool read_testplan(Package *package, GError **error)
+{
+    g_autofree char *name = package_find(package, "", "testplan") ?: package_find(package, "", "testplan.txt");
+    g_autoptr(GBytes) text = name ? package_read(package, name, MAX_SETTINGS_FILE, error) : NULL;
+    return !name || (text && testplan_apply(text, package->manifest, error));
+}
+
+/* A Karel world is XML whose root is <ejecucion>. */
+static bool is_karel_world(const Package *package, const char *name)
+{
+    g_autofree char *start = package_peek(package, name);
+    return strstr(start, "<ejecucion");
+}
+
+static bool refuse_libinteractive(const Package *package, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", "interactive");
+    if (folder || package->manifest->libinteractive)
+        return package_refuse(folder ?: "settings.json", "libinteractive", error);
+    return true;
+}
+
+static bool refuse_karel(const Package *package, GError **error)
+{
+    const Case *first = package->manifest->cases->pdata[0];
+    if (package->manifest->karel || is_karel_world(package, first->input))
+        return package_refuse(package->manifest->karel ? "settings.json" : first->input, "Karel", error);
+    return true;
+}
+
+/* The sources in `folder` that are named STEM.EXT. */
+static GPtrArray *find_programs(const Package *package, const char *folder, const char *stem)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) names = package_list(package, folder, NULL);
+    for (GStrv name = names; name && *name; name++) {
+        const char *base = base_name(*name);
+        if (g_ascii_strncasecmp(base, stem, strlen(stem)) == 0 && strrchr(base, '.') == base + strlen(stem) &&
+            package_language(package, *name))
+            g_ptr_array_add(found, g_strdup(*name));
+    }
+    return found;
+}
+
+/* A version's own folder is a package too, and there settings.json names an ICPC validator's files. */
+static bool take_listed_validator(Package *package, GError **error)
+{
+    const Manifest *manifest = package->manifest;
+    for (GStrv file = manifest->files; file && *file; file++) {
+        if (!g_str_has_prefix(*file, "validator/"))
+            return fail(error, ERROR_INVALID, "settings.json: \"Files\" has %s. Move it into validator/.", *file);
+        g_ptr_array_add(package->validator_files, g_strdup(*file));
+    }
+    return true;
+}
+
+static bool read_validator(Package *package, GError **error)
+{
+    Manifest *manifest = package->manifest;
+    if (validator_is_icpc(manifest->validator))
+        return take_listed_validator(package, error);
+    g_autoptr(GPtrArray) found = find_programs(package, "", "validator");
+    if (manifest->validator != VALIDATOR_CUSTOM)
+        return found->len == 0 ||
+               fail(error, ERROR_INVALID,
+                    "%s would not be used, as the validator is \"%s\". Remove it, or put \"Validator\": {\"Name\": "
+                    "\"custom\"} in settings.json.",
+                    (char *)found->pdata[0], VALIDATOR_NAMES[manifest->validator]);
+    if (found->len == 0)
+        return fail(
+            error, ERROR_INVALID,
+            "settings.json asks for a custom validator, but there is none in a known language. Add one, such as "
+            "validator.py or validator.cpp.");
+    if (found->len > 1)
+        return fail(error, ERROR_INVALID, "%s and %s are both validators. Remove one of them.", (char *)found->pdata[0],
+                    (char *)found->pdata[1]);
+    if (!manifest->language)
+        manifest->language = g_strdup(package_language(package, found->pdata[0]));
+    g_strfreev(manifest->files);
+    manifest->files = g_new0(char *, 2);
+    manifest->files[0] = g_strconcat("validator.", manifest->language, NULL);
+    g_ptr_array_add(package->validator_files, g_strdup(found->pdata[0]));
+    return true;
+}
+
+static bool check_outputs(Package *package, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", "solutions");
+    package->references = find_programs(package, folder, "solution");
+    package->reference = package->references->len > 0 ? package->references->pdata[0] : NULL;
+    const Manifest *manifest = package->manifest;
+    if (package->reference || validator_is_program(manifest->validator) || manifest->validator == VALIDATOR_LITERAL)
+        return true;
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        if (!item->output)
+            return fail(
+                error, ERROR_INVALID,
+                "%s has no expected output. Add %s.out beside it, or a solutions/solution.cpp (in any language) "
+                "to generate it.",
+                item->input, item->name);
+    }
+    return true;
+}
+
+bool omegaup_read(Package *package, GError **error)
+{
+    package->normalisation = package->layout == LAYOUT_OMEGAUP ? NORMALISE_OMEGAUP : NORMALISE_LINE_ENDS;
+    return read_settings(package, error) && refuse_libinteractive(package, error) && read_cases(package, error) &&
+           refuse_karel(package, error) && read_testplan(package, error) && read_validator(package, error) &&
+           check_outputs(package, error);
+}

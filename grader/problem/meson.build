@@ -1,0 +1,15 @@
+sources += files(
+  'hasher.c',
+  'inline.c',
+  'manifest.c',
+  'manifest_read.c',
+  'package.c',
+  'package_files.c',
+  'problem.c',
+  'snapshot.c',
+  'solutions.c',
+  'stage.c',
+  'unpack.c',
+  'zip.c',
+)
+subdir('formats')

@@ -1,0 +1,153 @@
+/* /input/: problem versions as archives. Each is packed once, off the core's thread, and kept up to input_cache. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "grader/base/file.h"
+#include "grader/core/lookup.h"
+#include "grader/problem/snapshot.h"
+#include "grader/routes/handlers.h"
+
+/* Each holds a descriptor. */
+#define MAX_ARCHIVES 256
+
+typedef struct {
+    HttpRoutes *routes;
+    Problem *problem;
+    GPtrArray *waiting; /* requests; NULL once it is packed */
+    Fd fd;              /* of a file without a name */
+    gint64 size, unpacked_size;
+    char *sha1;
+    GError *error;
+} Archive;
+
+struct Archives {
+    GQueue recent; /* the least recently used first */
+    gint64 size;
+};
+
+static void archive_free(void *data)
+{
+    Archive *archive = data;
+    problem_unref(archive->problem);
+    fd_clear(&archive->fd);
+    g_clear_error(&archive->error);
+    g_free(archive->sha1);
+    g_free(archive);
+}
+
+Archives *archives_new(void)
+{
+    return g_new0(Archives, 1);
+}
+
+void archives_free(Archives *archives)
+{
+    g_queue_clear_full(&archives->recent, archive_free);
+    g_free(archives);
+}
+
+static void pack(void *data)
+{
+    Archive *archive = data;
+    g_autofree char *path = g_build_filename(core_tmp_folder(archive->routes->core), ".archive-XXXXXX", NULL);
+    archive->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (archive->fd < 0 || unlink(path) != 0) {
+        fail_errno(&archive->error, "Cannot make %s", path);
+        return;
+    }
+    if (!snapshot_pack(archive->problem->folder, archive->fd, &archive->unpacked_size, &archive->error))
+        return;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(archive->fd, FALSE, &archive->error);
+    if (!mapped)
+        return;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(mapped);
+    archive->size = (gint64)g_bytes_get_size(bytes);
+    archive->sha1 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
+}
+
+/* Replies share the file's offset, which libmicrohttpd does not use. */
+static void send_archive(HttpRequest *request, const Archive *archive)
+{
+    if (archive->error) {
+        http_reply_error(request, archive->error);
+        return;
+    }
+    int fd = fcntl(archive->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0) {
+        http_reply_refusal(request, ERROR_BUSY, "The archive cannot be opened now: %s.", g_strerror(errno));
+        return;
+    }
+    g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, archive->unpacked_size);
+    http_add_header(request, "Content-SHA1", archive->sha1);
+    http_add_header(request, "X-Content-Uncompressed-Size", size);
+    http_reply_file(request, "application/x-gzip", fd, archive->size);
+}
+
+static void trim(Archives *archives, gint64 room)
+{
+    for (GList *link = archives->recent.head, *next = NULL; link; link = next) {
+        Archive *archive = link->data;
+        next = link->next;
+        bool crowded = archives->size > room || archives->recent.length > MAX_ARCHIVES;
+        if (!archive->waiting && (archive->error || crowded)) {
+            archives->size -= archive->size;
+            g_queue_delete_link(&archives->recent, link);
+            archive_free(archive);
+        }
+    }
+}
+
+static void packed(void *data)
+{
+    Archive *archive = data;
+    HttpRoutes *routes = archive->routes;
+    g_autoptr(GPtrArray) waiting = g_steal_pointer(&archive->waiting);
+    for (guint i = 0; i < waiting->len; i++)
+        send_archive(waiting->pdata[i], archive);
+    routes->archives->size += archive->size;
+    trim(routes->archives, core_settings(routes->core)->input_cache);
+}
+
+static int by_version(const void *archive, const void *version)
+{
+    return strcmp(((const Archive *)archive)->problem->version, version);
+}
+
+/* Takes it out of the list. */
+static Archive *find_or_pack(HttpRoutes *routes, const char *version, GError **error)
+{
+    GList *link = g_queue_find_custom(&routes->archives->recent, version, by_version);
+    if (link) {
+        Archive *known = link->data;
+        g_queue_delete_link(&routes->archives->recent, link);
+        return known;
+    }
+    Problem *problem = problem_is_version(version) ? core_problem(routes->core, version, error) : NULL;
+    if (!problem)
+        return NULL;
+    Archive *archive = g_new(Archive, 1);
+    *archive = (Archive){routes, problem, g_ptr_array_new(), .fd = -1};
+    http_offload(routes->server, pack, packed, archive);
+    return archive;
+}
+
+/* The hash alone names the data, so the problem in the long form is not looked at. */
+void archives_send(HttpRequest *request, void *data)
+{
+    HttpRoutes *routes = data;
+    const char *version = http_wildcard(request, http_wildcard(request, 1) ? 1 : 0);
+    g_autoptr(GError) error = NULL;
+    Archive *archive = find_or_pack(routes, version, &error);
+    if (!archive) {
+        if (error && error_code(error) != ERROR_NOT_FOUND)
+            http_reply_error(request, error);
+        else
+            http_reply_refusal(request, ERROR_NOT_FOUND, "There is no such problem version. Use the job's input_hash.");
+        return;
+    }
+    g_queue_push_tail(&routes->archives->recent, archive);
+    if (archive->waiting)
+        g_ptr_array_add(archive->waiting, request);
+    else
+        send_archive(request, archive);
+}

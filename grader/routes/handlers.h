@@ -1,0 +1,55 @@
+/* What the files of omegaUp's routes share. Each handler's data is the HttpRoutes. */
+#pragma once
+
+#include "grader/routes/routes.h"
+
+#define OCTET_STREAM "application/octet-stream"
+#define RUN_NAME_PREFIX "omegaup-"
+
+typedef struct Archives Archives;
+typedef struct Requests Requests;
+
+struct HttpRoutes {
+    HttpServer *server;
+    Core *core;
+    HttpBridge bridge; /* all NULL without one */
+    Archives *archives;
+    Requests *requests;
+};
+
+/* frontend.c */
+void frontend_open_run(HttpRequest *request, void *data);
+void frontend_new_run(HttpRequest *request, void *data);
+void frontend_grade(HttpRequest *request, void *data);
+void frontend_status(HttpRequest *request, void *data);
+void frontend_metrics(HttpRequest *request, void *data);
+void frontend_source(HttpRequest *request, void *data);
+void frontend_resource(HttpRequest *request, void *data);
+void frontend_broadcast(HttpRequest *request, void *data);
+void frontend_agree(HttpRequest *request, void *data);
+
+/* dispatch.c */
+void dispatch_poll(HttpRequest *request, void *data);
+
+/* results.c */
+extern const char *const RESULT_PARTS[];
+void results_open(HttpRequest *request, void *data);
+void results_finish(HttpRequest *request, void *data);
+void results_progress(HttpRequest *request, void *data);
+
+/* archives.c */
+Archives *archives_new(void);
+void archives_free(Archives *archives);
+void archives_send(HttpRequest *request, void *data);
+
+/* ephemeral.c */
+Requests *requests_new(void);
+void requests_free(Requests *requests);
+void ephemeral_new_run(HttpRequest *request, void *data);
+void ephemeral_file(HttpRequest *request, void *data);
+
+/* routes.c: a file of a run's newest result, by omegaUp's name for it; NULL without an error if there is none. */
+GBytes *routes_result_file(Core *core, gint64 run_id, const char *filename, GError **error);
+
+/* Replies with what the database could not do, or else with 404 and this sentence. */
+void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence);

@@ -1,0 +1,66 @@
+/* The table of omegaUp's routes, and who may use each. */
+#include "grader/base/gzip.h"
+#include "grader/core/lookup.h"
+#include "grader/routes/handlers.h"
+
+static const HttpRoute ROUTES[] = {
+    {"POST", "/run/new/*/", ROLES_STAFF, frontend_new_run, .open = frontend_open_run},
+    {"POST", "/run/grade/", ROLES_STAFF, frontend_grade, HTTP_LIMIT(max_request)},
+    {"POST", "/run/resource/", ROLES_STAFF, frontend_resource},
+    {"GET", "/submission/source/*/", ROLES_STAFF, frontend_source},
+    {"POST", "/broadcast/", ROLES_STAFF, frontend_broadcast, HTTP_LIMIT(max_request)},
+    {"GET", "/grader/status/", ROLES_STAFF, frontend_status},
+    {"GET", "/metrics", ROLES_STAFF, frontend_metrics},
+    {NULL, "/reload-config/", ROLES_STAFF, frontend_agree},
+
+    {"POST", "/ephemeral/run/new/", ROLES_STAFF, ephemeral_new_run, HTTP_LIMIT(max_request)},
+    {"GET", "/ephemeral/run/*/*", ROLES_STAFF, ephemeral_file},
+
+    {"GET", "/run/request/", ROLES_GRADING, dispatch_poll},
+    {"POST", "/run/*/results/", ROLES_GRADING, results_finish, .open = results_open, .parts = RESULT_PARTS},
+    {"POST", "/run/*/progress/", ROLES_GRADING, results_progress, HTTP_LIMIT(max_request)},
+    {"GET", "/input/*/", ROLES_GRADING, archives_send},
+    {"GET", "/input/*/*/", ROLES_GRADING, archives_send},
+    {NULL},
+};
+
+HttpRoutes *http_routes_add(HttpServer *server, Core *core, const HttpBridge *bridge)
+{
+    HttpRoutes *routes = g_new(HttpRoutes, 1);
+    *routes = (HttpRoutes){server, core, bridge ? *bridge : (HttpBridge){0}, archives_new(), requests_new()};
+    http_server_add_routes(server, ROUTES, routes);
+    return routes;
+}
+
+void http_routes_free(HttpRoutes *routes)
+{
+    archives_free(routes->archives);
+    requests_free(routes->requests);
+    g_free(routes);
+}
+
+char *http_run_name(gint64 id)
+{
+    return g_strdup_printf(RUN_NAME_PREFIX "%" G_GINT64_FORMAT, id);
+}
+
+GBytes *routes_result_file(Core *core, gint64 run_id, const char *filename, GError **error)
+{
+    g_autoptr(Result) result = run_id ? core_result(core, run_id, 0) : NULL;
+    bool zipped = g_str_equal(filename, "logs.txt.gz");
+    g_autoptr(GBytes) bytes = !result ? NULL
+                              : g_str_equal(filename, "details.json")
+                                  ? core_details(core, result)
+                                  : core_artifact(core, result, zipped ? "logs.txt" : filename);
+    if (!bytes)
+        core_check(core, error);
+    return bytes && zipped ? gzip_bytes(bytes, error) : g_steal_pointer(&bytes);
+}
+
+void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence)
+{
+    g_autoptr(GError) error = NULL;
+    if (core_check(core, &error))
+        fail(&error, ERROR_NOT_FOUND, "%s", sentence);
+    http_reply_error(request, error);
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'fraction.c',
+  'outcome.c',
+  'report.c',
+  'result.c',
+  'schema.c',
+  'tally.c',
+  'verdict.c',
+)

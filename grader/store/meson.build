@@ -1,0 +1,7 @@
+sources += files(
+  'atomic.c',
+  'db.c',
+  'ledger.c',
+  'records.c',
+  'store.c',
+)

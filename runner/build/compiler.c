@@ -1,0 +1,289 @@
+/* Naming the sources, running the compiler, and keeping what it made. */
+#include "runner/build/compiler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "grader/base/error.h"
+#include "grader/base/file.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "runner/build/header.h"
+#include "runner/build/java.h"
+
+#define MAX_PROGRAM (128 * MIB)
+#define USUAL_PROGRAM (4 * MIB)
+
+struct Compiler {
+    const Settings *settings;
+    Cache *cache;
+    Headers *headers;
+};
+
+/* One compilation's input. */
+typedef struct {
+    const Order *order;
+    GArray *files; /* of SandboxFile, which it owns */
+    GStrv sources; /* those of them that the compiler is given */
+} Unit;
+
+Compiler *compiler_new(const Settings *settings, GError **error)
+{
+    Compiler *compiler = g_new0(Compiler, 1);
+    compiler->settings = settings;
+    if ((compiler->cache = cache_open(settings->cache, "programs", settings->compile_cache, error)) &&
+        (compiler->headers = headers_new(settings, error)))
+        return compiler;
+    compiler_free(compiler);
+    return NULL;
+}
+
+void compiler_free(Compiler *compiler)
+{
+    g_clear_pointer(&compiler->headers, headers_free);
+    g_clear_pointer(&compiler->cache, cache_free);
+    g_free(compiler);
+}
+
+static void file_clear(void *data)
+{
+    SandboxFile *file = data;
+    g_free((char *)file->name);
+    g_bytes_unref(file->data.bytes);
+}
+
+static void unit_clear(Unit *unit)
+{
+    g_array_unref(unit->files);
+    g_strfreev(unit->sources);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_clear)
+
+/* Editors on Windows save with a byte-order mark, or as UTF-16, and few compilers take either. */
+static GBytes *as_plain_text(GBytes *content)
+{
+    size_t size = 0, length = 0;
+    const char *data = g_bytes_get_data(content, &size);
+    char *converted =
+        text_is_utf16(data, size) ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &length, NULL) : NULL;
+    if (converted)
+        return g_bytes_new_take(converted, length);
+    text_skip_bom(data, &size);
+    return g_bytes_new_from_bytes(content, g_bytes_get_size(content) - size, size);
+}
+
+static bool is_source(const Language *language, const char *name)
+{
+    static const char *const CPP[] = {"cc", "cxx", "c++", NULL};
+    const char *dot = strrchr(name, '.');
+    return dot && (g_str_equal(dot + 1, language->suffix) ||
+                   (g_str_equal(language->suffix, "cpp") && g_strv_contains(CPP, dot + 1)));
+}
+
+static bool runs_a_class(const Language *language)
+{
+    return g_strv_contains((const char *const *)language->run, "{class}");
+}
+
+static void name_main(Program *program, const char *given, GBytes *content)
+{
+    if (runs_a_class(program->language)) {
+        g_auto(JavaNames) names = java_names(content);
+        program->main = g_steal_pointer(&names.file);
+        program->main_class = g_steal_pointer(&names.main_class);
+    } else {
+        const char *dot = strrchr(given, '.');
+        int stem = dot ? (int)(dot - given) : (int)strlen(given);
+        program->main = g_strdup_printf("%s%.*s.%s", *given == '-' ? "_" : "", stem, given, program->language->suffix);
+    }
+}
+
+static Unit unit_new(Program *program, const Order *order)
+{
+    const SourceFile *files = order->files;
+    Unit unit = {.order = order, .files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
+    g_array_set_clear_func(unit.files, file_clear);
+    g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
+    for (size_t i = 0; i < order->count; i++) {
+        SandboxFile file = {.data.bytes = as_plain_text(files[i].content)};
+        if (i == 0)
+            name_main(program, files[i].name, file.data.bytes);
+        file.name = g_build_filename(WORK_NAME, i == 0 ? program->main : files[i].name, NULL);
+        g_array_append_val(unit.files, file);
+        g_autofree char *word = i == 0 ? g_strdup(program->main) : g_strconcat("./", files[i].name, NULL);
+        if (i == 0 || is_source(program->language, word))
+            g_strv_builder_add(sources, word);
+    }
+    unit.sources = g_strv_builder_end(sources);
+    return unit;
+}
+
+static Digest unit_key(const Unit *unit, const Language *language)
+{
+    g_autoptr(GString) text = g_string_new(command_digest(language->compile, language).hex);
+    for (guint i = 0; i < unit->files->len; i++) {
+        const SandboxFile *file = &g_array_index(unit->files, SandboxFile, i);
+        g_string_append_printf(text, " %s %s", digest_bytes(file->data.bytes).hex, file->name);
+    }
+    return digest_sha256(text->str, text->len);
+}
+
+/* Makes the program one that did not compile, adding to what the compiler said. */
+static void refuse(Program *program, const char *why)
+{
+    g_autofree char *said = program->messages;
+    program->messages = g_strconcat(said, *said && !g_str_has_suffix(said, "\n") ? "\n" : "", why, "\n", NULL);
+    program->meta.verdict = program->meta.verdict == VERDICT_OK ? VERDICT_RTE : program->meta.verdict;
+}
+
+/* `header` is the host folder of a precompiled header, or NULL. */
+static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit,
+                         const char *header, GError **error)
+{
+    const Language *language = program->language;
+    Placeholders values = {.folder = WORK_FOLDER,
+                           .main = program->main,
+                           .main_class = program->main_class,
+                           .header = header ? HEADER_FLAG : NULL,
+                           .sources = unit->sources,
+                           .memory = compiler->settings->compile_memory};
+    g_auto(GStrv) command =
+        command_expand(*language->compile ? language->compile : (char *[]){"/bin/true", NULL}, &values);
+    g_auto(GStrv) environment = command_environment(language);
+    SandboxRun run =
+        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, unit->order->pulse);
+    run.argv = (const char *const *)command;
+    run.env = (const char *const *)environment;
+    run.files = &g_array_index(unit->files, SandboxFile, 0);
+    run.file_count = unit->files->len;
+
+    g_auto(SandboxReport) report = {0};
+    if (!sandbox_setup(sandbox, &(SandboxBind){header, HEADER_FOLDER}, header ? 1 : 0, error) ||
+        !sandbox_run(sandbox, &run, &report, error))
+        return false;
+    program->meta = command_meta(&report);
+    program->origin = header ? "compiled with a precompiled header" : "compiled";
+    g_free(program->messages);
+    program->messages = bytes_text(report.errors);
+    return true;
+}
+
+static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
+{
+    g_autofree char *folder = NULL;
+    GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
+    g_autoptr(CacheEntry) header =
+        unit->sources[1] ? NULL
+                         : headers_find(compiler->headers, program->language, main, unit->order->in_bulk, &folder);
+    if (!run_compiler(compiler, sandbox, program, unit, folder, error))
+        return false;
+    /* Only a plain compilation may refuse a program, so even a damaged header changes no verdict and no message. */
+    if (header && !program_compiled(program) && !run_compiler(compiler, sandbox, program, unit, NULL, error))
+        return false;
+
+    if (!program_compiled(program) && (program->meta.verdict != VERDICT_RTE || !*program->messages)) {
+        g_autofree char *failure = command_failure_text(&program->meta);
+        g_autofree char *why = g_strdup_printf("The compiler %s.", failure);
+        refuse(program, why);
+    } else if (program_compiled(program) && runs_a_class(program->language) && !program->main_class) {
+        refuse(program, "No class has the method `public static void main(String[] args)`. Add one.");
+    }
+    return true;
+}
+
+static char *messages_path(const Program *program)
+{
+    return g_build_filename(program->entry->path, "messages", NULL);
+}
+
+static bool export(Sandbox *sandbox, Program *program, GError **error)
+{
+    g_autofree char *folder = program_folder(program);
+    g_autofree char *messages = messages_path(program);
+    if (mkdir(folder, 0755) != 0)
+        return fail_errno(error, "Cannot make %s", folder);
+    g_autoptr(GError) cause = NULL;
+    if (sandbox_export(sandbox, WORK_NAME, folder, MAX_PROGRAM, &cause))
+        return !*program->messages ||
+               g_file_set_contents_full(messages, program->messages, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    if (error_code(cause) != ERROR_TOO_BIG) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    refuse(program, "The compiled program is larger than 128 MiB. Is a huge array given initial values?");
+    return true;
+}
+
+/* Go, Rust and Pascal compile a library without complaint, and then there is nothing to start. */
+static void check_startable(Program *program)
+{
+    const char *command = *program->language->run;
+    g_autofree char *folder = program_folder(program);
+    g_autofree char *path = g_build_filename(folder, command, NULL);
+    struct stat info;
+    if (g_str_has_prefix(command, "./") &&
+        (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !(info.st_mode & S_IXOTH)))
+        refuse(program, "It compiles to no program that can be run. Is it a library, with no main?");
+}
+
+static void recall_messages(Program *program)
+{
+    g_autofree char *path = messages_path(program);
+    char *text = NULL;
+    if (g_file_get_contents(path, &text, NULL, NULL)) {
+        g_free(program->messages);
+        program->messages = text;
+    }
+}
+
+Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error)
+{
+    if (!*order->language->run) {
+        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", order->language->id);
+        return NULL;
+    }
+    g_autoptr(Program) program = program_new(order->language);
+    g_auto(Unit) unit = unit_new(program, order);
+    Digest key = unit_key(&unit, order->language);
+    gint64 patience = order->shared ? compiler->settings->compile_time : 0;
+    program->entry = cache_obtain(compiler->cache, key.hex, patience, error);
+    if (!program->entry)
+        return NULL;
+    if (program->entry->kept) {
+        program->origin = "taken from the cache";
+        recall_messages(program);
+        return g_steal_pointer(&program);
+    }
+    if (!compile(compiler, sandbox, program, &unit, error) ||
+        (program_compiled(program) && !export(sandbox, program, error)))
+        return NULL;
+    if (program_compiled(program))
+        check_startable(program);
+    if (program_compiled(program))
+        cache_keep(compiler->cache, key.hex, program->entry);
+    else
+        g_clear_pointer(&program->entry, cache_entry_free);
+    return g_steal_pointer(&program);
+}
+
+static bool check_room(const Compiler *compiler, GError **error)
+{
+    g_autoptr(CacheEntry) entry = cache_obtain(compiler->cache, digest_random(16).hex, 0, error);
+    if (!entry)
+        return false;
+    g_auto(Fd) fd = openat(entry->lock, "room", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return (fd >= 0 && (errno = posix_fallocate(fd, 0, USUAL_PROGRAM)) == 0) ||
+           fail_errno(error, "Cannot write in the cache, %s", compiler->settings->cache);
+}
+
+bool compiler_check(Compiler *compiler, Sandbox *sandbox, GError **error)
+{
+    SandboxRun run =
+        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, (Pulse){0});
+    run.argv = (const char *const[]){"/bin/true", NULL};
+    run.cwd = NULL;
+    g_auto(SandboxReport) report = {0};
+    return check_room(compiler, error) && sandbox_setup(sandbox, NULL, 0, error) &&
+           sandbox_run(sandbox, &run, &report, error);
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'cache.c',
+  'command.c',
+  'compiler.c',
+  'header.c',
+  'java.c',
+  'language.c',
+  'program.c',
+)

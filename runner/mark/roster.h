@@ -1,0 +1,28 @@
+/* The submissions that a command line names: files, and all that is in folders and zips, each with its language or
+ * with the reason why it cannot be graded. A zip's members wait in a spool, so memory does not grow with the class. */
+#pragma once
+
+#include "runner/build/language.h"
+
+typedef struct Roster Roster;
+
+typedef struct {
+    char *name;               /* its path; for a zip's member, below the zip's */
+    const Language *language; /* NULL if it cannot be graded... */
+    GError *refusal;          /* ...for this reason */
+    gint64 offset, size;      /* in the spool; an offset of -1 is a file on disk */
+} RosterEntry;
+
+/* With a `language`, extensions do not matter. All three must outlive the roster. */
+Roster *roster_new(const Settings *settings, const Languages *languages, const Language *language);
+void roster_free(Roster *roster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Roster, roster_free)
+
+/* Adds a file, or the files of a folder or zip in the order of their names, without dot-files and other litter. */
+void roster_add(Roster *roster, const char *path);
+
+/* Of RosterEntry. */
+const GPtrArray *roster_entries(const Roster *roster);
+
+/* The source, or NULL and why it cannot be graded. */
+GBytes *roster_read(Roster *roster, const RosterEntry *entry, GError **error);

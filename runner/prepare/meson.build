@@ -1,0 +1,4 @@
+sources += files(
+  'prepare.c',
+  'prepare_run.c',
+)

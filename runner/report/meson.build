@@ -1,0 +1,6 @@
+sources += files(
+  'brief.c',
+  'page.c',
+  'sheet.c',
+  'table.c',
+)

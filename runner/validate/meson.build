@@ -1,0 +1,11 @@
+sources += files(
+  'number.c',
+  'reader.c',
+  'rules.c',
+  'scan.c',
+  'scan_avx2.c',
+  'scan_sse2.c',
+  'shortcut.c',
+  'token.c',
+  'validate.c',
+)

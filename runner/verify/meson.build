@@ -1,0 +1,5 @@
+sources += files(
+  'check.c',
+  'show.c',
+  'verify.c',
+)
