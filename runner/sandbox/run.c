@@ -14,7 +14,8 @@
 #include "runner/sandbox/usage.h"
 
 enum {
-    TICK = 20 * 1000, /* between looks at a running program */
+    TICK = 20 * 1000,      /* microseconds between looks at a running program */
+    FIRST_TICK = 4 * 1000, /* the first looks come sooner, so that a short sleep is seen too */
     PIPE_SIZE = 64 * 1024,
     MOST_WALL_LIMITS = 10, /* that a program lasts, however loaded the machine */
     MAX_PROGRAMS = 2,
@@ -41,9 +42,9 @@ typedef struct {
 typedef struct {
     Program programs[MAX_PROGRAMS];
     size_t count, running;
-    gint64 started, last_tick;
-    gint64 watched;  /* time passed, less any that this thread was itself held up for */
-    gint64 eager;    /* time in which a program had work to do, whether or not it got to do it */
+    gint64 started, last_tick, next_tick; /* monotonic, in microseconds */
+    gint64 watched;  /* microseconds passed, less any that this thread was itself held up for */
+    gint64 asleep;   /* the part of those in which no program had work to do */
     bool found_full; /* since the last tick, a program may have been waiting for us to read */
 } Watch;
 
@@ -178,13 +179,30 @@ static bool start_all(Watch *watch, GError **error)
             return false;
     }
     watch->started = watch->last_tick = g_get_monotonic_time();
+    watch->next_tick = watch->started + FIRST_TICK;
     return true;
 }
 
-/* Time that the programs lost to the machine's load. */
-static gint64 time_lost(const Watch *watch)
+/* Whether, at the last look, every program was waiting for something other than the machine or us. */
+static bool all_asleep(const Watch *watch)
 {
-    return MAX(0, watch->eager - watch->programs[0].usage.cpu - watch->programs[1].usage.cpu);
+    for (const Program *program = watch->programs; program < watch->programs + watch->count; program++)
+        if (!program->ended && program->usage.active)
+            return false;
+    return !watch->found_full;
+}
+
+/* A look that comes very late means that this thread was starved or frozen, and the programs most likely with it. */
+static gint64 seen_since_tick(const Watch *watch, gint64 now)
+{
+    return MIN(now - watch->last_tick, 2 * TICK);
+}
+
+/* The wall time that is the programs' own doing: what they computed, and what they were seen to sleep. */
+static gint64 own_time(const Watch *watch, gint64 now)
+{
+    gint64 asleep = watch->asleep + (all_asleep(watch) ? seen_since_tick(watch, now) : 0);
+    return asleep + watch->programs[0].usage.cpu + watch->programs[1].usage.cpu;
 }
 
 static SandboxHit limit_passed(const Program *program)
@@ -205,21 +223,24 @@ static bool stop_for(Program *program, SandboxHit hit, GError **error)
     return box_send(program->box, &(Request){REQUEST_STOP}, sizeof(Request), NULL, 0, error);
 }
 
-static bool outlasted_any_load(const Watch *watch, const Program *program)
-{
-    return watch->watched / MOST_WALL_LIMITS > program->run->limits.wall;
-}
-
 static bool enforce_wall(const Watch *watch, Program *program, GError **error)
 {
-    bool over = watch->last_tick - watch->started - time_lost(watch) > program->run->limits.wall ||
-                outlasted_any_load(watch, program);
-    return stop_for(program, over ? SANDBOX_HIT_WALL : SANDBOX_HIT_NOTHING, error);
+    if (program->ended || program->report->hit)
+        return true;
+    gint64 limit = program->run->limits.wall;
+    gint64 passed = watch->last_tick - watch->started;
+    if (MIN(passed, own_time(watch, watch->last_tick)) > limit)
+        return stop_for(program, SANDBOX_HIT_WALL, error);
+    if (watch->watched / MOST_WALL_LIMITS > limit)
+        return fail(error, ERROR_FAILED,
+                    "The machine is too busy: the program waited for a processor or a disk for %d times its wall "
+                    "limit. Use fewer runners, and rejudge.",
+                    MOST_WALL_LIMITS);
+    return true;
 }
 
 static bool tick(Watch *watch, gint64 now, GError **error)
 {
-    bool active = watch->found_full;
     for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (program->ended)
             continue;
@@ -227,12 +248,13 @@ static bool tick(Watch *watch, gint64 now, GError **error)
             return fail(error, ERROR_CANCELLED, "The run was cancelled.");
         if (!usage_sample(program->box, &program->usage, error))
             return false;
-        active |= program->usage.active;
     }
-    gint64 passed = now - watch->last_tick, seen = MIN(passed, 2 * TICK);
+    gint64 seen = seen_since_tick(watch, now);
     watch->watched += seen;
-    watch->eager += active ? passed : passed - seen;
+    if (all_asleep(watch))
+        watch->asleep += seen;
     watch->last_tick = now;
+    watch->next_tick = now + MIN(2 * (now - watch->started), TICK);
     watch->found_full = false;
     for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (!enforce_wall(watch, program, error))
@@ -260,9 +282,7 @@ static bool take_reply(Watch *watch, Program *program, GError **error)
         filter_name_call(reply.call, report->call, sizeof report->call);
     report->sys = reply.sys;
     report->user = program->usage.cpu - reply.sys;
-    report->wall = MAX(reply.wall - time_lost(watch), MIN(reply.wall, program->usage.cpu));
-    if (outlasted_any_load(watch, program))
-        report->wall = MAX(report->wall, watch->watched);
+    report->wall = MIN(reply.wall, own_time(watch, g_get_monotonic_time()));
     report->ended_first = watch->running-- == MAX_PROGRAMS;
 
     Program *peer = peer_of(watch, program);
@@ -301,14 +321,14 @@ static bool watch_all(Watch *watch, GError **error)
         Events events[MAX_PROGRAMS];
         for (size_t i = 0; i < watch->count; i++)
             events[i] = events_of(&watch->programs[i]);
-        gint64 left = watch->running ? watch->last_tick + TICK - g_get_monotonic_time() : 0;
+        gint64 left = watch->running ? watch->next_tick - g_get_monotonic_time() : 0;
         int ready = poll((struct pollfd *)events, watch->count * 3, left > 0 ? left / 1000 + 1 : 0);
         if (ready < 0 && errno != EINTR)
             return fail_errno(error, "Cannot wait for the program");
         if (ready == 0 && !watch->running)
             return true;
         gint64 now = g_get_monotonic_time();
-        if (now - watch->last_tick >= TICK && !tick(watch, now, error))
+        if (watch->running && now >= watch->next_tick && !tick(watch, now, error))
             return false;
         for (size_t i = 0; i < watch->count; i++)
             if (!handle(watch, &watch->programs[i], &events[i], error))
@@ -333,7 +353,7 @@ bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *repo
     g_auto(Watch) watch = {.count = count, .running = count};
     for (size_t i = 0; i < count; i++)
         watch.programs[i] =
-            (Program){boxes[i], &runs[i], &reports[i],
+            (Program){boxes[i], &runs[i], &reports[i], .usage.active = true,
                       .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
                       .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
     if (!start_all(&watch, error) || !watch_all(&watch, error))

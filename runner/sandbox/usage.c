@@ -133,7 +133,9 @@ bool usage_sample(const Box *box, Usage *usage, GError **error)
     Census census = {{.cpu = -box->reaped_cpu}, held, forking};
     for (char **pid = pids; *pid; pid++)
         add_process(box->proc, *pid, &census);
-    usage->active = census.total.active || g_hash_table_find(held, waits_for_disk, forking);
+    /* With only the zygote there, the program has not begun or has just ended, and the look says nothing of it. */
+    if (g_strv_length(pids) > 1)
+        usage->active = census.total.active || g_hash_table_find(held, waits_for_disk, forking);
     if (box->group)
         return read_group(box, &(CgroupCounters){0}, usage, error);
     usage->cpu = MAX(usage->cpu, census.total.cpu);

@@ -10,7 +10,7 @@ typedef struct {
     bool active;        /* some thread is running, or waiting for a processor or a disk */
 } Usage;
 
-/* A look at a run in progress. `usage` starts as zeros, and its figures only grow. */
+/* A look at a run in progress. The figures in `usage` start as zeros, and only grow. */
 bool usage_sample(const Box *box, Usage *usage, GError **error);
 
 /* The last look, given the zygote's reply. The box's next run starts from zero. */
