@@ -1,5 +1,6 @@
 subdir('audit')
 subdir('base')
+subdir('cache')
 subdir('certs')
 subdir('core')
 subdir('http')

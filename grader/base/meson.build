@@ -3,6 +3,7 @@ sources += files(
   'error.c',
   'file.c',
   'gzip.c',
+  'hasher.c',
   'json.c',
   'log.c',
   'normalise.c',

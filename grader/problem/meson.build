@@ -1,5 +1,4 @@
 sources += files(
-  'hasher.c',
   'inline.c',
   'manifest.c',
   'manifest_read.c',

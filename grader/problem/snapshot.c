@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "grader/base/error.h"
+#include "grader/base/hasher.h"
 #include "grader/base/units.h"
-#include "grader/problem/hasher.h"
 #include "grader/problem/unpack.h"
 #include "grader/store/atomic.h"
 

@@ -6,7 +6,7 @@
  * submissions are known to follow does a judge build it at once and wait, so that the build has a core to itself. */
 #pragma once
 
-#include "runner/build/cache.h"
+#include "grader/cache/cache.h"
 #include "runner/build/language.h"
 
 /* Where an entry is bound for the compiler, and what {header} then stands for. */

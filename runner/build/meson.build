@@ -1,5 +1,4 @@
 sources += files(
-  'cache.c',
   'command.c',
   'compiler.c',
   'header.c',

@@ -1,7 +1,7 @@
 /* What a compiler made of some sources, and how to run it under a problem's limits. */
 #pragma once
 
-#include "runner/build/cache.h"
+#include "grader/cache/cache.h"
 #include "runner/build/command.h"
 
 typedef struct {

@@ -3,8 +3,8 @@
 #include "runner/prepare/prepare.h"
 
 #include "grader/base/error.h"
+#include "grader/base/hasher.h"
 #include "grader/base/text.h"
-#include "grader/problem/hasher.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
 #include "runner/prepare/prepare_run.h"

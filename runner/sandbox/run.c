@@ -43,9 +43,9 @@ typedef struct {
     Program programs[MAX_PROGRAMS];
     size_t count, running;
     gint64 started, last_tick, next_tick; /* monotonic, in microseconds */
-    gint64 watched;  /* microseconds passed, less any that this thread was itself held up for */
-    gint64 asleep;   /* the part of those in which no program had work to do */
-    bool found_full; /* since the last tick, a program may have been waiting for us to read */
+    gint64 watched;                       /* microseconds passed, less any that this thread was itself held up for */
+    gint64 asleep;                        /* the part of those in which no program had work to do */
+    bool found_full;                      /* since the last tick, a program may have been waiting for us to read */
 } Watch;
 
 static Stream stream_new(gint64 limit, gint64 tail, int fd)
@@ -353,7 +353,10 @@ bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *repo
     g_auto(Watch) watch = {.count = count, .running = count};
     for (size_t i = 0; i < count; i++)
         watch.programs[i] =
-            (Program){boxes[i], &runs[i], &reports[i], .usage.active = true,
+            (Program){boxes[i],
+                      &runs[i],
+                      &reports[i],
+                      .usage.active = true,
                       .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
                       .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
     if (!start_all(&watch, error) || !watch_all(&watch, error))

@@ -1,7 +1,7 @@
 /* The cache of compiled programs: its cap, and sharing it. */
 #include "grader/base/error.h"
 #include "grader/base/units.h"
-#include "runner/build/cache.h"
+#include "grader/cache/cache.h"
 #include "tests/unit/support.h"
 
 #define ENTRY_SIZE (100 * KIB)

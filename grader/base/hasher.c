@@ -1,5 +1,5 @@
 /* Hashing a series of pieces, with OpenSSL. A piece is followed by its length, as 8 bytes, high byte first. */
-#include "grader/problem/hasher.h"
+#include "grader/base/hasher.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>

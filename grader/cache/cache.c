@@ -1,5 +1,5 @@
 /* The cache's locking, publishing and eviction. */
-#include "runner/build/cache.h"
+#include "grader/cache/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
