@@ -65,7 +65,8 @@ def is_program(pid):
 def test_a_pause_of_everything_is_not_wall_time(tmp_path):
     folder = write_tree(tmp_path / "problem", problem(2, TimeLimit="100ms", OverallWallTimeLimit="1s"))
     write_tree(tmp_path, {"sleep.c": SLEEP % 400000})
-    with subprocess.Popen([GRADEFS, "judge", folder, tmp_path / "sleep.c", "--json"], stdout=subprocess.PIPE) as judging:
+    command = [GRADEFS, "judge", folder, tmp_path / "sleep.c", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as judging:
         eventually(lambda: any(map(is_program, descendants(judging.pid))), timeout=120)
         everyone = [judging.pid, *descendants(judging.pid)]
         for pid in everyone:
