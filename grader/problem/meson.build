@@ -4,10 +4,12 @@ sources += files(
   'manifest_read.c',
   'package.c',
   'package_files.c',
+  'package_notes.c',
   'problem.c',
   'snapshot.c',
   'solutions.c',
   'stage.c',
+  'strays.c',
   'unpack.c',
   'zip.c',
 )

@@ -1,39 +1,15 @@
-/* Opening a package, finding its root and layout, and copying it to a stage. */
+/* Opening a package, finding its root and format, and copying it to a stage. */
 #include "grader/problem/package.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "grader/base/error.h"
+#include "grader/problem/formats/formats.h"
+#include "grader/problem/strays.h"
 #include "grader/problem/unpack.h"
 
 #define MAX_WRAPPERS 8
-
-static bool has(const Package *package, const char *folder, const char *base)
-{
-    g_autofree char *name = package_find(package, folder, base);
-    return name != NULL;
-}
-
-static bool is_input(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && g_ascii_strcasecmp(dot, ".in") == 0;
-}
-
-static Layout find_layout(const Package *package, GStrv names)
-{
-    g_autofree char *data = package_find(package, "", "data");
-    if (has(package, data, "secret") || has(package, data, "sample"))
-        return LAYOUT_ICPC;
-    if (has(package, "", "cases"))
-        return LAYOUT_OMEGAUP;
-    if (has(package, "", "problem.yaml"))
-        return LAYOUT_ICPC;
-    for (; *names; names++)
-        if (is_input(*names))
-            return LAYOUT_PLAIN;
-    return LAYOUT_NONE;
-}
 
 /* The one folder that this one wraps, or NULL. A README beside it changes nothing; a problem's own files do. */
 static const char *wrapped_folder(const Package *package, GStrv names)
@@ -51,22 +27,19 @@ static const char *wrapped_folder(const Package *package, GStrv names)
 
 static bool find_root(Package *package, GError **error)
 {
-    for (int depth = 0; depth <= MAX_WRAPPERS; depth++) {
+    for (;; package->wrappers++) {
         g_auto(GStrv) names = package_list(package, "", error);
         if (!names)
             return false;
-        if ((package->layout = find_layout(package, names)) != LAYOUT_NONE)
+        package->format = format_detect(package);
+        if (package->format && package->format->read)
             return true;
         const char *inner = wrapped_folder(package, names);
-        if (!inner)
-            break;
+        if (package->format || !inner || package->wrappers == MAX_WRAPPERS)
+            return package_refuse_no_cases(package, error);
         g_autofree char *outer = package->root;
         package->root = g_build_filename(outer, inner, NULL);
     }
-    return fail(
-        error, ERROR_INVALID,
-        "there are no cases. A package is one problem, with NAME.in and NAME.out files at its top, in cases/ or "
-        "in data/secret/.");
 }
 
 static bool locate(Package *package, const char *path, const char *store, GError **error)
@@ -93,6 +66,7 @@ static bool weigh(const Package *package, const char *name, gint64 *total, GErro
     struct stat info;
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
         return fail(error, ERROR_INVALID, "%s is not a file, or is a link to nothing. Replace it with the file.", name);
+    package_use(package, name);
     *total += info.st_size;
     return *total <= package->settings->max_package || unpack_fail_too_big(package->settings, error);
 }
@@ -119,8 +93,13 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
     package->settings = settings;
     package->extensions = g_hash_table_ref(extensions);
     package->validator_files = g_ptr_array_new_with_free_func(g_free);
-    if (!locate(package, path, store, error) || !find_root(package, error) ||
-        !(package->layout == LAYOUT_ICPC ? icpc_read : omegaup_read)(package, error) || !check_files(package, error))
+    package->used = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    package->warnings = g_ptr_array_new_with_free_func(g_free);
+    if (!locate(package, path, store, error) || !find_root(package, error))
+        return NULL;
+    if (!package->format->read(package, error) || !check_files(package, error))
+        return NULL;
+    if (!strays_check(package, error))
         return NULL;
     manifest_complete(package->manifest, settings->scoring);
     return g_steal_pointer(&package);
@@ -132,6 +111,8 @@ void package_free(Package *package)
     g_clear_pointer(&package->unpacked, stage_free);
     g_clear_pointer(&package->manifest, manifest_free);
     g_ptr_array_unref(package->validator_files);
+    g_hash_table_unref(package->used);
+    g_ptr_array_unref(package->warnings);
     g_free(package->root);
     g_clear_pointer(&package->references, g_ptr_array_unref);
     g_free(package);

@@ -1,8 +1,11 @@
-/* A package as its author has it: a folder, zip or tar.gz in omegaUp's layout, ICPC's, or none.
+/* A package as its author has it: a folder, zip or tar.gz in one of the formats of formats/formats.c.
  *
- * Opening one unpacks it if need be, finds its root and lets that layout's reader (omegaup.c, icpc.c) fill in a
- * Manifest that points at the package's files. Nothing is run and no case is read. Staging then copies those files,
- * normalised, into a folder that snapshot_seal can name. Messages name files relative to the root. */
+ * Opening one unpacks it if need be, finds its root and lets that format's reader fill in a Manifest that points at the
+ * package's files. Nothing is run and no case is read. Staging then copies those files, normalised, into a folder that
+ * snapshot_seal can name. Messages name files relative to the root.
+ *
+ * Nothing is dropped in silence. A file is used, or known to be harmless, or named by strays.c once the
+ * reader has finished. A reader does the same for keys, with package_check_keys. */
 #pragma once
 
 #include "grader/base/normalise.h"
@@ -10,19 +13,30 @@
 #include "grader/problem/manifest.h"
 #include "grader/problem/stage.h"
 
-typedef enum {
-    LAYOUT_NONE,
-    LAYOUT_OMEGAUP, /* the cases are in cases/ */
-    LAYOUT_PLAIN,   /* the same, with the cases at the top */
-    LAYOUT_ICPC,
-} Layout;
+typedef struct Package Package;
 
 typedef struct {
+    const char *name;
+    bool (*detect)(const Package *package);
+    bool (*read)(Package *package, GError **error); /* NULL if the format is only recognised, to be named */
+
+    /* Files and folders that cannot change a mark, besides documents and programs: lower-case names from the root, in
+     * which * stands for anything. NULL-terminated. */
+    const char *const *harmless;
+    const char *among_cases; /* a regular expression: the names where an unused input is refused, not just warned of */
+    const char *cases_are, *settings_file; /* for messages */
+} PackageFormat;
+
+struct Package {
     const Settings *settings;
     GHashTable *extensions; /* from a lower-case extension or language id to the id */
     Stage *unpacked;        /* NULL for a folder */
     char *root;
-    Layout layout;
+    int wrappers; /* how many of the package's folders enclose the root */
+    const PackageFormat *format;
+
+    GHashTable *used;    /* see package_use */
+    GPtrArray *warnings; /* each one line, safe to show */
 
     Manifest *manifest;
     Normalisation normalisation; /* of its cases */
@@ -34,7 +48,7 @@ typedef struct {
     bool derives_time, rounds_time_up;
     double time_factor;
     gint64 time_step;
-} Package;
+};
 
 /* An archive is unpacked below `store` until the package is freed. Keeps a reference to `extensions`. */
 Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
@@ -75,17 +89,38 @@ typedef struct {
     char *input, *output; /* `output` is NULL if there is none */
 } Pair;
 
-/* Pairs each NAME.in among `names` with NAME.out or NAME.ans. An output with no input is refused. */
+/* Pairs each NAME.in among `names` with NAME.ans, or in any format but ICPC's with NAME.out.
+ * An output with no input is refused. */
 GPtrArray *package_pairs(const Package *package, GStrv names, GError **error);
 
 /* Adds a pair to the manifest, within max_cases. */
 Case *package_add_case(Package *package, Group *group, const char *name, const Pair *pair, GError **error);
 
-/* Refuses a feature that gradefs lacks: "FILE: WHAT is not supported". */
+/* Notes that a file, or a folder with all in it, is used or has had its own warning. Reading a file does this, and so
+ * does making it a case's or the validator's. A NULL name does nothing. */
+void package_use(const Package *package, const char *name);
+bool package_is_used(const Package *package, const char *name);
+
+/* Tells the author something that does not stop the package: the thing, the cause and the way out. */
+void package_warn(const Package *package, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* `known` is the keys that are used or harmless. A slip for one of them is refused, and any other key gets a warning.
+ * `file` is for the message. `object` may be NULL. */
+bool package_check_keys(const Package *package, const char *file, json_t *object, const char *const *known,
+                        GError **error);
+
+/* Refuses a feature that gradefs lacks: "FILE: gradefs does not support WHAT". */
 bool package_refuse(const char *file, const char *what, GError **error);
+
+/* Refuses a package that has no cases, and says what it has instead. */
+bool package_refuse_no_cases(const Package *package, GError **error);
+
+/* "a, b and c"; of many names, the first few and a count. */
+char *package_name_some(const GPtrArray *names);
 
 /* The readers. */
 bool omegaup_read(Package *package, GError **error);
+bool plain_read(Package *package, GError **error);
 bool icpc_read(Package *package, GError **error);
 
 /* The last component of a name, within it. */

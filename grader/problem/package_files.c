@@ -30,6 +30,7 @@ GBytes *package_read(const Package *package, const char *name, gint64 limit, GEr
         fail(error, ERROR_INVALID, "%s is not a file, or is a link to nothing. Replace it with the file.", name);
         return NULL;
     }
+    package_use(package, name);
     return file_read(path, limit, error);
 }
 
@@ -126,11 +127,11 @@ static bool refuse_twins(const char *one, const char *other, GError **error)
 static bool attach_output(const Package *package, GHashTable *by_stem, const char *name, GError **error)
 {
     g_autofree char *stem = stem_if(name, ".ans");
-    if (!stem && package->layout != LAYOUT_ICPC)
+    if (!stem && !g_str_equal(package->format->name, "ICPC"))
         stem = stem_if(name, ".out");
     Pair *pair = stem ? g_hash_table_lookup(by_stem, stem) : NULL;
     if (!pair)
-        return !stem || (package->layout == LAYOUT_PLAIN && g_str_equal(name, "a.out")) ||
+        return !stem || g_str_equal(name, "a.out") ||
                fail(error, ERROR_INVALID, "%s has no input. Add %s.in beside it, or remove it.", name, stem);
     if (pair->output)
         return refuse_twins(pair->output, name, error);
@@ -173,10 +174,45 @@ Case *package_add_case(Package *package, Group *group, const char *name, const P
     Case *item = manifest_add_case(package->manifest, group, name);
     item->input = g_strdup(pair->input);
     item->output = g_strdup(pair->output);
+    package_use(package, pair->input);
+    package_use(package, pair->output);
     return item;
 }
 
-bool package_refuse(const char *file, const char *what, GError **error)
+/* Adds the first few names in `folder`, looking `depth` folders further down. */
+static void add_samples(const Package *package, const char *folder, int depth, GPtrArray *found)
 {
-    return fail(error, ERROR_INVALID, "%s: gradefs does not support %s, and would misjudge this problem.", file, what);
+    g_auto(GStrv) names = package_list(package, folder, NULL);
+    guint most = *folder ? 3 : 100;
+    for (guint i = 0; names && names[i] && i < most; i++) {
+        if (!package_is_folder(package, names[i])) {
+            g_ptr_array_add(found, g_strdup(names[i]));
+            continue;
+        }
+        guint before = found->len;
+        if (depth > 0)
+            add_samples(package, names[i], depth - 1, found);
+        if (found->len == before)
+            g_ptr_array_add(found, g_strconcat(names[i], "/", NULL));
+    }
+}
+
+bool package_refuse_no_cases(const Package *package, GError **error)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    add_samples(package, "", 2, found);
+    g_autofree char *list = found->len > 0 ? package_name_some(found) : g_strdup("nothing");
+    const PackageFormat *format = package->format;
+    if (format && format->read)
+        return fail(error, ERROR_INVALID, "there are no cases. Found %s. In %s's format a case is %s.", list,
+                    format->name, format->cases_are);
+
+    g_autofree char *foreign =
+        format
+            ? g_strdup_printf(" This looks like a package for %s, a format that gradefs does not read.", format->name)
+            : g_strdup("");
+    return fail(error, ERROR_INVALID,
+                "there are no cases. Found %s.%s A package is one problem, with NAME.in and NAME.out files at its top, "
+                "in cases/ or in data/secret/.",
+                list, foreign);
 }

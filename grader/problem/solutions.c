@@ -212,7 +212,7 @@ Solutions *solutions_read(const Package *package, GError **error)
     g_autoptr(Solutions) solutions = g_new0(Solutions, 1);
     solutions->list = g_ptr_array_new_with_free_func(solution_free);
     mpq_init(solutions->total_weight);
-    g_autofree char *folder = package->layout == LAYOUT_ICPC ? NULL : package_find(package, "", "tests");
+    g_autofree char *folder = g_str_equal(package->format->name, "ICPC") ? NULL : package_find(package, "", "tests");
     g_autofree char *tests = package_find(package, folder, "tests.json");
     if (tests ? !read_tests(solutions, package, folder, tests, error) : !read_submissions(solutions, package, error))
         return NULL;

@@ -149,6 +149,8 @@ Problem *prepare_package(Package *package, const char *label, const Languages *l
                          GError **error)
 {
     Problem *problem = recall_or_build(package, languages, store, error);
+    for (guint i = 0; i < package->warnings->len; i++)
+        g_warning("%s: %s", label, (char *)package->warnings->pdata[i]);
     if (!problem)
         prepare_label_error(error, label);
     return problem;

@@ -7,6 +7,7 @@
 /* Reads a folder, zip or tar.gz, runs what the package needs run (missing .out files, a derived time limit), and
  * leaves the version in `store`. The same package gives the same version again, without running anything.
  * A bad package is refused whole, with the file and the fix; `label` is what the message calls it.
+ * The package's warnings are logged each time.
  * Blocks; suits any thread; starts a sandbox only if it needs one. */
 Problem *prepare_problem(const char *path, const char *label, const Settings *settings, const Languages *languages,
                          const char *store, GError **error);

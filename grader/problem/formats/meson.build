@@ -1,4 +1,5 @@
 sources += files(
+  'formats.c',
   'icpc.c',
   'icpc_data.c',
   'icpc_score.c',

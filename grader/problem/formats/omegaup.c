@@ -50,19 +50,22 @@ static bool add_cases(Package *package, const GPtrArray *pairs, GError **error)
     return true;
 }
 
-static bool read_cases(Package *package, GError **error)
+static bool read_cases(Package *package, const char *folder, GError **error)
 {
-    g_autofree char *folder = package->layout == LAYOUT_PLAIN ? g_strdup("") : package_find(package, "", "cases");
     g_auto(GStrv) names = package_list(package, folder, error);
-    for (GStrv name = names; name && *name && package->layout == LAYOUT_OMEGAUP; name++)
+    if (!names)
+        return false;
+    for (GStrv name = names; *name && *folder; name++)
         if (package_is_folder(package, *name))
             return fail(error, ERROR_INVALID,
                         "%s is a folder, and cases/ can have none. Move its cases up, and name them GROUP.CASE.in.",
                         *name);
-    g_autoptr(GPtrArray) pairs = names ? package_pairs(package, names, error) : NULL;
-    if (pairs && pairs->len == 0)
-        return fail(error, ERROR_INVALID, "there are no cases. Add cases/NAME.in and cases/NAME.out.");
-    return pairs && add_cases(package, pairs, error);
+    g_autoptr(GPtrArray) pairs = package_pairs(package, names, error);
+    if (!pairs)
+        return false;
+    if (pairs->len == 0)
+        return package_refuse_no_cases(package, error);
+    return add_cases(package, pairs, error);
 }
 
 static bool read_testplan(Package *package, GError **error)
@@ -170,10 +173,27 @@ static bool check_outputs(Package *package, GError **error)
     return true;
 }
 
+/* `folder` has the cases; it is "" for the top. */
+static bool read_package(Package *package, const char *folder, GError **error)
+{
+    if (!read_settings(package, error) || !refuse_libinteractive(package, error))
+        return false;
+    if (!read_cases(package, folder, error) || !refuse_karel(package, error))
+        return false;
+    if (!read_testplan(package, error) || !read_validator(package, error))
+        return false;
+    return check_outputs(package, error);
+}
+
 bool omegaup_read(Package *package, GError **error)
 {
-    package->normalisation = package->layout == LAYOUT_OMEGAUP ? NORMALISE_OMEGAUP : NORMALISE_LINE_ENDS;
-    return read_settings(package, error) && refuse_libinteractive(package, error) && read_cases(package, error) &&
-           refuse_karel(package, error) && read_testplan(package, error) && read_validator(package, error) &&
-           check_outputs(package, error);
+    g_autofree char *folder = package_find(package, "", "cases");
+    package->normalisation = NORMALISE_OMEGAUP;
+    return read_package(package, folder ?: "cases", error);
+}
+
+bool plain_read(Package *package, GError **error)
+{
+    package->normalisation = NORMALISE_LINE_ENDS;
+    return read_package(package, "", error);
 }

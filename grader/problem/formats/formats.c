@@ -1,0 +1,132 @@
+/* The table of package formats. */
+#include "grader/problem/formats/formats.h"
+
+/* Whether `folder` has this entry, in any letter case. */
+static bool has(const Package *package, const char *folder, const char *base)
+{
+    g_autofree char *name = package_find(package, folder, base);
+    return name != NULL;
+}
+
+static bool has_inside(const Package *package, const char *top_folder, const char *base)
+{
+    g_autofree char *folder = package_find(package, "", top_folder);
+    return has(package, folder, base);
+}
+
+static bool detect_icpc(const Package *package)
+{
+    if (has_inside(package, "data", "secret") || has_inside(package, "data", "sample"))
+        return true;
+    /* omegaUp's authors may keep a problem.yaml for another tool, and Hydro has one of its own. */
+    return has(package, "", "problem.yaml") && !has(package, "", "cases") && !has(package, "", "testdata");
+}
+
+static bool detect_omegaup(const Package *package)
+{
+    return has(package, "", "cases");
+}
+
+static bool detect_plain(const Package *package)
+{
+    g_auto(GStrv) names = package_list(package, "", NULL);
+    for (GStrv name = names; name && *name; name++) {
+        const char *dot = strrchr(*name, '.');
+        if (dot && g_ascii_strcasecmp(dot, ".in") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool detect_polygon(const Package *package)
+{
+    return has(package, "", "problem.xml");
+}
+
+static bool detect_cms(const Package *package)
+{
+    return has(package, "", "task.yaml") || has_inside(package, "gen", "GEN");
+}
+
+static bool detect_dmoj(const Package *package)
+{
+    return has(package, "", "init.yml");
+}
+
+static bool detect_hydro(const Package *package)
+{
+    return has(package, "", "testdata") && has(package, "", "problem.yaml");
+}
+
+static bool detect_uoj(const Package *package)
+{
+    return has(package, "", "problem.conf");
+}
+
+static bool detect_sinol(const Package *package)
+{
+    return has(package, "", "prog") && has(package, "", "in");
+}
+
+static const char *const ICPC_HARMLESS[] = {
+    /* For readers and for authors' tools. */
+    "problem_statement", "statement", "solution", "attachments", "submissions", "generators", "input_validators",
+    "input_format_validators", "answer_validators", "input_visualizer", "output_visualizer", "visualizers",
+    /* Data that tests the validators. */
+    "data/invalid_*", "data/valid_output*", "data/bad", "data/fuzz", "data/testing_tool_test",
+    /* What describes or illustrates a case. */
+    "data/*.desc", "data/*.hint", "data/*.interaction", "data/*.statement", "data/*.download", "data/sample/*.out",
+    NULL};
+
+static const char *const OMEGAUP_HARMLESS[] = {
+    "statements",       "solutions",       "examples",        "settings.distrib.json",
+    "tests/tests.json", "tests/invalid-*", "tests/*validat*", NULL};
+
+/* Here examples/ is not among them: nothing tells its author that those cases are only for show. */
+static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",       "tests/tests.json",
+                                             "tests/invalid-*", "tests/*validat*", NULL};
+
+/* The first row that detects a folder is its format. */
+static const PackageFormat FORMATS[] = {
+    {
+        .name = "ICPC",
+        .detect = detect_icpc,
+        .read = icpc_read,
+        .harmless = ICPC_HARMLESS,
+        .among_cases = "^data/(sample/|secret/|[^/]*$)",
+        .cases_are = "NAME.in with NAME.ans, below data/sample/ or data/secret/",
+        .settings_file = "problem.yaml",
+    },
+    {
+        .name = "omegaUp",
+        .detect = detect_omegaup,
+        .read = omegaup_read,
+        .harmless = OMEGAUP_HARMLESS,
+        .among_cases = "^cases/",
+        .cases_are = "NAME.in with NAME.out, directly in cases/",
+        .settings_file = "settings.json",
+    },
+    {
+        .name = "plain",
+        .detect = detect_plain,
+        .read = plain_read,
+        .harmless = PLAIN_HARMLESS,
+        .among_cases = "^(?!\\.\\./|examples?/)",
+        .cases_are = "NAME.in with NAME.out, all in one folder",
+        .settings_file = "settings.json",
+    },
+    {.name = "Polygon", .detect = detect_polygon},
+    {.name = "CMS", .detect = detect_cms},
+    {.name = "DMOJ", .detect = detect_dmoj},
+    {.name = "Hydro", .detect = detect_hydro},
+    {.name = "UOJ", .detect = detect_uoj},
+    {.name = "SIO2", .detect = detect_sinol},
+};
+
+const PackageFormat *format_detect(const Package *package)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (FORMATS[i].detect(package))
+            return &FORMATS[i];
+    return NULL;
+}
