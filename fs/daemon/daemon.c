@@ -1,6 +1,7 @@
 /* Putting the grader's parts together, and taking them apart in the reverse order. */
 #include "fs/daemon/daemon.h"
 
+#include "fs/daemon/installer.h"
 #include "fs/daemon/service.h"
 #include "fs/fuse/door.h"
 #include "fs/tree/local.h"
@@ -42,8 +43,9 @@ static bool open_core(Daemon *daemon, GError **error)
     if (!daemon->core)
         return false;
     daemon->installer = installer_new(daemon->core, daemon->languages);
-    daemon->drafts =
-        drafts_new(local_tree_new(daemon->core, daemon->installer), daemon->settings, core_tmp_folder(daemon->core));
+    PackageIntake packages = {daemon->installer, package_alias, upload_begin, upload_install, upload_abandon};
+    Tree *local = local_tree_new(daemon->core, &packages);
+    daemon->drafts = drafts_new(local, daemon->settings, core_tmp_folder(daemon->core));
     return true;
 }
 

@@ -181,7 +181,7 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
         Caller caller = caller_of(req);
         Request *request = kernel_request(req, TREE_RENAME, &caller, path, answer_rename);
         request->call->target = inode_child(req, new_parent, new_name);
-        request->call->hurried = true;
+        request->call->cannot_wait = true;
         kernel_request_start(request);
     }
 }

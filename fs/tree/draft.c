@@ -217,7 +217,7 @@ static void commit(Draft *draft)
     }
     TreeCall *call = write_call(draft, committed, draft_ref(draft));
     call->data = content;
-    call->unheard = true;
+    call->after_close = true;
     call->hold = g_steal_pointer(&draft->hold);
     drafts_linger(draft);
     draft->drafts->commits++;

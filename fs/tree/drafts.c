@@ -259,7 +259,7 @@ static void move(Drafts *drafts, Draft *draft, TreeCall *call)
     tree_release(&draft->hold, NULL);
     TreeCall *write = relay(drafts, call, draft_ref(draft), TREE_WRITE, call->target, handed_in);
     write->data = content;
-    write->hurried = call->hurried;
+    write->cannot_wait = call->cannot_wait;
     tree_start(drafts->inner, write);
 }
 

@@ -28,7 +28,7 @@ static void release(TreeHold *hold, const GError *fault)
 static Drop *begin(Place *place)
 {
     if (strlen(place->name) <= LONGEST_NAME)
-        return drop_open(place->core, place->owner, place->name);
+        return drop_open(place->core, place->scope.owner, place->name);
     place_refuse(place, ERROR_INVALID, "The name is longer than %" G_GINT64_FORMAT " bytes (max_name). Shorten it.",
                  core_settings(place->core)->max_name);
     return NULL;
@@ -78,7 +78,7 @@ void drop_node_write(Place *place)
     }
     call->parked = g_memdup2(&(Submitting){place->core, call, drop}, sizeof(Submitting));
     call->cancel = interrupt;
-    if (call->hurried)
+    if (call->cannot_wait)
         drop_hurry(drop);
     drop_submit(drop, submission, submitted, call->parked);
 }

@@ -1,7 +1,8 @@
 /* The tree of this machine's core. */
 #pragma once
 
-#include "fs/daemon/installer.h"
+#include "fs/tree/packages.h"
 #include "fs/tree/tree.h"
 
-Tree *local_tree_new(Core *core, Installer *installer);
+/* `packages` is copied. */
+Tree *local_tree_new(Core *core, const PackageIntake *packages);

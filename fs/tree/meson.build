@@ -6,10 +6,13 @@ sources += files(
   'drops.c',
   'local.c',
   'names.c',
+  'place.c',
   'problems.c',
   'queue.c',
+  'readers.c',
   'root.c',
   'runners.c',
   'runs.c',
   'tree.c',
+  'walk.c',
 )

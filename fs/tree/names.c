@@ -9,25 +9,42 @@
 /* wait/ also answers for a package. */
 static char *installed_version(Place *place)
 {
-    g_autofree char *alias = *place->owner ? NULL : package_alias(place->name);
+    g_autofree char *alias = *place->scope.owner ? NULL : place->packages->alias(place->name);
     return alias ? core_problem_version(place->core, alias) : NULL;
 }
 
-static bool find_name(Place *place)
+static void look_up(Place *place)
 {
     name_state_clear(&place->state);
-    const NameState *state = &place->state;
-    place->state = core_name(place->core, place->owner, place->name);
-    if (place->tag == VIEW_REFUSAL)
-        return state->refusal;
+    place->state = core_name(place->core, place->scope.owner, place->name);
+}
+
+static bool find_refusal(Place *place)
+{
+    look_up(place);
+    return place->state.refusal;
+}
+
+/* While a new file is written under a name, its older result is hidden. */
+static bool find_result(Place *place)
+{
+    look_up(place);
     g_clear_pointer(&place->result, result_free);
-    place->result = state->run_id && !state->dropping ? core_result(place->core, state->run_id, 0) : NULL;
+    if (place->state.run_id && !place->state.dropping)
+        place->result = core_result(place->core, place->state.run_id, 0);
     if (place->result)
         place->mtime = place->result->finished_at;
-    if (place->tag != VIEW_WAIT)
-        return place->result;
-    g_autofree char *version = state->run_id ? NULL : installed_version(place);
-    return state->run_id || state->refusal || state->dropping || version;
+    return place->result;
+}
+
+static bool find_awaited(Place *place)
+{
+    find_result(place);
+    const NameState *state = &place->state;
+    if (state->run_id || state->refusal || state->dropping)
+        return true;
+    g_autofree char *version = installed_version(place);
+    return version != NULL;
 }
 
 static bool find_owner(Place *place)
@@ -35,29 +52,19 @@ static bool find_owner(Place *place)
     g_autoptr(GPtrArray) names = core_list_names(place->core, place->name, NAMES_ALL, NULL, 1);
     if (!names->len)
         return false;
-    place->owner = place->name;
+    place->scope.owner = place->name;
     return true;
 }
 
-static GBytes *refusal_line(const char *prefix, const char *refusal)
+static GBytes *refusal_line(const char *prefix, const char *reason)
 {
-    g_autofree char *line = text_visible(refusal, -1);
+    g_autofree char *line = text_visible(reason, -1);
     return text_bytes("%s%s\n", prefix, line);
 }
 
-static GBytes *view(Place *place)
+static GBytes *refusal(Place *place)
 {
-    if (place->tag == VIEW_REFUSAL)
-        return refusal_line("", place->state.refusal);
-    return place->tag == VIEW_RESULT ? run_details(place) : run_verdict(place);
-}
-
-static gint64 view_size(Place *place)
-{
-    if (place->tag == VIEW_RESULT)
-        return run_details_size(place);
-    g_autoptr(GBytes) line = view(place);
-    return (gint64)g_bytes_get_size(line);
+    return refusal_line("", place->state.refusal);
 }
 
 static GBytes *outcome(Place *place)
@@ -75,7 +82,7 @@ static GBytes *outcome(Place *place)
 
 static Watch *watch_outcome(Place *place, WatchCheck check, void *data)
 {
-    return watch_name(place->core, place->owner, place->name, check, data);
+    return watch_name(place->core, place->scope.owner, place->name, check, data);
 }
 
 static void list_owners(Place *place, const char *after)
@@ -86,20 +93,18 @@ static void list_owners(Place *place, const char *after)
     cursor_set(place, owners->len == PAGE ? g_strdup_printf("%c%s", IN_OWNERS, (char *)owners->pdata[PAGE - 1]) : NULL);
 }
 
-void names_list(Place *place)
+static void list_names(Place *place, NameFilter filter)
 {
     const char *cursor = place->call->cursor && *place->call->cursor ? place->call->cursor : NULL;
-    bool has_owners = !*place->owner;
+    bool has_owners = !*place->scope.owner;
     if (has_owners && cursor && *cursor == IN_OWNERS) {
         list_owners(place, cursor + 1);
         return;
     }
-    NameFilter filter = place->tag == VIEW_WAIT      ? NAMES_ALL
-                        : place->tag == VIEW_REFUSAL ? NAMES_REFUSED
-                                                     : NAMES_WITH_RESULT;
-    g_autoptr(GPtrArray) names = core_list_names(place->core, place->owner, filter, cursor ? cursor + 1 : NULL, PAGE);
+    g_autoptr(GPtrArray) names =
+        core_list_names(place->core, place->scope.owner, filter, cursor ? cursor + 1 : NULL, PAGE);
     for (guint i = 0; i < names->len; i++)
-        if (filter != NAMES_WITH_RESULT || !core_is_dropping(place->core, place->owner, names->pdata[i]))
+        if (filter != NAMES_WITH_RESULT || !core_is_dropping(place->core, place->scope.owner, names->pdata[i]))
             tree_add_entry(place->call, names->pdata[i], false);
     if (names->len == PAGE)
         cursor_set(place, g_strdup_printf("%c%s", IN_NAMES, (char *)names->pdata[PAGE - 1]));
@@ -109,20 +114,64 @@ void names_list(Place *place)
         cursor_set(place, NULL);
 }
 
-#define NAME_NODE                                                                                                      \
-    {                                                                                                                  \
-        "*", TREE_FILE, .find = find_name, .content = view, .size = view_size                                          \
-    }
-#define WAIT_NODE                                                                                                      \
-    {                                                                                                                  \
-        "*", TREE_WAIT, .find = find_name, .content = outcome, .watch = watch_outcome                                  \
-    }
-#define OWNER_NODE(nodes)                                                                                              \
-    {                                                                                                                  \
-        "*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = (nodes), .list = names_list                     \
-    }
+static void list_results(Place *place)
+{
+    list_names(place, NAMES_WITH_RESULT);
+}
 
-static const Node OWNED_NAME_NODES[] = {NAME_NODE, {NULL}};
-static const Node OWNED_WAIT_NODES[] = {WAIT_NODE, {NULL}};
-const Node NAME_NODES[] = {NAME_NODE, OWNER_NODE(OWNED_NAME_NODES), {NULL}};
-const Node WAIT_NODES[] = {WAIT_NODE, OWNER_NODE(OWNED_WAIT_NODES), {NULL}};
+static void list_awaited(Place *place)
+{
+    list_names(place, NAMES_ALL);
+}
+
+static void list_refusals(Place *place)
+{
+    list_names(place, NAMES_REFUSED);
+}
+
+/* Each view has its names, and for staff a folder of them for each owner. */
+static const Node VERDICT_FILES[] = {{"*", TREE_FILE, .find = find_result, .content = run_verdict}, {NULL}};
+static const Node VERDICT_NODES[] = {
+    {.rows = VERDICT_FILES},
+    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = VERDICT_FILES, .list = list_results},
+    {NULL},
+};
+
+static const Node RESULT_FILES[] = {
+    {"*", TREE_FILE, .find = find_result, .content = run_details, .size = run_details_size},
+    {NULL},
+};
+static const Node RESULT_NODES[] = {
+    {.rows = RESULT_FILES},
+    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = RESULT_FILES, .list = list_results},
+    {NULL},
+};
+
+static const Node WAIT_FILES[] = {
+    {"*", TREE_WAIT, .find = find_awaited, .content = outcome, .watch = watch_outcome},
+    {NULL},
+};
+static const Node WAIT_NODES[] = {
+    {.rows = WAIT_FILES},
+    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = WAIT_FILES, .list = list_awaited},
+    {NULL},
+};
+
+static const Node REFUSAL_FILES[] = {{"*", TREE_FILE, .find = find_refusal, .content = refusal}, {NULL}};
+static const Node REFUSAL_NODES[] = {
+    {.rows = REFUSAL_FILES},
+    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = REFUSAL_FILES, .list = list_refusals},
+    {NULL},
+};
+
+const Node NAME_FOLDERS[] = {
+    {"verdicts", TREE_FOLDER, ROLES_SUBMITTING, .children = VERDICT_NODES, .list = list_results},
+    {"results", TREE_FOLDER, ROLES_SUBMITTING, .children = RESULT_NODES, .list = list_results},
+    {"wait", TREE_FOLDER, ROLES_SUBMITTING, .children = WAIT_NODES, .list = list_awaited},
+    {NULL},
+};
+
+const Node REJECTED_FOLDER[] = {
+    {"rejected", TREE_FOLDER, ROLES_SUBMITTING, .children = REFUSAL_NODES, .list = list_refusals},
+    {NULL},
+};

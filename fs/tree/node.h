@@ -1,7 +1,12 @@
-/* The local tree is a table of nodes, with one file for each directory. This is what those files share. */
+/* The local tree is a table of nodes, with one file for each directory. This is what those files share.
+ *
+ *     local.c, readers.c -> walk.c -> root.c -> runners.c -> claims.c, queue.c -> names.c, problems.c, drops.c
+ *                        -> runs.c, disk.c -> place.c
+ *
+ * Calls go only to the right. A new path is a new row in the table of its folder. */
 #pragma once
 
-#include "fs/daemon/installer.h"
+#include "fs/tree/packages.h"
 #include "fs/tree/tree.h"
 #include "grader/core/claim.h"
 #include "grader/core/lookup.h"
@@ -13,20 +18,37 @@
 
 typedef struct Node Node;
 
-/* A path, followed. Each node on the way fills in what it stands for. It lives for one call of a node's function. */
+/* What the nodes work on. It is the same for every path. */
 typedef struct {
     Core *core;
-    Installer *installer;
+    PackageIntake packages;
+    gint64 started_at; /* microseconds since 1970 */
+} TreeContext;
+
+/* Whose names a path speaks of. It starts as the caller's own, and a folder's `find` may change it for all that lies
+ * below, as verdicts/OWNER/ does. SCOPED_NODES and SCOPED_QUEUE_NODES take it from here and never look at the path
+ * above them, so another folder can list those same rows under a scope of its own. */
+typedef struct {
+    const char *owner;
+} Scope;
+
+/* A path, followed. It lives for one call of a node's function. */
+typedef struct {
+    Core *core;
+    const PackageIntake *packages;
     TreeCall *call;
     GStrv segments;
+    Scope scope;
+
+    /* The last name of the path so far */
     const Node *node;
     const char *name;
-    bool exists, fixed;
     TreeKind kind;
-    gint64 mtime;
-    int tag;
+    bool exists;
+    bool fixed;   /* see TreeStat */
+    gint64 mtime; /* microseconds since 1970 */
 
-    const char *owner;
+    /* What the nodes on the way have found. Each is empty until one does. */
     NameState state;
     Run *run;
     Result *result;
@@ -37,14 +59,19 @@ typedef struct {
     gint64 disk_size;
 } Place;
 
+void place_clear(Place *place);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
+
 /* Any function may be NULL. One that fails sets place->call->error. */
 struct Node {
-    const char *name; /* "*" for any; a table ends with NULL */
+    const char *name; /* "*" for any; a table ends with an empty row */
     TreeKind kind;
     unsigned roles;             /* 0: whoever may use the parent */
-    int tag;                    /* if not 0, it is place->tag from here down */
     bool (*find)(Place *place); /* whether it exists; without this it always does */
     bool steady;                /* see TreeStat */
+
+    /* In place of all else: this row stands for the rows of another table. */
+    const Node *rows;
 
     const Node *children;
     void (*list)(Place *place);            /* adds a page of the "*" children, and sets the next cursor */
@@ -53,6 +80,10 @@ struct Node {
     GBytes *(*content)(Place *place); /* of a TREE_WAIT or TREE_STREAM: NULL while there is none */
     gint64 (*size)(Place *place);     /* where the content would be a costly or wrong way to it */
     Watch *(*watch)(Place *place, WatchCheck check, void *data);
+
+    /* In place of `content`, for a file that may take long to make. It calls place_fetched, now or later. It also
+     * serves a stat, if there is no `size` or that gives -1. */
+    void (*fetch)(Place *place);
 
     /* Each of these ends the call, now or later. `open`, `write` and `make` also get a place that does not exist. */
     void (*open)(Place *place);
@@ -64,26 +95,22 @@ struct Node {
     void (*lock)(Place *place);
 };
 
-extern const Node ROOT_NODES[], QUEUE_NODES[], RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[];
-extern const Node NAME_NODES[], WAIT_NODES[], DISK_NODES[];
+extern const Node ROOT_NODES[], SCOPED_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
+extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[];
+extern const Node NAME_FOLDERS[], REJECTED_FOLDER[];
 
-/* local.c: ending the place's call. place_done is a CoreDone for a TreeCall. */
+/* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */
 void place_refuse(Place *place, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void place_opened(Place *place, WriteRule rule, gint64 limit);
 void place_done(gint64 run_id, const GError *error, void *call);
+void place_fetched(GBytes *content, const GError *error, void *call);
+
+/* For a node that can be written but never read. */
+bool never(Place *place);
 
 /* In a listing: the number that the cursor holds, or `first`; and setting the next cursor, or ending with NULL. */
 gint64 cursor_number(const Place *place, gint64 first);
 void cursor_set(Place *place, char *cursor);
-
-/* names.c: verdicts/, results/, wait/ and queue/rejected/, told apart by their tag. */
-enum {
-    VIEW_VERDICT = 1,
-    VIEW_RESULT,
-    VIEW_WAIT,
-    VIEW_REFUSAL
-};
-void names_list(Place *place);
 
 /* runs.c */
 void runs_list(Place *place);
@@ -94,7 +121,7 @@ GBytes *run_verdict(Place *place);
 GBytes *run_details(Place *place);
 gint64 run_details_size(Place *place);
 
-/* queue.c: a level's tag is the level plus one. `next` is for place->runner, if there is one. */
+/* queue.c: `next` is for place->runner, if there is one. */
 GBytes *next_offer(Place *place);
 gint64 size_unknown(Place *place);
 Watch *next_watch(Place *place, WatchCheck check, void *data);
@@ -115,6 +142,3 @@ gint64 package_limit(Place *place);
 /* disk.c: points the place at a version's folder. */
 bool disk_enter(Place *place, const char *version);
 void disk_list(Place *place);
-
-/* For a node that can be written but never read. */
-bool never(Place *place);

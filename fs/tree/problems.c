@@ -3,6 +3,7 @@
 
 typedef struct {
     TreeHold hold;
+    const PackageIntake *packages;
     Upload *upload;
 } OpenUpload;
 
@@ -27,14 +28,14 @@ gint64 package_limit(Place *place)
 
 static void release(TreeHold *hold, const GError *fault)
 {
-    upload_abandon(((OpenUpload *)hold)->upload, fault);
-    g_free(hold);
+    g_autofree OpenUpload *held = (OpenUpload *)hold;
+    held->packages->abandon(held->upload, fault);
 }
 
 static Upload *begin(Place *place)
 {
     g_autoptr(GError) error = NULL;
-    Upload *upload = upload_begin(place->installer, place->name, &error);
+    Upload *upload = place->packages->begin(place->packages->installer, place->name, &error);
     if (!upload)
         drop_refuse(drop_open(place->core, "", place->name), error, place_done, place->call);
     return upload;
@@ -45,7 +46,7 @@ static void open_package(Place *place)
     Upload *upload = begin(place);
     if (!upload)
         return;
-    place->call->hold = g_memdup2(&(OpenUpload){{release}, upload}, sizeof(OpenUpload));
+    place->call->hold = g_memdup2(&(OpenUpload){{release}, place->packages, upload}, sizeof(OpenUpload));
     place_opened(place, WRITE_ON_CLOSE, package_limit(place));
 }
 
@@ -53,11 +54,11 @@ static void write_package(Place *place)
 {
     g_autofree OpenUpload *held = (OpenUpload *)g_steal_pointer(&place->call->hold);
     Upload *upload = held ? held->upload : begin(place);
-    if (upload && place->call->hurried) {
-        upload_install(upload, place->call->data, NULL, NULL);
+    if (upload && place->call->cannot_wait) {
+        place->packages->install(upload, place->call->data, NULL, NULL);
         tree_finish(place->call);
     } else if (upload) {
-        upload_install(upload, place->call->data, place_done, place->call);
+        place->packages->install(upload, place->call->data, place_done, place->call);
     }
 }
 

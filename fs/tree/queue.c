@@ -2,11 +2,21 @@
 #include "fs/tree/node.h"
 #include "grader/base/text.h"
 
+/* The folder below queue/ is named after its level. */
+static Level level_of(const Place *place)
+{
+    Level level = 0;
+    while (!g_str_equal(LEVEL_NAMES[level], place->segments[1]))
+        level++;
+    return level;
+}
+
 static void list_level(Place *place)
 {
+    Level level = level_of(place);
     Entry entry = {.position = cursor_number(place, 0)};
     int count = 0;
-    for (; count < PAGE && core_entry_after(place->core, place->tag - 1, entry.position, &entry); count++) {
+    for (; count < PAGE && core_entry_after(place->core, level, entry.position, &entry); count++) {
         g_autofree char *name = core_entry_name(place->core, &entry);
         tree_add_entry(place->call, name, true);
     }
@@ -15,7 +25,7 @@ static void list_level(Place *place)
 
 static bool find_entry(Place *place)
 {
-    return core_entry(place->core, place->name, &place->entry) && (int)place->entry.level == place->tag - 1;
+    return core_entry(place->core, place->name, &place->entry) && place->entry.level == level_of(place);
 }
 
 /* Answered before anything is stored: a claim that a crash forgets only repeats work. */
@@ -91,14 +101,19 @@ static const Node NEW_NODES[] = {
     {NULL},
 };
 
-const Node QUEUE_NODES[] = {
+const Node SCOPED_QUEUE_NODES[] = {
     {"new", TREE_FOLDER, ROLES_SUBMITTING, .children = NEW_NODES, .staging_limit = drop_limit},
     {"tmp", TREE_FOLDER, ROLES_SUBMITTING, .staging_limit = tmp_limit},
-    {"rejected", TREE_FOLDER, ROLES_SUBMITTING, VIEW_REFUSAL, .children = NAME_NODES, .list = names_list},
-    {"high", TREE_FOLDER, ROLES_GRADING, LEVEL_HIGH + 1, .children = LEVEL_NODES, .list = list_level},
-    {"normal", TREE_FOLDER, ROLES_GRADING, LEVEL_NORMAL + 1, .children = LEVEL_NODES, .list = list_level},
-    {"low", TREE_FOLDER, ROLES_GRADING, LEVEL_LOW + 1, .children = LEVEL_NODES, .list = list_level},
-    {"ephemeral", TREE_FOLDER, ROLES_GRADING, LEVEL_EPHEMERAL + 1, .children = LEVEL_NODES, .list = list_level},
+    {.rows = REJECTED_FOLDER},
+    {NULL},
+};
+
+const Node QUEUE_NODES[] = {
+    {.rows = SCOPED_QUEUE_NODES},
+    {"high", TREE_FOLDER, ROLES_GRADING, .children = LEVEL_NODES, .list = list_level},
+    {"normal", TREE_FOLDER, ROLES_GRADING, .children = LEVEL_NODES, .list = list_level},
+    {"low", TREE_FOLDER, ROLES_GRADING, .children = LEVEL_NODES, .list = list_level},
+    {"ephemeral", TREE_FOLDER, ROLES_GRADING, .children = LEVEL_NODES, .list = list_level},
     {"next", TREE_WAIT, ROLES_GRADING, .content = next_offer, .size = size_unknown, .watch = next_watch},
     {"rejudge", TREE_FILE, ROLES_STAFF, .open = open_rejudge, .write = write_rejudge},
     {NULL},

@@ -88,6 +88,13 @@ static GBytes *scores(Place *place)
 
 #define ROLES_OPERATING (ROLES_STAFF | ROLE_RUNNER)
 
+const Node SCOPED_NODES[] = {
+    {"problems", TREE_FOLDER, ROLES_SUBMITTING, .children = PROBLEMS_NODES, .list = problems_list,
+     .staging_limit = package_limit},
+    {.rows = NAME_FOLDERS},
+    {NULL},
+};
+
 const Node ROOT_NODES[] = {
     {"README", TREE_FILE, .content = readme},
     {"status", TREE_FILE, ROLES_OPERATING, .find = is_live, .content = status},
@@ -95,13 +102,9 @@ const Node ROOT_NODES[] = {
     {"ledger", TREE_RANGED, ROLES_STAFF, .content = ledger, .size = ledger_size},
     {"events", TREE_STREAM, ROLES_STAFF, .content = events, .size = ledger_size, .watch = watch_events},
     {"scores.csv", TREE_FILE, ROLES_STAFF, .find = is_live, .content = scores},
-    {"problems", TREE_FOLDER, ROLES_SUBMITTING, .children = PROBLEMS_NODES, .list = problems_list,
-     .staging_limit = package_limit},
     {"queue", TREE_FOLDER, .children = QUEUE_NODES},
     {"runners", TREE_FOLDER, ROLES_GRADING, .children = RUNNERS_NODES, .list = runners_list},
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = runs_list},
-    {"verdicts", TREE_FOLDER, ROLES_SUBMITTING, VIEW_VERDICT, .children = NAME_NODES, .list = names_list},
-    {"results", TREE_FOLDER, ROLES_SUBMITTING, VIEW_RESULT, .children = NAME_NODES, .list = names_list},
-    {"wait", TREE_FOLDER, ROLES_SUBMITTING, VIEW_WAIT, .children = WAIT_NODES, .list = names_list},
+    {.rows = SCOPED_NODES},
     {NULL},
 };

@@ -4,7 +4,7 @@
 
 void runs_list(Place *place)
 {
-    const char *owner = place->call->caller.role & ROLES_STAFF ? NULL : place->owner;
+    const char *owner = place->call->caller.role & ROLES_STAFF ? NULL : place->scope.owner;
     g_autoptr(GArray) ids = core_list_runs(place->core, owner, cursor_number(place, G_MININT64), PAGE);
     gint64 id = 0;
     for (guint i = 0; i < ids->len; i++) {
@@ -136,23 +136,22 @@ static bool find_earlier(Place *place)
     return has_result(place);
 }
 
-#define RESULT_NODES                                                                                                   \
-    {"verdict", TREE_FILE, .find = has_result, .content = run_verdict},                                                \
-        {"details.json", TREE_FILE, .find = has_result, .content = run_details, .size = run_details_size},             \
-        {"report.txt", TREE_FILE, .find = has_result, .content = report},                                              \
-        {"logs.txt", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},        \
-    {                                                                                                                  \
-        "files.zip", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size          \
-    }
+static const Node RESULT_NODES[] = {
+    {"verdict", TREE_FILE, .find = has_result, .content = run_verdict},
+    {"details.json", TREE_FILE, .find = has_result, .content = run_details, .size = run_details_size},
+    {"report.txt", TREE_FILE, .find = has_result, .content = report},
+    {"logs.txt", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},
+    {"files.zip", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},
+    {NULL},
+};
 
-static const Node EARLIER_NODES[] = {RESULT_NODES, {NULL}};
-static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .children = EARLIER_NODES}, {NULL}};
+static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .children = RESULT_NODES}, {NULL}};
 
 static const Node RUN_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
     {"source", TREE_FILE, .content = run_source, .size = run_source_size},
     {"state", TREE_FILE, .content = state},
-    RESULT_NODES,
+    {.rows = RESULT_NODES},
     {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},
     {NULL},
 };

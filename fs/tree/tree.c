@@ -1,7 +1,7 @@
 /* Calls on a tree, and which paths only stage a file. */
 #include "fs/tree/tree.h"
 
-static void entry_clear(void *entry)
+static void tree_entry_clear(void *entry)
 {
     g_free(((TreeEntry *)entry)->name);
 }
@@ -12,7 +12,7 @@ TreeCall *tree_call_new(TreeOp op, const Caller *caller, const char *path, TreeD
     *call = (TreeCall){.op = op, .caller = *caller, .path = g_strdup(path), .done = done, .user = user};
     if (op == TREE_LIST) {
         call->entries = g_array_new(FALSE, FALSE, sizeof(TreeEntry));
-        g_array_set_clear_func(call->entries, entry_clear);
+        g_array_set_clear_func(call->entries, tree_entry_clear);
     }
     return call;
 }

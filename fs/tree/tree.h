@@ -37,7 +37,8 @@ typedef enum {
     WRITE_BY_LINE,  /* as each line is complete */
 } WriteRule;
 
-/* Something that lasts until it is released: an open drop, or the lock on a lease. */
+/* A hold is something that the tree keeps open for a caller until it is released: a drop or an upload that is being
+ * written, or the lock on a lease. */
 typedef struct TreeHold TreeHold;
 struct TreeHold {
     /* `fault` says why a drop came to nothing, if users should hear of it. */
@@ -74,9 +75,13 @@ struct TreeCall {
     char *cursor;
     GBytes *data;
     TreeHold *hold;
-    bool waits;   /* a read that is expected to block */
-    bool unheard; /* a write whose program has gone on, so its later calls must not overtake it */
-    bool hurried; /* a rename, or its write, that holds the kernel's locks, so it must not wait for an installation */
+    bool waits; /* a read that is expected to block */
+
+    /* A write of a file that is closed already. Its program has gone on, so its later calls must not overtake this. */
+    bool after_close;
+
+    /* A rename on a mount, or the write that it becomes. It blocks all other renames, so it must not wait long. */
+    bool cannot_wait;
 
     GError *error;
     TreeStat stat;

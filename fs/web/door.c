@@ -1,4 +1,4 @@
-/* The routes under /fs/, and the life of a request there. */
+/* The routes under /fs/, and which file serves each method. */
 #include "fs/web/internal.h"
 
 static void visit_free(void *data)
@@ -14,83 +14,9 @@ static void visit_free(void *data)
     g_free(visit);
 }
 
-/* A stream of events may end anywhere. Any other must not look whole when it is not. */
-static void visit_fail(Visit *visit, const GError *error)
-{
-    if (!visit->streaming)
-        http_reply_error(visit->request, error);
-    else if (visit->subscriber)
-        http_end(visit->request);
-    else
-        http_abort(visit->request);
-}
-
-static void answered(TreeCall *call, void *user)
-{
-    Visit *visit = user;
-    visit->call = NULL;
-    if (call->error || (visit->left && visit->streaming))
-        visit_fail(visit, call->error);
-    else
-        visit->step(visit, call);
-}
-
-TreeCall *visit_call(Visit *visit, TreeOp op, Step step)
-{
-    visit->step = step;
-    return visit->call = tree_call_new(op, http_caller(visit->request), visit->path, answered, visit);
-}
-
-void visit_start(Visit *visit)
-{
-    tree_start(visit->door->tree, visit->call);
-}
-
-void visit_leave(Visit *visit)
-{
-    visit->left = true;
-    if (visit->call) {
-        tree_cancel(visit->call);
-        return;
-    }
-    const GError *failure = http_failure(visit->request);
-    if (visit->hold && !http_server_is_stopping(visit->door->server))
-        writing_abandon(visit, failure && error_code(failure) == ERROR_TOO_BIG);
-    visit_fail(visit, failure);
-}
-
 static void left(HttpRequest *request, void *visit)
 {
     visit_leave(visit);
-}
-
-void visit_resume(Visit *visit)
-{
-    if (!visit->call)
-        visit->more(visit);
-}
-
-static void drained(HttpRequest *request, void *visit)
-{
-    visit_resume(visit);
-}
-
-void visit_stream(Visit *visit, unsigned status, const char *type, gint64 size, void (*more)(Visit *visit))
-{
-    visit->streaming = true;
-    visit->more = more;
-    if (more)
-        http_on_drain(visit->request, drained, visit);
-    http_stream_sized(visit->request, status, type, size, G_MAXINT64);
-}
-
-bool visit_write(Visit *visit, GBytes *data)
-{
-    bool written = http_write(visit->request, data);
-    g_bytes_unref(data);
-    if (!written)
-        http_end(visit->request);
-    return written;
 }
 
 /* A browser shows its certificate on behalf of any page, so another site's page must get nothing done. */

@@ -44,12 +44,15 @@ struct Visit {
     gint64 limit;
 };
 
-/* door.c. One call at a time: visit_call makes it, and visit_start starts it. A failure ends the request. */
+/* visit.c. One call at a time: visit_call makes it, and visit_start starts it. A failure ends the request. */
 TreeCall *visit_call(Visit *visit, TreeOp op, Step step);
 void visit_start(Visit *visit);
 
 /* Ends the request soon, as when its client has left. */
 void visit_leave(Visit *visit);
+
+/* Lets go of the visit's hold, with the reason why its file came to nothing. */
+void visit_abandon_hold(Visit *visit, bool too_big);
 
 /* Starts a reply whose `more`, if any, is called each time all that was written has been sent. A negative size is
  * unknown. visit_write takes the bytes, and returns false if that has ended the request. */
@@ -66,9 +69,6 @@ void writing_open(Visit *visit);
 void writing_put(Visit *visit);
 void writing_post(Visit *visit);
 void writing_delete(Visit *visit);
-
-/* Lets go of the visit's hold, with the reason why its file came to nothing. */
-void writing_abandon(Visit *visit, bool too_big);
 
 /* events.c: follows a TREE_STREAM that ends at `end` now. */
 void events_follow(Visit *visit, gint64 end);

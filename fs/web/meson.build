@@ -4,6 +4,7 @@ sources += files(
   'link.c',
   'reading.c',
   'remote.c',
+  'visit.c',
   'websocket.c',
   'wire.c',
   'writing.c',

@@ -70,7 +70,7 @@ static void job_end(Job *job, const GError *error)
     g_clear_handle_id(&job->grace, g_source_remove);
     g_free(job->address);
     g_free(job);
-    if (call && call->unheard && error && error_code(error) == ERROR_UNREACHABLE)
+    if (call && call->after_close && error && error_code(error) == ERROR_UNREACHABLE)
         g_warning("/%s may not have reached the grader. Write it again.", call->path);
     if (call)
         tree_finish_with(call, error);
@@ -233,7 +233,7 @@ static char *address_for(const TreeCall *call, const Hold *hold)
         return address_of(call->path, "?page=", call->cursor);
     if (call->op == TREE_RENAME)
         return address_of(call->path, "?rename=", call->target);
-    if (call->hurried)
+    if (call->cannot_wait)
         return address_of(call->path, "?hurried", NULL);
     return hold ? address_of(call->path, "?hold=", hold->token) : address_of(call->path, QUERIES[call->op], NULL);
 }
@@ -241,7 +241,7 @@ static char *address_for(const TreeCall *call, const Hold *hold)
 static void start(Tree *tree, TreeCall *call)
 {
     Hold *hold = (Hold *)g_steal_pointer(&call->hold);
-    bool fences = call->unheard && (!hold || g_bytes_get_size(call->data) <= LARGEST_IN_ORDER);
+    bool fences = call->after_close && (!hold || g_bytes_get_size(call->data) <= LARGEST_IN_ORDER);
     call->parked = g_memdup2(&(Job){(Remote *)tree, call, hold, address_for(call, hold), fences}, sizeof(Job));
     call->cancel = cancel;
     enqueue(call->parked);

@@ -1,6 +1,5 @@
 /* PUT, POST and DELETE: writing whole files, the other changes, and holds. */
 #include "fs/web/internal.h"
-#include "grader/core/request.h"
 
 static void reply_ok(Visit *visit, const char *run)
 {
@@ -20,16 +19,6 @@ static void change(Visit *visit, TreeOp op, Step step)
 }
 
 /* Holds */
-
-void writing_abandon(Visit *visit, bool too_big)
-{
-    g_autoptr(GError) fault = NULL;
-    if (too_big)
-        request_too_big(tree_leaf(visit->path), visit->limit, &fault);
-    else
-        fail(&fault, ERROR_INVALID, "Its upload was broken off, so it may be cut short. Submit it again.");
-    tree_release(&visit->hold, fault);
-}
 
 static void announce_hold(Visit *visit, TreeCall *call)
 {
@@ -73,7 +62,7 @@ static void release(Visit *visit)
     Visit *holder = find_holder(visit, "release");
     const char *fault = http_query(visit->request, "fault");
     if (holder && fault)
-        writing_abandon(holder, error_code_parse(fault) == ERROR_TOO_BIG);
+        visit_abandon_hold(holder, error_code_parse(fault) == ERROR_TOO_BIG);
     if (holder)
         http_end(holder->request);
     reply_ok(visit, NULL);
@@ -105,7 +94,7 @@ void writing_put(Visit *visit)
     Visit *opener = visit->hold ? NULL : find_opener(visit);
     TreeCall *call = visit_call(visit, TREE_WRITE, reply_changed);
     call->data = g_bytes_ref(http_body(visit->request));
-    call->hurried = http_query(visit->request, "hurried");
+    call->cannot_wait = http_query(visit->request, "hurried");
     call->hold = opener ? g_steal_pointer(&opener->hold) : g_steal_pointer(&visit->hold);
     visit_start(visit);
     if (opener)

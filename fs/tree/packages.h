@@ -1,0 +1,19 @@
+/* What the tree needs of whoever installs problem packages. The daemon supplies it. */
+#pragma once
+
+#include "grader/core/core.h"
+
+typedef struct Installer Installer;
+typedef struct Upload Upload;
+
+typedef struct {
+    Installer *installer;
+
+    /* The problem that a file of this name would install, or NULL if it is not named like a package. */
+    char *(*alias)(const char *name);
+
+    /* An upload ends with one of the other two. A `fault` is recorded as the name's refusal. `done` may be NULL. */
+    Upload *(*begin)(Installer *installer, const char *name, GError **error);
+    void (*install)(Upload *upload, GBytes *archive, CoreDone done, void *data);
+    void (*abandon)(Upload *upload, const GError *fault);
+} PackageIntake;

@@ -1,0 +1,82 @@
+/* Reads that wait. Each follows its path anew whenever its watch says that something may have changed. */
+#include "fs/tree/readers.h"
+
+#include "fs/tree/walk.h"
+
+typedef struct {
+    GList link;
+    Readers *readers;
+    TreeCall *call;
+    Watch *watch;
+    char *runner;
+} Reader;
+
+static void count_reader(Reader *reader, int change)
+{
+    GHashTable *counts = reader->readers->counts;
+    void *name = (void *)reader->call->caller.name;
+    int *count = g_hash_table_lookup(counts, name);
+    if (!count)
+        g_hash_table_insert(counts, name, count = g_new0(int, 1));
+    *count += change;
+    Runner *runner = reader->runner ? core_runner(reader->readers->context->core, reader->runner) : NULL;
+    if (runner)
+        runner->waiting += change;
+}
+
+static void reader_end(Reader *reader)
+{
+    count_reader(reader, -1);
+    g_queue_unlink(&reader->readers->waiting, &reader->link);
+    watch_cancel(reader->watch);
+    TreeCall *call = reader->call;
+    g_free(reader->runner);
+    g_free(reader);
+    tree_finish(call);
+}
+
+static bool reader_check(void *data)
+{
+    Reader *reader = data;
+    g_auto(Place) place = {0};
+    if (walk_to(reader->readers->context, reader->call, reader->call->path, &place) && !walk_read(&place))
+        return false;
+    reader_end(reader);
+    return true;
+}
+
+static void reader_cancel(TreeCall *call)
+{
+    fail(&call->error, ERROR_CANCELLED, "The wait was interrupted.");
+    reader_end(call->parked);
+}
+
+void readers_read(Readers *readers, Place *place)
+{
+    TreeCall *call = place->call;
+    const int *count = g_hash_table_lookup(readers->counts, call->caller.name);
+    gint64 most = core_settings(place->core)->max_readers;
+    if (walk_read(place)) {
+        tree_finish(call);
+    } else if (count && *count >= most) {
+        place_refuse(place, ERROR_BUSY, "You have %" G_GINT64_FORMAT " reads waiting already (max_readers).", most);
+    } else {
+        Reader *reader = g_new(Reader, 1);
+        *reader =
+            (Reader){{.data = reader}, readers, call, .runner = place->runner ? g_strdup(place->runner->name) : NULL};
+        reader->watch = place->node->watch(place, reader_check, reader);
+        g_queue_push_tail_link(&readers->waiting, &reader->link);
+        count_reader(reader, 1);
+        call->cancel = reader_cancel;
+        call->parked = reader;
+    }
+}
+
+void readers_end_orphans(Readers *readers)
+{
+    for (GList *link = readers->waiting.head; link;) {
+        Reader *reader = link->data;
+        bool orphan = reader->runner && !core_runner(readers->context->core, reader->runner);
+        link = orphan && reader_check(reader) ? readers->waiting.head : link->next;
+    }
+}
