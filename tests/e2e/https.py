@@ -52,6 +52,13 @@ class Certificates:
         self.folder = folder
         gradefs("certs", "init", folder, *hosts)
 
+    @classmethod
+    def existing(cls, folder):
+        """An authority that has been made already."""
+        certificates = cls.__new__(cls)
+        certificates.folder = folder
+        return certificates
+
     def of(self, name, role=None):
         """Without a role, the name up to its first dash is the role."""
         if not (self.folder / name).exists():
