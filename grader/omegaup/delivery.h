@@ -8,7 +8,7 @@ typedef struct {
     gint64 id;        /* omegaUp's */
     const char *guid; /* MySQL can give a deleted run's id to another submission */
     bool rejudged;    /* so it may replace a verdict: an admin can rejudge from the tree, unknown to MySQL */
-    GBytes *details;
+    GBytes *details; /* the full result; the site gets the submitter's copy */
     GBytes *logs, *outputs; /* optional */
 } Delivery;
 

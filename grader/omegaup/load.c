@@ -4,7 +4,6 @@
 #include "grader/omegaup/load.h"
 
 #include "grader/base/file.h"
-#include "grader/base/text.h"
 #include "grader/core/lookup.h"
 #include "grader/core/submit.h"
 #include "grader/omegaup/delivery.h"
@@ -122,8 +121,12 @@ static bool is_hopeless(const GError *error)
 
 static bool refuse_or_fail(Load *load, const GError *cause, GError **error)
 {
-    g_propagate_error(is_hopeless(cause) ? &load->refusal : error, g_error_copy(cause));
-    return is_hopeless(cause);
+    if (!is_hopeless(cause)) {
+        g_propagate_error(error, g_error_copy(cause));
+        return false;
+    }
+    load->refusal = g_error_copy(cause);
+    return true;
 }
 
 static char *optional(const char *text)
@@ -157,17 +160,20 @@ static bool read_source(const LoadTools *tools, Load *load, GError **error)
     if (source) {
         load->submission = submission_of(load);
         load->submission->source = source;
-    } else if (load->row->status == ROW_UPLOADING && is_hopeless(cause)) {
-        load->state = LOAD_DONE;
+        return true;
     }
-    return source || refuse_or_fail(load, cause, error);
+    if (load->row->status == ROW_UPLOADING && is_hopeless(cause))
+        load->state = LOAD_DONE;
+    return refuse_or_fail(load, cause, error);
 }
 
 /* It goes into URLs as it is. */
 static bool check_alias(const char *alias, GError **error)
 {
-    return (*alias && !alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-")]) ||
-           fail(error, ERROR_INVALID, "The run has no row in Problems with an alias of letters, digits, _ and -.");
+    size_t allowed = strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+    if (allowed > 0 && !alias[allowed])
+        return true;
+    return fail(error, ERROR_INVALID, "The run has no row in Problems with an alias of letters, digits, _ and -.");
 }
 
 static bool find_problem(const LoadTools *tools, Load *load, GError **error)
@@ -283,8 +289,7 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
     g_autoptr(json_t) result = result_failure(load->refusal->message);
     result_settle(result, points, SCORE_MODE_PARTIAL);
     g_autoptr(GBytes) details = json_line(result);
-    g_autoptr(GBytes) logs = text_bytes("%s\n", load->refusal->message);
-    Delivery delivery = {.id = load->id, .guid = load->row->guid, .details = details, .logs = logs};
+    Delivery delivery = {.id = load->id, .guid = load->row->guid, .details = details};
     if (!deliver(tools->site, tools->broadcaster, &delivery, error))
         return false;
     g_warning("%s cannot be graded and is JE: %s", load->name, load->refusal->message);

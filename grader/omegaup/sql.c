@@ -76,18 +76,42 @@ void sql_pool_free(SqlPool *pool)
     g_free(pool);
 }
 
-static bool means_lost(unsigned code)
+/* What a server says as it closes a connection, or while it cannot serve for the moment. The client library has
+ * MariaDB's names only, and none for MySQL's own numbers. */
+static const unsigned GOING_AWAY[] = {
+    ER_SERVER_SHUTDOWN,
+    ER_CONNECTION_KILLED,
+    ER_QUERY_INTERRUPTED,
+    ER_OPTION_PREVENTS_STATEMENT, /* it has become read-only: after a fail-over, a new connection finds the new one */
+    ER_READ_ONLY_MODE,
+    3169, /* MySQL: the session was killed */
+    4031, /* MySQL: the client was idle for longer than wait_timeout */
+};
+
+static bool means_lost(unsigned code, const char *state)
 {
-    return (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) || code == ER_SERVER_SHUTDOWN || code == ER_CONNECTION_KILLED;
+    /* The client's own errors, and SQL's class of connection errors. */
+    if ((code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) || g_str_has_prefix(state, "08"))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(GOING_AWAY); i++)
+        if (code == GOING_AWAY[i])
+            return true;
+    return false;
 }
 
-static void remember(Sql *sql, unsigned code, const char *message)
+static void remember(Sql *sql, unsigned code, const char *state, const char *message)
 {
-    sql->worth_repeating = means_lost(code) || code == ER_LOCK_DEADLOCK || code == ER_LOCK_WAIT_TIMEOUT;
-    if (means_lost(code))
+    bool lost = means_lost(code, state);
+    sql->worth_repeating = lost || code == ER_LOCK_DEADLOCK || code == ER_LOCK_WAIT_TIMEOUT;
+    if (lost)
         fail(&sql->failure, ERROR_UNREACHABLE, "The connection to MySQL was lost: %s.", message);
     else
         fail(&sql->failure, ERROR_FAILED, "MySQL refused a statement: %s (error %u).", message, code);
+}
+
+static void link_failed(Sql *sql)
+{
+    remember(sql, mysql_errno(sql->link), mysql_sqlstate(sql->link), mysql_error(sql->link));
 }
 
 static bool set_options(MYSQL *link, const Dsn *dsn)
@@ -114,19 +138,25 @@ static bool set_options(MYSQL *link, const Dsn *dsn)
     return true;
 }
 
+static bool log_in(MYSQL *link, const Dsn *dsn, GError **error)
+{
+    if (!set_options(link, dsn))
+        return fail(error, ERROR_UNREACHABLE, "Cannot use MySQL: %s.", mysql_error(link));
+    if (!mysql_real_connect(link, dsn->host, dsn->user, dsn->password, dsn->database, dsn->port, dsn->socket, 0))
+        return fail(error, ERROR_UNREACHABLE, "Cannot use MySQL: %s. Check the server and Db.DataSourceName.",
+                    mysql_error(link));
+    if (dsn->tls != DSN_TLS_OFF && !mysql_get_ssl_cipher(link))
+        return fail(error, ERROR_UNREACHABLE,
+                    "Cannot use MySQL: it does not offer the TLS that Db.DataSourceName asks for.");
+    return true;
+}
+
 static bool open_link(Sql *sql, GError **error)
 {
-    const Dsn *dsn = sql->dsn;
     sql->link = mysql_init(NULL);
     if (!sql->link)
         return fail(error, ERROR_FAILED, "There is no memory for a connection to MySQL.");
-    if (!set_options(sql->link, dsn) ||
-        !mysql_real_connect(sql->link, dsn->host, dsn->user, dsn->password, dsn->database, dsn->port, dsn->socket, 0))
-        fail(error, ERROR_UNREACHABLE, "Cannot use MySQL: %s. Check the server and Db.DataSourceName.",
-             mysql_error(sql->link));
-    else if (dsn->tls != DSN_TLS_OFF && !mysql_get_ssl_cipher(sql->link))
-        fail(error, ERROR_UNREACHABLE, "Cannot use MySQL: it does not offer the TLS that Db.DataSourceName asks for.");
-    else
+    if (log_in(sql->link, sql->dsn, error))
         return true;
     disconnect(sql);
     return false;
@@ -135,17 +165,26 @@ static bool open_link(Sql *sql, GError **error)
 static bool try_once(Sql *sql, SqlWork work, void *data, GError **error)
 {
     sql->worth_repeating = false;
-    if (!sql->link && !open_link(sql, error))
+    bool was_idle = sql->link != NULL;
+    if (!was_idle && !open_link(sql, error))
         return false;
     g_autoptr(GError) refusal = NULL;
-    bool worked = work(sql, data, &refusal) && !sql->failure;
-    if (worked && mysql_commit(sql->link) == 0)
-        return true;
-    if (worked)
-        remember(sql, mysql_errno(sql->link), mysql_error(sql->link));
-    if (sql->failure || mysql_rollback(sql->link) != 0)
+    if (work(sql, data, &refusal) && !sql->failure) {
+        if (mysql_commit(sql->link) == 0)
+            return true;
+        link_failed(sql);
+    }
+    if (sql->failure) {
+        /* A server or a proxy may have left any error on a connection that lay idle. Only a new one can tell. */
+        if (was_idle)
+            sql->worth_repeating = true;
         disconnect(sql);
-    g_propagate_error(error, sql->failure ? g_steal_pointer(&sql->failure) : g_steal_pointer(&refusal));
+        g_propagate_error(error, g_steal_pointer(&sql->failure));
+        return false;
+    }
+    if (mysql_rollback(sql->link) != 0)
+        disconnect(sql);
+    g_propagate_error(error, g_steal_pointer(&refusal));
     return false;
 }
 
@@ -174,7 +213,7 @@ bool sql_transact(SqlPool *pool, SqlWork work, void *data, GError **error)
 
 static MYSQL_STMT *statement_failed(Sql *sql, MYSQL_STMT *statement)
 {
-    remember(sql, mysql_stmt_errno(statement), mysql_stmt_error(statement));
+    remember(sql, mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement));
     return NULL;
 }
 
@@ -185,7 +224,7 @@ static MYSQL_STMT *prepare(Sql *sql, const char *text)
         return statement;
     statement = mysql_stmt_init(sql->link);
     if (!statement) {
-        remember(sql, mysql_errno(sql->link), mysql_error(sql->link));
+        link_failed(sql);
         return NULL;
     }
     /* A failure disconnects, so one that was not prepared is never found here. */

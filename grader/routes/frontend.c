@@ -7,6 +7,7 @@
 #include "grader/core/status.h"
 #include "grader/core/submit.h"
 #include "grader/routes/handlers.h"
+#include "grader/score/result.h"
 
 #define MAX_RUN_IDS 1000000
 
@@ -215,9 +216,54 @@ static bool read_resource_request(const json_t *message, gint64 *id, const char 
     return true;
 }
 
+/* From the old grader's folder, or else from the core. NULL without an error if neither has one. */
+static GBytes *find_details(HttpRoutes *routes, gint64 id, GError **error)
+{
+    g_autofree char *old = routes->bridge.old_resource(routes->bridge.data, id, "details.json");
+    g_autoptr(GError) cause = NULL;
+    GBytes *bytes = file_read(old, core_settings(routes->core)->max_results, &cause);
+    if (bytes)
+        return bytes;
+    if (error_code(cause) != ERROR_NOT_FOUND) {
+        fail(error, ERROR_FAILED, "%s", cause->message);
+        return NULL;
+    }
+    g_autofree char *name = http_run_name(id);
+    g_auto(NameState) state = core_name(routes->core, "", name);
+    return routes_result_file(routes->core, state.run_id, "details.json", error);
+}
+
+/* omegaUp's frontend shows details.json whole to the contestant, so it gets the submitter's copy. A file in the old
+ * grader's folders is filtered too, because gradefs once wrote the full result there. */
+static void send_submitters_details(HttpRequest *request, HttpRoutes *routes, gint64 id)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) stored = find_details(routes, id, &error);
+    if (error) {
+        http_reply_error(request, error);
+        return;
+    }
+    if (!stored) {
+        http_reply(request, 404, OCTET_STREAM, NULL);
+        return;
+    }
+    g_autoptr(json_t) full = json_parse_bytes(stored, "The stored details.json", &error);
+    if (!full) {
+        http_reply_refusal(request, ERROR_FAILED, "%s Rejudge run %" G_GINT64_FORMAT ".", error->message, id);
+        return;
+    }
+    g_autoptr(json_t) shown = result_redact(full);
+    g_autoptr(GBytes) reply = json_equal(shown, full) ? g_bytes_ref(stored) : json_line(shown);
+    http_reply(request, 200, OCTET_STREAM, reply);
+}
+
 static void send_resource(HttpRequest *request, HttpRoutes *routes, gint64 id, const char *filename)
 {
     const HttpBridge *bridge = &routes->bridge;
+    if (bridge->old_resource && id > 0 && g_str_equal(filename, "details.json")) {
+        send_submitters_details(request, routes, id);
+        return;
+    }
     g_autofree char *old = bridge->old_resource && id > 0 ? bridge->old_resource(bridge->data, id, filename) : NULL;
     if (reply_with_old_file(request, old))
         return;

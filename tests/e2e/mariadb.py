@@ -1,4 +1,4 @@
-"""A MariaDB server of the tests' own: its own folder, and a port on loopback."""
+"""A MariaDB or MySQL server of the tests' own: its own folder, and a port on loopback."""
 import getpass
 import random
 import shutil
@@ -28,26 +28,31 @@ def lasting_port():
 
 
 class MariaDB:
+    server, tuning = SERVER, SMALL
+
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="gradefs-mariadb-"))
         self.port = lasting_port()
         self.socket = self.folder / "socket"
         self.options = ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}",
-                        f"--user={getpass.getuser()}", *SMALL]
+                        f"--user={getpass.getuser()}", *self.tuning]
         self.process = None
-        subprocess.run(["mariadb-install-db", *self.options, "--skip-test-db", "--debug-no-sync",
-                        "--auth-root-authentication-method=normal"], check=True, capture_output=True)
+        self.install()
         self.start()
         with self.connect() as link, link.cursor() as cursor:
             cursor.execute("DROP USER IF EXISTS root@'127.0.0.1', root@'::1'")
+
+    def install(self):
+        subprocess.run(["mariadb-install-db", *self.options, "--skip-test-db", "--debug-no-sync",
+                        "--auth-root-authentication-method=normal"], check=True, capture_output=True)
 
     def start(self):
         if self.process:
             return
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [SERVER, *self.options, "--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.socket}"],
-                stdout=log, stderr=log)
+                [self.server, *self.options, "--bind-address=127.0.0.1", f"--port={self.port}",
+                 f"--socket={self.socket}"], stdout=log, stderr=log)
         eventually(self.answers, timeout=120)
 
     def answers(self):
@@ -72,3 +77,17 @@ class MariaDB:
     def remove(self):
         self.kill()
         shutil.rmtree(self.folder)
+
+
+class MySQL(MariaDB):
+    """MySQL 8, which omegaUp itself uses. `server` is the path of its mysqld."""
+
+    tuning = ["--innodb-buffer-pool-size=32M", "--skip-name-resolve", "--mysqlx=off", "--skip-log-bin",
+              "--performance-schema=off"]
+
+    def __init__(self, server):
+        self.server = server
+        super().__init__()
+
+    def install(self):
+        subprocess.run([self.server, *self.options, "--initialize-insecure"], check=True, capture_output=True)

@@ -10,7 +10,7 @@ import pytest
 
 from grader import Grader
 from harness import eventually
-from mariadb import MariaDB, lasting_port
+from mariadb import MariaDB, MySQL, lasting_port
 from omegaup_services import GIT_SECRET, Broadcaster, Certificates, Gitserver
 
 PASSWORD = "s3cr:t@p/ss(w0rd)"
@@ -257,9 +257,9 @@ class Site:
 
 
 @functools.cache
-def shared_parts(config):
+def shared_parts(config, mysqld=None):
     """One database server and one set of certificates for all the test files."""
-    mariadb = MariaDB()
+    mariadb = MySQL(mysqld) if mysqld else MariaDB()
     config.add_cleanup(mariadb.remove)
     with mariadb.connect() as link, link.cursor() as cursor:
         cursor.execute("CREATE DATABASE omegaup CHARACTER SET utf8mb4; USE omegaup;"

@@ -237,7 +237,8 @@ def test_run_that_can_never_be_graded_is_a_judge_error_with_its_reason(site):
     php.wake()
     for run_id, reason in reasons.items():
         assert outcome(php.reaches(run_id)) == ("ready", "JE", 0, 0)
-        assert reason in json.loads(php.resource(run_id, "details.json")[1])["judge_error"]
+        assert reason in gzip.decompress(php.resource(run_id, "logs.txt.gz")[1]).decode()
+        assert "judge_error" not in json.loads(php.resource(run_id, "details.json")[1])
     php.settled()
     assert len(site.ledger("rejected")) == len(site.broadcaster.updates()) == 3
 
