@@ -5,10 +5,10 @@
 #include "grader/omegaup/broadcaster.h"
 
 typedef struct {
-    gint64 id;        /* omegaUp's */
-    const char *guid; /* MySQL can give a deleted run's id to another submission */
-    bool rejudged;    /* so it may replace a verdict: an admin can rejudge from the tree, unknown to MySQL */
-    GBytes *details; /* the full result; the site gets the submitter's copy */
+    gint64 id;              /* omegaUp's */
+    const char *guid;       /* MySQL can give a deleted run's id to another submission */
+    bool rejudged;          /* so it may replace a verdict: an admin can rejudge from the tree, unknown to MySQL */
+    GBytes *details;        /* the full result; the site gets the submitter's copy */
     GBytes *logs, *outputs; /* optional */
 } Delivery;
 

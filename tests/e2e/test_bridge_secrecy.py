@@ -9,7 +9,8 @@ from harness import ROOT
 from omegaup_site import graded, problem_files, site_fixture  # noqa: F401
 
 INPUT, ANSWER = "31415926 27182818", "58598744"
-ECHO = b"import sys\nline = input()\nprint(line)\nprint(line, file=sys.stderr)\n"
+ECHO, ECHO_AND_CRASH = b"print(input())", b"import sys\nsys.exit(input())"
+TELLTALE = "import sys\nprint(open('data.out').read(), file=sys.stderr)\nprint(0)\n"
 
 
 def secret_problem(**settings):
@@ -34,15 +35,14 @@ def full_result(**more):
 def test_contestant_gets_no_answer_no_echoed_input_and_no_validators_message(site):
     site.publish("sum", secret_problem())
     site.publish("checked", {**secret_problem(Validator={"Name": "custom", "Lang": "py3"}),
-                             "validator.py3": "import sys\nprint(open('data.out').read(), file=sys.stderr)\nprint(0)\n"})
+                             "validator.py3": TELLTALE})
     php = site.start(runners=1, mount=True)
-    for problem in ("sum", "checked"):
-        run_id = php.submit(ECHO, problem=problem)
+    for problem, source, secret in (("sum", ECHO, ANSWER), ("sum", ECHO_AND_CRASH, INPUT), ("checked", ECHO, ANSWER)):
+        run_id = php.submit(source, problem=problem)
         shown = all_that_contestants_get(site, run_id)
-        assert '"verdict":"WA"' in shown and '"name":"hard.1"' in shown
+        assert '"name":"hard.1"' in shown
         assert not any(token in shown for token in (*INPUT.split(), ANSWER))
-        full = site.grader.read(f"results/omegaup-{run_id}")
-        assert INPUT in full and ANSWER in full
+        assert secret in site.grader.read(f"results/omegaup-{run_id}")
 
         # Without the file, the answer comes from gradefs's own store.
         (site.result_folder(run_id) / "details.json").unlink()
