@@ -13,7 +13,7 @@ add_project_arguments(
 
 libraries = [mariadb, dependency('threads'), cc.find_library('m'), cc.find_library('wslay')]
 foreach name : ['glib-2.0', 'fuse3', 'jansson', 'sqlite3', 'libcrypto', 'libmicrohttpd', 'gnutls', 'libcurl',
-                'libarchive', 'yaml-0.1', 'gmp', 'libseccomp']
+                'libarchive', 'yaml-0.1', 'gmp', 'libseccomp', 'zlib']
   libraries += dependency(name, include_type: 'system')
 endforeach
 

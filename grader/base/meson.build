@@ -1,4 +1,5 @@
 sources += files(
+  'archive.c',
   'digest.c',
   'error.c',
   'file.c',

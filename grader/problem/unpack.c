@@ -1,15 +1,13 @@
-/* Unpacking with libarchive. Symbolic links are made only after every file and folder, so nothing is written through
+/* Unpacking to a folder. Symbolic links are made only after every file and folder, so nothing is written through
  * one; then each is resolved, and must end inside the folder. */
 #include "grader/problem/unpack.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "grader/base/archive.h"
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
@@ -21,7 +19,7 @@
 #define MAX_DEPTH 32
 
 typedef struct {
-    struct archive *archive;
+    ArchiveReader *reader;
     const Settings *settings;
     const char *folder; /* with no link in it */
     gint64 bytes, members;
@@ -39,13 +37,6 @@ bool unpack_fail_too_big(const Settings *settings, GError **error)
     g_autofree char *most = size_text(settings->max_package);
     return fail(error, ERROR_TOO_BIG,
                 "the package is larger than the limit of %s, unpacked. Make it smaller, or raise max_package.", most);
-}
-
-static bool fail_damaged(const Unpacker *unpacker, GError **error)
-{
-    const char *cause = archive_error_string(unpacker->archive);
-    g_autofree char *shown = text_visible(cause ? cause : "it is cut short", -1);
-    return fail(error, ERROR_INVALID, "this is not a whole zip or tar.gz archive (%s). Pack it again.", shown);
 }
 
 static bool fail_member(const char *name, const char *problem, GError **error)
@@ -87,84 +78,83 @@ static bool count_bytes(Unpacker *unpacker, gint64 bytes, GError **error)
 }
 
 /* The size in a header was counted before any byte was read; a member that outgrows it is counted as it comes. */
-static bool write_file(Unpacker *unpacker, const char *name, const char *path, gint64 declared, GError **error)
+static bool write_file(Unpacker *unpacker, const ArchiveMember *member, const char *path, GError **error)
 {
-    g_auto(Fd) fd =
-        unlink(path) == 0 || errno == ENOENT ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644) : -1;
+    if (unlink(path) != 0 && errno != ENOENT)
+        return fail_to_make(member->name, error);
+    g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
-        return fail_to_make(name, error);
+        return fail_to_make(member->name, error);
+
     char block[64 * KIB];
-    la_ssize_t count;
-    while ((count = archive_read_data(unpacker->archive, block, sizeof block)) > 0) {
-        gint64 covered = CLAMP(declared, 0, count);
-        declared -= covered;
+    gint64 counted = member->size;
+    gssize count;
+    while ((count = archive_reader_read_some(unpacker->reader, block, sizeof block, error)) > 0) {
+        gint64 covered = MIN(counted, count);
+        counted -= covered;
         if (!count_bytes(unpacker, count - covered, error))
             return false;
         if (!fd_write_all(fd, block, count))
-            return fail_to_make(name, error);
+            return fail_to_make(member->name, error);
     }
-    return count == 0 || fail_damaged(unpacker, error);
+    return count == 0;
 }
 
-static bool write_hard_link(const Unpacker *unpacker, const char *name, const char *path, const char *target,
-                            GError **error)
+static bool write_hard_link(const Unpacker *unpacker, const ArchiveMember *member, const char *path, GError **error)
 {
     g_autofree char *original = NULL;
-    return place(unpacker, target, &original, error) &&
-           (!original || link(original, path) == 0 || fail_to_make(name, error));
+    if (!place(unpacker, member->target, &original, error))
+        return false;
+    if (original && link(original, path) != 0)
+        return fail_to_make(member->name, error);
+    return true;
 }
 
-static bool write_member(Unpacker *unpacker, struct archive_entry *entry, const char *name, const char *path,
-                         GError **error)
+static bool write_member(Unpacker *unpacker, const ArchiveMember *member, const char *path, GError **error)
 {
-    if (archive_entry_filetype(entry) == AE_IFDIR || g_str_has_suffix(name, "\\") ||
-        g_str_equal(path, unpacker->folder))
-        return g_mkdir_with_parents(path, 0755) == 0 || fail_to_make(name, error);
-    g_autofree char *parent = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(parent, 0755) != 0)
-        return fail_to_make(name, error);
-    if (archive_entry_hardlink(entry))
-        return write_hard_link(unpacker, name, path, archive_entry_hardlink(entry), error);
-    if (archive_entry_symlink(entry)) {
-        g_hash_table_insert(unpacker->links, g_strdup(path), g_strdup(archive_entry_symlink(entry)));
-        return count_bytes(unpacker, (gint64)strlen(archive_entry_symlink(entry)), error);
+    bool is_folder = member->kind == MEMBER_FOLDER || g_str_equal(path, unpacker->folder);
+    g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0755) != 0)
+        return fail_to_make(member->name, error);
+    if (is_folder)
+        return true;
+    switch (member->kind) {
+    case MEMBER_FILE:
+        return write_file(unpacker, member, path, error);
+    case MEMBER_HARD_LINK:
+        return write_hard_link(unpacker, member, path, error);
+    case MEMBER_SYMLINK:
+        g_hash_table_insert(unpacker->links, g_strdup(path), g_strdup(member->target));
+        return count_bytes(unpacker, (gint64)strlen(member->target), error);
+    default:
+        return fail_member(member->name, "is not a file, a folder or a link. Remove it.", error);
     }
-    if (archive_entry_filetype(entry) != AE_IFREG)
-        return fail_member(name, "is not a file, a folder or a link. Remove it.", error);
-    return write_file(unpacker, name, path, archive_entry_size(entry), error);
 }
 
-char *unpack_zip_name(const char *raw)
+static bool take_member(Unpacker *unpacker, const ArchiveMember *member, GError **error)
 {
-    char *name = g_utf8_validate(raw, -1, NULL) ? NULL : g_convert(raw, -1, "UTF-8", "CP850", NULL, NULL, NULL);
-    return name ?: g_strdup(raw);
-}
-
-static char *member_name(const Unpacker *unpacker, const char *raw)
-{
-    bool is_zip = (archive_format(unpacker->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
-    return is_zip ? unpack_zip_name(raw) : g_strdup(raw);
+    gint64 most = MIN(unpacker->settings->max_cases, G_MAXINT32) * MEMBERS_PER_CASE + OTHER_MEMBERS;
+    if (++unpacker->members > most)
+        return fail(error, ERROR_TOO_BIG,
+                    "the archive has more than %" G_GINT64_FORMAT " members. Remove some, or raise max_cases.", most);
+    if (!member->name)
+        return fail(error, ERROR_INVALID, "a name in the archive is damaged. Pack it again.");
+    g_autofree char *path = NULL;
+    if (!count_bytes(unpacker, member->size, error) || !place(unpacker, member->name, &path, error))
+        return false;
+    return !path || write_member(unpacker, member, path, error);
 }
 
 static bool write_members(Unpacker *unpacker, GError **error)
 {
-    gint64 most = MIN(unpacker->settings->max_cases, G_MAXINT32) * MEMBERS_PER_CASE + OTHER_MEMBERS;
-    struct archive_entry *entry;
-    for (int status; (status = archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF;) {
-        const char *raw = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
-        if (!raw)
-            return fail_damaged(unpacker, error);
-        g_autofree char *name = member_name(unpacker, raw);
-        if (++unpacker->members > most)
-            return fail(error, ERROR_TOO_BIG,
-                        "the archive has more than %" G_GINT64_FORMAT " members. Remove some, or raise max_cases.",
-                        most);
-        g_autofree char *path = NULL;
-        if (!count_bytes(unpacker, archive_entry_size(entry), error) || !place(unpacker, name, &path, error) ||
-            (path && !write_member(unpacker, entry, name, path, error)))
+    GError *damage = NULL;
+    for (const ArchiveMember *member; (member = archive_reader_next(unpacker->reader, &damage));)
+        if (!take_member(unpacker, member, error))
             return false;
-    }
-    return true;
+    if (!damage)
+        return true;
+    g_propagate_error(error, damage);
+    return false;
 }
 
 static bool is_inside(const char *path, const char *folder)
@@ -181,7 +171,15 @@ static bool check_link(const Unpacker *unpacker, const char *path, const char *t
     g_autofree char *real = realpath(path, NULL);
     if (*target == '/' || !is_inside(written, unpacker->folder) || (real && !is_inside(real, unpacker->folder)))
         return fail_member(name, "is a link that leaves the archive. Pack the file itself instead.", error);
-    return real || unlink(path) == 0 || fail_to_make(name, error);
+    if (real)
+        return true;
+
+    /* A link to nothing cannot be checked, but removing it could lose a case in silence. It becomes a link to itself.
+     */
+    g_autofree char *base = g_path_get_basename(path);
+    if (unlink(path) != 0 || symlink(base, path) != 0)
+        return fail_to_make(name, error);
+    return true;
 }
 
 static bool write_links(const Unpacker *unpacker, GError **error)
@@ -197,32 +195,19 @@ static bool write_links(const Unpacker *unpacker, GError **error)
     return true;
 }
 
-static bool unpack(int fd, const char *folder, const Settings *settings, GError **error)
-{
-    g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Unpacker unpacker = {.archive = archive_read_new(), .settings = settings, .folder = folder, .links = links};
-    /* Only the reader that needs a zip's directory, which is at its end: a zip that is cut short must not pass. */
-    archive_read_support_format_zip_seekable(unpacker.archive);
-    archive_read_support_format_tar(unpacker.archive);
-    archive_read_support_filter_gzip(unpacker.archive);
-    bool done =
-        (archive_read_open_fd(unpacker.archive, fd, 64 * KIB) == ARCHIVE_OK || fail_damaged(&unpacker, error)) &&
-        write_members(&unpacker, error) && write_links(&unpacker, error);
-    archive_read_free(unpacker.archive);
-    return done;
-}
-
 bool unpack_archive(const char *archive, const char *folder, const Settings *settings, GError **error)
 {
     g_auto(Fd) fd = open(archive, O_RDONLY | O_CLOEXEC);
-    g_autofree char *real = fd >= 0 ? realpath(folder, NULL) : NULL;
-    /* libarchive gives names in the thread's character set. */
-    locale_t utf8 = real ? newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) : NULL;
-    if (!utf8)
+    if (fd < 0)
         return fail_errno(error, "cannot open the archive");
-    locale_t before = uselocale(utf8);
-    bool done = unpack(fd, real, settings, error);
-    uselocale(before);
-    freelocale(utf8);
-    return done;
+    g_autofree char *real = realpath(folder, NULL);
+    if (!real)
+        return fail_errno(error, "cannot unpack the archive");
+    g_autoptr(ArchiveReader) reader = archive_reader_open_fd(fd, NULL, error);
+    if (!reader)
+        return false;
+
+    g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Unpacker unpacker = {.reader = reader, .settings = settings, .folder = real, .links = links};
+    return write_members(&unpacker, error) && write_links(&unpacker, error);
 }

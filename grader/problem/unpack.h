@@ -4,7 +4,7 @@
 #include "grader/base/settings.h"
 
 /* Unpacks a zip, tar or tar.gz into an empty folder, within max_package and a number of members that follows from
- * max_cases. A member or link that leaves the folder is refused. Clutter and links to nothing are left out. */
+ * max_cases. A member or link that leaves the folder is refused. Clutter is left out. */
 bool unpack_archive(const char *archive, const char *folder, const Settings *settings, GError **error);
 
 /* Whether a file's name marks it as an archiver's or a file manager's own: __MACOSX, .DS_Store and the like. */
@@ -12,6 +12,3 @@ bool unpack_is_clutter(const char *name);
 
 /* The refusal of a package that is larger than max_package. */
 bool unpack_fail_too_big(const Settings *settings, GError **error);
-
-/* A zip member's name in UTF-8. Windows' own archiver writes names in the DOS code page, and does not say so. */
-char *unpack_zip_name(const char *raw);

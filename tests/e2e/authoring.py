@@ -42,6 +42,12 @@ class Desk:
         assert not list(cache.glob("problems/.staging/*"))
         return set(cache.glob("problems/[!.]*")) - before, done.stderr
 
+    def attempt(self, package, *options):
+        """Returns the version's name, or None if the package is refused; and stderr."""
+        made, message = self.load(package, options, None, self.fresh())
+        assert made or message
+        return (made.pop().name if made else None), message
+
     def version(self, package, *options):
         (folder,), _ = self.load(package, options, 0, self.fresh())
         return Version(folder)
