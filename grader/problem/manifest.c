@@ -12,17 +12,6 @@
 /* omegaUp's runners have no word for "no overall limit". */
 #define NO_OVERALL_LIMIT (86400 * SECOND)
 
-const char *const VALIDATOR_NAMES[] = {
-    [VALIDATOR_TOKEN] = "token",
-    [VALIDATOR_TOKEN_CASELESS] = "token-caseless",
-    [VALIDATOR_TOKEN_NUMERIC] = "token-numeric",
-    [VALIDATOR_LITERAL] = "literal",
-    [VALIDATOR_CUSTOM] = "custom",
-    [VALIDATOR_ICPC] = "icpc",
-    [VALIDATOR_ICPC_CUSTOM] = "icpc-custom",
-    [VALIDATOR_ICPC_INTERACTIVE] = "icpc-interactive",
-    NULL,
-};
 const char *const POLICY_NAMES[] = {
     [POLICY_SUM_IF_NOT_ZERO] = "sum-if-not-zero",
     [POLICY_MIN] = "min",
@@ -51,11 +40,30 @@ static void case_free(void *data)
     g_free(item);
 }
 
+static VersionFile *add_file(GPtrArray *files, const char *name, const char *source)
+{
+    VersionFile *file = g_new(VersionFile, 1);
+    *file = (VersionFile){.name = g_strdup(name), .source = g_strdup(source)};
+    g_ptr_array_add(files, file);
+    return file;
+}
+
+static void file_free(void *data)
+{
+    VersionFile *file = data;
+    g_free(file->name);
+    g_free(file->source);
+    g_clear_pointer(&file->content, g_bytes_unref);
+    g_free(file);
+}
+
 Manifest *manifest_new(void)
 {
     Manifest *manifest = g_new0(Manifest, 1);
     manifest->groups = g_ptr_array_new_with_free_func(group_free);
     manifest->cases = g_ptr_array_new_with_free_func(case_free);
+    manifest->other_files = g_ptr_array_new_with_free_func(file_free);
+    manifest->warnings = g_ptr_array_new_with_free_func(g_free);
     manifest->policy = manifest->verdict_rule = manifest->slow = UNSTATED;
     manifest->tolerance = 1e-6;
     return manifest;
@@ -68,6 +76,10 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->flags);
     g_free(manifest->language);
     g_strfreev(manifest->files);
+    g_strfreev(manifest->data);
+    g_strfreev(manifest->languages);
+    g_ptr_array_unref(manifest->other_files);
+    g_ptr_array_unref(manifest->warnings);
     g_free(manifest);
 }
 
@@ -82,11 +94,39 @@ Group *manifest_add_group(Manifest *manifest, const char *name)
 Case *manifest_add_case(Manifest *manifest, Group *group, const char *name)
 {
     Case *item = g_new(Case, 1);
-    *item = (Case){.name = g_strdup(name), .group = group, .full_score = UNSTATED};
+    *item = (Case){.name = g_strdup(name), .group = group, .full_score = UNSTATED, .max_score = UNSTATED};
     mpq_init(item->weight);
     mpq_set_ui(item->weight, 1, 1);
     g_ptr_array_add(manifest->cases, item);
     return item;
+}
+
+VersionFile *manifest_add_file(Manifest *manifest, const char *name, const char *source)
+{
+    return add_file(manifest->other_files, name, source);
+}
+
+static void add_case_file(GPtrArray *files, const Case *item, const char *suffix, const char *source)
+{
+    g_autofree char *name = g_strconcat("cases/", item->name, suffix, NULL);
+    add_file(files, name, source)->is_case = true;
+}
+
+GPtrArray *manifest_files(const Manifest *manifest)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(file_free);
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        add_case_file(files, item, ".in", item->input);
+        add_case_file(files, item, ".out", item->output);
+    }
+    for (guint i = 0; i < manifest->other_files->len; i++) {
+        const VersionFile *file = manifest->other_files->pdata[i];
+        VersionFile *copy = add_file(files, file->name, file->source);
+        if (file->content)
+            copy->content = g_bytes_ref(file->content);
+    }
+    return files;
 }
 
 bool manifest_check_name(const char *name, GError **error)
@@ -114,8 +154,9 @@ bool manifest_check_weights(const Manifest *manifest, GError **error)
         small = mpz_sizeinbase(common, 2) <= MAX_DENOMINATOR_BITS;
     }
     mpz_clear(common);
-    return small ||
-           fail(error, ERROR_INVALID, "The weights have no common denominator of at most %d bits. Use rounder ones.",
+    if (small)
+        return true;
+    return fail(error, ERROR_INVALID, "The weights have no common denominator of at most %d bits. Use rounder ones.",
                 MAX_DENOMINATOR_BITS);
 }
 
@@ -228,6 +269,8 @@ static json_t *case_json(const Case *item)
     set_words(object, "Flags", item->flags);
     if (item->full_score != UNSTATED)
         json_object_set_new(object, "FullScore", json_plain_number(item->full_score));
+    if (item->max_score > item->full_score)
+        json_object_set_new(object, "MaxScore", json_plain_number(item->max_score));
     return object;
 }
 
@@ -259,7 +302,7 @@ static json_t *groups_json(const Manifest *manifest)
 
 static json_t *validator_json(const Manifest *manifest)
 {
-    json_t *object = json_pack("{ss ss}", "Name", VALIDATOR_NAMES[manifest->validator], "GroupScorePolicy",
+    json_t *object = json_pack("{ss ss}", "Name", validator_kind_name(manifest->validator), "GroupScorePolicy",
                                POLICY_NAMES[manifest->policy]);
     if (manifest->validator == VALIDATOR_TOKEN_NUMERIC)
         json_object_set_new(object, "Tolerance", json_plain_number(manifest->tolerance));
@@ -273,6 +316,7 @@ static json_t *validator_json(const Manifest *manifest)
         set_words(object, "Flags", manifest->flags);
         set_words(object, "Files", manifest->files);
     }
+    set_words(object, "Data", manifest->data);
     return object;
 }
 
@@ -285,5 +329,8 @@ GBytes *manifest_text(const Manifest *manifest)
         json_object_set_new(root, "VerdictRule", json_string(VERDICT_RULE_NAMES[manifest->verdict_rule]));
     if (manifest->stop != STOP_NEVER)
         json_object_set_new(root, "StopRule", json_string(STOP_NAMES[manifest->stop]));
+    set_words(root, "Languages", manifest->languages);
+    if (manifest->code_limit > 0)
+        json_object_set_new(root, "CodeLimit", json_integer(manifest->code_limit));
     return json_line(root);
 }

@@ -18,22 +18,34 @@ typedef struct {
     char *name;
     Group *group;
     mpq_t weight;
-    GStrv flags;          /* or NULL for the manifest's */
-    double full_score;    /* see Validator; or UNSTATED */
-    char *input, *output; /* its files in the package. `output` is NULL if the package has none. */
+    GStrv flags;                  /* or NULL for the manifest's */
+    double full_score, max_score; /* see PlanCase; or UNSTATED */
+    char *input, *output;         /* its files in the package. `output` is NULL if the package has none. */
 } Case;
+
+/* One file of a version, and where the package has it. */
+typedef struct {
+    char *name;      /* in the version's folder */
+    char *source;    /* in the package; NULL makes an empty file */
+    GBytes *content; /* if the reader has changed it, what to write in place of the source's; else NULL */
+    bool is_case;    /* it is normalised as the package's cases are; any other file has only its line ends mended */
+} VersionFile;
 
 typedef struct {
     GPtrArray *groups, *cases;            /* in running order; a group's cases are consecutive */
     Limits limits;                        /* here and in validator_limits, 0 is "not stated" */
     int policy, verdict_rule, stop, slow; /* GroupPolicy, VerdictRule, StopRule and a boolean; or UNSTATED */
     bool libinteractive, karel;
+    GStrv languages;        /* see Problem */
+    gint64 code_limit;      /* bytes */
+    GPtrArray *other_files; /* of VersionFile: all but the cases' and settings.json */
+    GPtrArray *warnings;    /* sentences about keys of an author's settings.json that have no effect */
 
-    int validator; /* ValidatorKind */
+    ValidatorKind validator;
     double tolerance;
     GStrv flags;
     char *language;
-    GStrv files;
+    GStrv files, data; /* see Validator */
     Limits validator_limits;
     bool validator_timed;
 } Manifest;
@@ -47,6 +59,12 @@ Group *manifest_add_group(Manifest *manifest, const char *name);
 /* Adds a case of weight 1. The name must be one that every door can carry. */
 Case *manifest_add_case(Manifest *manifest, Group *group, const char *name);
 bool manifest_check_name(const char *name, GError **error);
+
+/* Adds a file that belongs to no case. The manifest owns it. */
+VersionFile *manifest_add_file(Manifest *manifest, const char *name, const char *source);
+
+/* A new list of every VersionFile but settings.json. Weighing, hashing and staging a package all go by this list. */
+GPtrArray *manifest_files(const Manifest *manifest);
 
 /* Refuses weights whose exact sum would take time out of proportion to their text. */
 bool manifest_check_weights(const Manifest *manifest, GError **error);
@@ -79,4 +97,4 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error);
 Manifest *manifest_from_inline(const json_t *input, GError **error);
 
 /* The words for each enum in settings.json, NULL-terminated. */
-extern const char *const VALIDATOR_NAMES[], *const POLICY_NAMES[], *const VERDICT_RULE_NAMES[], *const STOP_NAMES[];
+extern const char *const POLICY_NAMES[], *const VERDICT_RULE_NAMES[], *const STOP_NAMES[];

@@ -13,6 +13,8 @@
 /* What omegaUp's runners allow a problem whose MemoryLimit is negative, for "no limit". */
 #define OMEGAUP_HARD_MEMORY (640 * MIB)
 
+#define MAX_KEY_SHOWN 60
+
 /* The first complaint is kept and reading goes on, so that no step needs to check the one before it. */
 typedef struct {
     Manifest *manifest;
@@ -20,9 +22,9 @@ typedef struct {
     Origin origin;
     double unit; /* the microseconds that a bare 1 means */
     GError *error;
-} Reader;
+} ManifestReader;
 
-G_GNUC_PRINTF(2, 3) static void complain(Reader *reader, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void complain(ManifestReader *reader, const char *format, ...)
 {
     if (reader->error)
         return;
@@ -34,7 +36,17 @@ G_GNUC_PRINTF(2, 3) static void complain(Reader *reader, const char *format, ...
     fail(&reader->error, ERROR_INVALID, "%s: %s", reader->what, shown);
 }
 
-static json_t *member(Reader *reader, const json_t *object, const char *key, json_type type)
+/* JSON_REAL stands for any number that is not negative, and JSON_TRUE for either boolean. */
+static bool has_type(const json_t *value, json_type type)
+{
+    if (type == JSON_REAL)
+        return json_is_number(value) && json_number_value(value) >= 0;
+    if (type == JSON_TRUE)
+        return json_is_boolean(value);
+    return json_typeof(value) == type;
+}
+
+static json_t *member(ManifestReader *reader, const json_t *object, const char *key, json_type type)
 {
     static const char *const TYPES[] = {[JSON_OBJECT] = "an object: {...}",
                                         [JSON_ARRAY] = "a list: [...]",
@@ -42,28 +54,27 @@ static json_t *member(Reader *reader, const json_t *object, const char *key, jso
                                         [JSON_REAL] = "a number, 0 or more",
                                         [JSON_TRUE] = "true or false"};
     json_t *value = json_member(object, key);
-    bool fits = !value || (type == JSON_REAL   ? json_is_number(value) && json_number_value(value) >= 0
-                           : type == JSON_TRUE ? json_is_boolean(value)
-                                               : json_typeof(value) == type);
-    if (!fits)
-        complain(reader, "\"%s\" must be %s.", key, TYPES[type]);
-    return fits ? value : NULL;
+    if (!value || has_type(value, type))
+        return value;
+    complain(reader, "\"%s\" must be %s.", key, TYPES[type]);
+    return NULL;
 }
 
-static const char *text_member(Reader *reader, const json_t *object, const char *key)
+static const char *text_member(ManifestReader *reader, const json_t *object, const char *key)
 {
     const char *text = json_string_value(member(reader, object, key, JSON_STRING));
     return text && *text ? text : NULL;
 }
 
-static void read_number(Reader *reader, const json_t *object, const char *key, double *number)
+static void read_number(ManifestReader *reader, const json_t *object, const char *key, double *number)
 {
     json_t *value = member(reader, object, key, JSON_REAL);
     if (value)
         *number = json_number_value(value);
 }
 
-static void read_choice(Reader *reader, const json_t *object, const char *key, const char *const *names, int *choice)
+static void read_choice(ManifestReader *reader, const json_t *object, const char *key, const char *const *names,
+                        int *choice)
 {
     const char *word = text_member(reader, object, key);
     if (!word)
@@ -77,11 +88,10 @@ static void read_choice(Reader *reader, const json_t *object, const char *key, c
     if (names == POLICY_NAMES && reader->origin == ORIGIN_VERSION)
         return; /* omegaUp takes any other word for its default */
     g_autofree char *known = g_strjoinv(", ", (GStrv)names);
-    complain(reader, "\"%s\" is an unknown %s. Use one of: %s.", word, names == VALIDATOR_NAMES ? "validator" : key,
-             known);
+    complain(reader, "\"%s\" is an unknown %s. Use one of: %s.", word, key, known);
 }
 
-static GStrv read_words(Reader *reader, const json_t *object, const char *key)
+static GStrv read_words(ManifestReader *reader, const json_t *object, const char *key)
 {
     json_t *list = member(reader, object, key, JSON_ARRAY);
     if (!list)
@@ -97,18 +107,54 @@ static GStrv read_words(Reader *reader, const json_t *object, const char *key)
     return g_strv_builder_end(words);
 }
 
-/* A mistyped key would leave its default in force, unnoticed. Keys that resemble none of ours are other tools'. */
-static void check_keys(Reader *reader, json_t *object, const char *const *known)
+static bool is_listed(const char *key, const char *const *keys)
 {
-    for (void *at = json_object_iter(object); at && reader->origin == ORIGIN_PACKAGE;
-         at = json_object_iter_next(object, at)) {
-        const char *key = json_object_iter_key(at), *nearest = text_nearest(key, known);
-        if (nearest && g_ascii_strcasecmp(key, nearest) != 0)
+    for (; keys && *keys; keys++)
+        if (g_ascii_strcasecmp(key, *keys) == 0)
+            return true;
+    return false;
+}
+
+static void warn_of_key(ManifestReader *reader, const char *key)
+{
+    g_autofree char *shown = text_visible(key, MIN(strlen(key), MAX_KEY_SHOWN));
+    g_ptr_array_add(reader->manifest->warnings,
+                    g_strdup_printf("%s: gradefs does not know the key \"%s\", so it has no effect. Remove it, or "
+                                    "check that no mark depends on it.",
+                                    reader->what, shown));
+}
+
+/* A key that resembles one of `known` is a slip, which would leave the default in force. `others` are read too, or
+ * change no mark, but are too short or too alike to guess at. Any other key gets a warning. */
+static void check_keys(ManifestReader *reader, json_t *object, const char *const *known, const char *const *others)
+{
+    if (reader->origin != ORIGIN_PACKAGE)
+        return;
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        if (is_listed(key, known) || is_listed(key, others))
+            continue;
+        const char *nearest = text_nearest(key, known);
+        if (nearest)
             complain(reader, "there is no key \"%s\". Did you mean \"%s\"?", key, nearest);
+        else
+            warn_of_key(reader, key);
     }
 }
 
-static gint64 read_duration(Reader *reader, const json_t *limits, const char *key)
+/* For keys that are ours, but mean nothing with this kind of validator. */
+static void warn_if_idle(ManifestReader *reader, const json_t *object, const char *key, bool is_used)
+{
+    if (is_used || reader->origin != ORIGIN_PACKAGE || !json_member(object, key))
+        return;
+    g_ptr_array_add(reader->manifest->warnings,
+                    g_strdup_printf("%s: \"%s\" has no effect with the validator \"%s\". Remove it, or choose another "
+                                    "validator.",
+                                    reader->what, key, validator_kind_name(reader->manifest->validator)));
+}
+
+static gint64 read_duration(ManifestReader *reader, const json_t *limits, const char *key)
 {
     json_t *value = json_member(limits, key);
     gint64 parsed = 0;
@@ -119,7 +165,7 @@ static gint64 read_duration(Reader *reader, const json_t *limits, const char *ke
     return llround(fmin((double)parsed, LONGEST));
 }
 
-static gint64 read_size(Reader *reader, const json_t *limits, const char *key)
+static gint64 read_size(ManifestReader *reader, const json_t *limits, const char *key)
 {
     json_t *value = json_member(limits, key);
     gint64 parsed = 0;
@@ -133,10 +179,10 @@ static gint64 read_size(Reader *reader, const json_t *limits, const char *key)
 static const char *const LIMIT_KEYS[] = {
     "TimeLimit", "ExtraWallTime", "OverallWallTimeLimit", "MemoryLimit", "OutputLimit", "InputLimit", NULL};
 
-static Limits read_limits(Reader *reader, const json_t *parent)
+static Limits read_limits(ManifestReader *reader, const json_t *parent)
 {
     json_t *object = member(reader, parent, "Limits", JSON_OBJECT);
-    check_keys(reader, object, LIMIT_KEYS);
+    check_keys(reader, object, LIMIT_KEYS, NULL);
     Limits limits = {0};
     limits.time = read_duration(reader, object, "TimeLimit");
     limits.extra_wall_time = read_duration(reader, object, "ExtraWallTime");
@@ -149,7 +195,7 @@ static Limits read_limits(Reader *reader, const json_t *parent)
 }
 
 /* Limits that no program could meet come from a number in the wrong unit. */
-static void check_units(Reader *reader, const json_t *root)
+static void check_units(ManifestReader *reader, const json_t *root)
 {
     const Limits *limits = &reader->manifest->limits;
     json_t *time = json_member(json_member(root, "Limits"), "TimeLimit");
@@ -172,29 +218,47 @@ static bool stays_inside(const char *path)
     return *path && *path != '/' && !g_strv_contains((const char *const *)parts, "..");
 }
 
-static void read_program(Reader *reader, const json_t *object)
+static GStrv read_paths(ManifestReader *reader, const json_t *object, const char *key)
+{
+    GStrv paths = read_words(reader, object, key);
+    for (GStrv path = paths; path && *path; path++)
+        if (!stays_inside(*path))
+            complain(reader, "the validator's file \"%s\" is outside the package. Move it inside.", *path);
+    return paths;
+}
+
+static void read_kind(ManifestReader *reader, const json_t *object)
+{
+    const char *name = text_member(reader, object, "Name");
+    if (!name || validator_kind_parse(name, &reader->manifest->validator))
+        return;
+    g_autofree char *known = validator_kind_list();
+    complain(reader, "\"%s\" is an unknown validator. Use one of: %s.", name, known);
+}
+
+static void read_program(ManifestReader *reader, const json_t *object)
 {
     Manifest *manifest = reader->manifest;
     manifest->language = g_strdup(text_member(reader, object, "Lang"));
-    manifest->files = read_words(reader, object, "Files");
+    manifest->files = read_paths(reader, object, "Files");
+    manifest->data = read_paths(reader, object, "Data");
     manifest->validator_limits = read_limits(reader, object);
     manifest->validator_timed = json_is_true(member(reader, object, "CountsWallTime", JSON_TRUE));
     if (manifest->language && strchr(manifest->language, '/'))
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
-    for (GStrv file = manifest->files; file && *file; file++)
-        if (!stays_inside(*file))
-            complain(reader, "the validator's file \"%s\" is outside the package. Move it inside.", *file);
 }
 
-static void read_validator(Reader *reader, const json_t *root)
+static void read_validator(ManifestReader *reader, const json_t *root)
 {
     static const char *const KEYS[] = {"Name",        "Tolerance", "GroupScorePolicy", "group_score_policy",
                                        "VerdictRule", "Lang",      "Limits",           "Flags",
                                        "Files",       NULL};
+    static const char *const OTHERS[] = {"Data", "CountsWallTime", "custom_validator", NULL};
     Manifest *manifest = reader->manifest;
     json_t *object = member(reader, root, "Validator", JSON_OBJECT);
-    check_keys(reader, object, KEYS);
-    read_choice(reader, object, "Name", VALIDATOR_NAMES, &manifest->validator);
+    check_keys(reader, object, KEYS, OTHERS);
+    read_kind(reader, object);
+    warn_if_idle(reader, object, "Flags", validator_is_icpc(manifest->validator));
     read_number(reader, object, "Tolerance", &manifest->tolerance);
     read_choice(reader, object, "group_score_policy", POLICY_NAMES, &manifest->policy);
     read_choice(reader, object, "GroupScorePolicy", POLICY_NAMES, &manifest->policy);
@@ -204,8 +268,11 @@ static void read_validator(Reader *reader, const json_t *root)
         read_program(reader, object);
 }
 
-static void read_case(Reader *reader, Group *group, const json_t *object, GHashTable *seen)
+static void read_case(ManifestReader *reader, Group *group, json_t *object, GHashTable *seen)
 {
+    static const char *const KEYS[] = {"Weight", "ExactWeight", "FullScore", NULL};
+    static const char *const OTHERS[] = {"Name", "Flags", "MaxScore", NULL};
+    check_keys(reader, object, KEYS, OTHERS);
     const char *name = text_member(reader, object, "Name");
     if (!name || strchr(name, '/') || !g_hash_table_add(seen, (char *)name)) {
         complain(reader, "each case needs a \"Name\" of its own, with no slash, unlike \"%s\".", name ? name : "");
@@ -220,14 +287,19 @@ static void read_case(Reader *reader, Group *group, const json_t *object, GHashT
         complain(reader, "\"ExactWeight\" of case \"%s\" must be a fraction such as \"50/3\".", name);
     item->flags = read_words(reader, object, "Flags");
     read_number(reader, object, "FullScore", &item->full_score);
+    read_number(reader, object, "MaxScore", &item->max_score);
+    warn_if_idle(reader, object, "Flags", validator_is_icpc(reader->manifest->validator));
 }
 
-static void read_groups(Reader *reader, const json_t *root)
+static void read_groups(ManifestReader *reader, const json_t *root)
 {
+    static const char *const KEYS[] = {"Policy", "KeepGoing", NULL};
+    static const char *const OTHERS[] = {"Name", "Cases", NULL};
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *groups = member(reader, root, "Cases", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(groups); i++) {
         json_t *object = json_array_get(groups, i), *cases = member(reader, object, "Cases", JSON_ARRAY);
+        check_keys(reader, object, KEYS, OTHERS);
         if (json_array_size(cases) == 0)
             continue;
         const char *name = text_member(reader, object, "Name");
@@ -245,15 +317,34 @@ static bool is_authors_dialect(const json_t *root)
            (json_object_get(root, "limits") || json_object_get(root, "validator"));
 }
 
-static void read_misc(Reader *reader, const json_t *misc)
+static void read_misc(ManifestReader *reader, json_t *misc)
 {
+    static const char *const KEYS[] = {"group_score_policy", "languages", NULL};
+    static const char *const HARMLESS[] = {
+        "alias",         "visibility", "email_clarifications", "tags", "admins", "admin-groups",
+        "problem_level", "show_diff",  "allow_user_add_tags",  NULL};
     static const char *const KAREL[] = {"karel", "kj,kp", "kp,kj", "kj", "kp", NULL};
-    const char *languages = json_string_value(json_member(misc, "languages"));
-    reader->manifest->karel = languages && g_strv_contains(KAREL, languages);
+    check_keys(reader, misc, KEYS, HARMLESS);
     read_choice(reader, misc, "group_score_policy", POLICY_NAMES, &reader->manifest->policy);
+    const char *languages = json_string_value(json_member(misc, "languages"));
+    if (!languages || g_str_equal(languages, "all") || reader->origin != ORIGIN_PACKAGE)
+        return;
+    reader->manifest->karel = g_strv_contains(KAREL, languages);
+    g_ptr_array_add(reader->manifest->warnings,
+                    g_strdup("settings.json: \"languages\" under \"misc\" is for omegaUp's site, and gradefs accepts "
+                             "every language. To accept only some, list them at the top: \"Languages\": [\"cpp\"]."));
 }
 
-static Manifest *finish(Reader *reader, GError **error)
+static void read_submission_limits(ManifestReader *reader, const json_t *root)
+{
+    Manifest *manifest = reader->manifest;
+    manifest->code_limit = read_size(reader, root, "CodeLimit");
+    manifest->languages = read_words(reader, root, "Languages");
+    if (manifest->languages && !manifest->languages[0])
+        complain(reader, "\"Languages\" is empty, so nothing could be submitted. Remove it, or list some.");
+}
+
+static Manifest *finish(ManifestReader *reader, GError **error)
 {
     if (!reader->error)
         return reader->manifest;
@@ -264,20 +355,23 @@ static Manifest *finish(Reader *reader, GError **error)
 
 Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 {
-    static const char *const KEYS[] = {"Limits", "Validator", "VerdictRule", "StopRule", "title", NULL};
+    static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule", "StopRule",
+                                       "Languages", "CodeLimit", NULL};
+    static const char *const OTHERS[] = {"Cases", "Slow", "Interactive", "misc", "title", "source", "$schema", NULL};
     g_autoptr(json_t) root = json_parse_bytes(text, "settings.json", error);
     if (!root)
         return NULL;
     Manifest *manifest = manifest_new();
     bool authors = origin == ORIGIN_PACKAGE && is_authors_dialect(root);
-    Reader reader = {manifest, "settings.json", origin, authors ? 1000 : G_USEC_PER_SEC};
-    check_keys(&reader, root, KEYS);
+    ManifestReader reader = {manifest, "settings.json", origin, authors ? 1000 : G_USEC_PER_SEC};
+    check_keys(&reader, root, KEYS, OTHERS);
     manifest->limits = read_limits(&reader, root);
     if (origin == ORIGIN_PACKAGE)
         check_units(&reader, root);
     read_misc(&reader, json_member(root, "misc"));
     read_validator(&reader, root);
     read_groups(&reader, root);
+    read_submission_limits(&reader, root);
     read_choice(&reader, root, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);
     read_choice(&reader, root, "StopRule", STOP_NAMES, &manifest->stop);
     json_t *slow = member(&reader, root, "Slow", JSON_TRUE);
@@ -289,7 +383,7 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 Manifest *manifest_from_inline(const json_t *input, GError **error)
 {
     Manifest *manifest = manifest_new();
-    Reader reader = {manifest, "input", ORIGIN_PACKAGE, G_USEC_PER_SEC};
+    ManifestReader reader = {manifest, "input", ORIGIN_PACKAGE, G_USEC_PER_SEC};
     manifest->validator = VALIDATOR_TOKEN_CASELESS;
     manifest->limits = read_limits(&reader, input);
     read_validator(&reader, input);
@@ -306,6 +400,8 @@ Manifest *manifest_from_inline(const json_t *input, GError **error)
     } else if (validator_is_icpc(manifest->validator)) {
         complain(&reader, "an inline problem cannot use the ICPC validators. Use one of omegaUp's.");
     }
+    if (manifest->data)
+        complain(&reader, "an inline validator is one source. Leave out \"Data\".");
     if (json_member(input, "interactive"))
         complain(&reader, "libinteractive problems are not supported. Leave out \"interactive\".");
     return finish(&reader, error);

@@ -1,4 +1,5 @@
 sources += files(
+  'constants.c',
   'inline.c',
   'manifest.c',
   'manifest_read.c',
@@ -11,6 +12,7 @@ sources += files(
   'stage.c',
   'strays.c',
   'unpack.c',
+  'validator.c',
   'zip.c',
 )
 subdir('formats')

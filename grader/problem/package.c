@@ -74,15 +74,12 @@ static bool weigh(const Package *package, const char *name, gint64 *total, GErro
 static bool check_files(const Package *package, GError **error)
 {
     gint64 total = 0;
-    for (guint i = 0; i < package->manifest->cases->len; i++) {
-        const Case *item = package->manifest->cases->pdata[i];
-        if (!weigh(package, item->input, &total, error) ||
-            (item->output && !weigh(package, item->output, &total, error)))
+    g_autoptr(GPtrArray) files = manifest_files(package->manifest);
+    for (guint i = 0; i < files->len; i++) {
+        const VersionFile *file = files->pdata[i];
+        if (file->source && !weigh(package, file->source, &total, error))
             return false;
     }
-    for (guint i = 0; i < package->validator_files->len; i++)
-        if (!weigh(package, package->validator_files->pdata[i], &total, error))
-            return false;
     return true;
 }
 
@@ -92,13 +89,14 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
     g_autoptr(Package) package = g_new0(Package, 1);
     package->settings = settings;
     package->extensions = g_hash_table_ref(extensions);
-    package->validator_files = g_ptr_array_new_with_free_func(g_free);
     package->used = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     package->warnings = g_ptr_array_new_with_free_func(g_free);
     if (!locate(package, path, store, error) || !find_root(package, error))
         return NULL;
     if (!package->format->read(package, error) || !check_files(package, error))
         return NULL;
+    for (guint i = 0; i < package->manifest->warnings->len; i++)
+        package_warn(package, "%s", (char *)package->manifest->warnings->pdata[i]);
     if (!strays_check(package, error))
         return NULL;
     manifest_complete(package->manifest, settings->scoring);
@@ -110,7 +108,7 @@ void package_free(Package *package)
     g_hash_table_unref(package->extensions);
     g_clear_pointer(&package->unpacked, stage_free);
     g_clear_pointer(&package->manifest, manifest_free);
-    g_ptr_array_unref(package->validator_files);
+    json_decref(package->constants);
     g_hash_table_unref(package->used);
     g_ptr_array_unref(package->warnings);
     g_free(package->root);
@@ -118,28 +116,27 @@ void package_free(Package *package)
     g_free(package);
 }
 
-static bool copy(const Package *package, const char *from, Normalisation how, const Stage *stage, const char *to,
-                 GError **error)
+static GBytes *content_of(const Package *package, const VersionFile *file, GError **error)
 {
-    GBytes *raw = from ? package_read(package, from, package->settings->max_package, error) : g_bytes_new(NULL, 0);
-    g_autoptr(GBytes) content = raw ? normalise(raw, how) : NULL;
-    return content && stage_write(stage, to, content, error);
+    if (file->content)
+        return g_bytes_ref(file->content);
+    if (!file->source)
+        return g_bytes_new(NULL, 0);
+    return package_read(package, file->source, package->settings->max_package, error);
 }
 
 bool package_stage(const Package *package, const Stage *stage, GError **error)
 {
-    const Manifest *manifest = package->manifest;
-    for (guint i = 0; i < manifest->cases->len; i++) {
-        const Case *item = manifest->cases->pdata[i];
-        g_autofree char *input = g_strconcat("cases/", item->name, ".in", NULL);
-        g_autofree char *output = g_strconcat("cases/", item->name, ".out", NULL);
-        if (!copy(package, item->input, package->normalisation, stage, input, error) ||
-            !copy(package, item->output, package->normalisation, stage, output, error))
+    g_autoptr(GPtrArray) files = manifest_files(package->manifest);
+    for (guint i = 0; i < files->len; i++) {
+        const VersionFile *file = files->pdata[i];
+        GBytes *raw = content_of(package, file, error);
+        if (!raw)
+            return false;
+        g_autoptr(GBytes) content = normalise(raw, file->is_case ? package->normalisation : NORMALISE_LINE_ENDS);
+        if (!stage_write(stage, file->name, content, error))
             return false;
     }
-    for (guint i = 0; i < package->validator_files->len; i++)
-        if (!copy(package, package->validator_files->pdata[i], NORMALISE_LINE_ENDS, stage, manifest->files[i], error))
-            return false;
     return package_stage_settings(package, stage, error);
 }
 

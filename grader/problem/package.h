@@ -40,7 +40,7 @@ struct Package {
 
     Manifest *manifest;
     Normalisation normalisation; /* of its cases */
-    GPtrArray *validator_files;  /* where the package has the manifest's `files` */
+    json_t *constants;           /* an ICPC package's, from NAME or NAME.VARIANT to its text; or NULL */
     GPtrArray *references;       /* solutions/solution.*; or NULL in an ICPC package */
     const char *reference;       /* the one of them to use, or NULL */
 
@@ -67,6 +67,9 @@ GBytes *package_read(const Package *package, const char *name, gint64 limit, GEr
 
 /* A settings file, as UTF-8 with LF. */
 GBytes *package_read_text(const Package *package, const char *name, gint64 limit, GError **error);
+
+/* A solution or a validator's file, with any {{constants}} replaced. */
+GBytes *package_read_program(const Package *package, const char *name, GError **error);
 
 /* A NULL name reads an empty file. */
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error);

@@ -3,6 +3,7 @@
 
 #include "grader/base/error.h"
 #include "grader/base/text.h"
+#include "grader/problem/constants.h"
 #include "grader/problem/package.h"
 #include "grader/problem/unpack.h"
 
@@ -38,6 +39,14 @@ GBytes *package_read_text(const Package *package, const char *name, gint64 limit
 {
     GBytes *raw = package_read(package, name, limit, error);
     return raw ? normalise(raw, NORMALISE_LINE_ENDS) : NULL;
+}
+
+GBytes *package_read_program(const Package *package, const char *name, GError **error)
+{
+    GBytes *raw = package_read(package, name, MAX_PROGRAM_FILE, error);
+    if (!raw)
+        return NULL;
+    return constants_replace(package->constants, raw, name, MAX_PROGRAM_FILE, error);
 }
 
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error)

@@ -6,35 +6,26 @@
 #include "grader/base/units.h"
 #include "grader/problem/manifest.h"
 
-const char *validator_kind_name(ValidatorKind kind)
-{
-    return VALIDATOR_NAMES[kind];
-}
+#define SUBMISSION_LIMITS "submission-limits"
+#define VALIDATOR_DATA "validator-data"
+#define SHARED_POINTS "shared-points"
 
-bool validator_kind_parse(const char *name, ValidatorKind *kind)
-{
-    for (int i = 0; VALIDATOR_NAMES[i]; i++) {
-        if (g_ascii_strcasecmp(name, VALIDATOR_NAMES[i]) == 0) {
-            *kind = i;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool validator_is_program(ValidatorKind kind)
-{
-    return kind == VALIDATOR_CUSTOM || kind == VALIDATOR_ICPC_CUSTOM || kind == VALIDATOR_ICPC_INTERACTIVE;
-}
-
-bool validator_is_icpc(ValidatorKind kind)
-{
-    return kind == VALIDATOR_ICPC || kind == VALIDATOR_ICPC_CUSTOM || kind == VALIDATOR_ICPC_INTERACTIVE;
-}
+const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, NULL};
 
 bool problem_is_version(const char *text)
 {
     return strspn(text, "0123456789abcdef") == 40 && text[40] == '\0';
+}
+
+static void fill_case(PlanCase *planned, const Case *item, const Manifest *manifest)
+{
+    planned->name = g_strdup(item->name);
+    mpq_init(planned->weight);
+    mpq_set(planned->weight, item->weight);
+    planned->full_score = item->full_score;
+    planned->max_score = MAX(item->full_score, item->max_score);
+    if (validator_is_icpc(manifest->validator))
+        planned->flags = g_strdupv(item->flags ?: manifest->flags);
 }
 
 static Plan make_plan(const Manifest *manifest)
@@ -55,27 +46,11 @@ static Plan make_plan(const Manifest *manifest)
                             .keep_going = group->keep_going,
                             .first = i};
         }
-        plan.cases[i] = (PlanCase){.name = g_strdup(item->name), .group = plan.group_count - 1};
-        mpq_init(plan.cases[i].weight);
-        mpq_set(plan.cases[i].weight, item->weight);
+        fill_case(&plan.cases[i], item, manifest);
+        plan.cases[i].group = plan.group_count - 1;
         plan.groups[plan.group_count - 1].count++;
     }
     return plan;
-}
-
-static void add_case_arguments(Validator *validator, const Manifest *manifest)
-{
-    validator->flags = g_new0(GStrv, manifest->cases->len);
-    for (guint i = 0; i < manifest->cases->len; i++) {
-        const Case *item = manifest->cases->pdata[i];
-        GStrv flags = item->flags ? item->flags : manifest->flags;
-        validator->flags[i] = flags ? g_strdupv(flags) : g_new0(char *, 1);
-        if (item->full_score == UNSTATED)
-            continue;
-        if (!validator->full_scores)
-            validator->full_scores = g_new0(double, manifest->cases->len);
-        validator->full_scores[i] = item->full_score;
-    }
 }
 
 static Validator make_validator(const Manifest *manifest)
@@ -83,6 +58,7 @@ static Validator make_validator(const Manifest *manifest)
     Validator validator = {.kind = manifest->validator,
                            .tolerance = manifest->tolerance,
                            .language = g_strdup(manifest->language),
+                           .data = g_strdupv(manifest->data),
                            .limits = manifest_validator_limits(manifest),
                            .timed = manifest->validator_timed};
     if (validator.kind == VALIDATOR_CUSTOM) {
@@ -90,37 +66,79 @@ static Validator make_validator(const Manifest *manifest)
         validator.files[0] = g_strconcat("validator.", manifest->language, NULL);
     } else if (validator_is_icpc(validator.kind)) {
         validator.files = g_strdupv(manifest->files);
-        add_case_arguments(&validator, manifest);
     }
     return validator;
+}
+
+static bool limits_submissions(const Problem *problem)
+{
+    return problem->languages || problem->code_limit > 0;
+}
+
+static bool shares_points(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->case_count; i++)
+        if (plan->cases[i].max_score > plan->cases[i].full_score)
+            return true;
+    return false;
+}
+
+/* Whether it uses anything that omegaUp's runners do not know. */
+static bool has_additions(const Problem *problem, const Manifest *manifest)
+{
+    const Plan *plan = &problem->plan;
+    if (validator_is_icpc(problem->validator.kind) || problem->validator.data || limits_submissions(problem))
+        return true;
+    if (plan->verdict_rule != VERDICT_RULE_OMEGAUP || plan->stop != STOP_NEVER)
+        return true;
+    for (size_t i = 0; i < plan->group_count; i++)
+        if ((int)plan->groups[i].policy != manifest->policy)
+            return true;
+    return manifest->policy == POLICY_SUM || manifest->policy == POLICY_EACH;
+}
+
+static GStrv find_needs(const Problem *problem, const Manifest *manifest)
+{
+    g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
+    if (manifest->libinteractive)
+        g_strv_builder_add(needs, "libinteractive");
+    else if (has_additions(problem, manifest))
+        g_strv_builder_add(needs, "gradefs");
+    if (limits_submissions(problem))
+        g_strv_builder_add(needs, SUBMISSION_LIMITS);
+    if (problem->validator.data)
+        g_strv_builder_add(needs, VALIDATOR_DATA);
+    if (shares_points(&problem->plan))
+        g_strv_builder_add(needs, SHARED_POINTS);
+    return g_strv_builder_end(needs);
 }
 
 static Audience find_audience(const Problem *problem, const Manifest *manifest)
 {
     if (manifest->libinteractive)
         return AUDIENCE_OMEGAUP;
-    const Plan *plan = &problem->plan;
-    bool additions = validator_is_icpc(problem->validator.kind) || plan->verdict_rule != VERDICT_RULE_OMEGAUP ||
-                     plan->stop != STOP_NEVER || manifest->policy == POLICY_SUM || manifest->policy == POLICY_EACH;
-    for (size_t i = 0; i < plan->group_count; i++)
-        additions |= (int)plan->groups[i].policy != manifest->policy;
-    return additions ? AUDIENCE_GRADEFS : AUDIENCE_ANY;
+    return has_additions(problem, manifest) ? AUDIENCE_GRADEFS : AUDIENCE_ANY;
 }
 
 static bool check_program(const Manifest *manifest, GError **error)
 {
+    if (!validator_is_program(manifest->validator))
+        return true;
     bool has_files = manifest->validator == VALIDATOR_CUSTOM || (manifest->files && manifest->files[0]);
-    return !validator_is_program(manifest->validator) || (manifest->language && has_files) ||
-           fail(error, ERROR_INVALID,
+    if (manifest->language && has_files)
+        return true;
+    return fail(error, ERROR_INVALID,
                 "settings.json: the validator is \"%s\", but its \"Lang\" or \"Files\" is missing.",
-                VALIDATOR_NAMES[manifest->validator]);
+                validator_kind_name(manifest->validator));
 }
 
 Problem *problem_open_as(const char *folder, const char *version, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, "settings.json", NULL);
     g_autoptr(GBytes) text = file_read(path, 256 * MIB, error);
-    g_autoptr(Manifest) manifest = text ? manifest_parse(text, ORIGIN_VERSION, error) : NULL;
+    if (!text)
+        return NULL;
+    g_autoptr(Manifest) manifest = manifest_parse(text, ORIGIN_VERSION, error);
     if (!manifest || !check_program(manifest, error) || !manifest_check_weights(manifest, error))
         return NULL;
     manifest_complete(manifest, SCORING_OMEGAUP);
@@ -131,8 +149,11 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->plan = make_plan(manifest);
     problem->limits = manifest->limits;
     problem->validator = make_validator(manifest);
+    problem->languages = g_strdupv(manifest->languages);
+    problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
     problem->audience = find_audience(problem, manifest);
+    problem->needs = find_needs(problem, manifest);
     return problem;
 }
 
@@ -153,23 +174,45 @@ static void problem_clear(void *data)
     for (size_t i = 0; i < problem->plan.case_count; i++) {
         g_free(problem->plan.cases[i].name);
         mpq_clear(problem->plan.cases[i].weight);
-        if (problem->validator.flags)
-            g_strfreev(problem->validator.flags[i]);
+        g_strfreev(problem->plan.cases[i].flags);
     }
     for (size_t i = 0; i < problem->plan.group_count; i++)
         g_free(problem->plan.groups[i].name);
     g_free(problem->plan.cases);
     g_free(problem->plan.groups);
-    g_free(problem->validator.flags);
-    g_free(problem->validator.full_scores);
     g_free(problem->validator.language);
     g_strfreev(problem->validator.files);
+    g_strfreev(problem->validator.data);
+    g_strfreev(problem->languages);
+    g_strfreev(problem->needs);
     g_free(problem->folder);
 }
 
 void problem_unref(Problem *problem)
 {
     g_atomic_rc_box_release_full(problem, problem_clear);
+}
+
+static bool accepts_language(const Problem *problem, const char *language, const char *extension)
+{
+    const char *const *accepted = (const char *const *)problem->languages;
+    if (!accepted || g_strv_contains(accepted, language))
+        return true;
+    /* Python 2 shares its extension with Python 3, but is another language. */
+    return g_strv_contains(accepted, extension) && !g_str_equal(language, "py2");
+}
+
+char *problem_objection(const Problem *problem, const char *language, const char *extension, gint64 size)
+{
+    if (!accepts_language(problem, language, extension)) {
+        g_autofree char *accepted = g_strjoinv(", ", problem->languages);
+        return g_strdup_printf("The problem does not accept the language %s. Use one of: %s.", language, accepted);
+    }
+    if (problem->code_limit > 0 && size > problem->code_limit)
+        return g_strdup_printf("The source has %" G_GINT64_FORMAT
+                               " bytes, and the problem accepts at most %" G_GINT64_FORMAT ". Shorten it.",
+                               size, problem->code_limit);
+    return NULL;
 }
 
 char *problem_case_path(const Problem *problem, size_t index, const char *suffix)

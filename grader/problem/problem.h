@@ -5,6 +5,7 @@
  * It is reference-counted and may be shared between threads. */
 #pragma once
 
+#include "grader/problem/validator.h"
 #include "grader/score/plan.h"
 
 typedef struct {
@@ -12,26 +13,14 @@ typedef struct {
     gint64 memory, output;                           /* bytes */
 } Limits;
 
-typedef enum {
-    VALIDATOR_TOKEN,
-    VALIDATOR_TOKEN_CASELESS,
-    VALIDATOR_TOKEN_NUMERIC,
-    VALIDATOR_LITERAL,
-    VALIDATOR_CUSTOM,           /* omegaUp's calling convention */
-    VALIDATOR_ICPC,             /* the ICPC default validator, with `flags` */
-    VALIDATOR_ICPC_CUSTOM,      /* ICPC's calling convention: exit 42 or 43 */
-    VALIDATOR_ICPC_INTERACTIVE, /* the same, joined to the submission by pipes */
-} ValidatorKind;
-
 typedef struct {
     ValidatorKind kind;
-    double tolerance;    /* token-numeric */
-    GStrv *flags;        /* the ICPC kinds: each case's arguments, by index in the plan; else NULL */
-    double *full_scores; /* an ICPC program that gives scores: by index, the score.txt that is full marks; else NULL */
-    char *language;      /* a program's language id */
-    GStrv files;         /* a program's sources and headers, relative to the folder; the main one first */
-    Limits limits;       /* a program's */
-    bool timed;          /* a program's wall time counts against the problem's overall limit */
+    double tolerance; /* token-numeric */
+    char *language;   /* a program's language id */
+    GStrv files;      /* a program's sources and headers, relative to the folder; the main one first */
+    GStrv data;       /* its other files, which it finds beside itself and in its working folder; or NULL */
+    Limits limits;    /* a program's */
+    bool timed;       /* a program's wall time counts against the problem's overall limit */
 } Validator;
 
 /* Which runners would judge it correctly. */
@@ -47,7 +36,10 @@ typedef struct {
     Plan plan;
     Limits limits;
     Validator validator;
+    GStrv languages;   /* the ids and extensions of those that it accepts; NULL for all */
+    gint64 code_limit; /* bytes of source; 0 for none */
     bool slow;
+    GStrv needs; /* of a runner: "libinteractive", "gradefs" (more than omegaUp's runners do), any PROBLEM_FEATURES */
     Audience audience;
 } Problem;
 
@@ -62,13 +54,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
 /* The path of a case's file; `suffix` is ".in" or ".out". */
 char *problem_case_path(const Problem *problem, size_t index, const char *suffix);
 
-/* By the names in settings.json: "token", "token-caseless", ..., "icpc". */
-const char *validator_kind_name(ValidatorKind kind);
-bool validator_kind_parse(const char *name, ValidatorKind *kind);
+/* Why the problem does not accept a source of this size, in the language with this id and extension; or NULL. */
+char *problem_objection(const Problem *problem, const char *language, const char *extension, gint64 size);
 
-/* Whether the validator is a program of the package's; and whether it is one of the ICPC kinds. */
-bool validator_is_program(ValidatorKind kind);
-bool validator_is_icpc(ValidatorKind kind);
+/* Words for what a version may use that runners of the first release would misjudge. NULL-terminated. */
+extern const char *const PROBLEM_FEATURES[];
 
 /* Whether the text is 40 lower-case hex digits. */
 bool problem_is_version(const char *text);

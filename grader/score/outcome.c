@@ -35,12 +35,12 @@ char *mismatch_text(const Mismatch *mismatch)
 void case_outcome_init(CaseOutcome *outcome)
 {
     *outcome = (CaseOutcome){.verdict = VERDICT_JE};
-    mpq_init(outcome->score);
+    mpq_inits(outcome->score, outcome->surplus, NULL);
 }
 
 void case_outcome_clear(CaseOutcome *outcome)
 {
-    mpq_clear(outcome->score);
+    mpq_clears(outcome->score, outcome->surplus, NULL);
     mismatch_clear(&outcome->mismatch);
     g_free(outcome->message);
     g_free(outcome->errors);
@@ -49,7 +49,10 @@ void case_outcome_clear(CaseOutcome *outcome)
 void case_outcome_score(CaseOutcome *outcome, const mpq_t score)
 {
     mpq_set(outcome->score, score);
-    outcome->verdict = verdict_of_score(score);
+    if (mpq_cmp_ui(score, 1, 1) > 0)
+        mpq_set_ui(outcome->score, 1, 1);
+    mpq_sub(outcome->surplus, score, outcome->score);
+    outcome->verdict = verdict_of_score(outcome->score);
 }
 
 bool case_outcome_failed(const CaseOutcome *outcome)
@@ -112,9 +115,12 @@ json_t *case_outcome_json(const CaseOutcome *outcome, const char *name, const mp
 {
     g_auto(Fraction) earned;
     mpq_init(earned);
-    mpq_mul(earned, outcome->score, points);
+    mpq_add(earned, outcome->score, outcome->surplus);
+    mpq_mul(earned, earned, points);
     json_t *object = json_pack("{ss so}", "verdict", verdict_name(outcome->verdict), "name", json_text(name, -1));
     schema_set_score(object, outcome->score);
+    if (mpq_sgn(outcome->surplus) > 0)
+        json_object_set_new(object, "surplus", fraction_exact_json(outcome->surplus));
     json_object_set_new(object, "contest_score", fraction_json(earned));
     json_object_set_new(object, "max_score", fraction_json(points));
     json_object_set_new(object, "meta", meta_json(&outcome->meta));
@@ -167,6 +173,8 @@ void case_outcome_from_json(CaseOutcome *outcome, const json_t *part)
     const json_t *validator = json_object_get(json_object_get(part, "individual_meta"), "validator");
     outcome->verdict = schema_verdict(part);
     schema_score(part, outcome->score);
+    if (!fraction_from_json(outcome->surplus, json_object_get(part, "surplus")) || mpq_sgn(outcome->surplus) < 0)
+        mpq_set_ui(outcome->surplus, 0, 1);
     outcome->skipped = json_is_true(json_object_get(part, "skipped"));
     outcome->meta = meta_from_json(json_object_get(part, "meta"));
     outcome->has_validator_meta = validator != NULL;

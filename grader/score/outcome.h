@@ -8,6 +8,9 @@
 #define ICPC_ACCEPTED 42
 #define ICPC_REJECTED 43
 
+/* A validator's score may pass its limit by this part of it, as when it prints 100/6 with two places. */
+#define SCORE_ROUNDING 1e-3
+
 /* How one process ended: a meta object of details.json. */
 typedef struct {
     Verdict verdict;       /* the sandbox's, so OK for a program that ran cleanly */
@@ -37,7 +40,8 @@ Mismatch mismatch_from_json(const json_t *object);
 typedef struct {
     Verdict verdict; /* never OK or CE. WA, PA and AC go with a score of 0, between, and 1; the others with 0. */
     mpq_t score;
-    bool skipped; /* it did not run, as when an overall limit was already passed */
+    mpq_t surplus; /* what it scored beyond 1, where cases share their points; see PlanCase */
+    bool skipped;  /* it did not run, as when an overall limit was already passed */
     Meta meta;
     bool has_validator_meta;
     Meta validator_meta;
@@ -51,7 +55,7 @@ void case_outcome_init(CaseOutcome *outcome);
 void case_outcome_clear(CaseOutcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseOutcome, case_outcome_clear)
 
-/* Sets the score to a validator's, from 0 to 1, and the verdict to WA, PA or AC. */
+/* Sets the score to a validator's, and the verdict to WA, PA or AC. Any more than 1 becomes the surplus. */
 void case_outcome_score(CaseOutcome *outcome, const mpq_t score);
 
 /* Whether it is worse than PA. An output that an ICPC validator accepts with no points is WA, but no failure. */

@@ -26,6 +26,11 @@ typedef struct {
     char *name;
     mpq_t weight;
     size_t group; /* index in groups */
+    GStrv flags;  /* an ICPC validator's arguments; else NULL */
+
+    /* Where an ICPC validator gives points: those that earn the case's weight, and the most that it may give. More
+     * than the first makes up for other cases. Both are negative where it gives none. */
+    double full_score, max_score;
 } PlanCase;
 
 typedef struct {

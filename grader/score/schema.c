@@ -56,6 +56,7 @@ static const Member CASE[] = {
     {"name", KIND_TEXT, REQUIRED},
     {"score", KIND_SCORE, ALWAYS},
     {"score_exact", KIND_EXACT_SCORE},
+    {"surplus", KIND_TEXT},
     {"contest_score", KIND_POINTS, ALWAYS},
     {"max_score", KIND_POINTS, ALWAYS},
     {"meta", KIND_OBJECT, ALWAYS, META},

@@ -21,6 +21,7 @@ typedef struct {
     double time, wall_time; /* microseconds */
     gint64 memory;
     const char *judge_error;
+    bool has_surplus, has_failure; /* in any case */
 } Totals;
 
 Tally *tally_new(const Plan *plan, const mpq_t max_score, ScoreMode mode)
@@ -148,9 +149,9 @@ static void apply_policy(GroupPolicy policy, Verdict worst, const mpq_t lowest, 
 
 static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *totals)
 {
-    g_auto(Fraction) share, shares, lowest, score, points;
-    mpq_inits(share, shares, lowest, score, points, NULL);
-    mpq_set_ui(lowest, 1, 1);
+    g_auto(Fraction) share, shares, earned, lowest, score, points;
+    mpq_inits(share, shares, earned, lowest, score, points, NULL);
+    bool has_surplus = false, has_failure = false;
     g_auto(CaseOutcome) blank;
     case_outcome_init(&blank);
     Verdict worst = VERDICT_AC;
@@ -160,16 +161,27 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
         json_array_append_new(cases, case_json(tally, i, outcome));
         add_usage(totals, outcome);
         worst = MIN(worst, outcome->verdict);
-        if (mpq_cmp(outcome->score, lowest) < 0)
-            mpq_set(lowest, outcome->score);
+        has_surplus |= mpq_sgn(outcome->surplus) > 0;
+        has_failure |= case_outcome_failed(outcome);
+        mpq_add(earned, outcome->score, outcome->surplus);
+        if (i == group->first || mpq_cmp(earned, lowest) < 0)
+            mpq_set(lowest, earned);
         case_share(tally, i, share);
         mpq_add(shares, shares, share);
-        mpq_mul(share, share, outcome->score);
+        mpq_mul(share, share, earned);
         mpq_add(score, score, share);
     }
     apply_policy(group->policy, worst, lowest, shares, score);
     totals->verdict = MIN(totals->verdict, worst);
     mpq_add(totals->score, totals->score, score);
+    totals->has_surplus |= has_surplus;
+    totals->has_failure |= has_failure;
+
+    /* One case's surplus can make up for another's want. A total above 1 is dealt with for the whole run. */
+    if (has_surplus && !has_failure && mpq_cmp(score, shares) >= 0)
+        worst = VERDICT_AC;
+    if (mpq_cmp_ui(score, 1, 1) > 0)
+        mpq_set_ui(score, 1, 1);
 
     json_t *object = json_pack("{so ss}", "group", json_text(group->name, -1), "verdict", verdict_name(worst));
     schema_set_score(object, score);
@@ -179,6 +191,23 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
     json_object_set_new(object, "max_score", fraction_json(points));
     json_object_set_new(object, "cases", cases);
     return object;
+}
+
+/* Where cases share their points, all of them is AC however they were earned, and more is the problem's fault. */
+static void settle_surplus(Totals *totals)
+{
+    if (!totals->has_surplus || mpq_cmp_ui(totals->score, 1, 1) < 0)
+        return;
+    if (mpq_get_d(totals->score) > 1 + SCORE_ROUNDING) {
+        totals->verdict = VERDICT_JE;
+        totals->judge_error = "The validator's scores add up to more than the upper end of \"range\" in testdata.yaml. "
+                              "Raise that, or mend the validator.";
+        mpq_set_ui(totals->score, 0, 1);
+        return;
+    }
+    mpq_set_ui(totals->score, 1, 1);
+    if (!totals->has_failure)
+        totals->verdict = VERDICT_AC;
 }
 
 static void apply_verdict_rule(VerdictRule rule, Totals *totals)
@@ -208,6 +237,7 @@ json_t *tally_result(const Tally *tally, const Meta *compile)
     json_t *groups = json_array();
     for (size_t i = 0; i < tally->plan->group_count; i++)
         json_array_append_new(groups, add_group(tally, &tally->plan->groups[i], &totals));
+    settle_surplus(&totals);
     apply_verdict_rule(tally->plan->verdict_rule, &totals);
 
     json_t *result = begin_result(totals.verdict, totals.score, compile);

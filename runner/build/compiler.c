@@ -106,13 +106,14 @@ static Unit unit_new(Program *program, const Order *order)
     g_array_set_clear_func(unit.files, file_clear);
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
     for (size_t i = 0; i < order->count; i++) {
-        SandboxFile file = {.data.bytes = as_plain_text(files[i].content)};
+        SandboxFile file = {.data.bytes =
+                                files[i].is_data ? g_bytes_ref(files[i].content) : as_plain_text(files[i].content)};
         if (i == 0)
             name_main(program, files[i].name, file.data.bytes);
         file.name = g_build_filename(WORK_NAME, i == 0 ? program->main : files[i].name, NULL);
         g_array_append_val(unit.files, file);
         g_autofree char *word = i == 0 ? g_strdup(program->main) : g_strconcat("./", files[i].name, NULL);
-        if (i == 0 || is_source(program->language, word))
+        if (i == 0 || (!files[i].is_data && is_source(program->language, word)))
             g_strv_builder_add(sources, word);
     }
     unit.sources = g_strv_builder_end(sources);

@@ -8,6 +8,7 @@ typedef struct Compiler Compiler;
 typedef struct {
     const char *name; /* relative; the main file's extension is replaced by the language's */
     GBytes *content;
+    bool is_data; /* laid beside the sources as it is, and not given to the compiler */
 } SourceFile;
 
 typedef struct {

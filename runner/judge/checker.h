@@ -4,19 +4,9 @@
  * latest problem's compiled validator. A false return is a fault of ours or of the problem, and ends the run as JE. */
 #pragma once
 
-#include "runner/build/compiler.h"
-#include "runner/judge/artifacts.h"
+#include "runner/judge/trial.h"
 
 typedef struct Checker Checker;
-
-/* One case of one submission. */
-typedef struct {
-    const Problem *problem;
-    size_t index;
-    const char *language; /* the submission's */
-    Artifacts *artifacts;
-    Pulse pulse;
-} Trial;
 
 Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler);
 void checker_free(Checker *checker);
@@ -30,6 +20,3 @@ bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome
 /* Runs a submission, loaded in `sandbox`, against the interactor. Fills `report` and all of `outcome` but `errors`. */
 bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission,
                       SandboxReport *report, CaseOutcome *outcome, GError **error);
-
-/* Opens a case's ".in" or ".out" file; -1 on failure. */
-int trial_open(const Trial *trial, const char *suffix, GError **error);

@@ -267,6 +267,19 @@ static json_t *grade_program(Grading *grading, GError **error)
                                                                                         : NULL;
 }
 
+/* Why the problem does not accept the submission, or NULL. That needs no toolchain, so any known language will do. */
+static char *find_objection(const Judge *judge, const Job *job)
+{
+    const char *extension = job->language;
+    const GPtrArray *languages = languages_all(judge->languages);
+    for (guint i = 0; i < languages->len; i++) {
+        const Language *language = languages->pdata[i];
+        if (g_str_equal(language->id, job->language))
+            extension = language->suffix;
+    }
+    return problem_objection(job->problem, job->language, extension, (gint64)g_bytes_get_size(job->source));
+}
+
 Outcome judge_run(Judge *judge, const Job *job)
 {
     g_auto(Grading) grading = {.judge = judge,
@@ -276,8 +289,11 @@ Outcome judge_run(Judge *judge, const Job *job)
     artifacts_log(grading.artifacts, "problem version %s", job->problem->version);
     g_autoptr(GError) error = NULL;
     Outcome outcome = {0};
+    g_autofree char *objection = find_objection(judge, job);
     if (job->problem->audience == AUDIENCE_OMEGAUP)
         fail(&error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
+    else if (objection)
+        outcome.result = tally_compile_error(grading.tally, &(Meta){.verdict = VERDICT_RTE}, objection);
     else if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
         outcome.result = grade_outputs(&grading, &error);
     else

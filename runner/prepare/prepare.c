@@ -80,12 +80,11 @@ static char *make_key(const Package *package, const Solutions *timed, const Lang
     hasher_add(hasher, g_bytes_get_data(settings, NULL), g_bytes_get_size(settings));
     hasher_add_text(hasher, rules);
     bool read = !prepare_lacks_outputs(package) || hash_file(hasher, package, package->reference, error);
-    for (guint i = 0; read && i < package->manifest->cases->len; i++) {
-        const Case *item = package->manifest->cases->pdata[i];
-        read = hash_file(hasher, package, item->input, error) && hash_file(hasher, package, item->output, error);
-    }
-    for (guint i = 0; read && i < package->validator_files->len; i++)
-        read = hash_file(hasher, package, package->validator_files->pdata[i], error);
+    g_autoptr(GPtrArray) files = manifest_files(package->manifest);
+    for (guint i = 0; read && i < files->len; i++)
+        read = hash_file(hasher, package, ((const VersionFile *)files->pdata[i])->source, error);
+    g_autofree char *constants = package->constants ? json_dumps(package->constants, JSON_SORT_KEYS) : NULL;
+    hasher_add_text(hasher, constants ?: "");
     for (guint i = 0; read && timed && i < timed->list->len; i++) {
         const Solution *solution = timed->list->pdata[i];
         read = !prepare_can_time(solution, languages) || hash_file(hasher, package, solution->file, error);

@@ -114,7 +114,7 @@ static bool time_solutions(const Package *package, const Solutions *solutions, c
         Solution *solution = solutions->list->pdata[i];
         if (!prepare_can_time(solution, languages))
             continue;
-        g_autoptr(GBytes) source = package_read(package, solution->file, MAX_PROGRAM_FILE, error);
+        g_autoptr(GBytes) source = package_read_program(package, solution->file, error);
         if (!source)
             return false;
         pool_add(pool, &(Job){.problem = problem, .language = solution->language, .source = source, .max_score = one},

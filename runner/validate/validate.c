@@ -104,7 +104,7 @@ bool validate_output_using(const Scanner *scanner, size_t read_size, const Compa
     return check_read(&wanted, "the expected output", error) && check_read(&given, "the output", error);
 }
 
-bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error)
+bool validate_read_number(int fd, double *number, bool *is_number, GError **error)
 {
     Rules rules;
     if (!rules_for(&(Comparison){VALIDATOR_LITERAL}, &rules, error))
@@ -115,10 +115,17 @@ bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error)
     token_skip_separators(&side);
     token_begin(&side);
     token_finish(&side, true);
-    double value;
-    *is_number = number_value(&side.number, &value);
-    fraction_snap(score, *is_number ? CLAMP(value, 0, 1) : 0);
+    *is_number = number_value(&side.number, number);
     return check_read(&side, "the output", error);
+}
+
+bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error)
+{
+    double number = 0;
+    if (!validate_read_number(fd, &number, is_number, error))
+        return false;
+    fraction_snap(score, *is_number ? CLAMP(number, 0, 1) : 0);
+    return true;
 }
 
 bool validate_check_flags(GStrv flags, GError **error)

@@ -23,8 +23,11 @@ bool validate_output(const Comparison *how, int expected, int output, mpq_t scor
 bool validate_output_using(const Scanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
                            mpq_t score, Mismatch *mismatch, GError **error);
 
-/* Reads the first token as a score, as `literal` does and as a custom validator prints it: snapped, then clamped to
- * 0..1. If there is no token, or it is not a number, the score is 0 and `is_number` false. */
+/* Reads the first token as a number. If there is no token, or it is not a number, `is_number` is false. */
+bool validate_read_number(int fd, double *number, bool *is_number, GError **error);
+
+/* The same as a score, as `literal` does: snapped, then clamped to 0..1.
+ * If there is no token, or it is not a number, the score is 0 and `is_number` false. */
 bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error);
 
 /* Checks arguments for the ICPC default validator (NULL is none). A bad one is ERROR_INVALID, by name. */

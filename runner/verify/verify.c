@@ -96,7 +96,7 @@ static GBytes *take_source(const Verification *verification, Check *check, Job *
     }
     g_autoptr(GError) cause = NULL;
     const Language *language = languages_find(verification->languages, solution->language, &cause);
-    GBytes *source = language ? package_read(verification->package, solution->file, MAX_PROGRAM_FILE, &cause) : NULL;
+    GBytes *source = language ? package_read_program(verification->package, solution->file, &cause) : NULL;
     if (source)
         job->language = language->id;
     else

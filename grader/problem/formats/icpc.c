@@ -5,8 +5,8 @@
 
 #include "grader/base/error.h"
 #include "grader/base/units.h"
+#include "grader/problem/formats/validator_files.h"
 
-#define MAX_VALIDATOR_FILES 200
 #define DAY 86400.0
 
 static const char *const TYPES[] = {"pass-fail", "scoring", "interactive", "multi-pass", "submit-answer", NULL};
@@ -130,61 +130,6 @@ static bool read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
     return read_time(icpc, file, limits, error);
 }
 
-static bool is_header(const char *name)
-{
-    return g_regex_match_simple("\\.(h|hh|hpp|hxx|inc)$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* Of several sources, the one that is called main, or else validate or validator, or else the first. */
-static int main_rank(const char *name)
-{
-    const char *base = base_name(name);
-    if (g_regex_match_simple("^(__)?main(__)?\\.", base, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        return 2;
-    return g_ascii_strncasecmp(base, "validat", strlen("validat")) == 0;
-}
-
-static const char *find_main(const Package *package, GStrv names)
-{
-    const char *best = NULL;
-    for (; *names; names++)
-        if (package_language(package, *names) && (!best || main_rank(*names) > main_rank(best)))
-            best = *names;
-    return best;
-}
-
-static void add_validator_file(Package *package, GStrvBuilder *files, const char *name)
-{
-    g_autofree char *staged = g_strconcat("validator/", base_name(name), NULL);
-    g_strv_builder_add(files, staged);
-    g_ptr_array_add(package->validator_files, g_strdup(name));
-}
-
-/* A program is the sources in its main file's language, and headers. Binaries left beside them are not part of it. */
-static bool take_program(Package *package, const char *folder, GStrv names, GError **error)
-{
-    const char *main = find_main(package, names);
-    for (GStrv name = names; *name; name++)
-        if (g_str_equal(base_name(*name), "build") || g_str_equal(base_name(*name), "run"))
-            return fail(error, ERROR_INVALID,
-                        "%s: gradefs does not support a validator's build or run script. Remove it if the sources "
-                        "compile by themselves.",
-                        *name);
-    if (!main)
-        return fail(error, ERROR_INVALID, "%s has no source in a known language. Add one, such as validate.cpp.",
-                    folder);
-    Manifest *manifest = package->manifest;
-    manifest->language = g_strdup(package_language(package, main));
-    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
-    add_validator_file(package, files, main);
-    for (GStrv name = names; *name; name++)
-        if (*name != main && (is_header(*name) || g_strcmp0(package_language(package, *name), manifest->language) == 0))
-            add_validator_file(package, files, *name);
-    manifest->files = g_strv_builder_end(files);
-    return package->validator_files->len <= MAX_VALIDATOR_FILES ||
-           fail(error, ERROR_TOO_BIG, "%s has more than %d sources. Remove some.", folder, MAX_VALIDATOR_FILES);
-}
-
 /* output_validator/ is a program, or wraps one. Each source or folder in output_validators/ is a program. */
 static bool find_program(Package *package, const char *folder, GError **error)
 {
@@ -200,9 +145,8 @@ static bool find_program(Package *package, const char *folder, GError **error)
     if (programs > 1 && g_str_has_suffix(folder, "s"))
         return package_refuse(folder, "more than one output validator", error);
     if (!inner || programs > 1)
-        return take_program(package, folder, names, error);
-    g_auto(GStrv) inner_names = package_list(package, inner, error);
-    return inner_names && take_program(package, inner, inner_names, error);
+        return validator_take_folder(package, folder, error);
+    return validator_take_folder(package, inner, error);
 }
 
 static bool read_validator(const Icpc *icpc, const YamlFile *file, GError **error)
@@ -232,6 +176,7 @@ static bool read_validator(const Icpc *icpc, const YamlFile *file, GError **erro
 bool icpc_read(Package *package, GError **error)
 {
     package->manifest = manifest_new();
+    package->manifest->slow = false;
     package->normalisation = NORMALISE_LINE_ENDS;
     Icpc icpc = {.package = package};
     g_autofree char *name = package_find(package, "", "problem.yaml") ?: package_find(package, "", "problem.yml");

@@ -5,4 +5,5 @@ sources += files(
   'icpc_score.c',
   'omegaup.c',
   'testplan.c',
+  'validator_files.c',
 )

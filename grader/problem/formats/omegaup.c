@@ -1,7 +1,7 @@
 /* Reading a package in omegaUp's layout, or a plain folder, which is the same with the cases at the top. */
 #include "grader/base/error.h"
 #include "grader/problem/formats/testplan.h"
-#include "grader/problem/package.h"
+#include "grader/problem/formats/validator_files.h"
 
 static bool read_settings(Package *package, GError **error)
 {
@@ -112,30 +112,18 @@ static GPtrArray *find_programs(const Package *package, const char *folder, cons
     return found;
 }
 
-/* A version's own folder is a package too, and there settings.json names an ICPC validator's files. */
-static bool take_listed_validator(Package *package, GError **error)
-{
-    const Manifest *manifest = package->manifest;
-    for (GStrv file = manifest->files; file && *file; file++) {
-        if (!g_str_has_prefix(*file, "validator/"))
-            return fail(error, ERROR_INVALID, "settings.json: \"Files\" has %s. Move it into validator/.", *file);
-        g_ptr_array_add(package->validator_files, g_strdup(*file));
-    }
-    return true;
-}
-
 static bool read_validator(Package *package, GError **error)
 {
     Manifest *manifest = package->manifest;
     if (validator_is_icpc(manifest->validator))
-        return take_listed_validator(package, error);
+        return validator_take_listed(package, error);
     g_autoptr(GPtrArray) found = find_programs(package, "", "validator");
     if (manifest->validator != VALIDATOR_CUSTOM)
         return found->len == 0 ||
                fail(error, ERROR_INVALID,
                     "%s would not be used, as the validator is \"%s\". Remove it, or put \"Validator\": {\"Name\": "
                     "\"custom\"} in settings.json.",
-                    (char *)found->pdata[0], VALIDATOR_NAMES[manifest->validator]);
+                    (char *)found->pdata[0], validator_kind_name(manifest->validator));
     if (found->len == 0)
         return fail(
             error, ERROR_INVALID,
@@ -144,13 +132,7 @@ static bool read_validator(Package *package, GError **error)
     if (found->len > 1)
         return fail(error, ERROR_INVALID, "%s and %s are both validators. Remove one of them.", (char *)found->pdata[0],
                     (char *)found->pdata[1]);
-    if (!manifest->language)
-        manifest->language = g_strdup(package_language(package, found->pdata[0]));
-    g_strfreev(manifest->files);
-    manifest->files = g_new0(char *, 2);
-    manifest->files[0] = g_strconcat("validator.", manifest->language, NULL);
-    g_ptr_array_add(package->validator_files, g_strdup(found->pdata[0]));
-    return true;
+    return validator_take_lone(package, found->pdata[0], error);
 }
 
 static bool check_outputs(Package *package, GError **error)
@@ -195,5 +177,9 @@ bool omegaup_read(Package *package, GError **error)
 bool plain_read(Package *package, GError **error)
 {
     package->normalisation = NORMALISE_LINE_ENDS;
-    return read_package(package, "", error);
+    if (!read_package(package, "", error))
+        return false;
+    if (package->manifest->slow == UNSTATED) /* only omegaUp's packages are found to be slow */
+        package->manifest->slow = false;
+    return true;
 }

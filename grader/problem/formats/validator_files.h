@@ -1,0 +1,13 @@
+/* Finding the files that make up a validator, and adding them to the package's manifest. */
+#pragma once
+
+#include "grader/problem/package.h"
+
+/* A folder that is one program: all that is in it, but for notes and what a compiler left there. */
+bool validator_take_folder(Package *package, const char *folder, GError **error);
+
+/* omegaUp's validator.EXT. It lies among the package's other files, so it keeps those that its source mentions. */
+bool validator_take_lone(Package *package, const char *source, GError **error);
+
+/* A version's own folder is a package too, and there settings.json lists an ICPC validator's files. */
+bool validator_take_listed(Package *package, GError **error);

@@ -1,0 +1,199 @@
+/* The calling conventions of validator programs: omegaUp's and ICPC's. */
+#include "runner/judge/conventions.h"
+
+#include "grader/base/units.h"
+#include "runner/judge/capture.h"
+#include "runner/validate/validate.h"
+
+#define MAX_MESSAGE KIB
+
+/* A case that is worth less than this is worth nothing, as a weight is snapped to 0. */
+#define SMALLEST_FULL_SCORE 1e-6
+
+void convention_set_message(CaseOutcome *outcome, GBytes *said)
+{
+    g_autoptr(GBytes) start = g_bytes_new_from_bytes(said, 0, MIN(g_bytes_get_size(said), MAX_MESSAGE));
+    g_autofree char *text = g_strstrip(bytes_text(start));
+    g_free(outcome->message);
+    outcome->message = *text ? g_steal_pointer(&text) : NULL;
+}
+
+/* Makes the case VE: "The validator DID.", then whatever it said. */
+G_GNUC_PRINTF(2, 3) static void blame_validator(CaseOutcome *outcome, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *did = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *said = outcome->message;
+    outcome->message = g_strdup_printf("The validator %s.%s%s", did, said ? "\n" : "", said ? said : "");
+    outcome->verdict = VERDICT_VE;
+    mpq_set_ui(outcome->score, 0, 1);
+}
+
+/* A missing answer is an empty file. */
+static void add_case_files(ValidatorCall *call)
+{
+    validator_call_add_file(call, "data.in", (SandboxData){.fd = call->input});
+    validator_call_add_file(call, "data.out", (SandboxData){.fd = call->answer});
+}
+
+static void prepare_omegaup(ValidatorCall *call, const Meta *submission)
+{
+    g_strv_builder_add(call->arguments, trial_case(call->trial)->name);
+    g_strv_builder_add(call->arguments, call->trial->language);
+    add_case_files(call);
+    g_autoptr(GBytes) meta = command_meta_text(submission);
+    validator_call_add_file(call, "meta.in", (SandboxData){meta});
+}
+
+/* A case with an .expected-failure must fail for that reason, if it fails. */
+static void check_expected_failure(const ValidatorCall *call, CaseOutcome *outcome)
+{
+    g_autofree char *path = problem_case_path(call->trial->problem, call->trial->index, ".expected-failure");
+    g_autofree char *reason = NULL;
+    if (g_file_get_contents(path, &reason, NULL, NULL) && !bytes_contain(call->report.errors, g_strstrip(reason)))
+        blame_validator(outcome, "was expected to say \"%s\"", reason);
+}
+
+/* It prints the score. One outside 0 to 1 is on another scale, and to cut it would give full marks for 5 of 100. */
+static bool read_omegaup(const ValidatorCall *call, CaseOutcome *outcome, GError **error)
+{
+    if (outcome->validator_meta.verdict != VERDICT_OK) {
+        g_autofree char *failure = command_failure_text(&outcome->validator_meta);
+        blame_validator(outcome, "%s", failure);
+        return true;
+    }
+    double printed = 0;
+    bool is_number = false;
+    if (!capture_rewind(call->capture, error) || !validate_read_number(call->capture, &printed, &is_number, error))
+        return false;
+    if (!is_number) {
+        blame_validator(outcome, "printed no score");
+        return true;
+    }
+    if (printed < -SCORE_ROUNDING || printed > 1 + SCORE_ROUNDING) {
+        blame_validator(outcome, "printed the score %g, but a score is from 0 to 1", printed);
+        return true;
+    }
+    g_auto(Fraction) score;
+    mpq_init(score);
+    fraction_snap(score, CLAMP(printed, 0, 1));
+    case_outcome_score(outcome, score);
+    if (outcome->verdict != VERDICT_AC)
+        check_expected_failure(call, outcome);
+    return true;
+}
+
+static void prepare_icpc(ValidatorCall *call, G_GNUC_UNUSED const Meta *submission)
+{
+    g_strv_builder_add_many(call->arguments, SANDBOX_SCRATCH "/data.in", SANDBOX_SCRATCH "/data.out",
+                            SANDBOX_SCRATCH "/feedback/", NULL);
+    GStrv flags = trial_case(call->trial)->flags;
+    if (flags)
+        g_strv_builder_addv(call->arguments, (const char **)flags);
+    add_case_files(call);
+    validator_call_add_file(call, "feedback/", (SandboxData){0});
+}
+
+static GBytes *read_feedback(const ValidatorCall *call, const char *name)
+{
+    g_autofree char *path = g_strconcat("feedback/", name, NULL);
+    return sandbox_read(call->sandbox, path, MAX_MESSAGE);
+}
+
+/* Scores the case by a file that holds a number, of which `full` earns the case's weight and `most` is the limit. */
+static void score_by_file(const char *name, GBytes *content, double full, double most, CaseOutcome *outcome)
+{
+    g_autofree char *text = g_strstrip(bytes_text(content));
+    g_auto(Fraction) score, bound;
+    mpq_inits(score, bound, NULL);
+    if (!fraction_parse(score, text)) {
+        blame_validator(outcome, "wrote a score that is not a number");
+        return;
+    }
+    double written = mpq_get_d(score);
+    if (written < -most * SCORE_ROUNDING || written > most * (1 + SCORE_ROUNDING)) {
+        blame_validator(outcome, "wrote %g in %s, but this case allows 0 to %g", written, name, most);
+        return;
+    }
+
+    /* What is still outside the bounds is only rounding. */
+    fraction_snap(bound, most);
+    if (mpq_cmp(score, bound) > 0)
+        mpq_set(score, bound);
+    if (mpq_sgn(score) < 0)
+        mpq_set_ui(score, 0, 1);
+    fraction_snap(bound, full);
+    mpq_div(score, score, bound);
+    case_outcome_score(outcome, score);
+}
+
+static bool is_pass_fail(const Plan *plan)
+{
+    return plan->stop == STOP_RUN && plan->verdict_rule == VERDICT_RULE_WORST;
+}
+
+/* An accepted case scores the multiplier that the validator wrote, or its points out of the case's, or else 1. */
+static void score_accepted(const ValidatorCall *call, CaseOutcome *outcome)
+{
+    const PlanCase *planned = trial_case(call->trial);
+    g_autoptr(GBytes) multiplier = read_feedback(call, "score_multiplier.txt");
+    g_autoptr(GBytes) points = read_feedback(call, "score.txt");
+    g_autoptr(GBytes) next_pass = read_feedback(call, "nextpass.in");
+    g_auto(Fraction) one;
+    mpq_init(one);
+    mpq_set_ui(one, 1, 1);
+    bool counts = mpq_sgn(planned->weight) > 0 && !is_pass_fail(&call->trial->problem->plan);
+
+    if (next_pass)
+        blame_validator(outcome, "wrote nextpass.in, but gradefs does not support multi-pass problems");
+    else if (planned->full_score < 0 && counts && (multiplier || points))
+        blame_validator(outcome, "wrote a score, but problem.yaml lacks \"validation: custom score\"");
+    else if (planned->full_score <= SMALLEST_FULL_SCORE || (!multiplier && !points))
+        case_outcome_score(outcome, one);
+    else if (multiplier && points)
+        blame_validator(outcome, "wrote both score.txt and score_multiplier.txt, but may write only one");
+    else if (multiplier)
+        score_by_file("score_multiplier.txt", multiplier, 1, 1, outcome);
+    else
+        score_by_file("score.txt", points, planned->full_score, planned->max_score, outcome);
+}
+
+static bool exited_with(const SandboxReport *report, int status)
+{
+    return report->hit == SANDBOX_HIT_NOTHING && !report->signal && report->exit_code == status;
+}
+
+/* Its exit status is the verdict, and its feedback folder may hold a message and a score. */
+static bool read_icpc(const ValidatorCall *call, CaseOutcome *outcome, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GBytes) message = read_feedback(call, "judgemessage.txt");
+    if (message && g_bytes_get_size(message) > 0)
+        convention_set_message(outcome, message);
+    bool accepted = exited_with(&call->report, ICPC_ACCEPTED);
+    if (!accepted && !exited_with(&call->report, ICPC_REJECTED)) {
+        g_autofree char *failure = command_failure_text(&outcome->validator_meta);
+        blame_validator(outcome, "%s, but must exit with 42 or 43", failure);
+        return true;
+    }
+    outcome->validator_meta.verdict = VERDICT_OK;
+    if (accepted) {
+        score_accepted(call, outcome);
+        return true;
+    }
+    outcome->verdict = VERDICT_WA;
+    mpq_set_ui(outcome->score, 0, 1);
+    return true;
+}
+
+static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
+    [VALIDATOR_CUSTOM] = {prepare_omegaup, read_omegaup},
+    [VALIDATOR_ICPC_CUSTOM] = {prepare_icpc, read_icpc},
+    [VALIDATOR_ICPC_INTERACTIVE] = {prepare_icpc, read_icpc},
+};
+
+const Convention *convention_for(ValidatorKind kind)
+{
+    return CONVENTIONS[kind].read ? &CONVENTIONS[kind] : NULL;
+}

@@ -1,0 +1,42 @@
+/* One case of one submission, and one call of the problem's validator about it. */
+#pragma once
+
+#include "grader/base/file.h"
+#include "runner/build/compiler.h"
+#include "runner/judge/artifacts.h"
+
+typedef struct {
+    const Problem *problem;
+    size_t index;
+    const char *language; /* the submission's */
+    Artifacts *artifacts;
+    Pulse pulse;
+} Trial;
+
+const PlanCase *trial_case(const Trial *trial);
+
+/* Opens a case's ".in" or ".out" file; -1 on failure. */
+int trial_open(const Trial *trial, const char *suffix, GError **error);
+
+typedef struct {
+    const Trial *trial;
+    Sandbox *sandbox; /* the validator's, which afterwards holds the files that it wrote */
+    int capture;      /* gets what it prints */
+
+    /* A convention adds to these two. */
+    GStrvBuilder *arguments;
+    GArray *files; /* of SandboxFile, for its working folder */
+
+    Fd input, answer; /* the case's; -1 for an answer that is missing */
+    GStrv command;
+    SandboxReport report;
+} ValidatorCall;
+
+ValidatorCall validator_call_new(const Trial *trial, Sandbox *sandbox, int capture);
+void validator_call_clear(ValidatorCall *call);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ValidatorCall, validator_call_clear)
+
+bool validator_call_open_case(ValidatorCall *call, GError **error);
+
+/* The name is borrowed; the call takes its own reference to any bytes. Of two files with one name, the later wins. */
+void validator_call_add_file(ValidatorCall *call, const char *name, SandboxData data);
