@@ -11,7 +11,8 @@
 #include "grader/base/digest.h"
 #include "grader/base/error.h"
 #include "grader/base/file.h"
-#include "grader/store/atomic.h"
+#include "grader/cache/folder.h"
+#include "grader/cache/seal.h"
 
 #define POLL_TIME (20 * G_TIME_SPAN_MILLISECOND)
 
@@ -22,21 +23,27 @@ struct Cache {
 
 typedef struct {
     const char *key;
-    gint64 size, used_at;
+    gint64 size;
+    gint64 used_at; /* real time, in microseconds */
 } Resident;
+
+/* Sets errno if not. */
+static bool has_its_name(int fd, const char *path)
+{
+    struct stat held, named;
+    if (fstat(fd, &held) != 0 || stat(path, &named) != 0)
+        return false;
+    errno = ENOENT;
+    return held.st_ino == named.st_ino;
+}
 
 /* Locks the folder that has this path now, without waiting. Sets errno: EWOULDBLOCK, ENOENT, ... */
 static CacheEntry *lock_entry(const char *parent, const char *name, int mode)
 {
     g_autofree char *path = g_build_filename(parent, name, NULL);
     g_auto(Fd) fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct stat held, named;
-    if (fd < 0 || flock(fd, mode | LOCK_NB) != 0 || fstat(fd, &held) != 0 || stat(path, &named) != 0)
+    if (fd < 0 || flock(fd, mode | LOCK_NB) != 0 || !has_its_name(fd, path))
         return NULL;
-    if (held.st_ino != named.st_ino) {
-        errno = ENOENT;
-        return NULL;
-    }
     CacheEntry *entry = g_new(CacheEntry, 1);
     *entry = (CacheEntry){.path = g_steal_pointer(&path), .lock = g_steal_fd(&fd)};
     return entry;
@@ -59,6 +66,13 @@ static void remove_if_abandoned(const Cache *cache, const char *name)
         cache_entry_free(entry);
 }
 
+static void remove_abandoned(const Cache *cache)
+{
+    g_auto(GStrv) names = file_list(cache->staging, NULL);
+    for (char **name = names; name && *name; name++)
+        remove_if_abandoned(cache, *name);
+}
+
 Cache *cache_open(const char *parent, const char *name, gint64 capacity, GError **error)
 {
     g_autofree char *staging = g_build_filename(parent, name, ".new", NULL);
@@ -69,9 +83,7 @@ Cache *cache_open(const char *parent, const char *name, gint64 capacity, GError 
     }
     Cache *cache = g_new(Cache, 1);
     *cache = (Cache){g_build_filename(parent, name, NULL), g_steal_pointer(&staging), capacity};
-    g_auto(GStrv) leftovers = file_list(cache->staging, NULL);
-    for (char **leftover = leftovers; leftover && *leftover; leftover++)
-        remove_if_abandoned(cache, *leftover);
+    remove_abandoned(cache);
     return cache;
 }
 
@@ -82,15 +94,56 @@ void cache_free(Cache *cache)
     g_free(cache);
 }
 
+bool cache_entry_check(CacheEntry *entry, GError **error)
+{
+    if (!*entry->stamp.hex)
+        return true;
+    g_autofree char *name = g_path_get_basename(entry->path);
+    return seal_check(entry->path, name, &entry->stamp, error);
+}
+
+static bool move_entry(CacheEntry *entry, const char *parent, const char *name)
+{
+    g_autofree char *path = g_build_filename(parent, name, NULL);
+    if (rename(entry->path, path) != 0)
+        return false;
+    g_free(entry->path);
+    entry->path = g_steal_pointer(&path);
+    return true;
+}
+
+/* It leaves its name before it loses a file, so no one finds it half removed. The files go when it is freed. */
+static bool withdraw(const Cache *cache, CacheEntry *entry)
+{
+    entry->kept = true;
+    if (!has_its_name(entry->lock, entry->path))
+        return false;
+    if (g_mkdir_with_parents(cache->staging, 0700) != 0 || !move_entry(entry, cache->staging, digest_random(16).hex)) {
+        g_warning("Cannot remove %s: %s", entry->path, g_strerror(errno));
+        return false;
+    }
+    entry->kept = false;
+    return true;
+}
+
 CacheEntry *cache_find(const Cache *cache, const char *key)
 {
-    CacheEntry *entry = cache->capacity > 0 ? lock_entry(cache->folder, key, LOCK_SH) : NULL;
+    if (cache->capacity == 0)
+        return NULL;
+    g_autoptr(CacheEntry) entry = lock_entry(cache->folder, key, LOCK_SH);
     if (!entry)
         return NULL;
     entry->kept = true;
+    g_autoptr(GError) damage = NULL;
+    if (!seal_check(entry->path, key, &entry->stamp, &damage)) {
+        /* Others may be using it. They find out when they check it at the end of their job. */
+        g_warning("%s It is thrown away, to be made or fetched again.", damage->message);
+        withdraw(cache, entry);
+        return NULL;
+    }
     if (futimens(entry->lock, NULL) != 0)
         g_debug("Cannot mark %s as used: %s", entry->path, g_strerror(errno));
-    return entry;
+    return g_steal_pointer(&entry);
 }
 
 static CacheEntry *begin(const Cache *cache, const char *name, GError **error)
@@ -111,8 +164,15 @@ static CacheEntry *begin(const Cache *cache, const char *name, GError **error)
 
 CacheEntry *cache_claim(const Cache *cache, const char *key, GError **error)
 {
-    CacheEntry *entry = cache_find(cache, key);
-    return entry ? entry : begin(cache, key, error);
+    CacheEntry *found = cache_find(cache, key);
+    if (found)
+        return found;
+    g_autoptr(CacheEntry) empty = begin(cache, key, error);
+    if (!empty)
+        return NULL;
+    /* Someone else may have finished it between our look and our claim. */
+    found = cache_find(cache, key);
+    return found ? found : g_steal_pointer(&empty);
 }
 
 CacheEntry *cache_obtain(const Cache *cache, const char *key, gint64 patience, GError **error)
@@ -133,23 +193,11 @@ CacheEntry *cache_obtain(const Cache *cache, const char *key, gint64 patience, G
     }
 }
 
-static bool move_entry(CacheEntry *entry, const char *parent, const char *name)
-{
-    g_autofree char *path = g_build_filename(parent, name, NULL);
-    if (rename(entry->path, path) != 0)
-        return false;
-    g_free(entry->path);
-    entry->path = g_steal_pointer(&path);
-    return true;
-}
-
-/* It leaves its name before it loses a file, so no one finds it half removed. */
+/* False if it is in use. */
 static bool evict(const Cache *cache, const char *key)
 {
     g_autoptr(CacheEntry) entry = lock_entry(cache->folder, key, LOCK_EX);
-    if (entry)
-        entry->kept = !move_entry(entry, cache->staging, digest_random(16).hex);
-    return entry && !entry->kept;
+    return entry && withdraw(cache, entry);
 }
 
 static int by_last_use(const void *a, const void *b)
@@ -158,25 +206,30 @@ static int by_last_use(const void *a, const void *b)
     return (first->used_at > second->used_at) - (first->used_at < second->used_at);
 }
 
-/* Evicts down to three quarters of the capacity, so that it is seldom needed. Returns the size of what is left. */
-static gint64 trim(const Cache *cache)
+gint64 cache_trim(const Cache *cache, gint64 room, CacheIsNeeded is_needed, void *data)
 {
+    remove_abandoned(cache);
     g_auto(GStrv) keys = file_list(cache->folder, NULL);
     g_autoptr(GArray) residents = g_array_new(FALSE, FALSE, sizeof(Resident));
     gint64 total = 0;
     for (char **key = keys; key && *key; key++) {
         g_autofree char *path = g_build_filename(cache->folder, *key, NULL);
         struct stat info;
-        if (**key == '.' || stat(path, &info) != 0)
+        if (**key == '.' || stat(path, &info) != 0 || !S_ISDIR(info.st_mode))
             continue;
-        Resident resident = {*key, file_tree_size(path), info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec};
+        gint64 used_at = info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000;
+        Resident resident = {*key, file_tree_size(path), used_at};
         g_array_append_val(residents, resident);
         total += resident.size;
     }
     g_array_sort(residents, by_last_use);
-    for (guint i = 0; i < residents->len && total > cache->capacity / 4 * 3; i++)
-        if (evict(cache, g_array_index(residents, Resident, i).key))
-            total -= g_array_index(residents, Resident, i).size;
+    for (guint i = 0; i < residents->len && total > room; i++) {
+        const Resident *resident = &g_array_index(residents, Resident, i);
+        if (is_needed && is_needed(resident->key, resident->used_at, data))
+            continue;
+        if (evict(cache, resident->key))
+            total -= resident->size;
+    }
     return total;
 }
 
@@ -184,23 +237,41 @@ static bool account(const Cache *cache, gint64 added, GError **error)
 {
     g_autofree char *path = g_build_filename(cache->folder, ".usage", NULL);
     g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    gint64 total = 0;
     if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) != 0)
         return fail_errno(error, "Cannot lock %s", path);
+    gint64 total = 0;
     bool known = pread(fd, &total, sizeof total, 0) == sizeof total && total >= 0;
-    total = known && total <= cache->capacity - added ? total + added : trim(cache);
-    return pwrite(fd, &total, sizeof total, 0) == sizeof total || fail_errno(error, "Cannot write %s", path);
+    if (known && total <= cache->capacity - added)
+        total += added;
+    else /* well below the capacity, so that measuring is seldom needed */
+        total = cache_trim(cache, cache->capacity / 4 * 3, NULL, NULL);
+    if (pwrite(fd, &total, sizeof total, 0) != sizeof total)
+        return fail_errno(error, "Cannot write %s", path);
+    return true;
+}
+
+static bool keep(const Cache *cache, const char *key, CacheEntry *entry, GError **error)
+{
+    /* Until it is kept it may have another name, which cannot stand for its seal. */
+    g_autofree char *name = g_path_get_basename(entry->path);
+    if (!seal_write(entry->path, name, &entry->stamp, error))
+        return false;
+    if (cache->capacity == 0)
+        return true;
+    if (!folder_sync(entry->path, error))
+        return false;
+    if (flock(entry->lock, LOCK_SH) != 0)
+        return fail_errno(error, "Cannot lock %s", entry->path);
+    /* The rename needs no sync of its own: losing an entry only repeats work. It fails if another got there first. */
+    entry->kept = move_entry(entry, cache->folder, key);
+    if (!entry->kept)
+        return true;
+    return account(cache, file_tree_size(entry->path), error);
 }
 
 void cache_keep(const Cache *cache, const char *key, CacheEntry *entry)
 {
-    gint64 size = file_tree_size(entry->path);
-    if (size > cache->capacity)
-        return;
-    /* The rename needs no sync of its own: losing an entry only repeats work. It fails if another got there first. */
     g_autoptr(GError) error = NULL;
-    entry->kept = atomic_sync_tree(entry->path, &error) && flock(entry->lock, LOCK_SH) == 0 &&
-                  move_entry(entry, cache->folder, key);
-    if ((entry->kept && !account(cache, size, &error)) || error)
+    if (!keep(cache, key, entry, &error))
         g_warning("%s", error->message);
 }

@@ -1,3 +1,5 @@
 sources += files(
   'cache.c',
+  'folder.c',
+  'seal.c',
 )

@@ -14,7 +14,7 @@ void versions_free(Versions *versions);
 /* Counts a folder that gitserver_fetch has made. */
 void versions_add(Versions *versions, const char *version);
 
-/* ERROR_NOT_FOUND if it must be fetched. */
+/* ERROR_NOT_FOUND if it must be fetched, or fetched again because it was damaged. */
 Problem *versions_open(Versions *versions, const char *alias, const char *version, GError **error);
 
 /* Removes folders until the rest fit, but none that an unfinished run needs. False if they do not fit yet. */

@@ -9,60 +9,68 @@
 #include <unistd.h>
 
 #include "grader/base/error.h"
-#include "grader/base/hasher.h"
 #include "grader/base/units.h"
+#include "grader/cache/cache.h"
+#include "grader/cache/folder.h"
+#include "grader/cache/seal.h"
 #include "grader/problem/unpack.h"
 #include "grader/store/atomic.h"
 
-#define MANY_FILES 1000
-
-/* Adds the relative paths of the files below `folder`/`below`, depth first and sorted. */
-static bool list_files(const char *folder, const char *below, GPtrArray *files, GError **error)
-{
-    g_autofree char *here = g_build_filename(folder, below, NULL);
-    g_auto(GStrv) names = file_list(here, error);
-    for (GStrv name = names; name && *name; name++) {
-        g_autofree char *relative = g_build_filename(below, *name, NULL);
-        g_autofree char *path = g_build_filename(folder, relative, NULL);
-        if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(files, g_steal_pointer(&relative));
-        else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !list_files(folder, relative, files, error))
-            return false;
-    }
-    return names != NULL;
-}
-
 char *snapshot_hash(const char *folder, GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (!list_files(folder, "", files, error))
-        return NULL;
-    g_autoptr(Hasher) hasher = hasher_new();
-    for (guint i = 0; i < files->len; i++) {
-        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
-        hasher_add_text(hasher, files->pdata[i]);
-        if (!hasher_add_file(hasher, path, error))
-            return NULL;
-    }
-    return hasher_finish(hasher);
+    return seal_hash(folder, error);
 }
 
-/* For thousands of files, one sync of the whole file system is several times quicker than one of each. */
-static bool sync_stage(const Stage *stage, GError **error)
+static bool check_version(const char *folder, const char *version, Digest *stamp, GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (!list_files(stage->path, "", files, error))
+    g_autoptr(GError) damage = NULL;
+    if (seal_check(folder, version, stamp, &damage))
+        return true;
+    return fail(error, ERROR_FAILED, "The problem's data in %s Install its package again, and rejudge.",
+                damage->message);
+}
+
+bool snapshot_check(const Problem *problem, Digest *stamp, GError **error)
+{
+    /* A stage on which solutions are being timed is no version yet. */
+    if (!problem_is_version(problem->version))
+        return true;
+    return check_version(problem->folder, problem->version, stamp, error);
+}
+
+Problem *snapshot_open(const char *folder, GError **error)
+{
+    g_autofree char *version = g_path_get_basename(folder);
+    Digest stamp = {{0}};
+    if (!check_version(folder, version, &stamp, error))
+        return NULL;
+    g_autoptr(Problem) problem = problem_open(folder, error);
+    if (!problem || !check_version(folder, version, &stamp, error))
+        return NULL;
+    return g_steal_pointer(&problem);
+}
+
+/* By way of a stage, so that no half-removed folder keeps a version's name. */
+static bool remove_if_damaged(const char *store, const char *folder, const char *version, GError **error)
+{
+    g_autoptr(GError) damage = NULL;
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS) || seal_check(folder, version, NULL, &damage))
+        return true;
+    g_warning("%s It is replaced by a good copy.", damage->message);
+    g_autoptr(Stage) bin = stage_new(store, error);
+    if (!bin)
         return false;
-    if (files->len < MANY_FILES)
-        return atomic_sync_tree(stage->path, error);
-    return syncfs(stage->lock) == 0 || fail_errno(error, "Cannot sync %s", stage->path);
+    g_autofree char *aside = g_build_filename(bin->path, "damaged", NULL);
+    if (rename(folder, aside) != 0 && errno != ENOENT)
+        return fail_errno(error, "Cannot remove the damaged %s", folder);
+    return true;
 }
 
 /* Another process may publish the same version at any moment, and then theirs is as good as ours. */
 static bool publish(const Stage *stage, const char *store, const char *folder, bool sync, GError **error)
 {
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        if (sync && !sync_stage(stage, error))
+        if (sync && !folder_sync(stage->path, error))
             return false;
         if (rename(stage->path, folder) != 0 && errno != ENOTEMPTY && errno != EEXIST)
             return fail_errno(error, "Cannot make %s", folder);
@@ -70,36 +78,62 @@ static bool publish(const Stage *stage, const char *store, const char *folder, b
     return !sync || atomic_sync(store, error);
 }
 
-static bool check_file(const Problem *problem, const char *name, GError **error)
+static bool check_input(const Problem *problem, size_t index, GError **error)
 {
-    g_autofree char *path = g_build_filename(problem->folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-           fail(error, ERROR_INVALID, "settings.json needs %s, which the problem does not have. Add it.", name);
+    g_autofree char *path = problem_case_path(problem, index, ".in");
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    return fail(error, ERROR_INVALID, "settings.json needs cases/%s.in, which the problem does not have. Add it.",
+                problem->plan.cases[index].name);
 }
 
-/* Only a folder that can be judged may take a version's name, as it is never looked at again. */
-static bool check_stage(const Stage *stage, const char *version, GError **error)
+/* Only a folder that can be judged may take a version's name. */
+static bool check_complete(const char *folder, const char *version, GError **error)
 {
-    g_autoptr(Problem) problem = problem_open_as(stage->path, version, error);
-    for (size_t i = 0; problem && i < problem->plan.case_count; i++) {
-        g_autofree char *input = g_strconcat("cases/", problem->plan.cases[i].name, ".in", NULL);
-        if (!check_file(problem, input, error))
+    g_autoptr(Problem) problem = problem_open_as(folder, version, error);
+    if (!problem)
+        return false;
+    for (size_t i = 0; i < problem->plan.case_count; i++)
+        if (!check_input(problem, i, error))
             return false;
-    }
-    return problem != NULL;
+    return true;
 }
 
-static Problem *seal_as(const Stage *stage, const char *version, const char *store, bool sync, GError **error)
+static Problem *publish_as(const Stage *stage, const char *version, const char *store, bool sync, GError **error)
 {
     g_autofree char *folder = g_build_filename(store, version, NULL);
-    bool sealed = check_stage(stage, version, error) && publish(stage, store, folder, sync, error);
-    return sealed ? problem_open(folder, error) : NULL;
+    if (!remove_if_damaged(store, folder, version, error))
+        return NULL;
+    if (!publish(stage, store, folder, sync, error))
+        return NULL;
+    return problem_open(folder, error);
 }
 
 Problem *snapshot_seal(const Stage *stage, const char *store, bool sync, GError **error)
 {
-    g_autofree char *version = snapshot_hash(stage->path, error);
-    return version ? seal_as(stage, version, store, sync, error) : NULL;
+    g_autofree char *version = seal_hash(stage->path, error);
+    if (!version || !check_complete(stage->path, version, error))
+        return NULL;
+    return publish_as(stage, version, store, sync, error);
+}
+
+bool snapshot_extract(const char *archive, const char *version, const Settings *settings, const char *folder,
+                      GError **error)
+{
+    if (!unpack_archive(archive, folder, settings, error))
+        return false;
+    return check_complete(folder, version, error);
+}
+
+static Problem *unpack_version(const char *archive, const char *version, const Settings *settings, const char *store,
+                               GError **error)
+{
+    g_autoptr(Stage) stage = stage_new(store, error);
+    if (!stage || !snapshot_extract(archive, version, settings, stage->path, error))
+        return NULL;
+    if (!seal_write(stage->path, version, NULL, error))
+        return NULL;
+    return publish_as(stage, version, store, true, error);
 }
 
 Problem *snapshot_unpack(const char *archive, const char *version, const Settings *settings, const char *store,
@@ -109,12 +143,24 @@ Problem *snapshot_unpack(const char *archive, const char *version, const Setting
         fail(error, ERROR_INVALID, "A problem version must be 40 lower-case hex digits.");
         return NULL;
     }
-    g_autoptr(Stage) stage = stage_new(store, error);
-    bool unpacked = stage && unpack_archive(archive, stage->path, settings, error);
-    Problem *problem = unpacked ? seal_as(stage, version, store, true, error) : NULL;
+    Problem *problem = unpack_version(archive, version, settings, store, error);
     if (!problem)
         g_prefix_error(error, "Problem version %s: ", version);
     return problem;
+}
+
+void snapshot_adopt(const char *store)
+{
+    g_auto(GStrv) names = file_list(store, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *folder = g_build_filename(store, *name, NULL);
+        if (!problem_is_version(*name) || seal_is_written(folder))
+            continue;
+        /* One that lacks files is left unsealed, and so counts as damaged. */
+        g_autoptr(GError) error = NULL;
+        if (!check_complete(folder, *name, &error) || !seal_write(folder, *name, NULL, &error))
+            g_warning("Cannot seal %s: %s", folder, error->message);
+    }
 }
 
 static bool fail_to_pack(struct archive *tar, GError **error)
@@ -148,23 +194,40 @@ static bool pack_file(struct archive *tar, const char *folder, const char *name,
     return written || fail_to_pack(tar, error);
 }
 
-bool snapshot_pack(const char *folder, int fd, gint64 *size, GError **error)
+static bool start_archive(struct archive *tar, int fd)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (!list_files(folder, "", files, error))
+    return archive_write_set_format_gnutar(tar) == ARCHIVE_OK && archive_write_add_filter_gzip(tar) == ARCHIVE_OK &&
+           archive_write_set_options(tar, "gzip:!timestamp,gzip:compression-level=1") == ARCHIVE_OK &&
+           archive_write_set_bytes_in_last_block(tar, 1) == ARCHIVE_OK && archive_write_open_fd(tar, fd) == ARCHIVE_OK;
+}
+
+static bool pack_folder(struct archive *tar, const char *folder, int fd, gint64 *size, GError **error)
+{
+    g_autoptr(GArray) files = folder_files(folder, error);
+    if (!files)
         return false;
-    struct archive *tar = archive_write_new();
-    bool done =
-        (archive_write_set_format_gnutar(tar) == ARCHIVE_OK && archive_write_add_filter_gzip(tar) == ARCHIVE_OK &&
-         archive_write_set_options(tar, "gzip:!timestamp,gzip:compression-level=1") == ARCHIVE_OK &&
-         archive_write_set_bytes_in_last_block(tar, 1) == ARCHIVE_OK && archive_write_open_fd(tar, fd) == ARCHIVE_OK) ||
-        fail_to_pack(tar, error);
+    if (!start_archive(tar, fd))
+        return fail_to_pack(tar, error);
+    for (guint i = 0; i < files->len; i++)
+        if (!pack_file(tar, folder, g_array_index(files, FolderFile, i).name, size, error))
+            return false;
+    if (archive_write_close(tar) != ARCHIVE_OK)
+        return fail_to_pack(tar, error);
+    return true;
+}
+
+bool snapshot_pack(const Problem *problem, int fd, gint64 *size, GError **error)
+{
+    Digest stamp = {{0}};
+    if (!snapshot_check(problem, &stamp, error))
+        return false;
     *size = 0;
-    for (guint i = 0; done && i < files->len; i++)
-        done = pack_file(tar, folder, files->pdata[i], size, error);
-    done = done && (archive_write_close(tar) == ARCHIVE_OK || fail_to_pack(tar, error));
+    struct archive *tar = archive_write_new();
+    bool packed = pack_folder(tar, problem->folder, fd, size, error);
     archive_write_free(tar);
-    return done;
+    if (!packed)
+        return false;
+    return snapshot_check(problem, &stamp, error);
 }
 
 void snapshot_touch(const Problem *problem)
@@ -173,45 +236,17 @@ void snapshot_touch(const Problem *problem)
         g_debug("cannot mark %s as used", problem->folder);
 }
 
-typedef struct {
-    const char *version;
-    time_t used;
-} Kept;
-
-static int newest_first(const void *a, const void *b)
+static bool was_used_lately(const char *version, gint64 used_at, void *unused)
 {
-    time_t left = ((const Kept *)a)->used, right = ((const Kept *)b)->used;
-    return (left < right) - (left > right);
-}
-
-/* By way of a stage, so that no half-removed folder keeps a version's name. */
-static void withdraw(const char *folder, const char *store)
-{
-    g_autoptr(Stage) stage = stage_new(store, NULL);
-    g_autofree char *aside = stage ? g_build_filename(stage->path, "old", NULL) : NULL;
-    if (!aside || rename(folder, aside) != 0)
-        g_debug("cannot remove %s", folder);
+    return used_at >= g_get_real_time() - G_TIME_SPAN_DAY;
 }
 
 void snapshot_trim(const char *store, gint64 room)
 {
-    g_auto(GStrv) names = file_list(store, NULL);
-    g_autoptr(GArray) versions = g_array_new(FALSE, FALSE, sizeof(Kept));
-    for (GStrv name = names; name && *name; name++) {
-        g_autofree char *folder = g_build_filename(store, *name, NULL);
-        struct stat info;
-        if (problem_is_version(*name) && stat(folder, &info) == 0)
-            g_array_append_vals(versions, (&(Kept){*name, info.st_mtime}), 1);
-    }
-    g_array_sort(versions, newest_first);
-    time_t yesterday = time(NULL) - G_TIME_SPAN_DAY / G_USEC_PER_SEC;
-    if (versions->len == 0 || g_array_index(versions, Kept, versions->len - 1).used >= yesterday)
-        return;
-    for (guint i = 0; i < versions->len; i++) {
-        const Kept *kept = &g_array_index(versions, Kept, i);
-        g_autofree char *folder = g_build_filename(store, kept->version, NULL);
-        room -= file_tree_size(folder);
-        if (room < 0 && kept->used < yesterday)
-            withdraw(folder, store);
-    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Cache) cache = cache_open(store, "", room, &error);
+    if (cache)
+        cache_trim(cache, room, was_used_lately, NULL);
+    else
+        g_warning("%s", error->message);
 }

@@ -55,7 +55,7 @@ static void pack(void *data)
         fail_errno(&archive->error, "Cannot make %s", path);
         return;
     }
-    if (!snapshot_pack(archive->problem->folder, archive->fd, &archive->unpacked_size, &archive->error))
+    if (!snapshot_pack(archive->problem, archive->fd, &archive->unpacked_size, &archive->error))
         return;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(archive->fd, FALSE, &archive->error);
     if (!mapped)

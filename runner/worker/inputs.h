@@ -1,7 +1,7 @@
 /* A runner's cache of problem versions, in CACHE/inputs, shared by all slots and processes that use that folder.
  *
- * A version is fetched once, hashed, and hashed again before another slot first uses it; a damaged one is fetched
- * again. Above input_cache, the least recently used versions that nobody has pinned are removed. */
+ * A version is fetched once, and checked before each use; a damaged one is fetched again.
+ * Above input_cache, the least recently used versions that nobody has pinned are removed. */
 #pragma once
 
 #include "grader/base/settings.h"
@@ -19,3 +19,6 @@ typedef bool (*InputFetch)(int fd, void *data, GError **error);
 
 /* A new reference. The version stays pinned until this handle's next call. */
 Problem *inputs_get(Inputs *inputs, const char *version, InputFetch fetch, void *data, GError **error);
+
+/* The same, for a version that can be read in `folder`. */
+Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, GError **error);

@@ -12,7 +12,6 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
-#include "grader/problem/snapshot.h"
 #include "runner/worker/inputs.h"
 #include "runner/worker/parts.h"
 
@@ -93,13 +92,6 @@ static json_t *read_parts(const Mount *mount)
     return parts;
 }
 
-static bool pack_input(int fd, void *data, GError **error)
-{
-    g_autofree char *folder = g_build_filename(((Mount *)data)->claim, "input", NULL);
-    gint64 size = 0;
-    return snapshot_pack(folder, fd, &size, error);
-}
-
 static bool read_assignment(Mount *mount, Assignment *assignment, GError **error)
 {
     g_autofree char *lease = g_build_filename(mount->claim, "lease", NULL);
@@ -113,7 +105,8 @@ static bool read_assignment(Mount *mount, Assignment *assignment, GError **error
         return false;
     assignment->parts = read_parts(mount);
     const char *version = json_string_value(json_object_get(assignment->job, "input_hash"));
-    assignment->problem = inputs_get(mount->inputs, version ? version : "", pack_input, mount, &assignment->fault);
+    g_autofree char *input = g_build_filename(mount->claim, "input", NULL);
+    assignment->problem = inputs_copy(mount->inputs, version, input, &assignment->fault);
     return true;
 }
 

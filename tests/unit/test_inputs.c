@@ -1,6 +1,7 @@
 /* The runner's cache of problem versions. */
 #include "grader/base/error.h"
 #include "grader/base/file.h"
+#include "grader/cache/folder.h"
 #include "grader/problem/snapshot.h"
 #include "runner/worker/inputs.h"
 #include "tests/unit/support.h"
@@ -52,7 +53,7 @@ static bool fetch(int fd, void *data, GError **error)
     gint64 size = 0;
     if (wanted->origin->down)
         return fd_write_all(fd, "half", 4) && fail(error, ERROR_UNREACHABLE, "The grader is down.");
-    return snapshot_pack(wanted->problem->folder, fd, &size, error);
+    return snapshot_pack(wanted->problem, fd, &size, error);
 }
 
 /* Gets a version, and checks that it is whole. */
@@ -109,6 +110,22 @@ static void test_a_damaged_copy_is_fetched_again(void)
     g_assert_cmpint(origin.fetches, ==, 2);
 }
 
+static void test_damage_after_a_slot_has_used_a_version_is_mended(void)
+{
+    g_auto(Origin) origin = origin_new("1GiB");
+    g_autoptr(Inputs) inputs = inputs_open(origin.settings, NULL);
+    use(&origin, inputs, 0);
+    g_usleep(50 * G_TIME_SPAN_MILLISECOND); /* so that the next check is remembered */
+    use(&origin, inputs, 0);
+    g_autofree char *folder = cached_folder(&origin, 0);
+    g_autofree char *as_long = g_strnfill(100000, '7');
+    scratch_write(folder, "cases/only.out", as_long);
+    g_test_expect_message(NULL, G_LOG_LEVEL_WARNING, "*is damaged*");
+    use(&origin, inputs, 0);
+    g_test_assert_expected_messages();
+    g_assert_cmpint(origin.fetches, ==, 2);
+}
+
 static void test_a_cache_that_was_deleted_fills_again(void)
 {
     g_auto(Origin) origin = origin_new("1GiB");
@@ -121,7 +138,7 @@ static void test_a_cache_that_was_deleted_fills_again(void)
 
 static void test_the_least_recently_used_goes_first(void)
 {
-    g_auto(Origin) origin = origin_new("280KiB");
+    g_auto(Origin) origin = origin_new("340KiB");
     g_autoptr(Inputs) inputs = inputs_open(origin.settings, NULL);
     const size_t order[] = {0, 1, 0, 2};
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
@@ -154,9 +171,9 @@ static void test_a_failed_fetch_leaves_nothing(void)
     g_autoptr(GError) error = NULL;
     g_assert_null(inputs_get(inputs, wanted.problem->version, fetch, &wanted, &error));
     g_assert_error(error, GRADEFS_ERROR, ERROR_UNREACHABLE);
-    g_autofree char *store = g_build_filename(origin.settings->cache, "inputs", NULL);
-    g_auto(GStrv) left = file_list(store, NULL);
-    g_assert_null(left[0]);
+    g_autoptr(GArray) left = folder_files(origin.settings->cache, NULL);
+    g_assert_cmpuint(left->len, ==, 0);
+    g_assert_false(is_cached(&origin, 0));
     g_assert_null(inputs_get(inputs, "../outside", fetch, &wanted, NULL));
     origin.down = false;
     use(&origin, inputs, 0);
@@ -168,6 +185,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(slots_that_race_fetch_once);
     ADD_TEST(a_damaged_copy_is_fetched_again);
+    ADD_TEST(damage_after_a_slot_has_used_a_version_is_mended);
     ADD_TEST(a_cache_that_was_deleted_fills_again);
     ADD_TEST(the_least_recently_used_goes_first);
     ADD_TEST(a_version_in_use_stays_however_small_the_cache);
