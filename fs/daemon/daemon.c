@@ -2,6 +2,8 @@
 #include "fs/daemon/daemon.h"
 
 #include "fs/daemon/installer.h"
+#include "grader/problem/snapshot.h"
+#include "grader/store/store.h"
 #include "fs/daemon/service.h"
 #include "fs/fuse/door.h"
 #include "fs/tree/local.h"
@@ -42,6 +44,8 @@ static bool open_core(Daemon *daemon, GError **error)
     daemon->core = core_open(daemon->settings, extensions, g_get_monotonic_time, error);
     if (!daemon->core)
         return false;
+    g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
+    snapshot_adopt(fetched);
     daemon->installer = installer_new(daemon->core, daemon->languages);
     PackageIntake packages = {daemon->installer, package_alias, upload_begin, upload_install, upload_abandon};
     Tree *local = local_tree_new(daemon->core, &packages);

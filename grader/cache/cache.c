@@ -254,7 +254,7 @@ static bool keep(const Cache *cache, const char *key, CacheEntry *entry, GError 
 {
     /* Until it is kept it may have another name, which cannot stand for its seal. */
     g_autofree char *name = g_path_get_basename(entry->path);
-    if (!seal_write(entry->path, name, &entry->stamp, error))
+    if (!seal_write(entry->path, name, SEAL_CONTENT_AND_MODES, &entry->stamp, error))
         return false;
     if (cache->capacity == 0)
         return true;

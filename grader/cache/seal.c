@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/hasher.h"
+#include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/cache/folder.h"
 
@@ -94,15 +95,41 @@ char *seal_hash(const char *folder, GError **error)
     return hash_files(folder, files, error);
 }
 
-bool seal_write(const char *folder, const char *name, Digest *stamp, GError **error)
+/* What SEAL_FILE holds: the hash, and then perhaps a digest of the files' modes. */
+static GBytes *seal_text(const char *hash, const GArray *files, SealScope scope)
 {
-    g_autofree char *hash = seal_hash(folder, error);
-    if (!hash)
-        return false;
+    if (scope == SEAL_CONTENT)
+        return text_bytes("%s\n", hash);
+    g_autoptr(GString) modes = g_string_new(NULL);
+    for (guint i = 0; i < files->len; i++) {
+        const FolderFile *file = &g_array_index(files, FolderFile, i);
+        if (!g_str_equal(file->name, SEAL_FILE))
+            g_string_append_printf(modes, "%o ", file->info.st_mode);
+    }
+    return text_bytes("%s %s\n", hash, digest_sha256(modes->str, modes->len).hex);
+}
+
+static bool write_seal_file(const char *folder, const char *name, SealScope scope, GError **error)
+{
     g_autofree char *path = g_build_filename(folder, SEAL_FILE, NULL);
     if (!file_remove_tree(path, error))
         return false;
-    if (!g_str_equal(hash, name) && !g_file_set_contents_full(path, hash, -1, G_FILE_SET_CONTENTS_NONE, 0644, error))
+    g_autoptr(GArray) files = folder_files(folder, error);
+    if (!files)
+        return false;
+    g_autofree char *hash = hash_files(folder, files, error);
+    if (!hash)
+        return false;
+    if (g_str_equal(hash, name))
+        return true;
+    g_autoptr(GBytes) text = seal_text(hash, files, scope);
+    return g_file_set_contents_full(path, g_bytes_get_data(text, NULL), (gssize)g_bytes_get_size(text),
+                                    G_FILE_SET_CONTENTS_NONE, 0644, error);
+}
+
+bool seal_write(const char *folder, const char *name, SealScope scope, Digest *stamp, GError **error)
+{
+    if (!write_seal_file(folder, name, scope, error))
         return false;
     if (!stamp)
         return true;
@@ -119,14 +146,17 @@ bool seal_is_written(const char *folder)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static bool is_sealed_as(const char *folder, const char *name, const char *hash)
+static bool is_sealed_as(const char *folder, const char *name, const char *hash, const GArray *files)
 {
     if (g_str_equal(hash, name))
         return true;
     g_autofree char *path = g_build_filename(folder, SEAL_FILE, NULL);
     g_autoptr(GBytes) written = file_read(path, KIB, NULL);
-    g_autoptr(GBytes) found = g_bytes_new(hash, strlen(hash));
-    return written && g_bytes_equal(written, found);
+    if (!written)
+        return false;
+    g_autoptr(GBytes) content = seal_text(hash, files, SEAL_CONTENT);
+    g_autoptr(GBytes) with_modes = seal_text(hash, files, SEAL_CONTENT_AND_MODES);
+    return g_bytes_equal(written, content) || g_bytes_equal(written, with_modes);
 }
 
 static bool check_content(const char *folder, const char *name, const GArray *files, const Digest *stamp,
@@ -137,7 +167,7 @@ static bool check_content(const char *folder, const char *name, const GArray *fi
     g_autofree char *hash = hash_files(folder, files, error);
     if (!hash)
         return false;
-    if (!is_sealed_as(folder, name, hash))
+    if (!is_sealed_as(folder, name, hash, files))
         return fail(error, ERROR_FAILED, "its files do not match their hash");
     gint64 now = g_get_monotonic_time();
     if (stamp_is_reliable)

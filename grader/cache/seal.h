@@ -18,8 +18,13 @@
 /* The hash of the files, but for SEAL_FILE: 40 hex digits. */
 char *seal_hash(const char *folder, GError **error);
 
+typedef enum {
+    SEAL_CONTENT,           /* for a folder that is copied elsewhere */
+    SEAL_CONTENT_AND_MODES, /* for one that a sandbox must be allowed to read and run */
+} SealScope;
+
 /* Seals a folder as it is now. `name` is the name that it has or will have. `stamp` may be NULL. */
-bool seal_write(const char *folder, const char *name, Digest *stamp, GError **error);
+bool seal_write(const char *folder, const char *name, SealScope scope, Digest *stamp, GError **error);
 
 /* Whether it has a SEAL_FILE. */
 bool seal_is_written(const char *folder);

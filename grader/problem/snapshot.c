@@ -131,7 +131,7 @@ static Problem *unpack_version(const char *archive, const char *version, const S
     g_autoptr(Stage) stage = stage_new(store, error);
     if (!stage || !snapshot_extract(archive, version, settings, stage->path, error))
         return NULL;
-    if (!seal_write(stage->path, version, NULL, error))
+    if (!seal_write(stage->path, version, SEAL_CONTENT, NULL, error))
         return NULL;
     return publish_as(stage, version, store, true, error);
 }
@@ -158,7 +158,7 @@ void snapshot_adopt(const char *store)
             continue;
         /* One that lacks files is left unsealed, and so counts as damaged. */
         g_autoptr(GError) error = NULL;
-        if (!check_complete(folder, *name, &error) || !seal_write(folder, *name, NULL, &error))
+        if (!check_complete(folder, *name, &error) || !seal_write(folder, *name, SEAL_CONTENT, NULL, &error))
             g_warning("Cannot seal %s: %s", folder, error->message);
     }
 }

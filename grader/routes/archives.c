@@ -1,8 +1,10 @@
-/* /input/: problem versions as archives. Each is packed once, off the core's thread, and kept up to input_cache. */
+/* /input/: problem versions as archives. Each is packed once, off the core's thread, and kept up to input_cache.
+ * It is checked before it is sent again, and packed anew if it is damaged. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "grader/base/file.h"
+#include "grader/base/units.h"
 #include "grader/core/lookup.h"
 #include "grader/problem/snapshot.h"
 #include "grader/routes/handlers.h"
@@ -13,7 +15,7 @@
 typedef struct {
     HttpRoutes *routes;
     Problem *problem;
-    GPtrArray *waiting; /* requests; NULL once it is packed */
+    GPtrArray *waiting; /* requests; NULL unless it is being packed or checked */
     Fd fd;              /* of a file without a name */
     gint64 size, unpacked_size;
     char *sha1;
@@ -46,9 +48,28 @@ void archives_free(Archives *archives)
     g_free(archives);
 }
 
-static void pack(void *data)
+/* The SHA-1 of the whole file, for omegaUp's runners. */
+static char *hash_archive(Archive *archive, GError **error)
 {
-    Archive *archive = data;
+    g_autoptr(GChecksum) sha1 = g_checksum_new(G_CHECKSUM_SHA1);
+    guchar block[64 * KIB];
+    ssize_t count = 0;
+    archive->size = 0;
+    while ((count = TEMP_FAILURE_RETRY(pread(archive->fd, block, sizeof block, archive->size))) > 0) {
+        g_checksum_update(sha1, block, count);
+        archive->size += count;
+    }
+    if (count < 0) {
+        fail_errno(error, "Cannot read a problem's archive");
+        return NULL;
+    }
+    return g_strdup(g_checksum_get_string(sha1));
+}
+
+static void pack(Archive *archive)
+{
+    fd_clear(&archive->fd);
+    g_clear_pointer(&archive->sha1, g_free);
     g_autofree char *path = g_build_filename(core_tmp_folder(archive->routes->core), ".archive-XXXXXX", NULL);
     archive->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (archive->fd < 0 || unlink(path) != 0) {
@@ -57,12 +78,20 @@ static void pack(void *data)
     }
     if (!snapshot_pack(archive->problem, archive->fd, &archive->unpacked_size, &archive->error))
         return;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(archive->fd, FALSE, &archive->error);
-    if (!mapped)
-        return;
-    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(mapped);
-    archive->size = (gint64)g_bytes_get_size(bytes);
-    archive->sha1 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
+    archive->sha1 = hash_archive(archive, &archive->error);
+}
+
+/* Off the core's thread. */
+static void make_ready(void *data)
+{
+    Archive *archive = data;
+    if (archive->sha1) {
+        g_autofree char *sha1 = hash_archive(archive, NULL);
+        if (g_strcmp0(sha1, archive->sha1) == 0)
+            return;
+        g_warning("The archive of problem version %s is damaged, so it is packed again.", archive->problem->version);
+    }
+    pack(archive);
 }
 
 /* Replies share the file's offset, which libmicrohttpd does not use. */
@@ -97,7 +126,7 @@ static void trim(Archives *archives, gint64 room)
     }
 }
 
-static void packed(void *data)
+static void send_to_waiting(void *data)
 {
     Archive *archive = data;
     HttpRoutes *routes = archive->routes;
@@ -114,7 +143,7 @@ static int by_version(const void *archive, const void *version)
 }
 
 /* Takes it out of the list. */
-static Archive *find_or_pack(HttpRoutes *routes, const char *version, GError **error)
+static Archive *find_or_make(HttpRoutes *routes, const char *version, GError **error)
 {
     GList *link = g_queue_find_custom(&routes->archives->recent, version, by_version);
     if (link) {
@@ -122,12 +151,13 @@ static Archive *find_or_pack(HttpRoutes *routes, const char *version, GError **e
         g_queue_delete_link(&routes->archives->recent, link);
         return known;
     }
-    Problem *problem = problem_is_version(version) ? core_problem(routes->core, version, error) : NULL;
+    if (!problem_is_version(version))
+        return NULL;
+    Problem *problem = core_problem(routes->core, version, error);
     if (!problem)
         return NULL;
     Archive *archive = g_new(Archive, 1);
-    *archive = (Archive){routes, problem, g_ptr_array_new(), .fd = -1};
-    http_offload(routes->server, pack, packed, archive);
+    *archive = (Archive){.routes = routes, .problem = problem, .fd = -1};
     return archive;
 }
 
@@ -137,7 +167,7 @@ void archives_send(HttpRequest *request, void *data)
     HttpRoutes *routes = data;
     const char *version = http_wildcard(request, http_wildcard(request, 1) ? 1 : 0);
     g_autoptr(GError) error = NULL;
-    Archive *archive = find_or_pack(routes, version, &error);
+    Archive *archive = find_or_make(routes, version, &error);
     if (!archive) {
         if (error && error_code(error) != ERROR_NOT_FOUND)
             http_reply_error(request, error);
@@ -146,8 +176,10 @@ void archives_send(HttpRequest *request, void *data)
         return;
     }
     g_queue_push_tail(&routes->archives->recent, archive);
-    if (archive->waiting)
-        g_ptr_array_add(archive->waiting, request);
-    else
-        send_archive(request, archive);
+    if (!archive->waiting) {
+        routes->archives->size -= archive->size; /* it is measured again */
+        archive->waiting = g_ptr_array_new();
+        http_offload(routes->server, make_ready, send_to_waiting, archive);
+    }
+    g_ptr_array_add(archive->waiting, request);
 }

@@ -19,17 +19,23 @@ int capture_new(GError **error)
 
 bool capture_empty(int capture, GError **error)
 {
-    return ftruncate(capture, 0) == 0 ? capture_rewind(capture, error) : fail_errno(error, TROUBLE);
+    if (ftruncate(capture, 0) != 0)
+        return fail_errno(error, TROUBLE);
+    return capture_rewind(capture, error);
 }
 
 bool capture_rewind(int capture, GError **error)
 {
-    return lseek(capture, 0, SEEK_SET) == 0 || fail_errno(error, TROUBLE);
+    if (lseek(capture, 0, SEEK_SET) != 0)
+        return fail_errno(error, TROUBLE);
+    return true;
 }
 
 bool capture_set(int capture, GBytes *content, GError **error)
 {
-    return capture_empty(capture, error) &&
-           (fd_write_all(capture, g_bytes_get_data(content, NULL), g_bytes_get_size(content)) ||
-            fail_errno(error, TROUBLE));
+    if (!capture_empty(capture, error))
+        return false;
+    if (!fd_write_all(capture, g_bytes_get_data(content, NULL), g_bytes_get_size(content)))
+        return fail_errno(error, TROUBLE);
+    return true;
 }

@@ -103,7 +103,14 @@ static bool holds_validator_of(const Checker *checker, const Problem *problem)
 {
     if (g_strcmp0(checker->folder, problem->folder) != 0 || !program_compiled(checker->program))
         return false;
-    return g_file_test(checker->program->entry->path, G_FILE_TEST_IS_DIR);
+    return cache_entry_check(checker->program->entry, NULL);
+}
+
+bool checker_check(Checker *checker, const Problem *problem, GError **error)
+{
+    if (!validator_is_program(problem->validator.kind))
+        return true;
+    return cache_entry_check(checker->program->entry, error);
 }
 
 bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error)

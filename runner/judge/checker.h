@@ -14,6 +14,9 @@ void checker_free(Checker *checker);
 /* Comes before a submission's cases. */
 bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error);
 
+/* Comes after them, and fails if the compiled validator was damaged meanwhile. */
+bool checker_check(Checker *checker, const Problem *problem, GError **error);
+
 /* Scores the file `output`, of a program whose `outcome->meta` is OK. */
 bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome *outcome, GError **error);
 

@@ -6,6 +6,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "grader/problem/snapshot.h"
 #include "grader/score/tally.h"
 #include "runner/judge/capture.h"
 #include "runner/judge/checker.h"
@@ -31,16 +32,23 @@ typedef struct {
     Tally *tally;
     Program *program;              /* the submission, or else... */
     GHashTable *outputs;           /* ...what an output-only one holds */
-    gint64 wall_time, output_size; /* of the cases so far */
-    gint64 reported_at;
+    gint64 wall_time; /* of the cases so far, in microseconds */
+    gint64 output_size; /* of the same, in bytes */
+    gint64 reported_at; /* monotonic, in microseconds */
 } Grading;
 
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
 {
     g_autoptr(Judge) judge = g_new(Judge, 1);
     *judge = (Judge){.settings = settings, .languages = languages, .capture = -1};
-    if (!(judge->sandbox = sandbox_new(settings, error)) || !(judge->compiler = compiler_new(settings, error)) ||
-        (judge->capture = capture_new(error)) < 0)
+    judge->sandbox = sandbox_new(settings, error);
+    if (!judge->sandbox)
+        return NULL;
+    judge->compiler = compiler_new(settings, error);
+    if (!judge->compiler)
+        return NULL;
+    judge->capture = capture_new(error);
+    if (judge->capture < 0)
         return NULL;
     judge->checker = checker_new(settings, languages, judge->compiler);
     return g_steal_pointer(&judge);
@@ -86,14 +94,17 @@ static bool report_progress(Grading *grading, const char *case_name, const json_
 {
     const Job *job = grading->job;
     grading->reported_at = g_get_monotonic_time();
-    return !job->progress || job->progress(case_name, part, job->data) ||
-           fail(error, ERROR_CANCELLED, "Grading was stopped before it finished.");
+    if (job->progress && !job->progress(case_name, part, job->data))
+        return fail(error, ERROR_CANCELLED, "Grading was stopped before it finished.");
+    return true;
 }
 
 static bool heartbeat(void *data)
 {
     Grading *grading = data;
-    return g_get_monotonic_time() - grading->reported_at < HEARTBEAT || report_progress(grading, NULL, NULL, NULL);
+    if (g_get_monotonic_time() - grading->reported_at < HEARTBEAT)
+        return true;
+    return report_progress(grading, NULL, NULL, NULL);
 }
 
 static Pulse pulse_of(Grading *grading)
@@ -112,10 +123,12 @@ static char *last_errors(GBytes *errors)
 static bool run_alone(Grading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
 {
     g_auto(Fd) input = trial_open(trial, ".in", error);
+    if (input < 0)
+        return false;
     SandboxRun run = program_run(grading->program, trial->pulse);
     run.input.fd = input;
     run.output_fd = grading->judge->capture;
-    if (input < 0 || !sandbox_run(grading->judge->sandbox, &run, report, error))
+    if (!sandbox_run(grading->judge->sandbox, &run, report, error))
         return false;
     outcome->meta = program_meta(grading->program, report);
     outcome->verdict = outcome->meta.verdict;
@@ -129,9 +142,12 @@ static bool run_program(Grading *grading, const Trial *trial, CaseOutcome *outco
     g_auto(SandboxReport) report = {0};
     if (!capture_empty(judge->capture, error))
         return false;
-    if (trial->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE
-            ? !checker_interact(judge->checker, trial, judge->sandbox, grading->program, &report, outcome, error)
-            : !run_alone(grading, trial, &report, outcome, error))
+    bool ran = false;
+    if (trial->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
+        ran = checker_interact(judge->checker, trial, judge->sandbox, grading->program, &report, outcome, error);
+    else
+        ran = run_alone(grading, trial, &report, outcome, error);
+    if (!ran)
         return false;
     if (outcome->verdict == VERDICT_RTE)
         outcome->errors = last_errors(report.errors);
@@ -144,12 +160,16 @@ static bool run_program(Grading *grading, const Trial *trial, CaseOutcome *outco
 static bool take_output(Grading *grading, const char *name, CaseOutcome *outcome, GError **error)
 {
     void *output = NULL;
-    bool present = g_hash_table_lookup_extended(grading->outputs, name, NULL, &output);
-    outcome->verdict = outcome->meta.verdict = output ? VERDICT_OK : present ? VERDICT_OLE : VERDICT_RTE;
-    if (!present)
+    if (!g_hash_table_lookup_extended(grading->outputs, name, NULL, &output)) {
+        outcome->verdict = outcome->meta.verdict = VERDICT_RTE;
         outcome->errors = g_strdup_printf("The submission is not a zip that holds %s.out.", name);
-    if (!output)
         return true;
+    }
+    if (!output) { /* it was too large to unpack */
+        outcome->verdict = outcome->meta.verdict = VERDICT_OLE;
+        return true;
+    }
+    outcome->verdict = outcome->meta.verdict = VERDICT_OK;
     outcome->meta.output_size = (gint64)g_bytes_get_size(output);
     if (!capture_set(grading->judge->capture, output, error))
         return false;
@@ -180,11 +200,16 @@ static bool judge_case(Grading *grading, size_t index, CaseOutcome *outcome, GEr
                             outcome->verdict == VERDICT_TLE ? "OverallWallTimeLimit" : "max_total_output");
         return true;
     }
-    if (grading->program ? !run_program(grading, &trial, outcome, error)
-                         : !take_output(grading, job->problem->plan.cases[index].name, outcome, error))
+    bool done = false;
+    if (grading->program)
+        done = run_program(grading, &trial, outcome, error);
+    else
+        done = take_output(grading, job->problem->plan.cases[index].name, outcome, error);
+    if (!done)
         return false;
-    return outcome->verdict != VERDICT_OK ||
-           checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
+    if (outcome->verdict != VERDICT_OK)
+        return true;
+    return checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
 }
 
 static bool add_case(Grading *grading, size_t index, GError **error)
@@ -204,6 +229,15 @@ static bool add_case(Grading *grading, size_t index, GError **error)
     return report_progress(grading, name, part, error);
 }
 
+/* Counts a case, whether it has just run or was kept from an earlier attempt, against the overall limits. */
+static void count_usage(Grading *grading, const CaseOutcome *outcome)
+{
+    grading->wall_time += outcome->meta.wall_time;
+    if (grading->job->problem->validator.timed)
+        grading->wall_time += outcome->validator_meta.wall_time;
+    grading->output_size += outcome->meta.output_size;
+}
+
 static bool add_cases(Grading *grading, GError **error)
 {
     const Job *job = grading->job;
@@ -215,18 +249,32 @@ static bool add_cases(Grading *grading, GError **error)
         if (tally_needs(grading->tally, i) && !add_case(grading, i, error))
             return false;
         const CaseOutcome *outcome = tally_outcome(grading->tally, i);
-        grading->wall_time += outcome ? outcome->meta.wall_time : 0;
-        grading->wall_time += outcome && job->problem->validator.timed ? outcome->validator_meta.wall_time : 0;
-        grading->output_size += outcome ? outcome->meta.output_size : 0;
+        if (outcome)
+            count_usage(grading, outcome);
     }
     return true;
 }
 
+/* They were checked when they were taken from the cache, but may have been damaged since. */
+static bool check_programs(const Grading *grading, GError **error)
+{
+    if (grading->program && !cache_entry_check(grading->program->entry, error))
+        return false;
+    return checker_check(grading->judge->checker, grading->job->problem, error);
+}
+
 static json_t *grade_cases(Grading *grading, GError **error)
 {
-    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, pulse_of(grading), error) ||
-        !report_progress(grading, NULL, NULL, error) || !add_cases(grading, error))
+    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, pulse_of(grading), error))
         return NULL;
+    if (!report_progress(grading, NULL, NULL, error))
+        return NULL;
+    if (!add_cases(grading, error))
+        return NULL;
+    if (!check_programs(grading, error)) {
+        g_prefix_error(error, "This must be graded again, as a compiled program in ");
+        return NULL;
+    }
     return tally_result(grading->tally, grading->program ? &grading->program->meta : NULL);
 }
 
@@ -251,20 +299,24 @@ static Program *compile(Judge *judge, const Job *job, Pulse pulse, GError **erro
                    .count = 1,
                    .in_bulk = job->in_bulk,
                    .pulse = pulse};
-    return order.language ? compiler_build(judge->compiler, judge->sandbox, &order, error) : NULL;
+    if (!order.language)
+        return NULL;
+    return compiler_build(judge->compiler, judge->sandbox, &order, error);
 }
 
 static json_t *grade_program(Grading *grading, GError **error)
 {
     const Job *job = grading->job;
-    Program *program = grading->program = compile(grading->judge, job, pulse_of(grading), error);
+    grading->program = compile(grading->judge, job, pulse_of(grading), error);
+    Program *program = grading->program;
     if (!program)
         return NULL;
     artifacts_add_compilation(grading->artifacts, "Main", program);
     if (!program_compiled(program))
         return tally_compile_error(grading->tally, &program->meta, program->messages);
-    return program_load(program, grading->judge->sandbox, &job->problem->limits, error) ? grade_cases(grading, error)
-                                                                                        : NULL;
+    if (!program_load(program, grading->judge->sandbox, &job->problem->limits, error))
+        return NULL;
+    return grade_cases(grading, error);
 }
 
 /* Why the problem does not accept the submission, or NULL. That needs no toolchain, so any known language will do. */
@@ -280,6 +332,42 @@ static char *find_objection(const Judge *judge, const Job *job)
     return problem_objection(job->problem, job->language, extension, (gint64)g_bytes_get_size(job->source));
 }
 
+static json_t *grade(Grading *grading, GError **error)
+{
+    const Job *job = grading->job;
+    if (job->problem->audience == AUDIENCE_OMEGAUP) {
+        fail(error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
+        return NULL;
+    }
+    g_autofree char *objection = find_objection(grading->judge, job);
+    if (objection)
+        return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, objection);
+    if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
+        return grade_outputs(grading, error);
+    return grade_program(grading, error);
+}
+
+/* A result counts only if the problem's files were sound both before and after, and did not change in between. */
+static json_t *grade_with_sound_data(Grading *grading, GError **error)
+{
+    Judge *judge = grading->judge;
+    Digest stamp = {{0}};
+    if (!snapshot_check(grading->job->problem, &stamp, error))
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(json_t) result = grade(grading, &failure);
+    /* Damage is reported in place of any other failure, which it may well have caused. */
+    if (!snapshot_check(grading->job->problem, &stamp, error)) {
+        /* The checker would keep a validator that it may have compiled from a damaged source. */
+        checker_free(judge->checker);
+        judge->checker = checker_new(judge->settings, judge->languages, judge->compiler);
+        return NULL;
+    }
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return g_steal_pointer(&result);
+}
+
 Outcome judge_run(Judge *judge, const Job *job)
 {
     g_auto(Grading) grading = {.judge = judge,
@@ -288,16 +376,7 @@ Outcome judge_run(Judge *judge, const Job *job)
                                .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};
     artifacts_log(grading.artifacts, "problem version %s", job->problem->version);
     g_autoptr(GError) error = NULL;
-    Outcome outcome = {0};
-    g_autofree char *objection = find_objection(judge, job);
-    if (job->problem->audience == AUDIENCE_OMEGAUP)
-        fail(&error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
-    else if (objection)
-        outcome.result = tally_compile_error(grading.tally, &(Meta){.verdict = VERDICT_RTE}, objection);
-    else if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
-        outcome.result = grade_outputs(&grading, &error);
-    else
-        outcome.result = grade_program(&grading, &error);
+    Outcome outcome = {.result = grade_with_sound_data(&grading, &error)};
     if (error) {
         artifacts_log(grading.artifacts, "%s", error->message);
         outcome = outcome_failure(error);
@@ -311,11 +390,15 @@ Outcome judge_run(Judge *judge, const Job *job)
 Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error)
 {
     g_autoptr(Program) program = compile(judge, &(Job){.language = language, .source = source}, (Pulse){0}, error);
-    if (program && !program_compiled(program)) {
+    if (!program)
+        return NULL;
+    if (!program_compiled(program)) {
         fail(error, ERROR_INVALID, "It does not compile:\n%s", program->messages);
         return NULL;
     }
-    return program && program_load(program, judge->sandbox, limits, error) ? g_steal_pointer(&program) : NULL;
+    if (!program_load(program, judge->sandbox, limits, error))
+        return NULL;
+    return g_steal_pointer(&program);
 }
 
 bool judge_generate(Judge *judge, const Program *program, const char *from, const char *to, GError **error)

@@ -1,5 +1,7 @@
 /* Judging one submission: compile it, run each case in the sandbox, validate, and add up.
  *
+ * The problem's files and the compiled programs are checked against their hashes around each job; damage gives JE.
+ *
  * A Judge is one slot: it owns a sandbox and grades one job at a time, on the thread that calls it. */
 #pragma once
 

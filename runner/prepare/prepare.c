@@ -98,7 +98,7 @@ static Problem *recall(const char *note, const char *store)
     if (!g_file_get_contents(note, &version, NULL, NULL) || !problem_is_version(version))
         return NULL;
     g_autofree char *folder = g_build_filename(store, version, NULL);
-    return problem_open(folder, NULL);
+    return snapshot_open(folder, NULL);
 }
 
 static bool remember(const char *note, const Problem *problem, GError **error)

@@ -8,6 +8,7 @@
 
 #include "grader/base/log.h"
 #include "grader/base/text.h"
+#include "grader/problem/snapshot.h"
 #include "runner/worker/channel.h"
 #include "runner/worker/worker.h"
 
@@ -42,7 +43,7 @@ static void open_problem(const char *folder, Assignment *assignment)
     Problem **last = &link_to_daemon.problem;
     if (!*last || !g_str_equal((*last)->folder, folder)) {
         g_clear_pointer(last, problem_unref);
-        *last = *folder ? problem_open(folder, &assignment->fault) : NULL;
+        *last = *folder ? snapshot_open(folder, &assignment->fault) : NULL;
     }
     if (*last)
         assignment->problem = problem_ref(*last);

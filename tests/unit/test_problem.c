@@ -178,7 +178,7 @@ static void test_packed_version_unpacks_byte_for_byte(void)
     g_autofree char *archive = g_build_filename(here, "sent.tar.gz", NULL);
     g_auto(Fd) fd = open(archive, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     gint64 size;
-    g_assert_true(snapshot_pack(sent->folder, fd, &size, NULL));
+    g_assert_true(snapshot_pack(sent, fd, &size, NULL));
     g_autoptr(Problem) received = snapshot_unpack(archive, VERSION, settings, there, NULL);
     g_assert_cmpstr(received->version, ==, VERSION);
     g_autofree char *hash = snapshot_hash(received->folder, NULL);
