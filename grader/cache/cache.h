@@ -18,7 +18,7 @@ typedef struct Cache Cache;
 typedef struct {
     char *path;
     int lock;
-    bool kept; /* it is whole and has its key's name; otherwise it goes when it is freed */
+    bool kept;    /* it is whole and has its key's name; otherwise it goes when it is freed */
     Digest stamp; /* of its files when it was found or sealed; see seal.h */
 } CacheEntry;
 
@@ -36,7 +36,8 @@ CacheEntry *cache_claim(const Cache *cache, const char *key, GError **error);
 /* The same, but it waits up to `patience` microseconds for that someone, and then gives an empty entry anyway. */
 CacheEntry *cache_obtain(const Cache *cache, const char *key, gint64 patience, GError **error);
 
-/* Seals a filled entry and keeps it if it can, evicting the least recently used. Kept or not, the entry stays usable. */
+/* Seals a filled entry and keeps it if it can, evicting the least recently used. Kept or not, the entry stays usable.
+ */
 void cache_keep(const Cache *cache, const char *key, CacheEntry *entry);
 
 /* For a cache whose entries are published, or used without a lock, by other means. Evicts the least recently used

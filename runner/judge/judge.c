@@ -30,11 +30,11 @@ typedef struct {
     const Job *job;
     Artifacts *artifacts;
     Tally *tally;
-    Program *program;              /* the submission, or else... */
-    GHashTable *outputs;           /* ...what an output-only one holds */
-    gint64 wall_time; /* of the cases so far, in microseconds */
-    gint64 output_size; /* of the same, in bytes */
-    gint64 reported_at; /* monotonic, in microseconds */
+    Program *program;    /* the submission, or else... */
+    GHashTable *outputs; /* ...what an output-only one holds */
+    gint64 wall_time;    /* of the cases so far, in microseconds */
+    gint64 output_size;  /* of the same, in bytes */
+    gint64 reported_at;  /* monotonic, in microseconds */
 } Grading;
 
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import shutil
 import tarfile
 from pathlib import Path
 
@@ -71,7 +70,7 @@ def test_batch_mends_its_cache(tmp_path):
     for name in ("first", "second"):
         work = write_tree(tmp_path / name, {"in/a.jsonl": line})
         write_tree(work / "problems/sum", PACKAGE)
-        gradefs("batch", "run", work, "--set", f"cache={cache}")
+        gradefs("batch", "run", work, "--run-id=r", "--set", f"cache={cache}")
         assert ",AC," in gradefs("batch", "export", work, "--set", f"cache={cache}").stdout
         spoil(only(cache, "problems/*/cases/a.out"))
 
@@ -116,16 +115,14 @@ def test_running_runner_mends_its_cache_at_no_cost_to_the_run(site, tmp_path):
     assert [attempt["status"] for attempt in site.ledger("attempt")] == ["ok", "ok"]
 
 
-def test_damaged_stored_problem_is_a_judge_error_until_its_package_is_uploaded_again(site, tmp_path):
-    assert verdict(site, "sum.1.py") == "AC"
+def test_damaged_stored_problem_is_a_judge_error_until_its_package_is_uploaded_again(site):
     spoil(stored(site, "sum") / "cases/a.out")
-    shutil.rmtree(tmp_path / "cache/inputs", ignore_errors=True)
-    assert verdict(site, "sum.2.py") == "JE"
-    assert "is damaged" in json.loads(site.read("results/sum.2.py"))["judge_error"]
+    assert verdict(site, "sum.py") == "JE"
+    assert "is damaged" in json.loads(site.read("results/sum.py"))["judge_error"]
     site.publish("problems/sum.zip", zipped(PACKAGE))
     site.wait("sum.zip")
-    (site / "queue/rejudge").write_text("2\n")
-    assert site.wait("sum.2.py").startswith("AC ")
+    (site / "queue/rejudge").write_text("1\n")
+    assert site.wait("sum.py").startswith("AC ")
 
 
 def test_damage_during_a_run_is_no_verdict(tmp_path):
