@@ -26,6 +26,7 @@ static const Command COMMANDS[] = {
     {"certs", cmd_certs, "Make and revoke certificates"},
     {"fsck", cmd_fsck, "Check a state folder"},
     {"backup", cmd_backup, "Copy a state folder, also while it is in use"},
+    {"recover", cmd_recover, "Go on after a loss or a restore, reusing no run id"},
     {"doctor", cmd_doctor, "Say what this machine enforces and which languages it has"},
     {"embedded-runner", cmd_embedded, NULL},
     {"embedded-notifier", cmd_notifier, NULL},

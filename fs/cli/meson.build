@@ -12,6 +12,7 @@ command_sources = files(
   'main.c',
   'mount.c',
   'progress.c',
+  'recover.c',
   'runner.c',
   'serve.c',
   'submit.c',

@@ -49,6 +49,10 @@ static const char *const RULES[] = {
     "SELECT format('Run %d is lost: it is queued at a priority that does not exist.', run_id) FROM unfinished"
     "  WHERE level NOT BETWEEN 0 AND 3",
 
+    "SELECT format('Line %d of the ledger gives up the run ids up to %d, but they could be used again.', seq,"
+    "  line->>'last_run_id') FROM lines JOIN ledger USING (seq) WHERE event = 'lost'"
+    "  AND line->>'last_run_id' > coalesce((SELECT value FROM counters WHERE name = 'last_lost_run'), 0)",
+
     /* Exactly once */
     "SELECT format('Line %d of the ledger gives run %d a second result without a rejudge.', seq, run_id)"
     "  FROM (SELECT *, lag(closes) OVER (PARTITION BY run_id ORDER BY seq) closed FROM moves) WHERE closes AND closed",

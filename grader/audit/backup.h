@@ -1,9 +1,9 @@
 /* Copying a state folder, also while its daemon runs. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "grader/audit/check.h"
 
-/* `destination` must be new, or an empty folder. It appears whole and synced, or not at all. It holds all that was
- * acknowledged before the call; `lines` gets the length of its ledger. */
-bool backup_make(const char *state, const char *destination, gint64 *lines, GError **error);
+/* `destination` must be new, or an empty folder. It appears whole, synced and checked, or not at all. It holds all that
+ * was acknowledged before the call. `findings` gets the length of its ledger, and the faults of the copy: one that has
+ * any is named DESTINATION.damaged instead. False only if no copy could be made. */
+bool backup_make(const char *state, const char *destination, Findings *findings, GError **error);

@@ -13,7 +13,7 @@ typedef struct {
     gint64 seq, start; /* of the line in hand */
     Digest previous;
     GString *expected, *found; /* that line in the table and in the file, with its newline */
-    bool file_ended;
+    bool file_ended, commits_are_lost;
 } Walk;
 
 static json_t *parse(const char *line)
@@ -73,16 +73,25 @@ static bool check_line(Walk *walk, gint64 stored_seq, gint64 stored_start)
 {
     g_autoptr(json_t) entry = parse(walk->expected->str);
     size_t same = read_file(walk);
-    bool torn = same == walk->found->len || (walk->seq > walk->synced && !walk->found->str[same]);
+    bool agrees = same == walk->found->len; /* as far as the file goes */
+    if (!agrees && walk->seq > walk->synced && walk->found->str[same] == '\0')
+        agrees = true;
     bool linked = follows(entry, &walk->previous);
+
+    bool altered = json_integer_value(json_object_get(entry, "seq")) != walk->seq;
+    if (linked && stored_start != walk->start)
+        altered = true;
+    /* A broken link is the fault of the line before, unless there is none, or the file has this one differently. */
+    if (!linked && (!agrees || walk->seq == 1))
+        altered = true;
+
     if (stored_seq != walk->seq) {
         check_fault(walk->check, LINE "the ledger is missing from the database.", walk->seq);
-    } else if (json_integer_value(json_object_get(entry, "seq")) != walk->seq ||
-               (linked ? stored_start != walk->start : !torn || walk->seq == 1)) {
+    } else if (altered) {
         check_fault(walk->check, LINE "the ledger was altered in the database.", walk->seq);
     } else if (!linked) {
         check_fault(walk->check, LINE "the ledger was altered: the line after it holds another hash.", walk->seq - 1);
-    } else if (!torn) {
+    } else if (!agrees) {
         blame_difference(walk);
     } else {
         if (same < walk->expected->len && !walk->file_ended)
@@ -108,7 +117,7 @@ static void walk_lines(Walk *walk)
         return;
     if (walk->seq <= walk->synced)
         check_fault(check, LINE "the ledger is missing from the database.", walk->seq);
-    else if (!walk->file_ended && check->ledger_size > walk->start)
+    else if (!walk->file_ended && check->ledger_size > walk->start && !walk->commits_are_lost)
         check_fault(check, LINE STORE_LEDGER " is not in the database. The next start saves it aside.", walk->seq);
 }
 
@@ -117,8 +126,13 @@ bool check_chain(Check *check, GError **error)
     g_autoptr(GString) expected = g_string_new(NULL), found = g_string_new(NULL);
     Walk walk = {check, ledger_synced(check->db), 1, .expected = expected, .found = found};
     memset(walk.previous.hex, '0', sizeof walk.previous.hex - 1);
+    g_autoptr(GError) loss = NULL;
+    walk.commits_are_lost = !ledger_check_nothing_lost(check->db, check->state, check->ledger_size, &loss);
     walk_lines(&walk);
+    if (loss)
+        check_fault(check, "%s", loss->message);
     check_end_kind(check);
-    return !check->ledger || !ferror(check->ledger) ||
-           fail(error, ERROR_FAILED, "Cannot read all of %s/" STORE_LEDGER ".", check->state);
+    if (check->ledger && ferror(check->ledger))
+        return fail(error, ERROR_FAILED, "Cannot read all of %s/" STORE_LEDGER ".", check->state);
+    return true;
 }

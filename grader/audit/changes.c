@@ -2,6 +2,7 @@
 #include "grader/audit/changes.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "grader/base/error.h"
 #include "grader/base/text.h"
@@ -12,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* What the lines so far have told of a run. The texts are interned. */
 typedef struct {
+    json_int_t id;
     const char *problem, *user, *contest, *verdict;
     double score;
     bool rejudging;
@@ -49,18 +51,30 @@ static void note_result(Story *story, const json_t *line, bool all)
     story->rejudging = false;
 }
 
-/* Runs are submitted in the order of their ids. False for a line about one that was not. */
+static int compare_id(const void *id, const void *story)
+{
+    json_int_t wanted = *(const json_int_t *)id, found = ((const Story *)story)->id;
+    return (wanted > found) - (wanted < found);
+}
+
+/* Runs are submitted in the order of their ids, which skip any that were lost. False for a line about an unknown run.
+ */
 static bool note_line(GArray *stories, const json_t *line, bool all)
 {
     const char *event = text_of(line, "event");
     json_int_t id = json_integer_value(json_object_get(line, "run_id"));
     if (g_strcmp0(event, "submitted") == 0) {
-        Story story = {text_of(line, "problem"), text_of(line, "user"), text_of(line, "contest")};
-        return g_array_append_val(stories, story)->len == id;
+        if (stories->len > 0 && id <= g_array_index(stories, Story, stories->len - 1).id)
+            return false;
+        Story story = {id, text_of(line, "problem"), text_of(line, "user"), text_of(line, "contest")};
+        g_array_append_val(stories, story);
+        return true;
     }
-    if (id < 1 || id > stories->len)
-        return event && !id;
-    Story *story = &g_array_index(stories, Story, id - 1);
+    if (!id)
+        return event != NULL;
+    Story *story = stories->len ? bsearch(&id, stories->data, stories->len, sizeof(Story), compare_id) : NULL;
+    if (!story)
+        return false;
     if (g_strcmp0(event, "rejudged") == 0) {
         story->problem = text_of(line, "problem");
         story->rejudging = story->verdict;
@@ -84,7 +98,9 @@ static bool read_stories(const char *path, GArray *stories, bool all, GError **e
             return fail(error, ERROR_INVALID, "Line %zu of %s makes no sense. See what `gradefs fsck` says.", number,
                         path);
     }
-    return !ferror(file) || fail_errno(error, "Cannot read %s", path);
+    if (ferror(file))
+        return fail_errno(error, "Cannot read %s", path);
+    return true;
 }
 
 static char *find_ledger(const char *folder, GError **error)

@@ -8,34 +8,6 @@
 #include "grader/problem/snapshot.h"
 #include "grader/store/store.h"
 
-void check_fault(Check *check, const char *format, ...)
-{
-    check->findings->faults++;
-    if (++check->in_a_row > FAULTS_SHOWN)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    check->findings->report(sentence, true, check->findings->data);
-}
-
-void check_end_kind(Check *check)
-{
-    g_autofree char *rest = g_strdup_printf("And %" G_GINT64_FORMAT " more like that.", check->in_a_row - FAULTS_SHOWN);
-    if (check->in_a_row > FAULTS_SHOWN)
-        check->findings->report(rest, true, check->findings->data);
-    check->in_a_row = 0;
-}
-
-void check_query(Check *check, const char *sql)
-{
-    g_autoptr(Query) query = db_query(check->db, sql, "");
-    while (db_next(check->db, query))
-        check_fault(check, "%s", query_text(query, 0));
-    check_end_kind(check);
-}
-
 /* `rows` gives the rowid, the recorded hash, and what users call the blob. */
 typedef struct {
     const char *table, *column, *rows;
@@ -131,19 +103,30 @@ static bool check_all(Check *check, GError **error)
     return true;
 }
 
+static bool open_and_check(Check *check, GError **error)
+{
+    if (!open_ledger(check, error))
+        return false;
+    check->db = store_open_read_only(check->state, error);
+    if (!check->db)
+        return false;
+    db_stop_when(check->db, check->findings->stop);
+    return check_all(check, error);
+}
+
 bool check_state(const char *state, Findings *findings, GError **error)
 {
     Check check = {state, findings};
     g_autoptr(GError) cause = NULL;
-    check.db = open_ledger(&check, &cause) ? store_open_read_only(state, &cause) : NULL;
-    bool done = check.db && check_all(&check, &cause);
+    bool done = open_and_check(&check, &cause);
     g_clear_pointer(&check.db, db_close);
     g_clear_pointer(&check.ledger, fclose);
-    if (!done && error_code(cause) != ERROR_INVALID) {
+    if (done)
+        return true;
+    if (error_code(cause) != ERROR_DAMAGED && error_code(cause) != ERROR_INVALID) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (!done)
-        check_fault(&check, "%s", cause->message);
+    check_fault(&check, "%s", cause->message);
     return true;
 }

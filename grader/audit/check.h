@@ -5,7 +5,8 @@
  *
  *   check.c       SQLite's own check, blobs and problem folders
  *   chain.c       the ledger's chain, in the table and in the file
- *   agreement.c   what the ledger tells, against the other tables */
+ *   agreement.c   what the ledger tells, against the other tables
+ *   findings.c    counting and reporting, for all three */
 #pragma once
 
 #include "grader/store/db.h"
@@ -14,6 +15,7 @@ typedef struct {
     /* Hears each finding, as a sentence. One that is no fault is something that the next start puts right. */
     void (*report)(const char *sentence, bool is_fault, void *data);
     void *data;
+    const atomic_int *stop; /* as in db_stop_when; may be NULL */
     gint64 faults, lines, runs, blobs, versions;
 } Findings;
 

@@ -4,4 +4,6 @@ sources += files(
   'chain.c',
   'changes.c',
   'check.c',
+  'findings.c',
+  'recover.c',
 )

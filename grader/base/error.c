@@ -15,7 +15,7 @@ static const struct {
     [ERROR_CONFLICT] = {"conflict", EEXIST, 409, 4},  [ERROR_NOT_EMPTY] = {"not_empty", ENOTEMPTY, 409, 4},
     [ERROR_BUSY] = {"busy", EAGAIN, 503, 4},          [ERROR_INSTALLING] = {"installing", EBUSY, 503, 4},
     [ERROR_NO_SPACE] = {"no_space", ENOSPC, 507, 4},  [ERROR_UNREACHABLE] = {"unreachable", EHOSTUNREACH, 503, 4},
-    [ERROR_CANCELLED] = {"cancelled", EINTR, 503, 4},
+    [ERROR_CANCELLED] = {"cancelled", EINTR, 503, 4}, [ERROR_DAMAGED] = {"damaged", EIO, 500, 3},
 };
 
 GQuark error_quark(void)

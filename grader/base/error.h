@@ -22,6 +22,7 @@ typedef enum {
     ERROR_NO_SPACE,
     ERROR_UNREACHABLE, /* a peer is down */
     ERROR_CANCELLED,
+    ERROR_DAMAGED, /* something that was stored is not as it was written; the request is not at fault */
 } ErrorCode;
 
 /* Both set *error and return false. fail_errno appends ": " and errno's text, and derives the code from errno. */

@@ -16,7 +16,9 @@ gint64 core_run_by_label(Core *core, const char *label)
     gint64 id = 0;
     if (*label < '1' || *label > '9' || !g_ascii_string_to_signed(label, 10, 1, G_MAXINT64, &id, NULL))
         return 0;
-    return id <= store_last_run(core->db) ? id : 0;
+    /* Ids that were lost have no run. */
+    g_autoptr(Run) run = store_run(core->db, id);
+    return run ? id : 0;
 }
 
 gint64 core_run_by_guid(Core *core, const char *guid)

@@ -69,7 +69,7 @@ static void append_runners(Core *core, GString *text)
 GBytes *core_metrics(Core *core)
 {
     GString *text = g_string_new(NULL);
-    metrics_append(text, "quark_grader_runs_total", "counter", "Runs accepted.", store_last_run(core->db));
+    metrics_append(text, "quark_grader_runs_total", "counter", "Runs accepted.", store_run_count(core->db));
     metrics_append(text, "quark_grader_ephemeral_runs_total", "counter", "Ephemeral runs accepted since the start.",
                    core->last_ephemeral);
     /* Counters in omegaUp, but without the _total that Prometheus asks of one. Only abandoning ends a run as JE. */

@@ -103,7 +103,7 @@ json_t *core_status(Core *core)
         json_pack("{ss si sb s{so sI sI so so so} sI so s{sI sI} so ss ss}", "status", "ok", "broadcaster_sockets", 0,
                   "embedded_runner", embedded, "queue", "running", running, "run_queue_length",
                   (json_int_t)queue_length(&core->queue), "runner_queue_length", idle, "runners", names, "levels",
-                  levels(core), "no_runner", without_runner(core), "runs", (json_int_t)store_last_run(core->db),
+                  levels(core), "no_runner", without_runner(core), "runs", (json_int_t)store_run_count(core->db),
                   "verdicts", verdicts(core), "ledger", "seq", (json_int_t)ledger_seq(core->ledger), "size",
                   (json_int_t)ledger_size(core->ledger), "store_error", trouble ? json_text(trouble, -1) : json_null(),
                   "started_at", started, "version", GRADEFS_VERSION);

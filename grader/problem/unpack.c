@@ -53,6 +53,15 @@ static bool fail_to_make(const char *name, GError **error)
     return fail_errno(error, "cannot unpack the archive");
 }
 
+/* omegaUp takes a Mac's cases/._1.in for a case, and lists it in settings.json. Where it is not listed, it is passed
+ * over later, like any hidden file. */
+static bool may_be_case(GStrv parts, GStrv part)
+{
+    if (part == parts || part[1] || !g_str_equal(part[-1], "cases"))
+        return false;
+    return g_str_has_suffix(*part, ".in") || g_str_has_suffix(*part, ".out");
+}
+
 /* Sets *path to where a member goes, or leaves it NULL for clutter. */
 static bool place(const Unpacker *unpacker, const char *name, char **path, GError **error)
 {
@@ -62,7 +71,7 @@ static bool place(const Unpacker *unpacker, const char *name, char **path, GErro
     if (g_strv_length(parts) > MAX_DEPTH)
         return fail_member(name, "is nested too deep. Remove it.", error);
     for (GStrv part = parts; *part; part++)
-        if (unpack_is_clutter(*part))
+        if (unpack_is_clutter(*part) && !may_be_case(parts, part))
             return true;
     g_autofree char *relative = g_strjoinv("/", parts);
     *path = g_canonicalize_filename(relative, unpacker->folder);

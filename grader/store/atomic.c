@@ -13,7 +13,9 @@
 bool atomic_sync(const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 && fsync(fd) == 0) || fail_errno(error, "Cannot sync %s", path);
+    if (fd < 0 || fsync(fd) != 0)
+        return fail_errno(error, "Cannot sync %s", path);
+    return true;
 }
 
 static int sync_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
@@ -26,7 +28,9 @@ static int sync_entry(const char *path, const struct stat *info, int type, struc
 
 bool atomic_sync_tree(const char *folder, GError **error)
 {
-    return nftw(folder, sync_entry, 32, FTW_DEPTH | FTW_PHYS) == 0 || fail_errno(error, "Cannot sync %s", folder);
+    if (nftw(folder, sync_entry, 32, FTW_DEPTH | FTW_PHYS) != 0)
+        return fail_errno(error, "Cannot sync %s", folder);
+    return true;
 }
 
 void atomic_discard(const char *staged)
@@ -64,7 +68,9 @@ bool atomic_publish(const char *staged, const char *path, GError **error)
 bool atomic_write(const char *path, const void *data, size_t size, int mode, GError **error)
 {
     g_autofree char *staged = atomic_stage(path, data, size, mode, error);
-    return staged && atomic_publish(staged, path, error);
+    if (!staged)
+        return false;
+    return atomic_publish(staged, path, error);
 }
 
 bool atomic_make_folder(const char *path, int mode, GError **error)

@@ -9,6 +9,8 @@
 
 #define BUSY_MILLISECONDS 5000
 #define LOG_INDEX_SIZE 32768
+#define PAGES_A_STEP 1024
+#define INSTRUCTIONS_A_STEP 10000
 
 struct Db {
     sqlite3 *handle;
@@ -16,7 +18,8 @@ struct Db {
     GHashTable *statements; /* by the address of their text */
     GError *failure;
     bool holds_reads, reading; /* `reading`: the open transaction has only read */
-    gint64 unlocked_since;     /* if it is read without locks: the file's change time */
+    gint64 unlocked_since;     /* if it is read without locks: the file's change time, in nanoseconds */
+    const atomic_int *stop;    /* may be NULL */
 };
 
 /* Whether `status` is a success. The first failure is kept. */
@@ -30,9 +33,26 @@ static bool went_well(Db *db, int status)
     bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
     if (status == SQLITE_FULL || (from_system && (cause == ENOSPC || cause == EDQUOT)))
         return fail(&db->failure, ERROR_NO_SPACE, "The disk that holds %s is full. Make room on it.", db->path);
-    ErrorCode code = status == SQLITE_CORRUPT || status == SQLITE_NOTADB ? ERROR_INVALID : ERROR_FAILED;
-    return fail(&db->failure, code, "%s: %s%s%s.", db->path, sqlite3_errmsg(db->handle), from_system ? ": " : "",
-                from_system ? g_strerror(cause) : "");
+    if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+        return fail(&db->failure, ERROR_DAMAGED, "%s is damaged: %s. Restore a backup.", db->path,
+                    sqlite3_errstr(status));
+    if (status == SQLITE_INTERRUPT)
+        return fail(&db->failure, ERROR_CANCELLED, "The reading of %s was interrupted.", db->path);
+    if (from_system)
+        return fail(&db->failure, ERROR_FAILED, "%s: %s: %s.", db->path, sqlite3_errmsg(db->handle), g_strerror(cause));
+    return fail(&db->failure, ERROR_FAILED, "%s: %s.", db->path, sqlite3_errmsg(db->handle));
+}
+
+static int should_stop(void *data)
+{
+    const Db *db = data;
+    return db->stop && *db->stop;
+}
+
+void db_stop_when(Db *db, const atomic_int *stop)
+{
+    db->stop = stop;
+    sqlite3_progress_handler(db->handle, INSTRUCTIONS_A_STEP, should_stop, db);
 }
 
 static void finalize(void *statement)
@@ -136,29 +156,40 @@ void db_hold_reads(Db *db)
     db->holds_reads = true;
 }
 
+/* Never by COMMIT. Once a transaction has read a damaged page, SQLite refuses to commit it, and that refusal would go
+ * to whoever writes next. */
 static void end_reading(Db *db)
 {
     if (db->reading && in_transaction(db))
-        control(db, "COMMIT");
-    db->reading = db->reading && in_transaction(db);
+        control(db, "ROLLBACK");
+    if (!in_transaction(db))
+        db->reading = false;
 }
 
-static Query *prepare(Db *db, const char *sql, const char *types, va_list arguments)
+static int bind_next(Query *query, int index, char type, va_list *arguments)
+{
+    switch (type) {
+    case 'i':
+        return sqlite3_bind_int64(query, index, va_arg(*arguments, gint64));
+    case 'n':
+        return sqlite3_bind_int(query, index, va_arg(*arguments, int));
+    case 's':
+        return sqlite3_bind_text(query, index, va_arg(*arguments, const char *), -1, SQLITE_STATIC);
+    default:
+        return bind_bytes(query, index, va_arg(*arguments, GBytes *));
+    }
+}
+
+static Query *prepare(Db *db, const char *sql, const char *types, va_list *arguments)
 {
     if (db->holds_reads && !in_transaction(db)) {
         control(db, "BEGIN");
         db->reading = true;
     }
     Query *query = statement(db, sql);
-    for (int i = 0; query && types[i]; i++) {
-        int status = types[i] == 'i'   ? sqlite3_bind_int64(query, i + 1, va_arg(arguments, gint64))
-                     : types[i] == 'n' ? sqlite3_bind_int(query, i + 1, va_arg(arguments, int))
-                     : types[i] == 's'
-                         ? sqlite3_bind_text(query, i + 1, va_arg(arguments, const char *), -1, SQLITE_STATIC)
-                         : bind_bytes(query, i + 1, va_arg(arguments, GBytes *));
-        if (!went_well(db, status))
+    for (int i = 0; query && types[i]; i++)
+        if (!went_well(db, bind_next(query, i + 1, types[i], arguments)))
             return NULL;
-    }
     return query;
 }
 
@@ -166,7 +197,7 @@ static Query *prepare(Db *db, const char *sql, const char *types, va_list argume
 #define PREPARE(query)                                                                                                 \
     va_list arguments;                                                                                                 \
     va_start(arguments, types);                                                                                        \
-    g_autoptr(Query) query = prepare(db, sql, types, arguments);                                                       \
+    g_autoptr(Query) query = prepare(db, sql, types, &arguments);                                                      \
     va_end(arguments)
 
 Query *db_query(Db *db, const char *sql, const char *types, ...)
@@ -253,11 +284,25 @@ bool db_hash_blob(Db *db, const char *table, const char *column, gint64 rowid, D
 
 bool db_copy(Db *from, Db *to, GError **error)
 {
+    /* One transaction spans all the steps. Without it, every commit of a running grader would start the copy over. */
+    db_script(from, "BEGIN; PRAGMA schema_version");
+    if (!db_check(from, error))
+        return false;
     sqlite3_backup *backup = sqlite3_backup_init(to->handle, "main", from->handle, "main");
-    int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to->handle);
+    int status = backup ? SQLITE_OK : sqlite3_errcode(to->handle);
+    while (backup && status == SQLITE_OK)
+        status = should_stop(from) ? SQLITE_INTERRUPT : sqlite3_backup_step(backup, PAGES_A_STEP);
     went_well(to, sqlite3_backup_finish(backup));
     went_well(to, status);
-    return db_check(from, error) && db_check(to, error);
+    db_script(from, "ROLLBACK");
+    if (!db_check(from, error))
+        return false;
+    return db_check(to, error);
+}
+
+void db_keep_log(Db *db)
+{
+    went_well(db, sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL));
 }
 
 bool db_has_failed(const Db *db)
@@ -286,6 +331,7 @@ void db_rollback(Db *db)
 
 bool db_commit(Db *db, GError **error)
 {
+    end_reading(db);
     if (in_transaction(db))
         control(db, "COMMIT");
     if (db_check(db, error))

@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "grader/base/digest.h"
@@ -30,6 +31,12 @@ void db_rollback(Db *db);
 /* Reports and forgets a failure of the reads since the last check. */
 bool db_check(Db *db, GError **error);
 bool db_has_failed(const Db *db);
+
+/* Long work fails with ERROR_CANCELLED once `stop` is not 0. A signal's handler may set it. */
+void db_stop_when(Db *db, const atomic_int *stop);
+
+/* Closing will leave the write-ahead log as it is. Otherwise it is removed, with whatever follows a damaged part. */
+void db_keep_log(Db *db);
 
 /* Replaces all of `to` with `from` as it is at one moment. */
 bool db_copy(Db *from, Db *to, GError **error);

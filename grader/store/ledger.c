@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@
 #define LINES_RECHECKED 10000
 #define CHUNK (256 * KIB)
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
 /* The end of a line. */
 typedef struct {
     gint64 seq, size;
@@ -32,8 +35,9 @@ struct Ledger {
     Db *db;
     char *path;
     int fd;
-    Mark open, committed;
-    gint64 written_seq, written_size, synced_seq;
+    Mark open, committed;             /* of the table: with the open transaction's lines, and without */
+    gint64 written_seq, written_size; /* of the file's last whole line */
+    gint64 synced_seq;
 };
 
 static Mark last_mark(Db *db)
@@ -91,8 +95,9 @@ static bool append_chunk(Ledger *ledger, const GString *chunk, GError **error)
     if (end < ledger->written_size || end > ledger->written_size + (gint64)chunk->len)
         return fail(error, ERROR_FAILED, "Another program has changed %s. Restart the grader.", ledger->path);
     size_t present = (size_t)(end - ledger->written_size);
-    return fd_write_all(ledger->fd, chunk->str + present, chunk->len - present) ||
-           fail_errno(error, "Cannot append to %s", ledger->path);
+    if (!fd_write_all(ledger->fd, chunk->str + present, chunk->len - present))
+        return fail_errno(error, "Cannot append to %s", ledger->path);
+    return true;
 }
 
 bool ledger_append(Ledger *ledger, GError **error)
@@ -162,9 +167,66 @@ static bool skip_matching(Ledger *ledger, GError **error)
     return db_check(ledger->db, error);
 }
 
+bool ledger_each_line(const char *path, gint64 from, gint64 to, LedgerVisit visit, void *data, GError **error)
+{
+    g_autoptr(FILE) file = fopen(path, "re");
+    if (!file || fseeko(file, from, SEEK_SET) != 0)
+        return fail_errno(error, "Cannot read %s", path);
+    g_autofree char *text = NULL;
+    size_t room = 0;
+    for (ssize_t size; from < to && (size = getline(&text, &room, file)) > 0; from += size) {
+        g_autoptr(json_t) line = json_parse_object(text, (size_t)size, path, NULL);
+        if (json_is_integer(json_object_get(line, "seq")))
+            visit(line, data);
+    }
+    if (ferror(file))
+        return fail_errno(error, "Cannot read %s", path);
+    return true;
+}
+
+static void note_highest(const json_t *line, void *data)
+{
+    gint64 *highest = data;
+    *highest = MAX(*highest, json_integer_value(json_object_get(line, "seq")));
+}
+
+/* A line reaches the file only after its commit is on disk. So no crash can leave one that is past the table's last. */
+static bool check_range(Db *db, const char *state, gint64 from, gint64 to, GError **error)
+{
+    g_autofree char *path = g_build_filename(state, STORE_LEDGER, NULL);
+    gint64 last = last_mark(db).seq;
+    gint64 highest = 0;
+    if (!db_check(db, error) || !ledger_each_line(path, from, to, note_highest, &highest, error))
+        return false;
+    if (highest <= last)
+        return true;
+    return fail(
+        error, ERROR_DAMAGED,
+        "The database has lost work that was acknowledged: it ends at line %" G_GINT64_FORMAT " of the ledger, "
+        "but " STORE_LEDGER " goes on to line %" G_GINT64_FORMAT ". Either " STORE_DATABASE "-wal was damaged "
+        "or removed, or " STORE_DATABASE " is an older copy. Put the right files back if you have them. "
+        "Otherwise `gradefs recover %s` lists what is lost, and lets the grader go on without reusing a run id.",
+        last, highest, state);
+}
+
+bool ledger_check_nothing_lost(Db *db, const char *state, gint64 file_size, GError **error)
+{
+    gint64 table_size = last_mark(db).size;
+    if (file_size <= table_size || db_has_failed(db))
+        return true;
+    return check_range(db, state, table_size, file_size, error);
+}
+
 /* Deals with what follows the last line that matches. */
 static bool settle_tail(Ledger *ledger, gint64 file_size, GError **error)
 {
+    g_autofree char *state = g_path_get_dirname(ledger->path);
+    if (!check_range(ledger->db, state, ledger->written_size, file_size, error)) {
+        db_keep_log(ledger->db);
+        return false;
+    }
+
+    /* A crash may have cut the last append short. The next one completes it. */
     g_autoptr(GString) expected = g_string_new(NULL);
     read_chunk(ledger, ledger->written_seq, expected);
     size_t size = (size_t)(file_size - ledger->written_size);
@@ -175,7 +237,7 @@ static bool settle_tail(Ledger *ledger, gint64 file_size, GError **error)
         memcmp(g_bytes_get_data(start, NULL), expected->str, size) == 0)
         return true;
     if (ledger->written_seq < ledger->synced_seq)
-        return fail(error, ERROR_INVALID,
+        return fail(error, ERROR_DAMAGED,
                     "Line %" G_GINT64_FORMAT " of %s is not what the database recorded. See what `gradefs fsck` says. "
                     "To go on, move the file away: it is then written again from the database.",
                     ledger->written_seq + 1, ledger->path);
@@ -184,19 +246,25 @@ static bool settle_tail(Ledger *ledger, gint64 file_size, GError **error)
     if (!tail || !atomic_write(aside, g_bytes_get_data(tail, NULL), g_bytes_get_size(tail), 0600, error))
         return false;
     g_warning("The unsynced end of %s did not match the database, and is saved as %s.", ledger->path, aside);
-    return ftruncate(ledger->fd, ledger->written_size) == 0 || fail_errno(error, "Cannot cut %s", ledger->path);
+    if (ftruncate(ledger->fd, ledger->written_size) != 0)
+        return fail_errno(error, "Cannot cut %s", ledger->path);
+    return true;
 }
 
-static bool recover(Ledger *ledger, GError **error)
+static bool compare_with_table(Ledger *ledger, GError **error)
 {
     struct stat info;
     if (fstat(ledger->fd, &info) != 0)
         return fail_errno(error, "Cannot read %s", ledger->path);
-    if (info.st_size && !ledger->open.seq && !db_has_failed(ledger->db))
-        return fail(error, ERROR_INVALID,
-                    "%s has lines, but the database beside it is new or empty. Restore a backup, or move the file away "
-                    "to start afresh.",
+    if (info.st_size && !ledger->open.seq && !db_has_failed(ledger->db)) {
+        db_keep_log(ledger->db);
+        return fail(error, ERROR_DAMAGED,
+                    "%s has lines, but the database beside it is new or empty. Restore a backup. To start afresh "
+                    "without reusing a run id, use `gradefs recover`.",
                     ledger->path);
+    }
+
+    /* Only the end is compared, unless the file was touched after a clean stop. */
     gint64 stamp = store_counter(ledger->db, STAMP);
     ledger->synced_seq = ledger_synced(ledger->db);
     gint64 trusted = MAX(0, ledger->synced_seq - LINES_RECHECKED);
@@ -205,8 +273,25 @@ static bool recover(Ledger *ledger, GError **error)
         ledger->written_seq = trusted;
         ledger->written_size = offset;
     }
-    return skip_matching(ledger, error) &&
-           (ledger->written_size == info.st_size || settle_tail(ledger, info.st_size, error));
+    if (!skip_matching(ledger, error))
+        return false;
+    if (ledger->written_size == info.st_size)
+        return true;
+    return settle_tail(ledger, info.st_size, error);
+}
+
+static bool open_file(Ledger *ledger, const char *state, GError **error)
+{
+    ledger->fd = open(ledger->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (ledger->fd < 0)
+        return fail_errno(error, "Cannot open %s", ledger->path);
+    if (!compare_with_table(ledger, error))
+        return false;
+    if (!ledger_append(ledger, error))
+        return false;
+    if (!atomic_sync(state, error))
+        return false;
+    return ledger_sync(ledger, error);
 }
 
 static void ledger_free(Ledger *ledger)
@@ -222,21 +307,26 @@ Ledger *ledger_open(Db *db, const char *state, GError **error)
     ledger->db = db;
     ledger->path = g_build_filename(state, STORE_LEDGER, NULL);
     ledger->open = last_mark(db);
-    ledger->fd = open(ledger->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if ((ledger->fd >= 0 || fail_errno(error, "Cannot open %s", ledger->path)) && recover(ledger, error) &&
-        ledger_append(ledger, error) && atomic_sync(state, error) && ledger_sync(ledger, error))
+    if (open_file(ledger, state, error))
         return ledger;
     ledger_free(ledger);
     return NULL;
 }
 
+static bool finish_file(Ledger *ledger, GError **error)
+{
+    if (!ledger_append(ledger, error))
+        return false;
+    struct stat info;
+    if (fstat(ledger->fd, &info) != 0)
+        return fail_errno(error, "Cannot read %s", ledger->path);
+    return sync_and_stamp(ledger, stamp_of(&info), error);
+}
+
 void ledger_close(Ledger *ledger)
 {
     g_autoptr(GError) error = NULL;
-    struct stat info;
-    if (!ledger_append(ledger, &error) ||
-        (fstat(ledger->fd, &info) != 0 && !fail_errno(&error, "Cannot read %s", ledger->path)) ||
-        !sync_and_stamp(ledger, stamp_of(&info), &error))
+    if (!finish_file(ledger, &error))
         g_warning("%s", error->message);
     ledger_free(ledger);
 }

@@ -10,7 +10,8 @@
 
 typedef struct Ledger Ledger;
 
-/* Checks the file against the table, and appends what it lacks. An unsynced tail that does not match is saved aside. */
+/* Checks the file against the table, and appends what it lacks. An unsynced tail that does not match is saved aside.
+ * ERROR_DAMAGED if a synced line differs, or if the file proves that the database has lost commits. */
 Ledger *ledger_open(Db *db, const char *state, GError **error);
 void ledger_close(Ledger *ledger);
 
@@ -24,6 +25,14 @@ void ledger_roll_back(Ledger *ledger);
 /* Syncs the file and notes that, in a transaction of its own. */
 bool ledger_needs_sync(const Ledger *ledger);
 bool ledger_sync(Ledger *ledger, GError **error);
+
+/* ERROR_DAMAGED if the file has a line that is newer than all of the table's. Beside a running grader, measure
+ * `file_size` before the database's transaction begins. A failure of the database is left for db_check. */
+bool ledger_check_nothing_lost(Db *db, const char *state, gint64 file_size, GError **error);
+
+/* Visits the lines of a ledger's file that start between two offsets, and passes over what is no such line. */
+typedef void (*LedgerVisit)(const json_t *line, void *data);
+bool ledger_each_line(const char *path, gint64 from, gint64 to, LedgerVisit visit, void *data, GError **error);
 
 /* The last line that the file is known to hold on disk. */
 gint64 ledger_synced(Db *db);

@@ -58,10 +58,10 @@ static Run *read_run(Query *query)
 gint64 store_add_run(Db *db, const Run *run, GBytes *source)
 {
     Digest hash = digest_bytes(source);
-    db_write(db, "INSERT INTO runs VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-             "issssssssssssisb", run->id, run->owner, run->name, run->problem, run->version, run->language,
-             run->max_score, run->score_mode, run->fingerprint, run->user, run->contest, run->guid, run->origin,
-             run->submitted_at, hash.hex, source);
+    gint64 id = run->id ? run->id : MAX(store_last_run(db), store_counter(db, COUNTER_LAST_LOST_RUN)) + 1;
+    db_write(db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "issssssssssssisb", id,
+             run->owner, run->name, run->problem, run->version, run->language, run->max_score, run->score_mode,
+             run->fingerprint, run->user, run->contest, run->guid, run->origin, run->submitted_at, hash.hex, source);
     return sqlite3_last_insert_rowid(db_handle(db));
 }
 
@@ -102,6 +102,12 @@ gint64 store_run_by_guid(Db *db, const char *guid)
 gint64 store_last_run(Db *db)
 {
     return db_number(db, "SELECT max(id) FROM runs", "");
+}
+
+gint64 store_run_count(Db *db)
+{
+    gint64 given_out = MAX(store_last_run(db), store_counter(db, COUNTER_LAST_LOST_RUN));
+    return given_out - store_counter(db, COUNTER_LOST_RUNS);
 }
 
 void store_list_runs(Db *db, const char *owner, gint64 after, int limit, GArray *ids)

@@ -19,6 +19,10 @@ typedef struct {
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
+/* After a loss (audit/recover.h): the id up to which none is given out again, and how many ids have no run. */
+#define COUNTER_LAST_LOST_RUN "last_lost_run"
+#define COUNTER_LOST_RUNS "lost_runs"
+
 /* An id of 0 takes the next one. */
 gint64 store_add_run(Db *db, const Run *run, GBytes *source);
 void store_update_terms(Db *db, const Run *run);
@@ -27,6 +31,7 @@ Run *store_run(Db *db, gint64 id);
 GBytes *store_source(Db *db, gint64 id);
 gint64 store_run_by_guid(Db *db, const char *guid);
 gint64 store_last_run(Db *db);
+gint64 store_run_count(Db *db);
 
 /* Append ids to an array of gint64, in ascending order. An owner of NULL is anyone. */
 void store_list_runs(Db *db, const char *owner, gint64 after, int limit, GArray *ids);

@@ -58,6 +58,19 @@ def test_own_runner_judges_a_problem_from_gitserver(site):
         ["message", "problem", "public", "user"]] * 2
 
 
+def test_case_with_a_hidden_files_name_counts_if_settings_json_lists_it(site):
+    files = problem_files()
+    settings = json.loads(files["settings.json"])
+    settings["Cases"].insert(0, {"Name": "", "Cases": [{"Name": "._1", "Weight": 4}]})
+    site.publish("sum", {**files, "settings.json": json.dumps(settings), "cases/._1.in": "2 1\n",
+                         "cases/._1.out": "3\n", "cases/._2.in": "not listed", "._settings.json": "\0"})
+    php = site.start(runners=1)
+    right, partly = php.submit(SUM_PY.encode()), php.submit(b"print(3)")
+    assert outcome(php.reaches(right)) == ("ready", "AC", 1, 1)
+    assert outcome(php.reaches(partly)) == ("ready", "PA", 0.625, 0.625)
+    assert b"cases/._1.in" in gzip.decompress(site.runner().ok(f"/input/sum/{site.versions['sum']}/"))
+
+
 def test_all_or_nothing_changes_only_the_broadcast_and_keeps_other_verdicts(site):
     php, runner, problemset = site.start(), site.runner(), site.contest(score_mode="all_or_nothing")
     rows = []

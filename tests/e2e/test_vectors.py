@@ -1,4 +1,5 @@
-"""Answers recorded from omegaUp's grader, in the folder that GRADEFS_VECTORS names: one JSON object a line.
+"""Answers recorded from omegaUp's grader, one JSON object a line. They are no part of the project. They are looked for
+in the folder that GRADEFS_VECTORS names, or else in ../shared/vectors; without them these tests are opt-in.
 
 validators.jsonl  name, validator, tolerance (optional), expected_hex, output_hex, and score ("n/d", or null for 0)
 scoring.jsonl     name, policy, max_score, cases (name, weight, the sandbox's verdict, and output for `literal`), and
@@ -14,16 +15,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, gradefs, write_tree
+from harness import BUILD, ROOT, gradefs, write_tree
 
-pytestmark = pytest.mark.opt_in
+FOLDER = Path(os.environ.get("GRADEFS_VECTORS", ROOT.parent / "shared/vectors"))
+pytestmark = [] if "GRADEFS_VECTORS" in os.environ or FOLDER.is_dir() else pytest.mark.opt_in
 
 
 @pytest.fixture
 def vectors():
-    if "GRADEFS_VECTORS" not in os.environ:
+    if pytestmark:
         pytest.skip("GRADEFS_VECTORS names no folder")
-    return Path(os.environ["GRADEFS_VECTORS"])
+    return FOLDER
 
 
 def test_validators_give_the_recorded_scores(vectors, tmp_path):
