@@ -40,14 +40,20 @@ static bool check_final(const json_t *result, GError **error)
 json_t *result_parse(GBytes *text, GError **error)
 {
     g_autoptr(json_t) sent = json_parse_bytes(text, "The result", error);
-    g_autoptr(json_t) result = sent ? schema_check(SCHEMA_RUN, sent, "The result", error) : NULL;
-    return result && check_final(result, error) ? g_steal_pointer(&result) : NULL;
+    if (!sent)
+        return NULL;
+    g_autoptr(json_t) result = schema_check(SCHEMA_RUN, sent, "The result", error);
+    if (!result || !check_final(result, error))
+        return NULL;
+    return g_steal_pointer(&result);
 }
 
 json_t *result_parse_part(GBytes *text, const char *name, GError **error)
 {
     g_autoptr(json_t) sent = json_parse_bytes(text, "The part", error);
-    return sent ? result_check_part(sent, name, error) : NULL;
+    if (!sent)
+        return NULL;
+    return result_check_part(sent, name, error);
 }
 
 /* Whether a case's verdict is one that its score could have led to. */

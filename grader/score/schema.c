@@ -27,14 +27,14 @@ enum {
     SECRET = 1 << 2, /* it may hold test data */
 };
 
-struct Member {
+struct SchemaMember {
     const char *key;
     Kind kind;
     unsigned flags;
-    const Member *inner;
+    const SchemaMember *inner;
 };
 
-static const Member META[] = {
+static const SchemaMember META[] = {
     {"verdict", KIND_VERDICT, ALWAYS},
     {"time", KIND_SECONDS, ALWAYS},
     {"sys_time", KIND_SECONDS, ALWAYS},
@@ -47,11 +47,11 @@ static const Member META[] = {
     {NULL},
 };
 
-static const Member MISMATCH[] = {
+static const SchemaMember MISMATCH[] = {
     {"line", KIND_COUNT}, {"column", KIND_COUNT}, {"expected", KIND_TEXT}, {"output", KIND_TEXT}, {NULL},
 };
 
-static const Member CASE[] = {
+static const SchemaMember CASE[] = {
     {"verdict", KIND_VERDICT, REQUIRED},
     {"name", KIND_TEXT, REQUIRED},
     {"score", KIND_SCORE, ALWAYS},
@@ -68,14 +68,14 @@ static const Member CASE[] = {
     {NULL},
 };
 
-static const Member GROUP[] = {
+static const SchemaMember GROUP[] = {
     {"group", KIND_TEXT, REQUIRED},         {"verdict", KIND_VERDICT},
     {"score", KIND_SCORE, ALWAYS},          {"score_exact", KIND_EXACT_SCORE},
     {"contest_score", KIND_POINTS, ALWAYS}, {"max_score", KIND_POINTS, ALWAYS},
     {"cases", KIND_LIST, ALWAYS, CASE},     {NULL},
 };
 
-static const Member RUN[] = {
+static const SchemaMember RUN[] = {
     {"verdict", KIND_VERDICT, REQUIRED},
     {"score", KIND_SCORE, ALWAYS},
     {"score_exact", KIND_EXACT_SCORE},
@@ -93,7 +93,7 @@ static const Member RUN[] = {
     {NULL},
 };
 
-const Member *const SCHEMA_RUN = RUN, *const SCHEMA_CASE = CASE;
+const SchemaMember *const SCHEMA_RUN = RUN, *const SCHEMA_CASE = CASE;
 
 Verdict schema_verdict(const json_t *object)
 {
@@ -171,16 +171,16 @@ static const char *unmet_need(Kind kind, const json_t *value, const json_t *obje
     }
 }
 
-static bool is_known(const Member *schema, const char *key)
+static bool is_known(const SchemaMember *schema, const char *key)
 {
     while (schema->key && g_ascii_strcasecmp(schema->key, key) != 0)
         schema++;
     return schema->key != NULL;
 }
 
-static json_t *check_object(const Member *schema, const json_t *object, GError **error);
+static json_t *check_object(const SchemaMember *schema, const json_t *object, GError **error);
 
-static json_t *check_item(const Member *member, const json_t *item, GError **error)
+static json_t *check_item(const SchemaMember *member, const json_t *item, GError **error)
 {
     if (json_is_object(item))
         return check_object(member->inner, item, error);
@@ -188,7 +188,7 @@ static json_t *check_item(const Member *member, const json_t *item, GError **err
     return NULL;
 }
 
-static json_t *check_list(const Member *member, const json_t *list, GError **error)
+static json_t *check_list(const SchemaMember *member, const json_t *list, GError **error)
 {
     g_autoptr(json_t) checked = json_array();
     for (size_t i = 0; i < json_array_size(list); i++) {
@@ -200,7 +200,7 @@ static json_t *check_list(const Member *member, const json_t *list, GError **err
     return g_steal_pointer(&checked);
 }
 
-static json_t *check_map(const Member *member, json_t *map, GError **error)
+static json_t *check_map(const SchemaMember *member, json_t *map, GError **error)
 {
     g_autoptr(json_t) checked = json_object();
     const char *key;
@@ -214,30 +214,32 @@ static json_t *check_map(const Member *member, json_t *map, GError **error)
     return g_steal_pointer(&checked);
 }
 
-static json_t *check_member(const Member *member, json_t *value, const json_t *checked, GError **error)
+static json_t *check_member(const SchemaMember *member, json_t *value, const json_t *checked, GError **error)
 {
     const char *need = unmet_need(member->kind, value, checked);
     if (need) {
         fail(error, ERROR_INVALID, "\"%s\" must be %s", member->key, need);
         return NULL;
     }
+    if (member->kind == KIND_LIST && member->inner)
+        return check_list(member, value, error);
+    if (member->kind == KIND_MAP && member->inner)
+        return check_map(member, value, error);
     if (member->inner)
-        return member->kind == KIND_LIST  ? check_list(member, value, error)
-               : member->kind == KIND_MAP ? check_map(member, value, error)
-                                          : check_object(member->inner, value, error);
+        return check_object(member->inner, value, error);
     return json_is_real(value) ? json_plain_number(json_real_value(value)) : json_incref(value);
 }
 
 /* Go writes a verdict that was never set, as in the meta of a case that did not run, as "". */
-static bool is_unset(const Member *member, const json_t *value)
+static bool is_unset(const SchemaMember *member, const json_t *value)
 {
     return !value || (member->kind == KIND_VERDICT && json_is_string(value) && json_string_length(value) == 0);
 }
 
-static json_t *check_object(const Member *schema, const json_t *object, GError **error)
+static json_t *check_object(const SchemaMember *schema, const json_t *object, GError **error)
 {
     g_autoptr(json_t) checked = json_object();
-    for (const Member *member = schema; member->key; member++) {
+    for (const SchemaMember *member = schema; member->key; member++) {
         json_t *value = json_member(object, member->key);
         if (!is_unset(member, value)) {
             if (json_object_set_new(checked, member->key, check_member(member, value, checked, error)) != 0)
@@ -256,7 +258,7 @@ static json_t *check_object(const Member *schema, const json_t *object, GError *
     return g_steal_pointer(&checked);
 }
 
-json_t *schema_check(const Member *schema, const json_t *object, const char *what, GError **error)
+json_t *schema_check(const SchemaMember *schema, const json_t *object, const char *what, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     json_t *checked = check_object(schema, object, &cause);
@@ -274,9 +276,9 @@ static json_t *empty_value(Kind kind)
     return kind == KIND_OBJECT ? json_object() : json_integer(0);
 }
 
-void schema_complete(const Member *schema, json_t *object)
+void schema_complete(const SchemaMember *schema, json_t *object)
 {
-    for (const Member *member = schema; member->key; member++) {
+    for (const SchemaMember *member = schema; member->key; member++) {
         if ((member->flags & ALWAYS) && !json_object_get(object, member->key))
             json_object_set_new(object, member->key, empty_value(member->kind));
         json_t *value = member->inner ? json_object_get(object, member->key) : NULL;
@@ -289,7 +291,7 @@ void schema_complete(const Member *schema, json_t *object)
     }
 }
 
-static json_t *redact_member(const Member *member, json_t *value)
+static json_t *redact_member(const SchemaMember *member, json_t *value)
 {
     if (!member->inner || json_is_null(value))
         return json_copy(value);
@@ -303,10 +305,10 @@ static json_t *redact_member(const Member *member, json_t *value)
     return copy;
 }
 
-json_t *schema_redact(const Member *schema, const json_t *object)
+json_t *schema_redact(const SchemaMember *schema, const json_t *object)
 {
     json_t *copy = json_object();
-    for (const Member *member = schema; member->key; member++) {
+    for (const SchemaMember *member = schema; member->key; member++) {
         json_t *value = json_object_get(object, member->key);
         if (value && !(member->flags & SECRET))
             json_object_set_new(copy, member->key, redact_member(member, value));

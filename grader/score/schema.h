@@ -5,18 +5,18 @@
 #include "grader/score/fraction.h"
 #include "grader/score/verdict.h"
 
-typedef struct Member Member;
-extern const Member *const SCHEMA_RUN, *const SCHEMA_CASE;
+typedef struct SchemaMember SchemaMember;
+extern const SchemaMember *const SCHEMA_RUN, *const SCHEMA_CASE;
 
 /* A copy of `object` in which known keys have their usual spelling and none is null; other keys are kept as they are.
  * A member that breaks the schema is ERROR_INVALID, by name; `what` is what the message calls the whole. */
-json_t *schema_check(const Member *schema, const json_t *object, const char *what, GError **error);
+json_t *schema_check(const SchemaMember *schema, const json_t *object, const char *what, GError **error);
 
 /* Adds, in place, each member of omegaUp's schema that is absent. */
-void schema_complete(const Member *schema, json_t *object);
+void schema_complete(const SchemaMember *schema, json_t *object);
 
 /* A copy with only the members that a submitter may see. */
-json_t *schema_redact(const Member *schema, const json_t *object);
+json_t *schema_redact(const SchemaMember *schema, const json_t *object);
 
 /* Of a checked run, group, case or meta object. The score is `score_exact`, or else `score` snapped. */
 Verdict schema_verdict(const json_t *object);

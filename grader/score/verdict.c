@@ -43,5 +43,7 @@ bool verdict_parse(const char *name, Verdict *verdict)
 
 Verdict verdict_of_score(const mpq_t score)
 {
-    return mpq_sgn(score) == 0 ? VERDICT_WA : mpq_cmp_ui(score, 1, 1) == 0 ? VERDICT_AC : VERDICT_PA;
+    if (mpq_sgn(score) == 0)
+        return VERDICT_WA;
+    return mpq_cmp_ui(score, 1, 1) == 0 ? VERDICT_AC : VERDICT_PA;
 }

@@ -35,7 +35,7 @@ typedef struct {
     gint64 wall_time;    /* of the cases so far, in microseconds */
     gint64 output_size;  /* of the same, in bytes */
     gint64 reported_at;  /* monotonic, in microseconds */
-} Grading;
+} JobGrading;
 
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
 {
@@ -82,15 +82,15 @@ void outcome_clear(Outcome *outcome)
     g_clear_pointer(&outcome->files, g_bytes_unref);
 }
 
-static void grading_clear(Grading *grading)
+static void grading_clear(JobGrading *grading)
 {
     g_clear_pointer(&grading->tally, tally_free);
     g_clear_pointer(&grading->program, program_free);
     g_clear_pointer(&grading->outputs, g_hash_table_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grading, grading_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobGrading, grading_clear)
 
-static bool report_progress(Grading *grading, const char *case_name, const json_t *part, GError **error)
+static bool report_progress(JobGrading *grading, const char *case_name, const json_t *part, GError **error)
 {
     const Job *job = grading->job;
     grading->reported_at = g_get_monotonic_time();
@@ -101,13 +101,13 @@ static bool report_progress(Grading *grading, const char *case_name, const json_
 
 static bool heartbeat(void *data)
 {
-    Grading *grading = data;
+    JobGrading *grading = data;
     if (g_get_monotonic_time() - grading->reported_at < HEARTBEAT)
         return true;
     return report_progress(grading, NULL, NULL, NULL);
 }
 
-static Pulse pulse_of(Grading *grading)
+static Pulse pulse_of(JobGrading *grading)
 {
     return (Pulse){heartbeat, grading};
 }
@@ -120,7 +120,7 @@ static char *last_errors(GBytes *errors)
     return shown > 0 ? bytes_text(end) : NULL;
 }
 
-static bool run_alone(Grading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
+static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
 {
     g_auto(Fd) input = trial_open(trial, ".in", error);
     if (input < 0)
@@ -136,7 +136,7 @@ static bool run_alone(Grading *grading, const Trial *trial, SandboxReport *repor
 }
 
 /* Leaves the verdict OK if there is an output still to be scored. */
-static bool run_program(Grading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+static bool run_program(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
 {
     Judge *judge = grading->judge;
     g_auto(SandboxReport) report = {0};
@@ -157,7 +157,7 @@ static bool run_program(Grading *grading, const Trial *trial, CaseOutcome *outco
 }
 
 /* The same for an output-only submission. */
-static bool take_output(Grading *grading, const char *name, CaseOutcome *outcome, GError **error)
+static bool take_output(JobGrading *grading, const char *name, CaseOutcome *outcome, GError **error)
 {
     void *output = NULL;
     if (!g_hash_table_lookup_extended(grading->outputs, name, NULL, &output)) {
@@ -179,7 +179,7 @@ static bool take_output(Grading *grading, const char *name, CaseOutcome *outcome
 
 /* The verdict of a case that is not run because the earlier ones passed an overall limit; otherwise OK.
  * The limit on output is omegaUp's: the right answers to an ICPC problem may add up to more. */
-static Verdict overall_verdict(const Grading *grading)
+static Verdict overall_verdict(const JobGrading *grading)
 {
     const Problem *problem = grading->job->problem;
     if (problem->limits.overall_wall_time > 0 && grading->wall_time > problem->limits.overall_wall_time)
@@ -188,7 +188,7 @@ static Verdict overall_verdict(const Grading *grading)
     return flooded && !validator_is_icpc(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
 }
 
-static bool judge_case(Grading *grading, size_t index, CaseOutcome *outcome, GError **error)
+static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
     Trial trial = {job->problem, index, job->language, grading->artifacts, pulse_of(grading)};
@@ -212,7 +212,7 @@ static bool judge_case(Grading *grading, size_t index, CaseOutcome *outcome, GEr
     return checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
 }
 
-static bool add_case(Grading *grading, size_t index, GError **error)
+static bool add_case(JobGrading *grading, size_t index, GError **error)
 {
     const char *name = grading->job->problem->plan.cases[index].name;
     g_auto(CaseOutcome) outcome;
@@ -230,7 +230,7 @@ static bool add_case(Grading *grading, size_t index, GError **error)
 }
 
 /* Counts a case, whether it has just run or was kept from an earlier attempt, against the overall limits. */
-static void count_usage(Grading *grading, const CaseOutcome *outcome)
+static void count_usage(JobGrading *grading, const CaseOutcome *outcome)
 {
     grading->wall_time += outcome->meta.wall_time;
     if (grading->job->problem->validator.timed)
@@ -238,7 +238,7 @@ static void count_usage(Grading *grading, const CaseOutcome *outcome)
     grading->output_size += outcome->meta.output_size;
 }
 
-static bool add_cases(Grading *grading, GError **error)
+static bool add_cases(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
     const Plan *plan = &job->problem->plan;
@@ -256,14 +256,14 @@ static bool add_cases(Grading *grading, GError **error)
 }
 
 /* They were checked when they were taken from the cache, but may have been damaged since. */
-static bool check_programs(const Grading *grading, GError **error)
+static bool check_programs(const JobGrading *grading, GError **error)
 {
     if (grading->program && !cache_entry_check(grading->program->entry, error))
         return false;
     return checker_check(grading->judge->checker, grading->job->problem, error);
 }
 
-static json_t *grade_cases(Grading *grading, GError **error)
+static json_t *grade_cases(JobGrading *grading, GError **error)
 {
     if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, pulse_of(grading), error))
         return NULL;
@@ -278,7 +278,7 @@ static json_t *grade_cases(Grading *grading, GError **error)
     return tally_result(grading->tally, grading->program ? &grading->program->meta : NULL);
 }
 
-static json_t *grade_outputs(Grading *grading, GError **error)
+static json_t *grade_outputs(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
     g_autoptr(GError) cause = NULL;
@@ -304,7 +304,7 @@ static Program *compile(Judge *judge, const Job *job, Pulse pulse, GError **erro
     return compiler_build(judge->compiler, judge->sandbox, &order, error);
 }
 
-static json_t *grade_program(Grading *grading, GError **error)
+static json_t *grade_program(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
     grading->program = compile(grading->judge, job, pulse_of(grading), error);
@@ -332,7 +332,7 @@ static char *find_objection(const Judge *judge, const Job *job)
     return problem_objection(job->problem, job->language, extension, (gint64)g_bytes_get_size(job->source));
 }
 
-static json_t *grade(Grading *grading, GError **error)
+static json_t *grade(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
     if (job->problem->audience == AUDIENCE_OMEGAUP) {
@@ -348,7 +348,7 @@ static json_t *grade(Grading *grading, GError **error)
 }
 
 /* A result counts only if the problem's files were sound both before and after, and did not change in between. */
-static json_t *grade_with_sound_data(Grading *grading, GError **error)
+static json_t *grade_with_sound_data(JobGrading *grading, GError **error)
 {
     Judge *judge = grading->judge;
     Digest stamp = {{0}};
@@ -370,7 +370,7 @@ static json_t *grade_with_sound_data(Grading *grading, GError **error)
 
 Outcome judge_run(Judge *judge, const Job *job)
 {
-    g_auto(Grading) grading = {.judge = judge,
+    g_auto(JobGrading) grading = {.judge = judge,
                                .job = job,
                                .artifacts = job->artifacts ? artifacts_new() : NULL,
                                .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};

@@ -70,5 +70,7 @@ GHashTable *outputs_unpack(GBytes *source, const Problem *problem, gint64 total,
         return g_steal_pointer(&outputs);
     }
     g_autoptr(Zip) zip = zip_open(packed, error);
-    return zip && read_members(zip, problem, total, outputs, error) ? g_steal_pointer(&outputs) : NULL;
+    if (!zip || !read_members(zip, problem, total, outputs, error))
+        return NULL;
+    return g_steal_pointer(&outputs);
 }

@@ -10,13 +10,13 @@ typedef struct {
     mpq_t max_score;
     void *tag;
     Outcome outcome;
-} Task;
+} PoolTask;
 
 typedef struct {
     Pool *pool;
     Judge *judge;
     GThread *thread;
-} Slot;
+} PoolSlot;
 
 struct Pool {
     const Settings *settings;
@@ -26,13 +26,13 @@ struct Pool {
     GPtrArray *slots;
     guint most_slots;
     guint held;                      /* tasks added and not yet reported */
-    GAsyncQueue *waiting, *finished; /* of Task; the pool itself in `waiting` tells one slot to end */
+    GAsyncQueue *waiting, *finished; /* of PoolTask; the pool itself in `waiting` tells one slot to end */
     int closing;                     /* atomic */
 };
 
 static void task_free(void *data)
 {
-    Task *task = data;
+    PoolTask *task = data;
     problem_unref(task->job.problem);
     g_bytes_unref(task->job.source);
     g_free(task->language);
@@ -48,10 +48,10 @@ static bool is_open(const char *case_name, const json_t *part, void *data)
     return !g_atomic_int_get(&pool->closing);
 }
 
-static Task *task_new(Pool *pool, const Job *job, void *tag)
+static PoolTask *task_new(Pool *pool, const Job *job, void *tag)
 {
-    Task *task = g_new(Task, 1);
-    *task = (Task){.job = *job, .language = g_strdup(job->language), .parts = json_deep_copy(job->parts), .tag = tag};
+    PoolTask *task = g_new(PoolTask, 1);
+    *task = (PoolTask){.job = *job, .language = g_strdup(job->language), .parts = json_deep_copy(job->parts), .tag = tag};
     mpq_init(task->max_score);
     mpq_set(task->max_score, job->max_score);
     problem_ref(job->problem);
@@ -66,10 +66,10 @@ static Task *task_new(Pool *pool, const Job *job, void *tag)
 
 static void *slot_work(void *data)
 {
-    Slot *slot = data;
+    PoolSlot *slot = data;
     Pool *pool = slot->pool;
     for (void *item; (item = g_async_queue_pop(pool->waiting)) != pool;) {
-        Task *task = item;
+        PoolTask *task = item;
         if (is_open(NULL, NULL, pool))
             task->outcome = judge_run(slot->judge, &task->job);
         g_async_queue_push(pool->finished, task);
@@ -79,7 +79,7 @@ static void *slot_work(void *data)
 
 static void slot_free(void *data)
 {
-    Slot *slot = data;
+    PoolSlot *slot = data;
     g_thread_join(slot->thread);
     judge_free(slot->judge);
     g_free(slot);
@@ -90,8 +90,8 @@ static bool add_slot(Pool *pool, GError **error)
     Judge *judge = judge_new(pool->settings, pool->languages, error);
     if (!judge)
         return false;
-    Slot *slot = g_new(Slot, 1);
-    *slot = (Slot){.pool = pool, .judge = judge};
+    PoolSlot *slot = g_new(PoolSlot, 1);
+    *slot = (PoolSlot){.pool = pool, .judge = judge};
     slot->thread = g_thread_new("judge", slot_work, slot);
     g_ptr_array_add(pool->slots, slot);
     return true;
@@ -110,7 +110,9 @@ Pool *pool_new(const Settings *settings, const Languages *languages, PoolDone do
         .waiting = g_async_queue_new(),
         .finished = g_async_queue_new_full(task_free),
     };
-    return add_slot(pool, error) ? g_steal_pointer(&pool) : NULL;
+    if (!add_slot(pool, error))
+        return NULL;
+    return g_steal_pointer(&pool);
 }
 
 void pool_free(Pool *pool)
@@ -127,7 +129,10 @@ void pool_free(Pool *pool)
 /* Reports what has finished, waiting while more than `most` tasks are held. */
 static void report(Pool *pool, guint most)
 {
-    for (Task *task; (task = (pool->held > most ? g_async_queue_pop : g_async_queue_try_pop)(pool->finished));) {
+    for (;;) {
+        PoolTask *task = pool->held > most ? g_async_queue_pop(pool->finished) : g_async_queue_try_pop(pool->finished);
+        if (!task)
+            return;
         pool->held--;
         pool->done(task->tag, &task->outcome, pool->data);
         task_free(task);
@@ -136,10 +141,11 @@ static void report(Pool *pool, guint most)
 
 void pool_add(Pool *pool, const Job *job, void *tag)
 {
-    Task *task = task_new(pool, job, tag);
+    PoolTask *task = task_new(pool, job, tag);
     report(pool, pool->most_slots * JOBS_PER_SLOT - 1);
     g_autoptr(GError) error = NULL;
-    if (pool->held >= pool->slots->len && pool->slots->len < pool->most_slots && !add_slot(pool, &error)) {
+    bool needs_slot = pool->held >= pool->slots->len && pool->slots->len < pool->most_slots;
+    if (needs_slot && !add_slot(pool, &error)) {
         pool->most_slots = pool->slots->len;
         g_warning("Grading goes on with %u runners: %s", pool->most_slots, error->message);
     }

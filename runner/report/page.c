@@ -124,7 +124,11 @@ static void add_distribution(GString *html, const Section *section)
     g_string_append_printf(html, "<div><h3>Scores, in percent (mean %.1f)</h3><div class=\"bars\">",
                            100 * section->total / MAX(section->graded, 1));
     for (int bin = 0; bin < BINS; bin++) {
-        const char *colour = bin == 0 ? "WA" : bin == BINS - 1 ? "AC" : "PA";
+        const char *colour = "PA";
+        if (bin == 0)
+            colour = "WA";
+        else if (bin == BINS - 1)
+            colour = "AC";
         g_string_append_printf(html, "<div class=\"%s\">%.0u<i style=\"height:%upx\"></i><small>%s</small></div>",
                                colour, section->scores[bin], 70 * section->scores[bin] / tallest, BIN_LABELS[bin]);
     }
@@ -239,19 +243,28 @@ static void add_times(Section *section, const GPtrArray *cases)
     g_string_append(section->rows, "</div></td>");
 }
 
+/* Nothing and full marks each have a bin of their own, and between them is one for each tenth. */
+static int bin_of(const mpq_t score)
+{
+    if (mpq_sgn(score) == 0)
+        return 0;
+    if (mpq_cmp_ui(score, 1, 1) == 0)
+        return BINS - 1;
+    int tenth = (int)floor(10 * mpq_get_d(score) + 1e-9);
+    return 1 + MIN(tenth, 9);
+}
+
 static void add_score(Section *section, const json_t *result)
 {
     g_auto(Fraction) score;
     mpq_init(score);
     result_score(result, score);
-    double share = mpq_get_d(score);
-    int tenth = (int)floor(10 * share + 1e-9);
-    section->scores[mpq_sgn(score) == 0 ? 0 : mpq_cmp_ui(score, 1, 1) == 0 ? BINS - 1 : 1 + MIN(tenth, 9)]++;
+    section->scores[bin_of(score)]++;
     section->verdicts[result_verdict(result)]++;
     section->graded++;
-    section->total += share;
+    section->total += mpq_get_d(score);
     add_tag(g_string_append(section->rows, "<td>"), result_verdict(result));
-    g_string_append_printf(section->rows, "</td><td class=\"n\">%.4g%%</td>", 100 * share);
+    g_string_append_printf(section->rows, "</td><td class=\"n\">%.4g%%</td>", 100 * mpq_get_d(score));
 }
 
 static void add_explanation(GString *html, const PageRow *row)
@@ -288,10 +301,14 @@ void page_add_row(Page *page, const PageRow *row)
 
 bool page_check_path(const char *path, GError **error)
 {
-    g_autofree char *plain = g_ascii_strdown(path ?: "", -1);
+    if (!path)
+        return true;
+    g_autofree char *plain = g_ascii_strdown(path, -1);
+    if (g_str_has_suffix(plain, ".html") || g_str_has_suffix(plain, ".htm"))
+        return true;
     struct stat info;
-    if (!path || g_str_has_suffix(plain, ".html") || g_str_has_suffix(plain, ".htm") || stat(path, &info) != 0 ||
-        !S_ISREG(info.st_mode) || !info.st_size)
+    bool holds_something = stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0;
+    if (!holds_something)
         return true;
     return fail(error, ERROR_USAGE, "--html would overwrite %s. Give it the page's name, such as report.html.", path);
 }
@@ -300,6 +317,7 @@ bool page_write(Page *page, const char *path, GError **error)
 {
     end_section(page);
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return (fd >= 0 && fd_write_all(fd, page->html->str, page->html->len)) ||
-           fail_errno(error, "Cannot write the page %s", path);
+    if (fd < 0 || !fd_write_all(fd, page->html->str, page->html->len))
+        return fail_errno(error, "Cannot write the page %s", path);
+    return true;
 }

@@ -37,16 +37,16 @@ typedef struct {
     Stream output, errors;
     Usage usage;
     bool ended;
-} Program;
+} WatchedProgram;
 
 typedef struct {
-    Program programs[MAX_PROGRAMS];
+    WatchedProgram programs[MAX_PROGRAMS];
     size_t count, running;
     gint64 started, last_tick, next_tick; /* monotonic, in microseconds */
     gint64 watched;                       /* microseconds passed, less any that this thread was itself held up for */
     gint64 asleep;                        /* the part of those in which no program had work to do */
     bool found_full;                      /* since the last tick, a program may have been waiting for us to read */
-} Watch;
+} RunWatch;
 
 static Stream stream_new(gint64 limit, gint64 tail, int fd)
 {
@@ -80,7 +80,7 @@ static void stream_trim(Stream *stream, gint64 slack)
 }
 
 /* Reads once from a pipe that is ready. */
-static bool stream_drain(Stream *stream, Watch *watch, GError **error)
+static bool stream_drain(Stream *stream, RunWatch *watch, GError **error)
 {
     char block[PIPE_SIZE];
     /* In case the program opened the pipe for reading, and has just emptied it. */
@@ -99,21 +99,21 @@ static bool stream_drain(Stream *stream, Watch *watch, GError **error)
     return true;
 }
 
-static void watch_clear(Watch *watch)
+static void watch_clear(RunWatch *watch)
 {
-    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         stream_clear(&program->output);
         stream_clear(&program->errors);
     }
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunWatch, watch_clear)
 
-static Program *peer_of(Watch *watch, const Program *program)
+static WatchedProgram *peer_of(RunWatch *watch, const WatchedProgram *program)
 {
     return watch->count == 2 ? &watch->programs[program == watch->programs] : NULL;
 }
 
-static bool prepare(Program *program, GError **error)
+static bool prepare(WatchedProgram *program, GError **error)
 {
     const SandboxLimits *limits = &program->run->limits;
     Cgroup *group = program->box->group;
@@ -130,7 +130,7 @@ static int append_words(GString *packet, const char *const *words)
     return count;
 }
 
-static bool send_request(const Program *program, int processor, const int streams[3], GError **error)
+static bool send_request(const WatchedProgram *program, int processor, const int streams[3], GError **error)
 {
     const SandboxRun *run = program->run;
     const SandboxLimits *limits = &run->limits;
@@ -157,7 +157,7 @@ static bool send_request(const Program *program, int processor, const int stream
 
 /* We keep a copy of each pipe's writing end until the program has ended. So its peer cannot react to the end before
  * we know of it. */
-static bool start(Program *program, const Program *peer, int processor, GError **error)
+static bool start(WatchedProgram *program, const WatchedProgram *peer, int processor, GError **error)
 {
     g_auto(Fd) input = peer ? -1 : scratch_seal_input(&program->run->input, error);
     const Stream *output = program->run->merge_output ? &program->errors : &program->output;
@@ -166,15 +166,15 @@ static bool start(Program *program, const Program *peer, int processor, GError *
     return streams[0] >= 0 && send_request(program, processor, streams, error);
 }
 
-static bool start_all(Watch *watch, GError **error)
+static bool start_all(RunWatch *watch, GError **error)
 {
     /* A pair takes turns, which is several times cheaper on one processor. */
     int processor = watch->count == 2 ? sched_getcpu() : -1;
-    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (!prepare(program, error))
             return false;
     }
-    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (!start(program, peer_of(watch, program), processor, error))
             return false;
     }
@@ -184,28 +184,28 @@ static bool start_all(Watch *watch, GError **error)
 }
 
 /* Whether, at the last look, every program was waiting for something other than the machine or us. */
-static bool all_asleep(const Watch *watch)
+static bool all_asleep(const RunWatch *watch)
 {
-    for (const Program *program = watch->programs; program < watch->programs + watch->count; program++)
+    for (const WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++)
         if (!program->ended && program->usage.active)
             return false;
     return !watch->found_full;
 }
 
 /* A look that comes very late means that this thread was starved or frozen, and the programs most likely with it. */
-static gint64 seen_since_tick(const Watch *watch, gint64 now)
+static gint64 seen_since_tick(const RunWatch *watch, gint64 now)
 {
     return MIN(now - watch->last_tick, 2 * TICK);
 }
 
 /* The wall time that is the programs' own doing: what they computed, and what they were seen to sleep. */
-static gint64 own_time(const Watch *watch, gint64 now)
+static gint64 own_time(const RunWatch *watch, gint64 now)
 {
     gint64 asleep = watch->asleep + (all_asleep(watch) ? seen_since_tick(watch, now) : 0);
     return asleep + watch->programs[0].usage.cpu + watch->programs[1].usage.cpu;
 }
 
-static SandboxHit limit_passed(const Program *program)
+static SandboxHit limit_passed(const WatchedProgram *program)
 {
     const SandboxLimits *limits = &program->run->limits;
     if (program->output.size > limits->output)
@@ -215,7 +215,7 @@ static SandboxHit limit_passed(const Program *program)
     return program->usage.cpu > limits->cpu ? SANDBOX_HIT_CPU : SANDBOX_HIT_NOTHING;
 }
 
-static bool stop_for(Program *program, SandboxHit hit, GError **error)
+static bool stop_for(WatchedProgram *program, SandboxHit hit, GError **error)
 {
     if (!hit || program->report->hit || program->ended)
         return true;
@@ -223,7 +223,7 @@ static bool stop_for(Program *program, SandboxHit hit, GError **error)
     return box_send(program->box, &(Request){REQUEST_STOP}, sizeof(Request), NULL, 0, error);
 }
 
-static bool enforce_wall(const Watch *watch, Program *program, GError **error)
+static bool enforce_wall(const RunWatch *watch, WatchedProgram *program, GError **error)
 {
     if (program->ended || program->report->hit)
         return true;
@@ -239,9 +239,9 @@ static bool enforce_wall(const Watch *watch, Program *program, GError **error)
     return true;
 }
 
-static bool tick(Watch *watch, gint64 now, GError **error)
+static bool tick(RunWatch *watch, gint64 now, GError **error)
 {
-    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (program->ended)
             continue;
         if (program->run->tick && !program->run->tick(program->run->data))
@@ -256,7 +256,7 @@ static bool tick(Watch *watch, gint64 now, GError **error)
     watch->last_tick = now;
     watch->next_tick = now + MIN(2 * (now - watch->started), TICK);
     watch->found_full = false;
-    for (Program *program = watch->programs; program < watch->programs + watch->count; program++) {
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (!enforce_wall(watch, program, error))
             return false;
     }
@@ -269,7 +269,7 @@ static SandboxHit hit_by_signal(int signal)
     return signal < NSIG ? HITS[signal] : SANDBOX_HIT_NOTHING;
 }
 
-static bool take_reply(Watch *watch, Program *program, GError **error)
+static bool take_reply(RunWatch *watch, WatchedProgram *program, GError **error)
 {
     Reply reply;
     if (!box_receive(program->box, &reply, NULL, error) || !usage_settle(program->box, &reply, &program->usage, error))
@@ -285,7 +285,7 @@ static bool take_reply(Watch *watch, Program *program, GError **error)
     report->wall = MIN(reply.wall, own_time(watch, g_get_monotonic_time()));
     report->ended_first = watch->running-- == MAX_PROGRAMS;
 
-    Program *peer = peer_of(watch, program);
+    WatchedProgram *peer = peer_of(watch, program);
     if (peer && !peer->ended)
         peer->output.to_peer = false;
     program->ended = true;
@@ -299,14 +299,14 @@ typedef struct {
     struct pollfd reply, output, errors;
 } Events;
 
-static Events events_of(const Program *program)
+static Events events_of(const WatchedProgram *program)
 {
     return (Events){{program->ended ? -1 : program->box->socket, POLLIN},
                     {program->output.to_peer ? -1 : program->output.reader, POLLIN},
                     {program->errors.reader, POLLIN}};
 }
 
-static bool handle(Watch *watch, Program *program, const Events *events, GError **error)
+static bool handle(RunWatch *watch, WatchedProgram *program, const Events *events, GError **error)
 {
     return (!events->output.revents || stream_drain(&program->output, watch, error)) &&
            (!events->errors.revents || stream_drain(&program->errors, watch, error)) &&
@@ -315,7 +315,7 @@ static bool handle(Watch *watch, Program *program, const Events *events, GError 
 }
 
 /* Until the programs have ended and their pipes are empty. It never waits for a pipe's end. */
-static bool watch_all(Watch *watch, GError **error)
+static bool watch_all(RunWatch *watch, GError **error)
 {
     for (;;) {
         Events events[MAX_PROGRAMS];
@@ -336,7 +336,7 @@ static bool watch_all(Watch *watch, GError **error)
     }
 }
 
-static void finish_report(Program *program)
+static void finish_report(WatchedProgram *program)
 {
     SandboxReport *report = program->report;
     const SandboxLimits *limits = &program->run->limits;
@@ -350,10 +350,10 @@ static void finish_report(Program *program)
 
 bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, GError **error)
 {
-    g_auto(Watch) watch = {.count = count, .running = count};
+    g_auto(RunWatch) watch = {.count = count, .running = count};
     for (size_t i = 0; i < count; i++)
         watch.programs[i] =
-            (Program){boxes[i],
+            (WatchedProgram){boxes[i],
                       &runs[i],
                       &reports[i],
                       .usage.active = true,

@@ -27,7 +27,7 @@ enum {
 typedef struct {
     char state;
     gint64 fields[FIELD_RESIDENT_PAGES + 1];
-} Task;
+} KernelTask;
 
 static int is_number(const struct dirent *entry)
 {
@@ -51,7 +51,7 @@ static GStrv list_tasks(int proc, const char *folder)
 }
 
 /* False if the task has gone. It chose its own name, so the fields start after the last parenthesis. */
-static bool read_task(int proc, const char *folder, const char *id, Task *task)
+static bool read_task(int proc, const char *folder, const char *id, KernelTask *task)
 {
     g_autofree char *path = g_build_filename(folder, id, "stat", NULL);
     g_auto(Fd) fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
@@ -73,7 +73,7 @@ typedef struct {
     GHashTable *forking; /* the pids with a child that has not called exec */
 } Census;
 
-static void note_state(Census *census, const char *pid, const Task *task)
+static void note_state(Census *census, const char *pid, const KernelTask *task)
 {
     census->total.active |= task->state == 'R';
     if (task->state == 'D')
@@ -84,7 +84,7 @@ static void note_threads(int proc, const char *pid, Census *census)
 {
     g_autofree char *folder = g_build_filename(pid, "task", NULL);
     g_auto(GStrv) ids = list_tasks(proc, folder);
-    Task thread;
+    KernelTask thread;
     for (char **id = ids; id && *id && !census->total.active; id++)
         if (read_task(proc, folder, *id, &thread))
             note_state(census, pid, &thread);
@@ -99,7 +99,7 @@ static gboolean waits_for_disk(void *pid, void *value, void *forking)
 static void add_process(int proc, const char *pid, Census *census)
 {
     Usage *total = &census->total;
-    Task task;
+    KernelTask task;
     if (!read_task(proc, ".", pid, &task))
         return;
     gint64 ticks = task.fields[FIELD_CHILDREN_USER] + task.fields[FIELD_CHILDREN_SYSTEM];

@@ -8,12 +8,12 @@
 /* No input is long enough to bring a larger exponent back into range. */
 #define EXPONENT_CAP ((gint64)1 << 56)
 
-void number_reset(Number *number)
+void number_reset(NumberText *number)
 {
-    memset(number, 0, offsetof(Number, digits));
+    memset(number, 0, offsetof(NumberText, digits));
 }
 
-static void add_digit(Number *number, char digit)
+static void add_digit(NumberText *number, char digit)
 {
     number->seen++;
     if (digit == '0' && number->count == 0) {
@@ -25,7 +25,7 @@ static void add_digit(Number *number, char digit)
         number->digits[number->count++] = digit;
 }
 
-static NumberState step_mantissa(Number *number, char c)
+static NumberState step_mantissa(NumberText *number, char c)
 {
     if (number->hex ? g_ascii_isxdigit(c) : g_ascii_isdigit(c)) {
         add_digit(number, c);
@@ -40,7 +40,7 @@ static NumberState step_mantissa(Number *number, char c)
     return NUMBER_MANTISSA;
 }
 
-static NumberState step(Number *number, char c)
+static NumberState step(NumberText *number, char c)
 {
     bool sign = c == '-' || c == '+';
     if (sign && number->state == NUMBER_START) {
@@ -59,13 +59,13 @@ static NumberState step(Number *number, char c)
     return NUMBER_EXPONENT;
 }
 
-void number_feed(Number *number, const guint8 *text, size_t size)
+void number_feed(NumberText *number, const guint8 *text, size_t size)
 {
     for (size_t i = 0; i < size && number->state != NUMBER_BAD; i++)
         number->state = step(number, (char)text[i]);
 }
 
-bool number_value(const Number *number, double *value)
+bool number_value(const NumberText *number, double *value)
 {
     if (number->state != NUMBER_EXPONENT && (number->state != NUMBER_MANTISSA || !number->seen || number->hex))
         return false;
@@ -79,7 +79,7 @@ bool number_value(const Number *number, double *value)
 
 bool number_parse(const char *text, double *value)
 {
-    Number number;
+    NumberText number;
     number_reset(&number);
     number_feed(&number, (const guint8 *)text, strlen(text));
     return number_value(&number, value);

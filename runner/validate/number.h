@@ -25,11 +25,11 @@ typedef struct {
     gint64 exponent;
     size_t count;
     char digits[NUMBER_DIGITS + 1];
-} Number;
+} NumberText;
 
-void number_reset(Number *number);
-void number_feed(Number *number, const guint8 *text, size_t size);
-bool number_value(const Number *number, double *value);
+void number_reset(NumberText *number);
+void number_feed(NumberText *number, const guint8 *text, size_t size);
+bool number_value(const NumberText *number, double *value);
 
 /* A whole text at once. */
 bool number_parse(const char *text, double *value);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* Field by field, since clearing the window would cost more than a small comparison does. */
-void reader_init(Reader *reader, int fd, size_t read_size, const Scanner *counter)
+void reader_init(TextReader *reader, int fd, size_t read_size, const TextScanner *counter)
 {
     reader->next = reader->end = reader->counted = reader->window;
     reader->window[0] = '\0';
@@ -19,7 +19,7 @@ void reader_init(Reader *reader, int fd, size_t read_size, const Scanner *counte
     reader->at_counted = reader->marked = (Position){1, 1};
 }
 
-static void count_up_to(Reader *reader, const guint8 *stop)
+static void count_up_to(TextReader *reader, const guint8 *stop)
 {
     const guint8 *from = reader->counted;
     const guint8 *last_newline = memrchr(from, '\n', stop - from);
@@ -33,7 +33,7 @@ static void count_up_to(Reader *reader, const guint8 *stop)
     reader->counted = stop;
 }
 
-Position reader_marked(Reader *reader)
+Position reader_marked(TextReader *reader)
 {
     if (reader->mark) {
         count_up_to(reader, reader->mark);
@@ -43,7 +43,7 @@ Position reader_marked(Reader *reader)
     return reader->marked;
 }
 
-void reader_refill(Reader *reader, size_t least)
+void reader_refill(TextReader *reader, size_t least)
 {
     if (reader->counter) {
         reader_marked(reader);

@@ -16,19 +16,19 @@ typedef struct {
 
     int fd;
     size_t read_size;
-    const Scanner *counter;       /* NULL if positions are not wanted */
+    const TextScanner *counter;       /* NULL if positions are not wanted */
     const guint8 *counted, *mark; /* `mark` is NULL once `marked` holds its position */
     Position at_counted, marked;
     guint8 window[READER_WINDOW + 1];
-} Reader;
+} TextReader;
 
 /* `read_size` is from 1 to READER_WINDOW. */
-void reader_init(Reader *reader, int fd, size_t read_size, const Scanner *counter);
+void reader_init(TextReader *reader, int fd, size_t read_size, const TextScanner *counter);
 
-void reader_refill(Reader *reader, size_t least);
+void reader_refill(TextReader *reader, size_t least);
 
 /* Returns how many bytes are at hand: `least` (a few) or more, unless the input ends. May move the window. */
-static inline size_t reader_fill(Reader *reader, size_t least)
+static inline size_t reader_fill(TextReader *reader, size_t least)
 {
     if ((size_t)(reader->end - reader->next) < least && !reader->ended)
         reader_refill(reader, least);
@@ -36,9 +36,9 @@ static inline size_t reader_fill(Reader *reader, size_t least)
 }
 
 /* Marks `next`. Its position is worked out only if it is asked for or leaves the window. */
-static inline void reader_mark(Reader *reader)
+static inline void reader_mark(TextReader *reader)
 {
     reader->mark = reader->next;
 }
 
-Position reader_marked(Reader *reader);
+Position reader_marked(TextReader *reader);

@@ -35,22 +35,24 @@ static Squeezed squeeze(const Squeeze *how, const guint8 *text, size_t size, gui
     for (bool after_space = true; done.read < size && done.written < how->want; done.read++) {
         guint8 byte = text[done.read];
         bool space = squeeze_is_space(how, byte);
-        out[done.written] = space ? ' ' : how->lower && byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
+        bool folds = how->lower && byte >= 'A' && byte <= 'Z';
+        guint8 kept = folds ? byte | 0x20 : byte;
+        out[done.written] = space ? ' ' : kept;
         done.written += !(space && after_space);
         after_space = space;
     }
     return done;
 }
 
-const Scanner SCANNER_PORTABLE = {"portable", common_prefix, graphic_prefix, count, squeeze};
+const TextScanner SCANNER_PORTABLE = {"portable", common_prefix, graphic_prefix, count, squeeze};
 
-const Scanner *const *scanners_available(void)
+const TextScanner *const *scanners_available(void)
 {
 #ifdef __x86_64__
-    static const Scanner *const ALL[] = {&SCANNER_AVX2, &SCANNER_SSE2, &SCANNER_PORTABLE, NULL};
+    static const TextScanner *const ALL[] = {&SCANNER_AVX2, &SCANNER_SSE2, &SCANNER_PORTABLE, NULL};
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt") ? ALL : ALL + 1;
 #else
-    static const Scanner *const ALL[] = {&SCANNER_PORTABLE, NULL};
+    static const TextScanner *const ALL[] = {&SCANNER_PORTABLE, NULL};
     return ALL;
 #endif
 }

@@ -25,12 +25,12 @@ typedef struct {
     size_t (*graphic_prefix)(const guint8 *text, size_t size);                  /* bytes from 33 to 127 */
     size_t (*count)(const guint8 *text, size_t size, guint8 mask, guint8 bits); /* where (byte & mask) == bits */
     Squeezed (*squeeze)(const Squeeze *how, const guint8 *text, size_t size, guint8 *out);
-} Scanner;
+} TextScanner;
 
-extern const Scanner SCANNER_PORTABLE, SCANNER_SSE2, SCANNER_AVX2;
+extern const TextScanner SCANNER_PORTABLE, SCANNER_SSE2, SCANNER_AVX2;
 
 /* Those that this processor can run, fastest first, ending with the portable one and NULL. */
-const Scanner *const *scanners_available(void);
+const TextScanner *const *scanners_available(void);
 
 static inline bool squeeze_is_space(const Squeeze *how, guint8 byte)
 {

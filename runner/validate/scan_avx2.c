@@ -39,5 +39,5 @@ TARGET static inline size_t store_kept(guint8 *out, Vector lanes, guint32 keep)
 
 #include "runner/validate/scan_vector.h"
 
-const Scanner SCANNER_AVX2 = {"avx2", common_prefix, graphic_prefix, count, squeeze};
+const TextScanner SCANNER_AVX2 = {"avx2", common_prefix, graphic_prefix, count, squeeze};
 #endif

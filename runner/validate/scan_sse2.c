@@ -28,5 +28,5 @@ static inline size_t store_kept(guint8 *out, Vector lanes, guint32 keep)
 
 #include "runner/validate/scan_vector.h"
 
-const Scanner SCANNER_SSE2 = {"sse2", common_prefix, graphic_prefix, count, squeeze};
+const TextScanner SCANNER_SSE2 = {"sse2", common_prefix, graphic_prefix, count, squeeze};
 #endif

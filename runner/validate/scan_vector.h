@@ -5,7 +5,7 @@
  *   top_bits(vector)                  each lane's top bit, the first lane in bit 0
  *   store_kept(out, vector, keep)     writes the lanes whose bit is set, and returns how many
  *
- * and then lists common_prefix, graphic_prefix, count and squeeze in its Scanner. */
+ * and then lists common_prefix, graphic_prefix, count and squeeze in its TextScanner. */
 #pragma once
 
 #include <string.h>

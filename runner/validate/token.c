@@ -41,13 +41,13 @@ static inline bool separates(const Side *side, const guint8 *text, size_t *width
 }
 
 /* A character that starts before this is whole in the window. It is past `next` unless the input is used up. */
-static const guint8 *whole_characters_end(Reader *reader)
+static const guint8 *whole_characters_end(TextReader *reader)
 {
     reader_fill(reader, LONGEST_CHARACTER);
     return reader->ended ? reader->end : reader->end - (LONGEST_CHARACTER - 1);
 }
 
-void side_init(Side *side, const Rules *rules, const Scanner *scanner)
+void side_init(Side *side, const Rules *rules, const TextScanner *scanner)
 {
     side->rules = rules;
     side->scanner = scanner;
@@ -55,7 +55,7 @@ void side_init(Side *side, const Rules *rules, const Scanner *scanner)
 
 void token_skip_separators(Side *side)
 {
-    Reader *reader = &side->reader;
+    TextReader *reader = &side->reader;
     for (const guint8 *end; end = whole_characters_end(reader), reader->next < end;)
         for (size_t width; reader->next < end; reader->next += width)
             if (!separates(side, reader->next, &width))

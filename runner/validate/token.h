@@ -14,17 +14,17 @@ enum {
 
 typedef struct {
     const Rules *rules;
-    const Scanner *scanner;
+    const TextScanner *scanner;
     size_t run; /* bytes at reader.next that are known to be part of the token */
-    Number number;
+    NumberText number;
     guint8 excerpt[EXCERPT_SIZE];
     size_t excerpt_size;
     bool cut_before, cut_after;
-    Reader reader;
+    TextReader reader;
 } Side;
 
 /* The reader is set up separately. */
-void side_init(Side *side, const Rules *rules, const Scanner *scanner);
+void side_init(Side *side, const Rules *rules, const TextScanner *scanner);
 
 void token_skip_separators(Side *side);
 

@@ -78,7 +78,9 @@ static bool compare_all(Side *expected, Side *output, Mismatch *mismatch)
 static bool check_read(const Side *side, const char *what, GError **error)
 {
     errno = side->reader.failure;
-    return errno == 0 || fail_errno(error, "Cannot read %s", what);
+    if (errno != 0)
+        return fail_errno(error, "Cannot read %s", what);
+    return true;
 }
 
 bool validate_output(const Comparison *how, int expected, int output, mpq_t score, Mismatch *mismatch, GError **error)
@@ -86,7 +88,7 @@ bool validate_output(const Comparison *how, int expected, int output, mpq_t scor
     return validate_output_using(scanners_available()[0], READER_WINDOW, how, expected, output, score, mismatch, error);
 }
 
-bool validate_output_using(const Scanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
+bool validate_output_using(const TextScanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
                            mpq_t score, Mismatch *mismatch, GError **error)
 {
     bool is_number;

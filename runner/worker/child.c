@@ -23,10 +23,12 @@ static int spawn(pid_t *pid, int socket, const char *const *arguments)
     status = posix_spawnattr_init(&attributes);
     if (status == 0) {
         status = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-        status = status ? status : posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-        status = status ? status : posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-        status =
-            status ? status : posix_spawn(pid, "/proc/self/exe", &actions, &attributes, (char **)arguments, environ);
+        if (status == 0)
+            status = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+        if (status == 0)
+            status = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        if (status == 0)
+            status = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, (char **)arguments, environ);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -51,13 +53,17 @@ bool child_start(Child *child, const char *command, const char *argument, GError
 bool process_await(pid_t pid, gint64 patience, GError **error)
 {
     g_auto(Fd) fd = pidfd_open(pid, 0);
+    if (fd < 0 && errno == ESRCH)
+        return true;
     if (fd < 0)
-        return errno == ESRCH || fail_errno(error, "Cannot wait for process %d", pid);
-    int ready =
-        (int)TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, patience < 0 ? -1 : (int)(patience / 1000)));
+        return fail_errno(error, "Cannot wait for process %d", pid);
+    int milliseconds = patience < 0 ? -1 : (int)(patience / 1000);
+    int ready = (int)TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, milliseconds));
     if (ready < 0)
         return fail_errno(error, "Cannot wait for process %d", pid);
-    return ready > 0 || fail(error, ERROR_BUSY, "Process %d has not stopped.", pid);
+    if (ready == 0)
+        return fail(error, ERROR_BUSY, "Process %d has not stopped.", pid);
+    return true;
 }
 
 void child_end(Child *child, gint64 patience)

@@ -32,8 +32,11 @@ static bool publish(const char *folder, const char *name, GBytes *content)
     g_autofree char *staged = g_strdup_printf("%s/.tmp-%d", folder, gettid());
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_auto(Fd) fd = open(staged, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    return fd >= 0 && fd_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content)) &&
-           rename(staged, path) == 0;
+    if (fd < 0)
+        return false;
+    if (!fd_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content)))
+        return false;
+    return rename(staged, path) == 0;
 }
 
 static bool enrol(Mount *mount, GError **error)
@@ -61,8 +64,8 @@ static char *await_entry(Mount *mount, int stop_fd, gint64 patience, GError **er
     char line[PATH_MAX];
     ssize_t size = next < 0 ? -1 : read(next, line, sizeof line);
     if (size < 0 && errno == EAGAIN) {
-        if (poll(fds, G_N_ELEMENTS(fds), patience > 0 ? (int)MIN(patience / 1000 + 1, G_MAXINT) : -1) <= 0 ||
-            fds[1].revents)
+        int milliseconds = patience > 0 ? (int)MIN(patience / 1000 + 1, G_MAXINT) : -1;
+        if (poll(fds, G_N_ELEMENTS(fds), milliseconds) <= 0 || fds[1].revents)
             return NULL;
         size = read(next, line, sizeof line);
     }
@@ -99,8 +102,12 @@ static bool read_assignment(Mount *mount, Assignment *assignment, GError **error
     if (mount->lease < 0 || flock(mount->lease, LOCK_EX) != 0)
         return fail_errno(error, "Cannot lock %s", lease);
     g_autoptr(GBytes) job = read_from_claim(mount, "job.json", error);
-    assignment->job = job ? json_parse_bytes(job, "job.json", error) : NULL;
-    assignment->source = assignment->job ? read_from_claim(mount, "source", error) : NULL;
+    if (!job)
+        return false;
+    assignment->job = json_parse_bytes(job, "job.json", error);
+    if (!assignment->job)
+        return false;
+    assignment->source = read_from_claim(mount, "source", error);
     if (!assignment->source)
         return false;
     assignment->parts = read_parts(mount);
@@ -116,19 +123,26 @@ static void let_go(Mount *mount)
     g_clear_pointer(&mount->claim, g_free);
 }
 
+/* False with no error if another runner was quicker. */
+static bool take_entry(Mount *mount, const char *entry, Assignment *assignment, GError **error)
+{
+    g_autofree char *from = g_build_filename(mount->mountpoint, "queue", entry, NULL);
+    g_autofree char *name = g_path_get_basename(entry);
+    mount->claim = g_build_filename(mount->home, name, NULL);
+    if (rename(from, mount->claim) == 0)
+        return read_assignment(mount, assignment, error);
+    if (errno != ENOENT)
+        fail_errno(error, "Cannot claim %s", from);
+    return false;
+}
+
 static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
 {
     Mount *mount = (Mount *)transport;
     g_autofree char *entry = await_entry(mount, stop_fd, patience, error);
-    if (entry) {
-        g_autofree char *from = g_build_filename(mount->mountpoint, "queue", entry, NULL);
-        g_autofree char *name = g_path_get_basename(entry);
-        mount->claim = g_build_filename(mount->home, name, NULL);
-        if (rename(from, mount->claim) == 0 ? read_assignment(mount, assignment, error)
-                                            : errno != ENOENT && fail_errno(error, "Cannot claim %s", from))
-            return CLAIM_GOT;
-        let_go(mount);
-    }
+    if (entry && take_entry(mount, entry, assignment, error))
+        return CLAIM_GOT;
+    let_go(mount);
     return *error ? CLAIM_RETRY : CLAIM_NONE;
 }
 
@@ -145,7 +159,10 @@ static bool progress(Transport *transport, const char *case_name, const json_t *
         return renew(mount);
     g_autofree char *folder = g_build_filename(mount->claim, "parts", NULL), *name = part_file_name(case_name);
     g_autoptr(GBytes) text = json_line(part);
-    return publish(folder, name, text) || renew(mount);
+    if (publish(folder, name, text))
+        return true;
+    /* A checkpoint that is refused only costs its case again, so long as the claim is still ours. */
+    return renew(mount);
 }
 
 static void attach(const Mount *mount, const char *name, GBytes *content)
@@ -170,8 +187,11 @@ static bool commit(const Mount *mount, const Outcome *outcome, GError **error)
 
 static bool finish(Transport *transport, const Outcome *outcome, GError **error)
 {
-    bool taken = !outcome || commit((Mount *)transport, outcome, error);
-    let_go((Mount *)transport);
+    Mount *mount = (Mount *)transport;
+    bool taken = true;
+    if (outcome)
+        taken = commit(mount, outcome, error);
+    let_go(mount);
     return taken;
 }
 

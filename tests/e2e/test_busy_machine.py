@@ -1,4 +1,5 @@
 """A busy or frozen machine causes no TLE, and a program that sleeps still gets one."""
+import contextlib
 import json
 import os
 import signal
@@ -54,24 +55,46 @@ def descendants(pid):
     return found + [further for child in found for further in descendants(child)]
 
 
-def is_program(pid):
+def signal_all(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+def name_of(pid):
     try:
         with open(f"/proc/{pid}/comm") as comm:
-            return comm.read() == "program\n"
+            return comm.read().strip()
     except (FileNotFoundError, ProcessLookupError):
-        return False
+        return None
 
 
-def test_a_pause_of_everything_is_not_wall_time(tmp_path):
-    folder = write_tree(tmp_path / "problem", problem(2, TimeLimit="100ms", OverallWallTimeLimit="1s"))
-    write_tree(tmp_path, {"sleep.c": SLEEP % 400000})
-    command = [GRADEFS, "judge", folder, tmp_path / "sleep.c", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as judging:
-        eventually(lambda: any(map(is_program, descendants(judging.pid))), timeout=120)
+def icpc(validation):
+    return {"problem.yaml": f"validation: {validation}\nlimits:\n  time_limit: 0.2\n  validation_time: 0.1\n",
+            "data/secret/1.in": "1\n", "data/secret/1.ans": "1\n",
+            "output_validators/check/check.c": SLEEP.replace('"1");', '"1"); return 42;') % 500000}
+
+
+# For each: the package, the submission, and the name of the process that is asleep when everything is paused.
+PAUSED = {
+    "submission": (problem(2, TimeLimit="100ms", OverallWallTimeLimit="1s"), {"a.c": SLEEP % 400000}, "program"),
+    "compiler": (problem(1), {"a.slow": "1\n"}, "sleep"),
+    "validator": (icpc("custom"), {"a.py": "print(1)\n"}, "program"),
+    "interactor": (icpc("custom interactive"), {"a.py": "input()\n"}, "program"),
+}
+
+
+@pytest.mark.parametrize("who", PAUSED)
+def test_a_pause_of_everything_is_not_wall_time(tmp_path, who):
+    package, sources, sleeper = PAUSED[who]
+    write_tree(tmp_path / "problem", package)
+    write_tree(tmp_path, {**sources, "config": "[language slow]\ncompile = sleep 0.5\nrun = cat {main}\n"})
+    hasty = ["--set", "compile_time=100ms"] if who == "compiler" else []
+    command = [GRADEFS, "judge", "problem", *sources, "--json", "--config", "config", *hasty]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as judging:
+        eventually(lambda: sleeper in map(name_of, descendants(judging.pid)), timeout=60)
         everyone = [judging.pid, *descendants(judging.pid)]
-        for pid in everyone:
-            os.kill(pid, signal.SIGSTOP)
+        signal_all(everyone, signal.SIGSTOP)
         time.sleep(1.5)
-        for pid in reversed(everyone):
-            os.kill(pid, signal.SIGCONT)
+        signal_all(reversed(everyone), signal.SIGCONT)
         assert json.load(judging.stdout)["verdict"] == "AC"

@@ -147,3 +147,19 @@ def test_damaged_archive_is_packed_again(tmp_path, certificates):
         assert again.body == first and again.headers["Content-SHA1"] == hashlib.sha1(first).hexdigest()
         assert tarfile.open(fileobj=io.BytesIO(first)).extractfile("cases/a.out").read() == b"3\n"
         assert "is damaged" in server.log.read_text()
+
+
+@pytest.mark.opt_in
+def test_damaged_precompiled_header_is_not_used(tmp_path):
+    cache = tmp_path / "cache"
+    source = "#include <bits/stdc++.h>\nint main() { long a, b; std::cin >> a >> b; std::cout << a + b; } // %d\n"
+
+    def grade(numbers):
+        sources = {f"{number}.cpp": source % number for number in numbers}
+        return set(verdicts(judge(tmp_path, sources, "--set", f"cache={cache}", problem=PACKAGE)).values())
+
+    assert grade(range(12)) == {"AC"}
+    forwarder = only(cache, "headers/*/include/bits/stdc++.h")
+    only(cache, "headers/*/include/bits/stdc++.h.gch").unlink()
+    forwarder.write_text("#include_next <bits/stdc++.h>\n#define cout cerr\n")
+    assert grade([12]) == {"AC"}

@@ -24,7 +24,7 @@ static int file_of(const char *text)
     return fd;
 }
 
-static Mismatch compare_using(const Scanner *scanner, size_t read_size, const Comparison *how, const char *expected,
+static Mismatch compare_using(const TextScanner *scanner, size_t read_size, const Comparison *how, const char *expected,
                               const char *output)
 {
     g_auto(Fd) a = file_of(expected), b = file_of(output);
@@ -330,7 +330,7 @@ static void test_every_scanner_agrees_with_the_reference(void)
         make_pair(random, how, expected, output);
         Position want = reference(how, expected->str, output->str);
         accepted += want.line == 0;
-        for (const Scanner *const *scanner = scanners_available(); *scanner; scanner++) {
+        for (const TextScanner *const *scanner = scanners_available(); *scanner; scanner++) {
             size_t read_size = g_rand_boolean(random) ? READER_WINDOW : (size_t)g_rand_int_range(random, 1, 300);
             g_auto(Mismatch) got = compare_using(*scanner, read_size, how, expected->str, output->str);
             if (got.line != want.line || got.column != want.column)
@@ -341,10 +341,10 @@ static void test_every_scanner_agrees_with_the_reference(void)
     g_assert_true(accepted > rounds / 4 && accepted < rounds * 3 / 4);
 }
 
-static void assert_scans_alike(const Scanner *scanner, const Squeeze *how, const guint8 *a, const guint8 *b,
+static void assert_scans_alike(const TextScanner *scanner, const Squeeze *how, const guint8 *a, const guint8 *b,
                                size_t size)
 {
-    const Scanner *plain = &SCANNER_PORTABLE;
+    const TextScanner *plain = &SCANNER_PORTABLE;
     g_assert_cmpuint(scanner->common_prefix(a, b, size), ==, plain->common_prefix(a, b, size));
     g_assert_cmpuint(scanner->graphic_prefix(a, size), ==, plain->graphic_prefix(a, size));
     g_assert_cmpuint(scanner->count(a, size, 0xc0, 0x40), ==, plain->count(a, size, 0xc0, 0x40));
@@ -369,7 +369,7 @@ static void test_vector_loops_agree_with_the_portable_ones(void)
         b[g_rand_int_range(random, 0, size)] ^= g_rand_int_range(random, 0, 4) << 6;
         Squeeze how = {g_rand_boolean(random) ? 0x1c : ' ', g_rand_boolean(random),
                        g_rand_int_range(random, 1, size + 9)};
-        for (const Scanner *const *scanner = scanners_available(); *scanner; scanner++)
+        for (const TextScanner *const *scanner = scanners_available(); *scanner; scanner++)
             assert_scans_alike(*scanner, &how, a, b, size);
     }
 }
