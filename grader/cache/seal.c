@@ -168,7 +168,7 @@ static bool check_content(const char *folder, const char *name, const GArray *fi
     if (!hash)
         return false;
     if (!is_sealed_as(folder, name, hash, files))
-        return fail(error, ERROR_FAILED, "its files do not match their hash");
+        return fail(error, ERROR_DAMAGED, "its files do not match their hash");
     gint64 now = g_get_monotonic_time();
     if (stamp_is_reliable)
         remember_sound(folder, &(SoundFolder){*stamp, now + (now - began) * TRUST_PER_HASHING_TIME});
@@ -184,7 +184,7 @@ static bool check(const char *folder, const char *name, Digest *earlier, GError 
     if (!is_known_sound(folder, &stamp) && !check_content(folder, name, files, &stamp, error))
         return false;
     if (*earlier->hex && !g_str_equal(earlier->hex, stamp.hex))
-        return fail(error, ERROR_FAILED, "its files changed while they were in use");
+        return fail(error, ERROR_DAMAGED, "its files changed while they were in use");
     *earlier = stamp;
     return true;
 }
@@ -195,5 +195,5 @@ bool seal_check(const char *folder, const char *name, Digest *stamp, GError **er
     g_autoptr(GError) cause = NULL;
     if (check(folder, name, stamp ? stamp : &unwanted, &cause))
         return true;
-    return fail(error, ERROR_FAILED, "%s is damaged (%s).", folder, cause->message);
+    return fail(error, ERROR_DAMAGED, "%s is damaged (%s).", folder, cause->message);
 }

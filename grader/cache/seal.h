@@ -29,6 +29,6 @@ bool seal_write(const char *folder, const char *name, SealScope scope, Digest *s
 /* Whether it has a SEAL_FILE. */
 bool seal_is_written(const char *folder);
 
-/* Fails, as ERROR_FAILED, if the files are not the sealed ones. `stamp` may be NULL. An empty one is filled in; given
+/* Fails, as ERROR_DAMAGED, if the files are not the sealed ones. `stamp` may be NULL. An empty one is filled in; given
  * again, it makes the check fail too if the folder was changed in between and then mended. */
 bool seal_check(const char *folder, const char *name, Digest *stamp, GError **error);

@@ -26,7 +26,7 @@ static bool check_version(const char *folder, const char *version, Digest *stamp
     g_autoptr(GError) damage = NULL;
     if (seal_check(folder, version, stamp, &damage))
         return true;
-    return fail(error, ERROR_FAILED, "The problem's data in %s Install its package again, and rejudge.",
+    return fail(error, ERROR_DAMAGED, "The problem's data in %s Install its package again, and rejudge.",
                 damage->message);
 }
 

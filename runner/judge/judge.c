@@ -120,7 +120,8 @@ static char *last_errors(GBytes *errors)
     return shown > 0 ? bytes_text(end) : NULL;
 }
 
-static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome, GError **error)
+static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
+                      GError **error)
 {
     g_auto(Fd) input = trial_open(trial, ".in", error);
     if (input < 0)
@@ -371,9 +372,9 @@ static json_t *grade_with_sound_data(JobGrading *grading, GError **error)
 Outcome judge_run(Judge *judge, const Job *job)
 {
     g_auto(JobGrading) grading = {.judge = judge,
-                               .job = job,
-                               .artifacts = job->artifacts ? artifacts_new() : NULL,
-                               .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};
+                                  .job = job,
+                                  .artifacts = job->artifacts ? artifacts_new() : NULL,
+                                  .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};
     artifacts_log(grading.artifacts, "problem version %s", job->problem->version);
     g_autoptr(GError) error = NULL;
     Outcome outcome = {.result = grade_with_sound_data(&grading, &error)};

@@ -51,7 +51,8 @@ static bool is_open(const char *case_name, const json_t *part, void *data)
 static PoolTask *task_new(Pool *pool, const Job *job, void *tag)
 {
     PoolTask *task = g_new(PoolTask, 1);
-    *task = (PoolTask){.job = *job, .language = g_strdup(job->language), .parts = json_deep_copy(job->parts), .tag = tag};
+    *task =
+        (PoolTask){.job = *job, .language = g_strdup(job->language), .parts = json_deep_copy(job->parts), .tag = tag};
     mpq_init(task->max_score);
     mpq_set(task->max_score, job->max_score);
     problem_ref(job->problem);

@@ -354,11 +354,11 @@ bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *repo
     for (size_t i = 0; i < count; i++)
         watch.programs[i] =
             (WatchedProgram){boxes[i],
-                      &runs[i],
-                      &reports[i],
-                      .usage.active = true,
-                      .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
-                      .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
+                             &runs[i],
+                             &reports[i],
+                             .usage.active = true,
+                             .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
+                             .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
     if (!start_all(&watch, error) || !watch_all(&watch, error))
         return false;
     for (size_t i = 0; i < count; i++)

@@ -16,7 +16,7 @@ typedef struct {
 
     int fd;
     size_t read_size;
-    const TextScanner *counter;       /* NULL if positions are not wanted */
+    const TextScanner *counter;   /* NULL if positions are not wanted */
     const guint8 *counted, *mark; /* `mark` is NULL once `marked` holds its position */
     Position at_counted, marked;
     guint8 window[READER_WINDOW + 1];

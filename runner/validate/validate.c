@@ -88,8 +88,8 @@ bool validate_output(const Comparison *how, int expected, int output, mpq_t scor
     return validate_output_using(scanners_available()[0], READER_WINDOW, how, expected, output, score, mismatch, error);
 }
 
-bool validate_output_using(const TextScanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
-                           mpq_t score, Mismatch *mismatch, GError **error)
+bool validate_output_using(const TextScanner *scanner, size_t read_size, const Comparison *how, int expected,
+                           int output, mpq_t score, Mismatch *mismatch, GError **error)
 {
     bool is_number;
     if (how->kind == VALIDATOR_LITERAL)

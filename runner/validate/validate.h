@@ -20,8 +20,8 @@ typedef struct {
 bool validate_output(const Comparison *how, int expected, int output, mpq_t score, Mismatch *mismatch, GError **error);
 
 /* The same through a given scanner, reading at most `read_size` bytes at a time. Neither changes the answer. */
-bool validate_output_using(const TextScanner *scanner, size_t read_size, const Comparison *how, int expected, int output,
-                           mpq_t score, Mismatch *mismatch, GError **error);
+bool validate_output_using(const TextScanner *scanner, size_t read_size, const Comparison *how, int expected,
+                           int output, mpq_t score, Mismatch *mismatch, GError **error);
 
 /* Reads the first token as a number. If there is no token, or it is not a number, `is_number` is false. */
 bool validate_read_number(int fd, double *number, bool *is_number, GError **error);

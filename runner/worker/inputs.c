@@ -55,7 +55,7 @@ static bool check_arrival(const char *folder, const char *version, GError **erro
 {
     if (seal_check(folder, version, NULL, NULL))
         return true;
-    return fail(error, ERROR_FAILED,
+    return fail(error, ERROR_DAMAGED,
                 "The grader's copy of problem version %s is damaged: its files do not match their hash. Install its "
                 "package again, and rejudge.",
                 version);
