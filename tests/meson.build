@@ -1,6 +1,6 @@
 # None of these programs is built by default.
 programs = []
-foreach name : ['cache', 'digest', 'inputs', 'java', 'judge', 'model', 'problem', 'sandbox', 'score', 'scripted',
+foreach name : ['cache', 'digest', 'files', 'inputs', 'java', 'judge', 'model', 'problem', 'sandbox', 'score', 'scripted',
                 'server', 'validate']
   programs += executable('test_' + name, f'unit/test_@name@.c', 'unit/support.c', dependencies: engine,
                          build_by_default: false)

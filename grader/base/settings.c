@@ -68,6 +68,9 @@ static const Setting TABLE[] = {
 
     {KEY(max_source), SIZE, "1MiB", "A source file", STORABLE},
     {KEY(max_output_source), SIZE, "16MiB", "An output-only submission", STORABLE},
+    {KEY(max_archive), SIZE, "64MiB", "A project, as the archive or folder that was handed in", STORABLE},
+    {KEY(max_project), SIZE, "16MiB", "The files that are kept of a project", STORABLE},
+    {KEY(max_project_files), COUNT, "2000", "How many files are kept of a project", 1, 20000},
     {KEY(max_request), SIZE, "32MiB", "A JSON request", STORABLE},
     {KEY(max_name), COUNT, "200", "Bytes in a submission's name", 16, 255},
     {KEY(max_package), SIZE, "2GiB", "A problem package, unpacked", 1},

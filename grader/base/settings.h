@@ -34,6 +34,7 @@ typedef struct {
 
     /* Limits on input */
     gint64 max_source, max_output_source, max_request, max_name, max_package, max_cases, max_results;
+    gint64 max_archive, max_project, max_project_files;
     gint64 max_inline_cases, max_drops, max_readers, max_connections;
 
     /* Judging */

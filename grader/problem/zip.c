@@ -90,7 +90,7 @@ void zip_add(Zip *zip, const char *name, const void *data, size_t size)
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_size(entry, (la_int64_t)size);
-    archive_entry_set_mtime(entry, time(NULL), 0);
+    /* It gets no time, so that the same files always make the same zip. */
     zip->failed = !write_member(zip->archive, entry, data, size);
     archive_entry_free(entry);
     uselocale(before);

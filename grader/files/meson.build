@@ -1,0 +1,6 @@
+sources += files(
+  'fileset.c',
+  'gather.c',
+  'litter.c',
+  'tidy.c',
+)
