@@ -6,6 +6,7 @@
 #include "fs/fuse/door.h"
 #include "fs/tree/local.h"
 #include "fs/web/door.h"
+#include "grader/certs/mutual_tls.h"
 #include "grader/core/lookup.h"
 #include "grader/core/watch.h"
 #include "grader/problem/snapshot.h"
@@ -29,6 +30,7 @@ typedef struct {
     Drafts *drafts;
     Crew *crew;
     struct Bridge *bridge;
+    MutualTls *tls;
     HttpServer *server;
     HttpRoutes *routes;
     WebDoor *web;
@@ -81,7 +83,7 @@ static bool start_runners(Daemon *daemon, GError **error)
     return daemon->crew;
 }
 
-static bool open_bridge(Daemon *daemon, HttpOptions *options, const HttpBridge **hooks, GError **error)
+static bool open_bridge(Daemon *daemon, MutualTlsOptions *options, const HttpBridge **hooks, GError **error)
 {
     if (!daemon->settings->omegaup_config)
         return true;
@@ -97,17 +99,31 @@ static bool open_bridge(Daemon *daemon, HttpOptions *options, const HttpBridge *
 #endif
 }
 
+static bool bind_listeners(Daemon *daemon, const MutualTlsOptions *options, GError **error)
+{
+    daemon->tls = mutual_tls_open(options, daemon->settings, error);
+    if (!daemon->tls)
+        return false;
+    daemon->server = http_server_new(daemon->core, error);
+    if (!daemon->server)
+        return false;
+    HttpTerms terms = mutual_tls_terms(daemon->tls);
+    for (char **address = options->listen; *address; address++)
+        if (!http_server_listen(daemon->server, *address, &terms, error))
+            return false;
+    return true;
+}
+
 static bool open_https(Daemon *daemon, GError **error)
 {
-    g_auto(HttpOptions) options;
-    http_options_init(&options, daemon->settings);
+    g_auto(MutualTlsOptions) options;
+    mutual_tls_options_init(&options, daemon->settings);
     const HttpBridge *hooks = NULL;
     if (!open_bridge(daemon, &options, &hooks, error))
         return false;
     if (!*options.listen)
         return true;
-    daemon->server = http_server_new(daemon->core, &options, error);
-    if (!daemon->server)
+    if (!bind_listeners(daemon, &options, error))
         return false;
     daemon->routes = http_routes_add(daemon->server, daemon->core, hooks);
     daemon->web = web_door_open(daemon->server, daemon->core, drafts_tree(daemon->drafts));
@@ -151,6 +167,7 @@ static void take_apart(Daemon *daemon)
     g_clear_pointer(&daemon->crew, crew_stop);
     g_clear_pointer(&daemon->door, fuse_door_close);
     g_clear_pointer(&daemon->server, http_server_free);
+    g_clear_pointer(&daemon->tls, mutual_tls_free);
     g_clear_pointer(&daemon->routes, http_routes_free);
     g_clear_pointer(&daemon->web, web_door_close);
 #if HAVE_OMEGAUP

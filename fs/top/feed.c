@@ -6,7 +6,7 @@
 #include "fs/fuse/mountpoint.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
-#include "grader/http/client.h"
+#include "grader/certs/mutual_tls.h"
 
 /* A sample costs the same however long the ledger is. */
 #define LEDGER_WINDOW (2 * MIB)
@@ -22,7 +22,7 @@ struct Feed {
 
 Feed *feed_open(const char *where, bool remote, const Settings *settings, GError **error)
 {
-    HttpClient *client = remote ? http_client_for_grader(where, settings, error) : NULL;
+    HttpClient *client = remote ? mutual_tls_client(where, settings, error) : NULL;
     if (remote && !client)
         return NULL;
     return g_memdup2(&(Feed){g_strdup(where), client}, sizeof(Feed));

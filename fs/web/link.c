@@ -3,6 +3,8 @@
 
 #include <glib-unix.h>
 
+#include "grader/certs/mutual_tls.h"
+
 #include "fs/web/wire.h"
 
 #define PROBE_PATH WIRE_PREFIX "?stat"
@@ -205,7 +207,7 @@ static bool gather_line(const void *piece, size_t size, void *data, GError **err
 
 static Exchange *begin(Link *link, const Question *question, gint64 timeout, GError **error)
 {
-    HttpClient *client = g_queue_pop_head(&link->spare) ?: http_client_for_grader(link->url, link->settings, error);
+    HttpClient *client = g_queue_pop_head(&link->spare) ?: mutual_tls_client(link->url, link->settings, error);
     if (!client)
         return NULL;
     Exchange *exchange = g_new(Exchange, 1);
@@ -275,7 +277,7 @@ Exchange *link_ask(Link *link, const Question *question, Heard heard, void *user
 Link *link_open(const char *url, const Settings *settings, GError **error)
 {
     Link link = {.settings = settings};
-    g_autoptr(HttpClient) client = http_client_for_grader(url, settings, error);
+    g_autoptr(HttpClient) client = mutual_tls_client(url, settings, error);
     g_autoptr(GBytes) answer =
         client ? http_client_call(client, &(HttpCall){.path = PROBE_PATH, .timeout = patience(&link)}, error) : NULL;
     if (!answer)

@@ -1,4 +1,4 @@
-/* Client certificates: demanding one, reading its name and role, and the revocation list. */
+/* Client certificates: reading one's name and role, and the revocation list. */
 #include "grader/certs/identity.h"
 
 #include <gnutls/x509.h>
@@ -15,14 +15,6 @@
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gnutls_x509_crt_t, gnutls_x509_crt_deinit, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gnutls_x509_crl_t, gnutls_x509_crl_deinit, NULL)
-
-void identity_demand(gnutls_session_t session)
-{
-    /* Without the purpose, a server's certificate would pass as a client's. */
-    static gnutls_typed_vdata_st purpose = {GNUTLS_DT_KEY_PURPOSE_OID, (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT, 0};
-    gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUIRE);
-    gnutls_session_set_verify_cert2(session, &purpose, 1, 0);
-}
 
 /* From the raw value, since GnuTLS's text has commas, plus signs and the like escaped. */
 static char *subject_field(gnutls_x509_crt_t certificate, const char *oid)
@@ -61,15 +53,14 @@ static Role role_by_name(const Settings *settings, const char *name)
     return ROLE_NONE;
 }
 
-bool identity_read(Identity *identity, gnutls_session_t session, const Settings *settings, GError **error)
+bool identity_read(Identity *identity, GBytes *der, const Settings *settings, GError **error)
 {
-    unsigned count = 0;
-    const gnutls_datum_t *chain = gnutls_certificate_get_peers(session, &count);
+    gnutls_datum_t datum = {(unsigned char *)g_bytes_get_data(der, NULL), g_bytes_get_size(der)};
     g_auto(gnutls_x509_crt_t) certificate = NULL;
     char serial[MAX_SERIAL];
     size_t serial_size = sizeof serial;
-    if (!chain || count == 0 || gnutls_x509_crt_init(&certificate) < 0 ||
-        gnutls_x509_crt_import(certificate, chain, GNUTLS_X509_FMT_DER) < 0 ||
+    if (gnutls_x509_crt_init(&certificate) < 0 ||
+        gnutls_x509_crt_import(certificate, &datum, GNUTLS_X509_FMT_DER) < 0 ||
         gnutls_x509_crt_get_serial(certificate, serial, &serial_size) < 0)
         return fail(error, ERROR_DENIED, "Your certificate cannot be read. Ask for a new one.");
 

@@ -1,22 +1,17 @@
-/* Who is at the other end of a TLS session, and whether their certificate still counts. For any thread. */
+/* Whom a verified certificate names, and whether it still counts. For any thread. */
 #pragma once
-
-#include <gnutls/gnutls.h>
 
 #include "grader/base/error.h"
 #include "grader/base/settings.h"
 #include "grader/core/caller.h"
 
 typedef struct {
-    Caller caller; /* its name is NULL until the certificate has been read */
+    Caller caller;
     GBytes *serial;
     time_t expires;
 } Identity;
 
-/* Makes the handshake fail unless the client has a valid client certificate from a trusted authority. */
-void identity_demand(gnutls_session_t session);
-
-bool identity_read(Identity *identity, gnutls_session_t session, const Settings *settings, GError **error);
+bool identity_read(Identity *identity, GBytes *der, const Settings *settings, GError **error);
 void identity_clear(Identity *identity);
 
 /* A revocation list in a PEM file, which is read again whenever it has changed. `path` may be NULL, or missing. */

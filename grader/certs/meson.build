@@ -1,4 +1,5 @@
 sources += files(
   'authority.c',
   'identity.c',
+  'mutual_tls.c',
 )

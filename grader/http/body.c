@@ -10,7 +10,7 @@ typedef struct {
     const char *filename;
     Spool *spool;
     GBytes *bytes;
-} Part;
+} BodyPart;
 
 struct Body {
     const char *folder;
@@ -18,7 +18,7 @@ struct Body {
     struct MHD_PostProcessor *parser;
     GError *fault; /* from inside the parser */
     size_t count;
-    Part parts[]; /* the plain body, and then each wanted part */
+    BodyPart parts[]; /* the plain body, and then each wanted part */
 };
 
 static size_t find_part(const Body *body, const char *filename)
@@ -39,7 +39,7 @@ static enum MHD_Result take_piece(void *data, enum MHD_ValueKind kind, const cha
     size_t index = filename ? find_part(body, filename) : body->count;
     if (index == body->count)
         return MHD_YES;
-    Part *part = &body->parts[index];
+    BodyPart *part = &body->parts[index];
     if (offset == 0)
         g_clear_pointer(&part->spool, spool_free);
     if (!part->spool)
@@ -50,7 +50,7 @@ static enum MHD_Result take_piece(void *data, enum MHD_ValueKind kind, const cha
 Body *body_new(struct MHD_Connection *connection, const char *const *parts, const char *folder)
 {
     size_t count = 1 + (parts ? g_strv_length((char **)parts) : 0);
-    Body *body = g_malloc0(sizeof(Body) + count * sizeof(Part));
+    Body *body = g_malloc0(sizeof(Body) + count * sizeof(BodyPart));
     body->folder = folder;
     body->multipart = parts != NULL;
     body->count = count;
@@ -66,7 +66,7 @@ Body *body_new(struct MHD_Connection *connection, const char *const *parts, cons
 void body_free(Body *body)
 {
     g_clear_pointer(&body->parser, MHD_destroy_post_processor);
-    for (Part *part = body->parts; part < body->parts + body->count; part++) {
+    for (BodyPart *part = body->parts; part < body->parts + body->count; part++) {
         g_clear_pointer(&part->bytes, g_bytes_unref);
         g_clear_pointer(&part->spool, spool_free);
     }
@@ -99,7 +99,7 @@ bool body_finish(Body *body, GError **error)
         return false;
     if (body->multipart && (MHD_destroy_post_processor(g_steal_pointer(&body->parser)) != MHD_YES || !body->saw_part))
         return fail(error, ERROR_INVALID, "The multipart body ends before its closing boundary. Send all of it.");
-    for (Part *part = body->parts; part < body->parts + body->count; part++)
+    for (BodyPart *part = body->parts; part < body->parts + body->count; part++)
         if (part->spool && !(part->bytes = spool_bytes(part->spool, error)))
             return false;
     return true;

@@ -7,7 +7,6 @@
 
 #include "grader/base/json.h"
 #include "grader/base/units.h"
-#include "grader/certs/authority.h"
 #include "grader/http/listener.h"
 
 #define CONNECT_TIMEOUT_MS 5000L
@@ -65,33 +64,9 @@ HttpClient *http_client_new(const char *url, const char *trust, const char *cert
     return client->shown && client->easy ? g_steal_pointer(&client) : NULL;
 }
 
-static char *client_file(const char *folder, const char *name, GError **error)
+void http_client_set_silence(HttpClient *client, gint64 silence)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (access(path, R_OK) == 0)
-        return g_steal_pointer(&path);
-    fail(error, ERROR_NOT_FOUND, "Cannot read %s: %s. Give --certs a folder DIR/NAME made by: gradefs certs issue",
-         path, g_strerror(errno));
-    return NULL;
-}
-
-HttpClient *http_client_for_grader(const char *url, const Settings *settings, GError **error)
-{
-    if (g_ascii_strncasecmp(url, "https://", 8) != 0) {
-        fail(error, ERROR_USAGE, "The grader's URL must start with https://, like https://grader.example.org:21680");
-        return NULL;
-    }
-    if (!settings->certs) {
-        fail(error, ERROR_USAGE, "--url needs --certs DIR/NAME. Make that folder with: gradefs certs issue");
-        return NULL;
-    }
-    g_autofree char *certificate = client_file(settings->certs, AUTHORITY_CLIENT, error);
-    g_autofree char *key = certificate ? client_file(settings->certs, AUTHORITY_CLIENT_KEY, error) : NULL;
-    g_autofree char *trust = key ? client_file(settings->certs, AUTHORITY_CA, error) : NULL;
-    HttpClient *client = trust ? http_client_new(url, trust, certificate, key, error) : NULL;
-    if (client)
-        client->silence = settings->idle_timeout;
-    return client;
+    client->silence = silence;
 }
 
 static void forget_call(HttpClient *client)

@@ -5,7 +5,6 @@
 #include <curl/curl.h>
 
 #include "grader/base/error.h"
-#include "grader/base/settings.h"
 
 typedef struct HttpClient HttpClient;
 
@@ -13,8 +12,8 @@ typedef struct HttpClient HttpClient;
 HttpClient *http_client_new(const char *url, const char *trust, const char *certificate, const char *key,
                             GError **error);
 
-/* For a gradefs grader: https only, with a folder that `gradefs certs issue` made. Connects to nothing yet. */
-HttpClient *http_client_for_grader(const char *url, const Settings *settings, GError **error);
+/* How long, in microseconds, the server's machine may fail to acknowledge before it is given up. */
+void http_client_set_silence(HttpClient *client, gint64 silence);
 
 void http_client_free(HttpClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)

@@ -14,14 +14,6 @@
 #define QUICK_BODY (G_USEC_PER_SEC / 1000)
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 10)
 
-void request_suspend(HttpRequest *request)
-{
-    MHD_suspend_connection(request->connection->handle);
-    request->suspended = true;
-    if (request->connection->hung_up)
-        request_signal(request, EVENT_GONE);
-}
-
 static bool is_within(const HttpRequest *request, gint64 size)
 {
     return request->declared >= 0 && request->declared <= size && !http_header(request, "Expect");
@@ -158,11 +150,10 @@ static enum MHD_Result receive(HttpRequest *request, const char *piece, size_t s
     return MHD_YES;
 }
 
-/* A body can take as long as its sender likes, and the certificate may have been revoked meanwhile. */
+/* A body can take as long as its sender likes, and its caller may have been shut out meanwhile. */
 static bool is_still_trusted(HttpRequest *request, GError **error)
 {
-    return g_get_monotonic_time() - request->began < QUICK_BODY ||
-           identity_check(&request->connection->identity, request->server->revocations, error);
+    return g_get_monotonic_time() - request->began < QUICK_BODY || request_is_still_allowed(request, error);
 }
 
 static enum MHD_Result end_body(HttpRequest *request)

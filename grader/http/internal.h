@@ -1,9 +1,12 @@
-/* What the server's files share. Each member is marked with the thread that may touch it, or with the server's lock. */
+/* What the server's files share. Each member is marked with the thread that may touch it, or with the server's lock.
+ *
+ *     server.c -> peers.c, exchange.c -> watcher.c, routing.c -> reply.c <-> request.c -> connection.c, body.c */
 #pragma once
 
+#include <gnutls/gnutls.h>
 #include <microhttpd.h>
 
-#include "grader/certs/identity.h"
+#include "grader/base/file.h"
 #include "grader/core/status.h"
 #include "grader/http/body.h"
 #include "grader/http/server.h"
@@ -16,16 +19,16 @@ typedef struct {
 struct HttpServer {
     Core *core;
     const Settings *settings;
-    GBytes *certificate, *key, *trust;
-    Revocations *revocations;
     GArray *tables;       /* of RouteTable */
     GPtrArray *listeners; /* of Listener */
     Reporter reporter;
     GThreadPool *pool;
 
-    /* libmicrohttpd does not look at a suspended connection, so every socket is in this epoll set as well. */
-    int hang_ups;
-    guint hang_up_source;
+    /* watcher.c: libmicrohttpd does not look at a suspended connection, so every socket is in this epoll set as well.
+     */
+    int watched;
+    GSource *watcher;
+    GQueue paused; /* locked: connections whose handshake waits for the client, the longest waiting first */
 
     GMutex lock;
     GHashTable *peers; /* locked: address to its number of connections */
@@ -37,6 +40,14 @@ struct HttpServer {
 };
 
 typedef struct {
+    HttpServer *server;
+    HttpTerms terms;
+    Fd fd;
+    char *address;
+    struct MHD_Daemon *daemon;
+} Listener;
+
+typedef struct {
     void (*dropped)(gint64 token, void *data);
     gint64 token;
     void *data;
@@ -45,13 +56,20 @@ typedef struct {
 /* Reference-counted. The last reference always goes on the core's thread. */
 typedef struct {
     HttpServer *server;
+    const HttpTerms *terms;
     struct MHD_Connection *handle;
     char *address;
     bool excess; /* over its peer's cap */
 
-    Identity identity; /* set before the first request */
-    gint64 timeout;    /* listener */
+    /* Set before the core's thread sees a request */
+    GBytes *certificate;
+    void *memo; /* the identify hook's */
 
+    gint64 timeout;     /* listener; in microseconds */
+    bool shaking_hands; /* listener */
+
+    GList pause;          /* locked; in the server's `paused` while it has data */
+    gint64 paused_at;     /* locked; monotonic, in microseconds */
     int fd;               /* locked; -1 once closed */
     bool hung_up;         /* locked */
     HttpRequest *request; /* locked */
@@ -66,24 +84,25 @@ typedef enum {
     EVENT_DRAINED = 8,
     EVENT_UPGRADED = 16,
     EVENT_GONE = 32,
-} Event;
+} RequestEvent;
 
 typedef enum {
     PHASE_OPENING, /* the route's `open` has the request, and the body waits */
     PHASE_BODY,
     PHASE_REPLY,
-} Phase;
+} RequestPhase;
 
 typedef struct {
     HttpHandler call;
     void *data;
-} Callback;
+} HttpCallback;
 
 /* Reference-counted: by its listener, by its handler, and by each post between them. */
 struct HttpRequest {
     /* Fixed before the core's thread sees it */
     HttpServer *server;
     Connection *connection;
+    Caller caller;
     const HttpRoute *route;
     void *route_data;
     GStringChunk *strings;
@@ -93,10 +112,10 @@ struct HttpRequest {
     gint64 declared;            /* the body's length; -1 if it is chunked */
 
     /* Listener; the body passes to the core's thread with EVENT_BODY */
-    Phase phase;
+    RequestPhase phase;
     Body *body;
     gint64 received, discarded;
-    gint64 began, last_progress;
+    gint64 began, last_progress; /* monotonic, in microseconds */
     bool dispatched;
 
     /* Locked */
@@ -121,7 +140,7 @@ struct HttpRequest {
     bool body_in, handled, gone, told;
     GPtrArray *reply_headers;
     gint64 backlog;
-    Callback left, drained;
+    HttpCallback left, drained;
     bool (*progress)(void *data);
     void *progress_data;
     HttpUpgraded opened;
@@ -132,28 +151,40 @@ struct HttpRequest {
 
 #define LOCK_SERVER(server) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(server)->lock)
 
-/* connection.c */
-void connection_notify(void *server, struct MHD_Connection *handle, void **context,
-                       enum MHD_ConnectionNotificationCode code);
-gboolean connection_notice_hang_ups(int fd, GIOCondition condition, void *data);
+/* peers.c: libmicrohttpd's call for a connection that opens or closes. */
+void peers_notify(void *listener, struct MHD_Connection *handle, void **context,
+                  enum MHD_ConnectionNotificationCode code);
+
+/* watcher.c. watcher_add and watcher_remove need the lock; `session` is NULL without TLS. watcher_stop is for a server
+ * that is stopping, before its listeners do. */
+bool watcher_start(HttpServer *server, GError **error);
+void watcher_add(Connection *connection, gnutls_session_t session);
+void watcher_remove(Connection *connection);
+void watcher_stop(HttpServer *server);
+
+/* connection.c. The session is NULL without TLS. */
+gnutls_session_t connection_session(const Connection *connection);
 void connection_set_timeout(Connection *connection, gint64 timeout);
 void connection_unref(Connection *connection);
 
 /* routing.c: fills in what was asked, and the route. */
 bool request_route(HttpRequest *request, const char *path, const char *method, GError **error);
 
-/* exchange.c: the listener's side. request_suspend needs the lock. */
+/* exchange.c: the listener's side. */
 enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, const char *path, const char *method,
                                  const char *version, const char *piece, size_t *size, void **context);
 void exchange_complete(void *data, struct MHD_Connection *handle, void **context, enum MHD_RequestTerminationCode code);
-void request_suspend(HttpRequest *request);
 
-/* request.c: the core's side. request_signal and request_fail need the lock; request_wake must not have it. */
+/* request.c: the core's side. request_signal, request_suspend and request_fail need the lock; request_wake must not
+ * have it. request_identify suits either thread. */
 HttpRequest *request_new(Connection *connection);
 void request_unref(HttpRequest *request);
 void request_signal(HttpRequest *request, unsigned events);
 void request_fail(HttpRequest *request, GError *failure);
 bool request_check_size(const HttpRequest *request, gint64 size, GError **error);
+bool request_identify(const HttpRequest *request, Caller *caller, GError **error);
+bool request_is_still_allowed(const HttpRequest *request, GError **error);
+void request_suspend(HttpRequest *request);
 void request_wake(HttpRequest *request);
 void request_cut(HttpRequest *request);
 void request_leave(HttpRequest *request);

@@ -4,8 +4,10 @@ sources += files(
   'connection.c',
   'exchange.c',
   'listener.c',
+  'peers.c',
   'reply.c',
   'request.c',
   'routing.c',
   'server.c',
+  'watcher.c',
 )

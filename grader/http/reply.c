@@ -55,11 +55,11 @@ static void hand_over(HttpRequest *request, unsigned status, struct MHD_Response
     request->answered = true;
 }
 
-/* A request that has waited may have outlasted its certificate. */
+/* A request that has waited may have outlasted its caller's certificate or password. */
 static void answer(HttpRequest *request, unsigned status, struct MHD_Response *response)
 {
     g_autoptr(GError) error = NULL;
-    if (request->left.call && !identity_check(&request->connection->identity, request->server->revocations, &error)) {
+    if (request->left.call && !request_is_still_allowed(request, &error)) {
         MHD_destroy_response(response);
         g_clear_pointer(&request->reply_headers, g_ptr_array_unref);
         hand_over(request, error_http_status(error), response_from_error(error));
@@ -160,8 +160,7 @@ static bool enqueue(HttpRequest *request, GBytes *data)
 
 bool http_write(HttpRequest *request, GBytes *data)
 {
-    if (!identity_check(&request->connection->identity, request->server->revocations, NULL) ||
-        !enqueue(request, data)) {
+    if (!request_is_still_allowed(request, NULL) || !enqueue(request, data)) {
         request_cut(request);
         return false;
     }
@@ -171,7 +170,7 @@ bool http_write(HttpRequest *request, GBytes *data)
 
 void http_on_drain(HttpRequest *request, HttpHandler drained, void *data)
 {
-    request->drained = (Callback){drained, data};
+    request->drained = (HttpCallback){drained, data};
 }
 
 /* On the listener's thread. */
@@ -185,7 +184,7 @@ static void take_socket(void *data, struct MHD_Connection *handle, void *context
     if (wanted) {
         request->upgrade = upgrade;
         request->upgraded_fd = fd;
-        request->session = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+        request->session = connection_session(request->connection);
         request->early = g_bytes_new(early, early_size);
         request_signal(request, usable && !request->connection->hung_up ? EVENT_UPGRADED : EVENT_GONE);
     }
@@ -207,6 +206,8 @@ void http_upgrade(HttpRequest *request, const char *protocol, HttpUpgraded opene
 /* GnuTLS lets one thread send while another receives, and the listener has nothing to send. */
 ssize_t http_send_upgraded(HttpRequest *request, const void *data, size_t size)
 {
+    if (!request->session)
+        return send(request->upgraded_fd, data, size, MSG_NOSIGNAL);
     ssize_t sent = gnutls_record_send(request->session, data, size);
     if (sent >= 0)
         return sent;

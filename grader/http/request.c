@@ -65,6 +65,26 @@ bool request_check_size(const HttpRequest *request, gint64 size, GError **error)
     return fail(error, ERROR_TOO_BIG, "The body is larger than %s, the most that this path takes.", limit);
 }
 
+bool request_identify(const HttpRequest *request, Caller *caller, GError **error)
+{
+    const HttpTerms *terms = request->connection->terms;
+    return terms->identify(request, &request->connection->memo, terms->data, caller, error);
+}
+
+bool request_is_still_allowed(const HttpRequest *request, GError **error)
+{
+    Caller again;
+    return request_identify(request, &again, error);
+}
+
+void request_suspend(HttpRequest *request)
+{
+    MHD_suspend_connection(request->connection->handle);
+    request->suspended = true;
+    if (request->connection->hung_up)
+        request_signal(request, EVENT_GONE);
+}
+
 void request_wake(HttpRequest *request)
 {
     g_mutex_lock(&request->server->lock);
@@ -208,7 +228,7 @@ void *http_state(const HttpRequest *request)
 
 void http_on_leave(HttpRequest *request, HttpHandler left, void *data)
 {
-    request->left = (Callback){left, data};
+    request->left = (HttpCallback){left, data};
     if (request->gone && !request->told) {
         LOCK_SERVER(request->server);
         request_signal(request, EVENT_GONE);
@@ -217,7 +237,7 @@ void http_on_leave(HttpRequest *request, HttpHandler left, void *data)
 
 bool http_has_left(HttpRequest *request)
 {
-    if (request->gone || !identity_check(&request->connection->identity, request->server->revocations, NULL))
+    if (request->gone || !request_is_still_allowed(request, NULL))
         return true;
     LOCK_SERVER(request->server);
     struct pollfd socket = {.fd = request->connection->fd, .events = POLLRDHUP};

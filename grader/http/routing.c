@@ -100,39 +100,36 @@ static bool find_route(HttpRequest *request, const char *path, GError **error)
     return fail(error, ERROR_INVALID, "%s/ takes %s, not %s.", path, allowed->str, request->method);
 }
 
-static bool check_connection(Connection *connection, GError **error)
+static void keep_certificate(Connection *connection)
 {
-    HttpServer *server = connection->server;
-    if (connection->excess)
-        return fail(error, ERROR_BUSY,
-                    "%s has more than %" G_GINT64_FORMAT " connections (max_connections). Close some.",
-                    connection->address, server->settings->max_connections);
-    Identity *identity = &connection->identity;
-    if (!identity->caller.name) {
-        void *session = MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
-        if (!identity_read(identity, session, server->settings, error))
-            return false;
-    }
-    if (!identity_check(identity, server->revocations, error))
-        return false;
-    return identity->caller.role != ROLE_NONE ||
-           fail(error, ERROR_DENIED,
-                "The certificate of \"%s\" has no role. Issue one with --role, or list the name in a setting such as "
-                "runner_names.",
-                identity->caller.name);
+    if (connection->certificate || !connection->terms->trust)
+        return;
+    unsigned count = 0;
+    const gnutls_datum_t *chain = gnutls_certificate_get_peers(connection_session(connection), &count);
+    if (chain && count > 0)
+        connection->certificate = g_bytes_new(chain->data, chain->size);
 }
 
 bool request_route(HttpRequest *request, const char *path, const char *method, GError **error)
 {
-    if (!read_head(request, method, error) || !check_connection(request->connection, error))
+    if (!read_head(request, method, error))
+        return false;
+    Connection *connection = request->connection;
+    if (connection->excess)
+        return fail(error, ERROR_BUSY,
+                    "%s has more than %" G_GINT64_FORMAT " connections (max_connections). Close some.",
+                    connection->address, request->server->settings->max_connections);
+    keep_certificate(connection);
+    if (!request_identify(request, &request->caller, error))
         return false;
     const char *plain = plain_path(request, path, error);
     if (!plain || !find_route(request, plain, error))
         return false;
-    const Caller *caller = http_caller(request);
-    return (request->route->roles & caller->role) ||
-           fail(error, ERROR_DENIED, "\"%s\" has the role %s, which may not use %s/.", caller->name,
-                role_name(caller->role), plain);
+    const Caller *caller = &request->caller;
+    if (!(request->route->roles & caller->role))
+        return fail(error, ERROR_DENIED, "\"%s\" has the role %s, which may not use %s/.", caller->name,
+                    role_name(caller->role), plain);
+    return true;
 }
 
 static const char *lookup(const GPtrArray *pairs, const char *key, int (*compare)(const char *, const char *))
@@ -145,7 +142,12 @@ static const char *lookup(const GPtrArray *pairs, const char *key, int (*compare
 
 const Caller *http_caller(const HttpRequest *request)
 {
-    return &request->connection->identity.caller;
+    return &request->caller;
+}
+
+GBytes *http_peer_certificate(const HttpRequest *request)
+{
+    return request->connection->certificate;
 }
 
 const char *http_method(const HttpRequest *request)

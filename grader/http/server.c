@@ -1,11 +1,7 @@
 /* Starting and stopping the server and its listeners. */
-#include <glib-unix.h>
-#include <sys/epoll.h>
 #include <sys/resource.h>
 
 #include "grader/base/file.h"
-#include "grader/base/units.h"
-#include "grader/certs/authority.h"
 #include "grader/http/internal.h"
 #include "grader/http/listener.h"
 
@@ -19,109 +15,29 @@
 #define EXCESS_CONNECTIONS 16
 
 typedef struct {
-    Fd fd;
-    char *address;
-    struct MHD_Daemon *daemon;
-} Listener;
-
-typedef struct {
     HttpServer *server;
     void (*work)(void *data), (*then)(void *data);
     void *data;
 } Offloaded;
 
-void http_options_init(HttpOptions *options, const Settings *settings)
-{
-    *options = (HttpOptions){.listen = g_strdupv(settings->listen)};
-    if (!settings->certs)
-        return;
-    options->certificate = g_build_filename(settings->certs, AUTHORITY_SERVER, NULL);
-    options->key = g_build_filename(settings->certs, AUTHORITY_SERVER_KEY, NULL);
-    options->trust = g_build_filename(settings->certs, AUTHORITY_CA, NULL);
-    options->revoked = g_build_filename(settings->certs, AUTHORITY_REVOKED, NULL);
-}
-
-void http_options_clear(HttpOptions *options)
-{
-    g_strfreev(options->listen);
-    g_free(options->certificate);
-    g_free(options->key);
-    g_free(options->trust);
-    g_free(options->revoked);
-}
-
-/* With a NUL after its end, for libmicrohttpd. */
-static GBytes *read_pem(const char *path, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GBytes) text = file_read(path, 16 * MIB, &cause);
-    if (!text) {
-        fail(error, error_code(cause), "%s. Give --certs a folder made by: gradefs certs init DIR", cause->message);
-        return NULL;
-    }
-    size_t size = g_bytes_get_size(text);
-    return g_bytes_new_take(g_strndup(size ? g_bytes_get_data(text, NULL) : "", size), size);
-}
-
-static gnutls_datum_t datum_of(GBytes *bytes)
-{
-    return (gnutls_datum_t){(unsigned char *)g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
-/* libmicrohttpd would only say that it did not start. */
-static bool check_credentials(const HttpServer *server, const HttpOptions *options, GError **error)
-{
-    gnutls_datum_t certificate = datum_of(server->certificate), key = datum_of(server->key),
-                   trust = datum_of(server->trust);
-    gnutls_certificate_credentials_t credentials = NULL;
-    if (gnutls_certificate_allocate_credentials(&credentials) < 0)
-        return fail(error, ERROR_FAILED, "There is no memory for the certificates.");
-    int paired = gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
-    int trusted = gnutls_certificate_set_x509_trust_mem(credentials, &trust, GNUTLS_X509_FMT_PEM);
-    gnutls_certificate_free_credentials(credentials);
-    if (paired < 0)
-        return fail(error, ERROR_INVALID, "%s and %s are not a certificate and its key in PEM form: %s",
-                    options->certificate, options->key, gnutls_strerror(paired));
-    return trusted > 0 || fail(error, ERROR_INVALID, "%s holds no certificate in PEM form.", options->trust);
-}
-
-static bool load_credentials(HttpServer *server, const HttpOptions *options, GError **error)
-{
-    if (!options->certificate || !options->key || !options->trust)
-        return fail(error, ERROR_USAGE, "--listen needs --certs DIR. Make that folder with: gradefs certs init DIR");
-    return (server->certificate = read_pem(options->certificate, error)) &&
-           (server->key = read_pem(options->key, error)) && (server->trust = read_pem(options->trust, error)) &&
-           check_credentials(server, options, error) &&
-           (server->revocations = revocations_open(options->revoked, error));
-}
-
 static void listener_free(void *data)
 {
     Listener *listener = data;
-    g_clear_pointer(&listener->daemon, MHD_stop_daemon);
     fd_clear(&listener->fd);
     g_free(listener->address);
     g_free(listener);
 }
 
-static bool bind_listeners(HttpServer *server, const HttpOptions *options, GError **error)
+bool http_server_listen(HttpServer *server, const char *address, const HttpTerms *terms, GError **error)
 {
-    for (char **address = options->listen; *address; address++) {
-        Listener *listener = g_new0(Listener, 1);
-        g_ptr_array_add(server->listeners, listener);
-        if ((listener->fd = listener_bind(*address, &listener->address, error)) < 0)
-            return false;
-        if (!socket_keep_alive(listener->fd, server->settings->idle_timeout))
-            return fail_errno(error, "Cannot set up the socket on %s", *address);
-    }
-    return true;
-}
-
-static bool watch_hang_ups(HttpServer *server, GError **error)
-{
-    if ((server->hang_ups = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return fail_errno(error, "Cannot watch connections");
-    server->hang_up_source = g_unix_fd_add(server->hang_ups, G_IO_IN, connection_notice_hang_ups, server);
+    Listener *listener = g_new(Listener, 1);
+    *listener = (Listener){server, *terms};
+    g_ptr_array_add(server->listeners, listener);
+    listener->fd = listener_bind(address, &listener->address, error);
+    if (listener->fd < 0)
+        return false;
+    if (!socket_keep_alive(listener->fd, server->settings->idle_timeout))
+        return fail_errno(error, "Cannot set up the socket on %s", address);
     return true;
 }
 
@@ -162,7 +78,7 @@ void http_offload(HttpServer *server, void (*work)(void *data), void (*then)(voi
     g_thread_pool_push(server->pool, g_memdup2(&job, sizeof job), NULL);
 }
 
-HttpServer *http_server_new(Core *core, const HttpOptions *options, GError **error)
+HttpServer *http_server_new(Core *core, GError **error)
 {
     HttpServer *server = g_new(HttpServer, 1);
     *server = (HttpServer){
@@ -171,13 +87,12 @@ HttpServer *http_server_new(Core *core, const HttpOptions *options, GError **err
         .tables = g_array_new(FALSE, FALSE, sizeof(RouteTable)),
         .listeners = g_ptr_array_new_with_free_func(listener_free),
         .reporter = {.status = report_addresses, .metrics = report_connections, .data = server},
-        .hang_ups = -1,
+        .watched = -1,
         .peers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_mutex_init(&server->lock);
     core_add_reporter(core, &server->reporter);
-    if (load_credentials(server, options, error) && bind_listeners(server, options, error) &&
-        watch_hang_ups(server, error))
+    if (watcher_start(server, error))
         return server;
     http_server_free(server);
     return NULL;
@@ -201,33 +116,39 @@ G_GNUC_PRINTF(2, 0) static void log_library(void *data, const char *format, va_l
     g_debug("HTTPS: %s", g_strchomp(message));
 }
 
-/* Poll mode, because in epoll mode the library spins while a client is in the middle of its handshake. */
 static bool start_listener(HttpServer *server, Listener *listener, unsigned connections, GError **error)
 {
+    const HttpTerms *terms = &listener->terms;
     const Settings *settings = server->settings;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL},
-        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)g_bytes_get_data(server->certificate, NULL)},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)g_bytes_get_data(server->key, NULL)},
-        {MHD_OPTION_HTTPS_MEM_TRUST, 0, (void *)g_bytes_get_data(server->trust, NULL)},
-        {MHD_OPTION_HTTPS_PRIORITIES, 0, PRIORITIES},
         {MHD_OPTION_CONNECTION_LIMIT, connections, NULL},
         {MHD_OPTION_PER_IP_CONNECTION_LIMIT, settings->max_connections + EXCESS_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, MIN(settings->idle_timeout / G_USEC_PER_SEC, G_MAXINT), NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)connection_notify, server},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)peers_notify, listener},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_complete, server},
         {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)keep_escapes, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
-    listener->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_TLS | MHD_ALLOW_SUSPEND_RESUME |
-                                            MHD_ALLOW_UPGRADE | MHD_USE_ERROR_LOG,
-                                        0, NULL, NULL, exchange_advance, server, MHD_OPTION_EXTERNAL_LOGGER,
-                                        log_library, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    /* The list ends early where the terms have no TLS, or no authority for clients. */
+    struct MHD_OptionItem tls_options[] = {
+        {terms->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)terms->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)terms->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, PRIORITIES},
+        {terms->trust ? MHD_OPTION_HTTPS_MEM_TRUST : MHD_OPTION_END, 0, (void *)terms->trust},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE | MHD_USE_ERROR_LOG;
+    if (terms->certificate)
+        flags |= MHD_USE_TLS;
+    listener->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, server, MHD_OPTION_EXTERNAL_LOGGER, log_library, NULL,
+                         MHD_OPTION_ARRAY, options, MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
     listener->fd = -1; /* the library's from here on, even if it failed */
     if (!listener->daemon)
         return fail(error, ERROR_FAILED, "Cannot serve HTTPS on %s. --set log_level=debug says why.",
                     listener->address);
-    g_message("Listening on https://%s", listener->address);
+    g_message("Listening on %s://%s", terms->certificate ? "https" : "http", listener->address);
     return true;
 }
 
@@ -279,17 +200,15 @@ void http_server_free(HttpServer *server)
     end_requests(server);
     let_replies_leave(server);
     core_remove_reporter(server->core, &server->reporter);
-    g_ptr_array_unref(server->listeners);
+    watcher_stop(server);
+    for (guint i = 0; i < server->listeners->len; i++)
+        g_clear_pointer(&((Listener *)server->listeners->pdata[i])->daemon, MHD_stop_daemon);
     while (g_atomic_int_get(&server->alive) > 0)
         g_main_context_iteration(NULL, TRUE);
     if (server->pool)
         g_thread_pool_free(server->pool, FALSE, TRUE);
-    g_clear_handle_id(&server->hang_up_source, g_source_remove);
-    fd_clear(&server->hang_ups);
-    g_clear_pointer(&server->revocations, revocations_free);
-    g_clear_pointer(&server->certificate, g_bytes_unref);
-    g_clear_pointer(&server->key, g_bytes_unref);
-    g_clear_pointer(&server->trust, g_bytes_unref);
+    g_ptr_array_unref(server->listeners);
+    fd_clear(&server->watched);
     g_hash_table_unref(server->peers);
     g_array_unref(server->tables);
     g_mutex_clear(&server->lock);

@@ -1,8 +1,9 @@
-/* The mutual-TLS server: listeners, roles, routing, and requests that wait without a thread.
+/* The HTTP server: listeners, routing, and requests that wait without a thread. It is transport only: routes, TLS
+ * files and the way to tell who is asking all come from its user.
  *
- * Each listener has one thread of libmicrohttpd's. It shakes hands, finds the route, checks the role and spools the
- * body; then it suspends the connection and posts the request to the core's thread, where the route's handler runs.
- * Everything declared here is for the core's thread.
+ * Each listener has one thread of libmicrohttpd's. It shakes hands, identifies the caller, finds the route, checks the
+ * role and spools the body; then it suspends the connection and posts the request to the core's thread, where the
+ * route's handler runs. Everything declared here is for the core's thread.
  *
  * A handler owns its request until it ends it, exactly once, at once or on a later turn: with a function named
  * http_reply..., or with http_end after http_stream or http_upgrade. That holds also when the client has left. */
@@ -16,20 +17,26 @@ typedef struct HttpServer HttpServer;
 typedef struct HttpRequest HttpRequest;
 typedef void (*HttpHandler)(HttpRequest *request, void *data);
 
-/* Owns its members. Time-outs, caps and roles by name come from the core's settings. */
+/* Says who sent a request, or why it is refused. It may use the request's reading functions. It is asked on the
+ * listener's thread when a request arrives, and again, on either thread, while one lasts. `memo` belongs to the
+ * connection and is NULL at first: the hook may set it once, to spare itself work. */
+typedef bool (*HttpIdentify)(const HttpRequest *request, void **memo, void *data, Caller *caller, GError **error);
+
+/* How one listener talks to its clients. What it points to must outlive the server. */
 typedef struct {
-    GStrv listen;                    /* HOST:PORT, [IPV6]:PORT, or PORT for 127.0.0.1; port 0 is any free one */
-    char *certificate, *key, *trust; /* PEM files */
-    char *revoked;                   /* a revocation list, which need not exist; or NULL */
-} HttpOptions;
+    const char *certificate, *key; /* PEM text; NULL for plain HTTP */
+    const char *trust;             /* PEM text: demand a client certificate from one of these. NULL demands none. */
+    HttpIdentify identify;
+    GDestroyNotify free_memo; /* or NULL */
+    void *data;
+} HttpTerms;
 
-/* From `listen` and `certs`. What they do not give is left empty, for the bridge to fill in. */
-void http_options_init(HttpOptions *options, const Settings *settings);
-void http_options_clear(HttpOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpOptions, http_options_clear)
+/* Time-outs and caps come from the core's settings. */
+HttpServer *http_server_new(Core *core, GError **error);
 
-/* Reads the certificates and binds the ports. Status shows the bound addresses under "listen". */
-HttpServer *http_server_new(Core *core, const HttpOptions *options, GError **error);
+/* Before http_server_start: binds HOST:PORT, [IPV6]:PORT, or PORT for 127.0.0.1. Port 0 is any free one. Status shows
+ * the bound addresses under "listen". */
+bool http_server_listen(HttpServer *server, const char *address, const HttpTerms *terms, GError **error);
 bool http_server_start(HttpServer *server, GError **error);
 
 /* Tells every open request that its client has left, and runs the main context until all have ended. Call it before
@@ -64,6 +71,7 @@ void http_server_add_routes(HttpServer *server, const HttpRoute *routes, void *d
 
 /* What was asked. All is decoded and borrowed, and NULL if it is absent. Text may be any bytes but NUL. */
 const Caller *http_caller(const HttpRequest *request);
+GBytes *http_peer_certificate(const HttpRequest *request); /* the verified client certificate, as DER */
 const char *http_method(const HttpRequest *request);
 const char *http_wildcard(const HttpRequest *request, unsigned index);
 const char *http_header(const HttpRequest *request, const char *name);
@@ -89,7 +97,7 @@ void *http_state(const HttpRequest *request);
  * before the request has ended. It must make the request end soon. */
 void http_on_leave(HttpRequest *request, HttpHandler left, void *data);
 
-/* Looks now whether the client has left, or its certificate has been revoked. Ask before handing out work. */
+/* Looks now whether the client has left, or would no longer be let in. Ask before handing out work. */
 bool http_has_left(HttpRequest *request);
 
 /* Ties something to the request's connection, which may then stay silent as long as a claim may. `dropped` is called

@@ -133,7 +133,7 @@ static GStrv old_addresses(const SiteConfig *config)
     return addresses;
 }
 
-void bridge_http_options(const Bridge *bridge, HttpOptions *options)
+void bridge_http_options(const Bridge *bridge, MutualTlsOptions *options)
 {
     const SiteConfig *config = bridge->site->config;
     if (!options->listen[0]) {

@@ -14,6 +14,7 @@
  * These functions are for the core's thread. Whatever can block has a thread of its own. */
 #pragma once
 
+#include "grader/certs/mutual_tls.h"
 #include "grader/routes/routes.h"
 
 typedef struct Bridge Bridge;
@@ -22,7 +23,7 @@ typedef struct Bridge Bridge;
 Bridge *bridge_new(Core *core, GError **error);
 
 /* Fills in what --listen and --certs left empty with the old grader's ports and TLS files. */
-void bridge_http_options(const Bridge *bridge, HttpOptions *options);
+void bridge_http_options(const Bridge *bridge, MutualTlsOptions *options);
 
 /* For http_routes_add; borrowed. */
 const HttpBridge *bridge_hooks(Bridge *bridge);

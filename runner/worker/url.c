@@ -4,7 +4,7 @@
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/http/client.h"
+#include "grader/certs/mutual_tls.h"
 #include "grader/routes/routes.h"
 #include "runner/worker/inputs.h"
 
@@ -223,7 +223,7 @@ Transport *url_transport_connect(const char *url, const char *name, const Settin
     *self = (UrlTransport){
         .transport = {claim, progress, finish, transport_free},
         .settings = settings,
-        .client = http_client_for_grader(url, settings, error),
+        .client = mutual_tls_client(url, settings, error),
         .headers = poll_headers(name, languages),
         .unsent = json_object(),
     };

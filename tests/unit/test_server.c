@@ -7,9 +7,8 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/certs/authority.h"
+#include "grader/certs/mutual_tls.h"
 #include "grader/core/status.h"
-#include "grader/http/client.h"
-#include "grader/http/server.h"
 #include "tests/unit/support.h"
 
 #define BLOCK (64 * KIB)
@@ -20,11 +19,13 @@ typedef struct {
     Scratch *folder;
     Settings *settings;
     Core *core;
+    MutualTls *tls;
     HttpServer *server;
     GMainLoop *loop;
     GThread *thread;
     GAsyncQueue *notes; /* what handlers have seen */
     HttpClient *client;
+    json_t *addresses; /* with client certificates, without, and plain */
     int blocks;
     guint source;
 } Site;
@@ -137,7 +138,14 @@ static void upgrade(HttpRequest *request, void *site)
     http_upgrade(request, "echo", upgraded, site);
 }
 
+static void say_caller(HttpRequest *request, void *data)
+{
+    g_autoptr(GBytes) name = text_bytes("%s", http_caller(request)->name);
+    http_reply(request, 200, NULL, name);
+}
+
 static const HttpRoute ROUTES[] = {
+    {"GET", "/caller", ROLES_ALL, say_caller},
     {"GET", "/path/*/**", ROLES_ALL, echo_path},
     {"PUT", "/body", ROLES_ALL, echo_body, .open = accept_later},
     {"GET", "/park", ROLES_ALL, park},
@@ -152,6 +160,7 @@ static void *run_core(void *data)
     Site *site = data;
     g_main_loop_run(site->loop);
     http_server_free(site->server);
+    mutual_tls_free(site->tls);
     core_close(site->core);
     return NULL;
 }
@@ -160,6 +169,15 @@ static void set_path(Site *site, const char *key, const char *below)
 {
     g_autofree char *path = g_build_filename(site->folder, below, NULL);
     g_assert_true(settings_set(site->settings, key, path, NULL));
+}
+
+static bool identify_by_header(const HttpRequest *request, void **memo, void *data, Caller *caller, GError **error)
+{
+    const char *name = http_header(request, "User");
+    if (!name)
+        return fail(error, ERROR_DENIED, "Say who you are.");
+    *caller = (Caller){ROLE_SUBMITTER, g_intern_string(name)};
+    return true;
 }
 
 static void site_start(Site *site)
@@ -172,16 +190,22 @@ static void site_start(Site *site)
     g_assert_true(authority_issue(site->settings->certs, "ana", ROLE_SUBMITTER, 1, NULL));
     g_autoptr(GHashTable) extensions = g_hash_table_new(g_str_hash, g_str_equal);
     site->core = core_open(site->settings, extensions, g_get_monotonic_time, NULL);
-    g_auto(HttpOptions) options;
-    http_options_init(&options, site->settings);
-    site->server = http_server_new(site->core, &options, NULL);
+    g_auto(MutualTlsOptions) options;
+    mutual_tls_options_init(&options, site->settings);
+    site->tls = mutual_tls_open(&options, site->settings, NULL);
+    site->server = http_server_new(site->core, NULL);
+    HttpTerms terms = mutual_tls_terms(site->tls);
+    g_assert_true(http_server_listen(site->server, "0", &terms, NULL));
+    HttpTerms by_header = {terms.certificate, terms.key, .identify = identify_by_header};
+    g_assert_true(http_server_listen(site->server, "0", &by_header, NULL));
+    g_assert_true(http_server_listen(site->server, "0", &(HttpTerms){.identify = identify_by_header}, NULL));
     http_server_add_routes(site->server, ROUTES, site);
 
     g_autoptr(json_t) status = core_status(site->core);
-    g_autofree char *url =
-        g_strconcat("https://", json_string_value(json_array_get(json_object_get(status, "listen"), 0)), NULL);
+    site->addresses = json_incref(json_object_get(status, "listen"));
+    g_autofree char *url = g_strconcat("https://", json_string_value(json_array_get(site->addresses, 0)), NULL);
     set_path(site, "certs", "certs/ana");
-    site->client = http_client_for_grader(url, site->settings, NULL);
+    site->client = mutual_tls_client(url, site->settings, NULL);
     g_assert_true(http_server_start(site->server, NULL));
     site->thread = g_thread_new("core", run_core, site);
 }
@@ -203,6 +227,7 @@ static void site_clear(Site *site)
     if (site->thread)
         site_stop(site);
     http_client_free(site->client);
+    json_decref(site->addresses);
     g_main_loop_unref(site->loop);
     g_async_queue_unref(site->notes);
     settings_free(site->settings);
@@ -366,11 +391,31 @@ static void test_the_client_keeps_to_its_limit_and_its_stop(void)
     expect_reply(&site, &(HttpCall){.path = "/park"}, "unreachable");
 }
 
+static void test_each_listener_has_its_own_terms_and_each_request_its_own_caller(void)
+{
+    g_auto(Site) site;
+    site_start(&site);
+    const HttpCall as_ben = {.path = "/caller", .headers = (const char *const[]){"User: ben", NULL}};
+    const HttpCall as_cem = {.path = "/caller", .headers = (const char *const[]){"User: cem", NULL}};
+    expect_reply(&site, &as_ben, "ana");
+    g_autofree char *trust = g_build_filename(site.settings->certs, AUTHORITY_CA, NULL);
+    for (size_t i = 1; i <= 2; i++) {
+        const char *address = json_string_value(json_array_get(site.addresses, i));
+        g_autofree char *url = g_strconcat(i == 1 ? "https://" : "http://", address, NULL);
+        http_client_free(site.client);
+        site.client = http_client_new(url, trust, NULL, NULL, NULL);
+        expect_reply(&site, &as_ben, "ben");
+        expect_reply(&site, &as_cem, "cem");
+        expect_reply(&site, &(HttpCall){.path = "/caller"}, "denied: Say who you are.");
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     signal(SIGPIPE, SIG_IGN);
     ADD_TEST(paths_and_queries_are_decoded_once);
+    ADD_TEST(each_listener_has_its_own_terms_and_each_request_its_own_caller);
     ADD_TEST(a_limit_may_be_decided_later);
     ADD_TEST(a_parked_request_hears_its_client_leave);
     ADD_TEST(stopping_answers_parked_requests);
