@@ -94,7 +94,7 @@ static const char *const RULES[] = {
     "  UNION ALL SELECT verdict, 0, 1 FROM results) GROUP BY verdict HAVING sum(counted) != sum(found)",
 };
 
-void check_agreement(Check *check)
+void check_agreement(StateCheck *check)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(WORKING_TABLES); i++)
         db_script(check->db, WORKING_TABLES[i]);

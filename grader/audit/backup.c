@@ -14,6 +14,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "grader/cache/seal.h"
 #include "grader/problem/problem.h"
 #include "grader/store/atomic.h"
 #include "grader/store/ledger.h"
@@ -131,6 +132,19 @@ static bool fill(Backup *backup, Db *source, GError **error)
     return copy_versions(backup, STORE_FETCHED, in_use, error);
 }
 
+/* fsck leaves these out, as a cache. But the copy holds only those that its waiting runs need. */
+static void check_fetched(Backup *backup)
+{
+    g_autofree char *store = g_build_filename(backup->stage, STORE_FETCHED, NULL);
+    g_auto(GStrv) names = file_list(store, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *folder = g_build_filename(store, *name, NULL);
+        g_autoptr(GError) damage = NULL;
+        if (seal_is_written(folder) && !seal_check(folder, *name, NULL, &damage))
+            report_finding(damage->message, true, backup);
+    }
+}
+
 static bool fill_and_check(Backup *backup, Db *source, GError **error)
 {
     if (!fill(backup, source, error))
@@ -140,6 +154,7 @@ static bool fill_and_check(Backup *backup, Db *source, GError **error)
     Findings of_copy = {.report = report_finding, .data = backup, .stop = backup->findings->stop};
     if (!check_state(backup->stage, &of_copy, error))
         return false;
+    check_fetched(backup);
     return check_going(backup, error);
 }
 

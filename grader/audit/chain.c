@@ -8,13 +8,13 @@
 #define LINE "Line %" G_GINT64_FORMAT " of "
 
 typedef struct {
-    Check *check;
+    StateCheck *check;
     gint64 synced;
     gint64 seq, start; /* of the line in hand */
     Digest previous;
     GString *expected, *found; /* that line in the table and in the file, with its newline */
     bool file_ended, commits_are_lost;
-} Walk;
+} ChainWalk;
 
 static json_t *parse(const char *line)
 {
@@ -27,7 +27,7 @@ static bool follows(const json_t *entry, const Digest *hash)
 }
 
 /* Whether the next line of the table vouches for the table's copy of this one. The last line has nobody to. */
-static bool is_vouched_for(const Walk *walk)
+static bool is_vouched_for(const ChainWalk *walk)
 {
     g_autofree char *next = db_text(walk->check->db, "SELECT line FROM ledger WHERE seq = ?", "i", walk->seq + 1);
     g_autoptr(json_t) entry = parse(next);
@@ -36,7 +36,7 @@ static bool is_vouched_for(const Walk *walk)
 }
 
 /* Reads as many bytes as the table's line has, and returns how many of them agree with it. */
-static size_t read_file(Walk *walk)
+static size_t read_file(ChainWalk *walk)
 {
     GString *found = g_string_set_size(walk->found, walk->expected->len);
     FILE *file = walk->file_ended ? NULL : walk->check->ledger;
@@ -48,7 +48,7 @@ static size_t read_file(Walk *walk)
 }
 
 /* A crash leaves a file that lacks its unsynced end, or has zeros for it. */
-static void end_file(Walk *walk)
+static void end_file(ChainWalk *walk)
 {
     Findings *findings = walk->check->findings;
     if (walk->seq <= walk->synced)
@@ -60,7 +60,7 @@ static void end_file(Walk *walk)
     walk->file_ended = true;
 }
 
-static void blame_difference(const Walk *walk)
+static void blame_difference(const ChainWalk *walk)
 {
     if (!is_vouched_for(walk))
         check_fault(walk->check, LINE "the ledger was altered in the database.", walk->seq);
@@ -69,7 +69,7 @@ static void blame_difference(const Walk *walk)
 }
 
 /* Whether the walk can go on. */
-static bool check_line(Walk *walk, gint64 stored_seq, gint64 stored_start)
+static bool check_line(ChainWalk *walk, gint64 stored_seq, gint64 stored_start)
 {
     g_autoptr(json_t) entry = parse(walk->expected->str);
     size_t same = read_file(walk);
@@ -101,9 +101,9 @@ static bool check_line(Walk *walk, gint64 stored_seq, gint64 stored_start)
     return false;
 }
 
-static void walk_lines(Walk *walk)
+static void walk_lines(ChainWalk *walk)
 {
-    Check *check = walk->check;
+    StateCheck *check = walk->check;
     g_autoptr(Query) query = db_query(check->db, "SELECT seq, start, line || char(10) FROM ledger ORDER BY seq", "");
     for (; db_next(check->db, query); walk->seq++) {
         g_string_assign(walk->expected, query_text(query, 2) ? query_text(query, 2) : "\n");
@@ -121,10 +121,10 @@ static void walk_lines(Walk *walk)
         check_fault(check, LINE STORE_LEDGER " is not in the database. The next start saves it aside.", walk->seq);
 }
 
-bool check_chain(Check *check, GError **error)
+bool check_chain(StateCheck *check, GError **error)
 {
     g_autoptr(GString) expected = g_string_new(NULL), found = g_string_new(NULL);
-    Walk walk = {check, ledger_synced(check->db), 1, .expected = expected, .found = found};
+    ChainWalk walk = {check, ledger_synced(check->db), 1, .expected = expected, .found = found};
     memset(walk.previous.hex, '0', sizeof walk.previous.hex - 1);
     g_autoptr(GError) loss = NULL;
     walk.commits_are_lost = !ledger_check_nothing_lost(check->db, check->state, check->ledger_size, &loss);

@@ -22,7 +22,7 @@ static const BlobColumn BLOBS[] = {
      "SELECT rowid, sha256, format('%s of result %d of run %d', name, serial, run_id) FROM artifacts"},
 };
 
-static void check_blobs(Check *check, const BlobColumn *blobs)
+static void check_blobs(StateCheck *check, const BlobColumn *blobs)
 {
     g_autoptr(Query) query = db_query(check->db, blobs->rows, "");
     Digest hash;
@@ -36,7 +36,7 @@ static void check_blobs(Check *check, const BlobColumn *blobs)
 }
 
 /* Versions that the bridge fetched are a cache, and are left out. */
-static void check_versions_exist(Check *check, const char *store)
+static void check_versions_exist(StateCheck *check, const char *store)
 {
     g_autoptr(Query) query = db_query(check->db,
                                       "SELECT version, min(problem) FROM (SELECT version, alias problem FROM problems"
@@ -50,7 +50,7 @@ static void check_versions_exist(Check *check, const char *store)
     check_end_kind(check);
 }
 
-static void check_versions_match(Check *check, const char *store)
+static void check_versions_match(StateCheck *check, const char *store)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) names = file_list(store, &error);
@@ -71,7 +71,7 @@ static void check_versions_match(Check *check, const char *store)
     check_end_kind(check);
 }
 
-static bool open_ledger(Check *check, GError **error)
+static bool open_ledger(StateCheck *check, GError **error)
 {
     g_autofree char *path = g_build_filename(check->state, STORE_LEDGER, NULL);
     struct stat info;
@@ -84,7 +84,7 @@ static bool open_ledger(Check *check, GError **error)
     return true;
 }
 
-static bool check_all(Check *check, GError **error)
+static bool check_all(StateCheck *check, GError **error)
 {
     db_script(check->db, "PRAGMA temp_store = FILE; BEGIN");
     check_query(check, "SELECT 'The database is damaged: ' || integrity_check FROM pragma_integrity_check"
@@ -103,7 +103,7 @@ static bool check_all(Check *check, GError **error)
     return true;
 }
 
-static bool open_and_check(Check *check, GError **error)
+static bool open_and_check(StateCheck *check, GError **error)
 {
     if (!open_ledger(check, error))
         return false;
@@ -116,7 +116,7 @@ static bool open_and_check(Check *check, GError **error)
 
 bool check_state(const char *state, Findings *findings, GError **error)
 {
-    Check check = {state, findings};
+    StateCheck check = {state, findings};
     g_autoptr(GError) cause = NULL;
     bool done = open_and_check(&check, &cause);
     g_clear_pointer(&check.db, db_close);

@@ -1,7 +1,7 @@
 /* Counting and reporting the faults that a check finds. */
 #include "grader/audit/internal.h"
 
-void check_fault(Check *check, const char *format, ...)
+void check_fault(StateCheck *check, const char *format, ...)
 {
     check->findings->faults++;
     if (++check->in_a_row > FAULTS_SHOWN)
@@ -13,7 +13,7 @@ void check_fault(Check *check, const char *format, ...)
     check->findings->report(sentence, true, check->findings->data);
 }
 
-void check_end_kind(Check *check)
+void check_end_kind(StateCheck *check)
 {
     g_autofree char *rest = g_strdup_printf("And %" G_GINT64_FORMAT " more like that.", check->in_a_row - FAULTS_SHOWN);
     if (check->in_a_row > FAULTS_SHOWN)
@@ -21,7 +21,7 @@ void check_end_kind(Check *check)
     check->in_a_row = 0;
 }
 
-void check_query(Check *check, const char *sql)
+void check_query(StateCheck *check, const char *sql)
 {
     g_autoptr(Query) query = db_query(check->db, sql, "");
     while (db_next(check->db, query))

@@ -15,15 +15,15 @@ typedef struct {
     FILE *ledger; /* NULL if there is no such file */
     gint64 ledger_size;
     gint64 in_a_row; /* faults of the kind in hand */
-} Check;
+} StateCheck;
 
-void check_fault(Check *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void check_fault(StateCheck *check, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Ends a kind of fault, saying how many were left out. */
-void check_end_kind(Check *check);
+void check_end_kind(StateCheck *check);
 
 /* Each row of the query is a fault, as a sentence. */
-void check_query(Check *check, const char *sql);
+void check_query(StateCheck *check, const char *sql);
 
-bool check_chain(Check *check, GError **error);
-void check_agreement(Check *check);
+bool check_chain(StateCheck *check, GError **error);
+void check_agreement(StateCheck *check);

@@ -20,7 +20,7 @@ typedef struct {
     gint64 told_seq;  /* the last line that the database has, or that was reported */
     gint64 last_run;  /* the highest id that was given out */
     bool is_stranger; /* the file began with another line than the database */
-} Survey;
+} LedgerSurvey;
 
 static const char *text_of(const json_t *line, const char *key)
 {
@@ -64,7 +64,7 @@ static char *describe(Db *db, const json_t *line)
 
 static void survey_line(const json_t *line, void *data)
 {
-    Survey *survey = data;
+    LedgerSurvey *survey = data;
     gint64 seq = number_of(line, "seq");
     if (seq == 1 && survey->last_seq > 0) {
         g_autofree char *time = db_text(survey->db, "SELECT line->>'time' FROM ledger WHERE seq = 1", "");
@@ -82,7 +82,7 @@ static void survey_line(const json_t *line, void *data)
         survey->recovery->report(sentence, survey->recovery->data);
 }
 
-static bool survey_file(Survey *survey, const char *path, GError **error)
+static bool survey_file(LedgerSurvey *survey, const char *path, GError **error)
 {
     if (!ledger_each_line(path, 0, G_MAXINT64, survey_line, survey, error))
         return false;
@@ -133,7 +133,7 @@ static bool reserve_ids(Db *db, gint64 last_run, GError **error)
     return db_commit(db, error);
 }
 
-static bool add_lost_line(Db *db, const char *state, const Survey *survey, GError **error)
+static bool add_lost_line(Db *db, const char *state, const LedgerSurvey *survey, GError **error)
 {
     Ledger *ledger = ledger_open(db, state, error);
     if (!ledger)
@@ -149,7 +149,7 @@ static bool add_lost_line(Db *db, const char *state, const Survey *survey, GErro
 }
 
 /* The ids are reserved before the file that proves them is moved. So no crash lets a grader start and reuse one. */
-static bool record_loss(const char *state, const Survey *survey, bool own_file_is_ahead, GError **error)
+static bool record_loss(const char *state, const LedgerSurvey *survey, bool own_file_is_ahead, GError **error)
 {
     g_autofree char *suffix = g_strdup_printf(".lost-%" G_GINT64_FORMAT, g_get_real_time());
     if (own_file_is_ahead && !save_log(state, suffix, error))
@@ -172,7 +172,7 @@ static bool recover_locked(const char *state, Db *db, Recovery *recovery, GError
     gint64 last_known = MAX(db_number(db, "SELECT max(id) FROM runs", ""), store_counter(db, COUNTER_LAST_LOST_RUN));
     if (!db_check(db, error))
         return false;
-    Survey survey = {db, recovery, last_seq, last_seq, MAX(last_known, recovery->last_run)};
+    LedgerSurvey survey = {db, recovery, last_seq, last_seq, MAX(last_known, recovery->last_run)};
 
     g_autofree char *own = g_build_filename(state, STORE_LEDGER, NULL);
     if (g_file_test(own, G_FILE_TEST_EXISTS) && !survey_file(&survey, own, error))

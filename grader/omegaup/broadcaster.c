@@ -7,7 +7,7 @@
 
 #define CALL_TIME (5 * G_TIME_SPAN_SECOND)
 #define LIFETIME G_TIME_SPAN_MINUTE
-#define FAREWELL G_TIME_SPAN_SECOND
+#define STOP_TIME G_TIME_SPAN_SECOND /* for the messages that wait at a stop */
 #define ROOM (64 * MIB)
 
 struct Broadcaster {
@@ -15,13 +15,13 @@ struct Broadcaster {
     HttpClient *client; /* NULL, like the thread, when there is no broadcaster */
     GThread *thread;
     GAsyncQueue *messages;
-    _Atomic gint64 size;
+    _Atomic gint64 size; /* of the waiting messages, in bytes */
 };
 
 typedef struct {
-    GBytes *body; /* NULL tells the thread to end */
-    gint64 expires;
-} Message;
+    GBytes *body;   /* NULL tells the thread to end */
+    gint64 expires; /* monotonic, in microseconds */
+} Broadcast;
 
 static bool post(Broadcaster *broadcaster, GBytes *body, GError **error)
 {
@@ -37,7 +37,7 @@ static bool post(Broadcaster *broadcaster, GBytes *body, GError **error)
 }
 
 /* The broadcaster says 503 whenever ten messages are pending, so a failure is worth a pause and another try. */
-static bool send_patiently(Broadcaster *broadcaster, const Message *message)
+static bool send_patiently(Broadcaster *broadcaster, const Broadcast *message)
 {
     Site *site = broadcaster->site;
     for (Backoff backoff = {0}; g_get_monotonic_time() < message->expires; backoff.until = 0) {
@@ -57,12 +57,12 @@ static void *send_all(void *data)
     Broadcaster *broadcaster = data;
     Site *site = broadcaster->site;
     for (gint64 last_call = G_MAXINT64;;) {
-        g_autofree Message *message = g_async_queue_pop(broadcaster->messages);
+        g_autofree Broadcast *message = g_async_queue_pop(broadcaster->messages);
         g_autoptr(GBytes) body = message->body;
         if (!body)
             return NULL;
         if (site->stopping)
-            last_call = MIN(last_call, g_get_monotonic_time() + FAREWELL);
+            last_call = MIN(last_call, g_get_monotonic_time() + STOP_TIME);
         message->expires = MIN(message->expires, last_call);
         if (!send_patiently(broadcaster, message))
             site->broadcasts_dropped++;
@@ -82,8 +82,11 @@ static HttpClient *client_new(const SiteConfig *config, GError **error)
 Broadcaster *broadcaster_new(Site *site, GError **error)
 {
     HttpClient *client = NULL;
-    if (site->config->broadcaster_url && !(client = client_new(site->config, error)))
-        return NULL;
+    if (site->config->broadcaster_url) {
+        client = client_new(site->config, error);
+        if (!client)
+            return NULL;
+    }
     Broadcaster *broadcaster = g_new0(Broadcaster, 1);
     broadcaster->site = site;
     broadcaster->client = client;
@@ -96,7 +99,7 @@ Broadcaster *broadcaster_new(Site *site, GError **error)
 void broadcaster_free(Broadcaster *broadcaster)
 {
     if (broadcaster->client) {
-        g_async_queue_push(broadcaster->messages, g_new0(Message, 1));
+        g_async_queue_push(broadcaster->messages, g_new0(Broadcast, 1));
         g_thread_join(broadcaster->thread);
         http_client_free(broadcaster->client);
     }
@@ -112,8 +115,8 @@ static void enqueue(Broadcaster *broadcaster, const json_t *envelope)
         broadcaster->site->broadcasts_dropped++;
         return;
     }
-    Message *message = g_new(Message, 1);
-    *message = (Message){json_line(envelope), g_get_monotonic_time() + LIFETIME};
+    Broadcast *message = g_new(Broadcast, 1);
+    *message = (Broadcast){json_line(envelope), g_get_monotonic_time() + LIFETIME};
     broadcaster->size += (gint64)g_bytes_get_size(message->body);
     broadcaster->site->broadcasts_pending++;
     g_async_queue_push(broadcaster->messages, message);
@@ -131,7 +134,7 @@ static void add_id(json_t *object, const char *key, gint64 id)
         json_object_set_new(object, key, json_integer(id));
 }
 
-static void send_envelope(Broadcaster *broadcaster, const Row *address, bool public, const char *message)
+static void send_envelope(Broadcaster *broadcaster, const RunRow *address, bool public, const char *message)
 {
     g_autoptr(json_t) envelope = json_object();
     add_text(envelope, "contest", address->contest);
@@ -150,7 +153,7 @@ static char *member_text(const json_t *object, const char *key)
 
 void broadcaster_forward(Broadcaster *broadcaster, const json_t *envelope)
 {
-    Row address = {
+    RunRow address = {
         .contest = member_text(envelope, "contest"),
         .problemset = json_integer_value(json_member(envelope, "problemset")),
         .problem = member_text(envelope, "problem"),
@@ -177,7 +180,7 @@ static json_t *scores_by_group(const json_t *groups)
 }
 
 /* All or nothing turns only PA into WA: a contestant whose program did not compile is told so. */
-static json_t *run_update(const Row *row, const json_t *result)
+static json_t *run_update(const RunRow *row, const json_t *result)
 {
     Verdict verdict = result_verdict(result);
     bool nothing = row->all_or_nothing && json_number_value(json_object_get(result, "score")) != 1;
@@ -201,7 +204,7 @@ static json_t *run_update(const Row *row, const json_t *result)
     return run;
 }
 
-void broadcaster_announce(Broadcaster *broadcaster, const Row *row, const json_t *result)
+void broadcaster_announce(Broadcaster *broadcaster, const RunRow *row, const json_t *result)
 {
     if (!broadcaster->site->config->send_broadcast)
         return;

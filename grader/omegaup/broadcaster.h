@@ -14,4 +14,4 @@ void broadcaster_free(Broadcaster *broadcaster);
 
 /* Any thread, and neither blocks: the frontend's own envelope, and a run that has become ready. */
 void broadcaster_forward(Broadcaster *broadcaster, const json_t *envelope);
-void broadcaster_announce(Broadcaster *broadcaster, const Row *row, const json_t *result);
+void broadcaster_announce(Broadcaster *broadcaster, const RunRow *row, const json_t *result);

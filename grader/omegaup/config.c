@@ -13,7 +13,7 @@ typedef enum {
     PATH,
     PORT,
     SWITCH,
-} Type;
+} ConfigType;
 
 static const char *const EXPECTED[] = {
     [DATABASE] = "a string such as \"user:password@tcp(localhost:3306)/omegaup\"",
@@ -27,13 +27,13 @@ static const char *const EXPECTED[] = {
 typedef struct {
     const char *key;
     size_t offset;
-    Type type;
+    ConfigType type;
     bool required;
-} Key;
+} ConfigKey;
 
 #define FIELD(name) offsetof(SiteConfig, name)
 
-static const Key KEYS[] = {
+static const ConfigKey KEYS[] = {
     {"Db.DataSourceName", FIELD(database), DATABASE, .required = true},
     {"Grader.GitserverURL", FIELD(gitserver_url), URL, .required = true},
     {"Grader.GitserverAuthorization", FIELD(gitserver_authorization), HEADER},
@@ -97,24 +97,28 @@ static bool is_web_address(const char *text)
            g_uri_is_valid(text, G_URI_FLAGS_ENCODED, NULL) && !strchr(text, ' ');
 }
 
-static bool fits(Type type, const json_t *value)
+static bool fits(ConfigType type, const json_t *value)
 {
     if (type == SWITCH)
         return json_is_boolean(value);
     if (type == PORT)
         return json_integer_value(value) >= 1 && json_integer_value(value) <= G_MAXUINT16;
     const char *text = json_string_value(value);
-    return text && strcspn(text, "\r\n") == json_string_length(value) && (type != URL || is_web_address(text));
+    bool is_one_line = text && strcspn(text, "\r\n") == json_string_length(value);
+    if (!is_one_line)
+        return false;
+    return type != URL || is_web_address(text);
 }
 
-static bool read_key(SiteConfig *config, const Key *key, json_t *root, GError **error)
+static bool read_key(SiteConfig *config, const ConfigKey *key, json_t *root, GError **error)
 {
     json_t *value = NULL;
     if (!find(root, key->key, &value, error))
         return false;
+    if (!value && key->required)
+        return fail(error, ERROR_INVALID, "%s is not set. Set it to %s.", key->key, EXPECTED[key->type]);
     if (!value)
-        return !key->required ||
-               fail(error, ERROR_INVALID, "%s is not set. Set it to %s.", key->key, EXPECTED[key->type]);
+        return true;
     if (!fits(key->type, value))
         return fail(error, ERROR_INVALID, "%s must be %s.", key->key, EXPECTED[key->type]);
 
@@ -141,8 +145,11 @@ static bool check_driver(json_t *root, GError **error)
     json_t *driver = NULL;
     if (!find(root, "Db.Driver", &driver, error))
         return false;
-    return !driver || (json_is_string(driver) && g_ascii_strcasecmp(json_string_value(driver), "mysql") == 0) ||
-           fail(error, ERROR_INVALID, "Db.Driver must be \"mysql\": the bridge uses the frontend's own database.");
+    if (!driver)
+        return true;
+    if (json_is_string(driver) && g_ascii_strcasecmp(json_string_value(driver), "mysql") == 0)
+        return true;
+    return fail(error, ERROR_INVALID, "Db.Driver must be \"mysql\": the bridge uses the frontend's own database.");
 }
 
 static bool read_keys(SiteConfig *config, json_t *root, GError **error)
@@ -172,7 +179,9 @@ static json_t *parse_quietly(GBytes *text, const char *path, GError **error)
 SiteConfig *site_config_load(const char *path, GError **error)
 {
     g_autoptr(GBytes) text = file_read(path, MIB, error);
-    g_autoptr(json_t) root = text ? parse_quietly(text, path, error) : NULL;
+    if (!text)
+        return NULL;
+    g_autoptr(json_t) root = parse_quietly(text, path, error);
     if (!root)
         return NULL;
     g_autoptr(SiteConfig) config = config_new();

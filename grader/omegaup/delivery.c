@@ -6,14 +6,14 @@
 
 typedef struct {
     const SiteConfig *config;
-    const Delivery *delivery;
+    const SiteDelivery *delivery;
     const json_t *result;   /* the submitter's copy */
     GBytes *details, *logs; /* as they go into the old grader's folder */
-    Row *row;
+    RunRow *row;
     bool news; /* this delivery changed the row, so it is to be broadcast */
-} Work;
+} DeliveryWork;
 
-static bool is_wanted(const Row *row, const Delivery *delivery)
+static bool is_wanted(const RunRow *row, const SiteDelivery *delivery)
 {
     if (!row || g_strcmp0(row->guid, delivery->guid) != 0)
         return false;
@@ -25,8 +25,8 @@ static bool is_wanted(const Row *row, const Delivery *delivery)
 /* The files are written under the row's lock, so they are there when the row says ready. */
 static bool write_result(Sql *sql, void *data, GError **error)
 {
-    Work *work = data;
-    const Delivery *delivery = work->delivery;
+    DeliveryWork *work = data;
+    const SiteDelivery *delivery = work->delivery;
     row_free(work->row);
     work->row = tables_lock(sql, delivery->id);
     if (!is_wanted(work->row, delivery))
@@ -57,7 +57,7 @@ static GBytes *log_with_reasons(GBytes *logs, const json_t *full, const json_t *
     return g_string_free_to_bytes(g_steal_pointer(&text));
 }
 
-bool deliver(Site *site, Broadcaster *broadcaster, const Delivery *delivery, GError **error)
+bool deliver(Site *site, Broadcaster *broadcaster, const SiteDelivery *delivery, GError **error)
 {
     g_autoptr(json_t) full = json_parse_bytes(delivery->details, "The stored details.json", error);
     if (!full)
@@ -67,9 +67,10 @@ bool deliver(Site *site, Broadcaster *broadcaster, const Delivery *delivery, GEr
     g_autoptr(json_t) shown = result_redact(full);
     g_autoptr(GBytes) details = json_line(shown);
     g_autoptr(GBytes) logs = log_with_reasons(delivery->logs, full, shown);
-    Work work = {.config = site->config, .delivery = delivery, .result = shown, .details = details, .logs = logs};
+    DeliveryWork work = {
+        .config = site->config, .delivery = delivery, .result = shown, .details = details, .logs = logs};
     bool written = sql_transact(site->database, write_result, &work, error);
-    g_autoptr(Row) row = work.row;
+    g_autoptr(RunRow) row = work.row;
     if (written && work.news && row)
         broadcaster_announce(broadcaster, row, shown);
     return written;

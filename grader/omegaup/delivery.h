@@ -10,7 +10,7 @@ typedef struct {
     bool rejudged;          /* so it may replace a verdict: an admin can rejudge from the tree, unknown to MySQL */
     GBytes *details;        /* the full result; the site gets the submitter's copy */
     GBytes *logs, *outputs; /* optional */
-} Delivery;
+} SiteDelivery;
 
 /* A run that the frontend has deleted, or has marked for a rejudge since, is left as it is; that is success. */
-bool deliver(Site *site, Broadcaster *broadcaster, const Delivery *delivery, GError **error);
+bool deliver(Site *site, Broadcaster *broadcaster, const SiteDelivery *delivery, GError **error);

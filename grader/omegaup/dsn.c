@@ -74,7 +74,9 @@ bool dsn_parse(Dsn *dsn, const char *text, GError **error)
     dsn->user = part(match, "user");
     dsn->password = part(match, "password");
     dsn->database = part(match, "database");
-    return read_address(dsn, match, error) && read_options(dsn, match, error);
+    if (!read_address(dsn, match, error))
+        return false;
+    return read_options(dsn, match, error);
 }
 
 void dsn_clear(Dsn *dsn)

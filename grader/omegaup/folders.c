@@ -13,11 +13,19 @@
 #define FOLDER_MODE 0750
 #define FILE_MODE 0640
 
+static bool make_writable(const char *folder, GError **error)
+{
+    if (!atomic_make_folder(folder, FOLDER_MODE, error))
+        return false;
+    if (access(folder, W_OK | X_OK) != 0)
+        return fail_errno(error, "Cannot write in %s", folder);
+    return true;
+}
+
 static bool prepare(const char *folder, const char *key, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (atomic_make_folder(folder, FOLDER_MODE, &cause) &&
-        (access(folder, W_OK | X_OK) == 0 || fail_errno(&cause, "Cannot write in %s", folder)))
+    if (make_writable(folder, &cause))
         return true;
     return fail(error, ERROR_INVALID, "%s. Grader.V1.%s must be a folder that this user can write.", cause->message,
                 key);
@@ -26,7 +34,9 @@ static bool prepare(const char *folder, const char *key, GError **error)
 bool folders_prepare(const SiteConfig *config, GError **error)
 {
     g_autofree char *sources = g_build_filename(config->runtime_path, "submissions", NULL);
-    return prepare(sources, "RuntimePath", error) && prepare(config->grade_path, "RuntimeGradePath", error);
+    if (!prepare(sources, "RuntimePath", error))
+        return false;
+    return prepare(config->grade_path, "RuntimeGradePath", error);
 }
 
 char *folders_source_path(const SiteConfig *config, const char *guid, GError **error)
@@ -54,7 +64,9 @@ static char *stage(const char *path, GBytes *data, GError **error)
 static bool store(const char *path, GBytes *data, GError **error)
 {
     g_autofree char *staged = stage(path, data, error);
-    return staged && atomic_publish(staged, path, error);
+    if (!staged)
+        return false;
+    return atomic_publish(staged, path, error);
 }
 
 bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *source, GError **error)
@@ -64,7 +76,8 @@ bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *so
         return false;
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) stored = file_read(path, (gint64)g_bytes_get_size(source), &cause);
-    if (stored ? !g_bytes_equal(stored, source) : error_code(cause) == ERROR_TOO_BIG)
+    bool differs = stored ? !g_bytes_equal(stored, source) : error_code(cause) == ERROR_TOO_BIG;
+    if (differs)
         return fail(error, ERROR_CONFLICT, "Submission %s already has another source. Make a new submission.", guid);
     if (!stored && error_code(cause) != ERROR_NOT_FOUND)
         return fail(error, ERROR_FAILED, "%s", cause->message);
@@ -79,8 +92,10 @@ static bool replace(const SiteConfig *config, gint64 id, const char *filename, G
     if (!data)
         return file_remove_tree(path, error);
     g_autofree char *staged = stage(path, data, error);
-    if (!staged || rename(staged, path) == 0)
-        return staged;
+    if (!staged)
+        return false;
+    if (rename(staged, path) == 0)
+        return true;
     fail_errno(error, "Cannot replace %s", path);
     file_remove_tree(staged, NULL);
     return false;
@@ -89,8 +104,13 @@ static bool replace(const SiteConfig *config, gint64 id, const char *filename, G
 bool folders_store_result(const SiteConfig *config, gint64 id, GBytes *details, GBytes *logs, GBytes *outputs,
                           GError **error)
 {
-    g_autofree char *path = folders_result_path(config, id, "details.json");
     g_autoptr(GBytes) packed = logs ? gzip_bytes(logs, error) : NULL;
-    return (packed || !logs) && replace(config, id, "files.zip", outputs, error) &&
-           replace(config, id, "logs.txt.gz", packed, error) && store(path, details, error);
+    if (logs && !packed)
+        return false;
+    if (!replace(config, id, "files.zip", outputs, error))
+        return false;
+    if (!replace(config, id, "logs.txt.gz", packed, error))
+        return false;
+    g_autofree char *path = folders_result_path(config, id, "details.json");
+    return store(path, details, error);
 }

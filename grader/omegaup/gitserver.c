@@ -12,7 +12,9 @@
 
 static bool append(const void *piece, size_t size, void *fd, GError **error)
 {
-    return fd_write_all(*(int *)fd, piece, size) || fail_errno(error, "Cannot store the archive");
+    if (!fd_write_all(*(int *)fd, piece, size))
+        return fail_errno(error, "Cannot store the archive");
+    return true;
 }
 
 static bool download(Site *site, HttpClient *client, const char *path, int fd, GError **error)
@@ -70,7 +72,9 @@ static bool fetch(Site *site, const char *alias, const char *version, char *arch
     if (!client)
         return fail(error, ERROR_FAILED, "%s", cause->message);
     g_autofree char *path = g_strdup_printf("/%s/+archive/%s.tar.gz", alias, version);
-    return download(site, client, path, fd, error) && unpack(site, client, archive, version, error);
+    if (!download(site, client, path, fd, error))
+        return false;
+    return unpack(site, client, archive, version, error);
 }
 
 bool gitserver_fetch(Site *site, const char *alias, const char *version, GError **error)

@@ -18,7 +18,8 @@ struct Intake {
 
 typedef struct {
     const Site *site;
-    gint64 id, deadline;
+    gint64 id;
+    gint64 deadline; /* monotonic, in microseconds */
     GBytes *source;
     CoreDone done;
     void *done_data;
@@ -29,7 +30,7 @@ typedef struct {
 static bool accept_run(Sql *sql, void *data, GError **error)
 {
     const Arrival *arrival = data;
-    g_autoptr(Row) row = tables_lock(sql, arrival->id);
+    g_autoptr(RunRow) row = tables_lock(sql, arrival->id);
     if (!row)
         return fail(error, ERROR_NOT_FOUND, "MySQL has no run %" G_GINT64_FORMAT ". Commit its rows first.",
                     arrival->id);

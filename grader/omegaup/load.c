@@ -27,12 +27,12 @@ void load_free(Load *load)
     g_free(load);
 }
 
-char *load_problem_key(const Row *row)
+char *load_problem_key(const RunRow *row)
 {
     return g_strconcat(row->problem, "/", row->version, NULL);
 }
 
-gint64 load_source_limit(const Site *site, const Row *row)
+gint64 load_source_limit(const Site *site, const RunRow *row)
 {
     const Settings *settings = core_settings(site->core);
     return g_str_equal(row->language, "cat") ? settings->max_output_source : settings->max_source;
@@ -137,7 +137,7 @@ static char *optional(const char *text)
 /* omegaUp stores the partial score in every mode, and applies the contest's mode when it reads. */
 static Submission *submission_of(const Load *load)
 {
-    const Row *row = load->row;
+    const RunRow *row = load->row;
     Submission *submission = submission_new();
     submission->problem = g_strdup(row->problem);
     submission->language = g_strdup(row->language);
@@ -178,7 +178,7 @@ static bool check_alias(const char *alias, GError **error)
 
 static bool find_problem(const LoadTools *tools, Load *load, GError **error)
 {
-    const Row *row = load->row;
+    const RunRow *row = load->row;
     if (load->refusal || !check_alias(row->problem, &load->refusal))
         return true;
     g_autofree char *key = load_problem_key(row);
@@ -198,7 +198,7 @@ static bool find_problem(const LoadTools *tools, Load *load, GError **error)
 static bool mark_row(Sql *sql, void *data, GError **error)
 {
     Load *load = data;
-    g_autoptr(Row) row = tables_lock(sql, load->id);
+    g_autoptr(RunRow) row = tables_lock(sql, load->id);
     load->marked = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
     if (load->marked)
         tables_mark(sql, row, ROW_WAITING);
@@ -289,7 +289,7 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
     g_autoptr(json_t) result = result_failure(load->refusal->message);
     result_settle(result, points, SCORE_MODE_PARTIAL);
     g_autoptr(GBytes) details = json_line(result);
-    Delivery delivery = {.id = load->id, .guid = load->row->guid, .details = details};
+    SiteDelivery delivery = {.id = load->id, .guid = load->row->guid, .details = details};
     if (!deliver(tools->site, tools->broadcaster, &delivery, error))
         return false;
     g_warning("%s cannot be graded and is JE: %s", load->name, load->refusal->message);

@@ -17,7 +17,7 @@ typedef struct {
     gint64 id;
     bool fresh;
     LoadState state;
-    Row *row;
+    RunRow *row;
     GError *error;
 
     /* Between the steps */
@@ -42,7 +42,7 @@ typedef struct {
 void load_batch(const LoadTools *tools, GPtrArray *loads);
 
 /* ALIAS/VERSION */
-char *load_problem_key(const Row *row);
+char *load_problem_key(const RunRow *row);
 
 /* The most bytes that a run's source may have. */
-gint64 load_source_limit(const Site *site, const Row *row);
+gint64 load_source_limit(const Site *site, const RunRow *row);

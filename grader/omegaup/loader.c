@@ -20,7 +20,7 @@ typedef struct {
     Backlog *runs;
     bool running;  /* a fetcher has it, and may write `error` */
     GError *error; /* of the last try */
-} Fetch;
+} ProblemFetch;
 
 struct Loader {
     LoadTools tools;
@@ -39,7 +39,7 @@ typedef struct Mail Mail;
 struct Mail {
     void (*open)(Loader *loader, const Mail *mail);
     gint64 id;
-    Fetch *fetch;
+    ProblemFetch *fetch;
 };
 
 static void send_mail(Loader *loader, Mail mail)
@@ -65,7 +65,7 @@ static void on_release(Loader *loader, const Mail *mail)
 
 static void on_fetched(Loader *loader, const Mail *mail)
 {
-    Fetch *fetch = mail->fetch;
+    ProblemFetch *fetch = mail->fetch;
     Site *site = loader->tools.site;
     fetch->running = false;
     if (fetch->error && error_code(fetch->error) != ERROR_INVALID) {
@@ -103,7 +103,7 @@ void loader_release(Loader *loader, gint64 id)
 
 static void fetch_free(void *data)
 {
-    Fetch *fetch = data;
+    ProblemFetch *fetch = data;
     g_free(fetch->key);
     g_free(fetch->alias);
     g_free(fetch->version);
@@ -114,7 +114,7 @@ static void fetch_free(void *data)
 
 static void run_fetch(void *item, void *data)
 {
-    Fetch *fetch = item;
+    ProblemFetch *fetch = item;
     Loader *loader = data;
     g_clear_error(&fetch->error);
     gitserver_fetch(loader->tools.site, fetch->alias, fetch->version, &fetch->error);
@@ -123,7 +123,7 @@ static void run_fetch(void *item, void *data)
 
 static void start_fetch(void *key, void *value, void *data)
 {
-    Fetch *fetch = value;
+    ProblemFetch *fetch = value;
     Loader *loader = data;
     if (fetch->running)
         return;
@@ -134,10 +134,11 @@ static void start_fetch(void *key, void *value, void *data)
 static void await_problem(Loader *loader, const Load *load)
 {
     g_autofree char *key = load_problem_key(load->row);
-    Fetch *fetch = g_hash_table_lookup(loader->fetches, key);
+    ProblemFetch *fetch = g_hash_table_lookup(loader->fetches, key);
     if (!fetch) {
-        fetch = g_new(Fetch, 1);
-        *fetch = (Fetch){g_strdup(key), g_strdup(load->row->problem), g_strdup(load->row->version), backlog_new()};
+        fetch = g_new(ProblemFetch, 1);
+        *fetch =
+            (ProblemFetch){g_strdup(key), g_strdup(load->row->problem), g_strdup(load->row->version), backlog_new()};
         g_hash_table_insert(loader->fetches, fetch->key, fetch);
         start_fetch(key, fetch, loader);
     }

@@ -92,11 +92,11 @@ typedef struct {
     void (*ask)(Core *core, void *data);
     void *data;
     Answer answer;
-} Question;
+} CoreQuestion;
 
 static void put_question(void *data)
 {
-    Question *question = data;
+    CoreQuestion *question = data;
     g_autoptr(GError) error = NULL;
     question->ask(question->core, question->data);
     core_check(question->core, &error);
@@ -107,7 +107,7 @@ bool site_ask(Site *site, void (*ask)(Core *core, void *data), void *data, GErro
 {
     g_autoptr(GAsyncQueue) arrivals = g_async_queue_new();
     GError *failure = NULL;
-    Question question = {site->core, ask, data, {g_async_queue_ref(arrivals), &failure}};
+    CoreQuestion question = {site->core, ask, data, {g_async_queue_ref(arrivals), &failure}};
     core_post(site->core, put_question, &question);
     g_async_queue_pop(arrivals);
     if (!failure)

@@ -49,7 +49,8 @@ GPtrArray *site_change(Site *site, SiteChange change, GPtrArray *items);
 
 /* When to try again what has failed: the pauses double, up to a few seconds. Starts zeroed. */
 typedef struct {
-    gint64 pause, until; /* `until` is 0 while nothing waits */
+    gint64 pause; /* in microseconds */
+    gint64 until; /* monotonic, in microseconds; 0 while nothing waits */
 } Backoff;
 
 void backoff_begin(Backoff *backoff);

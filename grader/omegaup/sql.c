@@ -33,7 +33,7 @@ struct Sql {
 typedef union {
     gint64 integer;
     double real;
-} Number;
+} SqlNumber;
 
 static void close_statement(void *statement)
 {
@@ -229,7 +229,9 @@ static MYSQL_STMT *prepare(Sql *sql, const char *text)
     }
     /* A failure disconnects, so one that was not prepared is never found here. */
     g_hash_table_insert(sql->statements, (char *)text, statement);
-    return mysql_stmt_prepare(statement, text, strlen(text)) == 0 ? statement : statement_failed(sql, statement);
+    if (mysql_stmt_prepare(statement, text, strlen(text)) != 0)
+        return statement_failed(sql, statement);
+    return statement;
 }
 
 static MYSQL_STMT *execute(Sql *sql, const char *text, const char *types, va_list arguments)
@@ -239,7 +241,7 @@ static MYSQL_STMT *execute(Sql *sql, const char *text, const char *types, va_lis
         return NULL;
     g_assert(strlen(types) == mysql_stmt_param_count(statement) && strlen(types) <= MAX_VALUES);
     MYSQL_BIND binds[MAX_VALUES] = {0};
-    Number numbers[MAX_VALUES];
+    SqlNumber numbers[MAX_VALUES];
     for (size_t i = 0; types[i]; i++) {
         if (types[i] == 's') {
             char *value = va_arg(arguments, char *);

@@ -34,7 +34,7 @@ static gint64 integer(const char *column)
     return g_ascii_strtoll(column, NULL, 10);
 }
 
-void row_free(Row *row)
+void row_free(RunRow *row)
 {
     if (!row)
         return;
@@ -49,9 +49,9 @@ void row_free(Row *row)
 
 static void read_row(char *const *column, void *data)
 {
-    Row **row = data;
+    RunRow **row = data;
     row_free(*row);
-    *row = g_new0(Row, 1);
+    *row = g_new0(RunRow, 1);
     (*row)->id = integer(*column++);
     (*row)->status = status_parse(*column++);
     (*row)->fresh = integer(*column++);
@@ -70,9 +70,9 @@ static void read_row(char *const *column, void *data)
     (*row)->all_or_nothing = g_str_equal(*column, "all_or_nothing");
 }
 
-Row *tables_row(Sql *sql, gint64 id)
+RunRow *tables_row(Sql *sql, gint64 id)
 {
-    Row *row = NULL;
+    RunRow *row = NULL;
     sql_read(sql, read_row, &row,
              "SELECT r.run_id, r.status, " IS_FRESH ", r.version, r.penalty, UNIX_TIMESTAMP(r.time), "
              "s.guid, s.language, s.problemset_id, s.submit_delay, p.alias, i.username, "
@@ -94,7 +94,7 @@ static void note_found(char *const *columns, void *found)
 }
 
 /* Two statements, since FOR UPDATE on the join would lock the problem and the contest too. */
-Row *tables_lock(Sql *sql, gint64 id)
+RunRow *tables_lock(Sql *sql, gint64 id)
 {
     bool found = false;
     sql_read(sql, note_found, &found, "SELECT 1 FROM Runs WHERE run_id = ? FOR UPDATE", "i", id);
@@ -121,7 +121,7 @@ void tables_each_pending(Sql *sql, bool all, RowVisit visit, void *data)
 }
 
 /* A submission shows its current run, and no other. */
-static void update_submission(Sql *sql, const Row *row, RowStatus status, const char *verdict)
+static void update_submission(Sql *sql, const RunRow *row, RowStatus status, const char *verdict)
 {
     sql_write(sql,
               "UPDATE Submissions s JOIN Runs r ON r.submission_id = s.submission_id AND r.run_id = s.current_run_id "
@@ -129,7 +129,7 @@ static void update_submission(Sql *sql, const Row *row, RowStatus status, const 
               "ssi", STATUS_NAMES[status], verdict, row->id);
 }
 
-void tables_mark(Sql *sql, const Row *row, RowStatus status)
+void tables_mark(Sql *sql, const RunRow *row, RowStatus status)
 {
     sql_write(sql, "UPDATE Runs SET status = ? WHERE run_id = ?", "si", STATUS_NAMES[status], row->id);
     update_submission(sql, row, status, verdict_name(VERDICT_JE));
@@ -169,7 +169,7 @@ static Verdict group_verdict(const json_t *group)
 }
 
 /* Names that MySQL's collation takes for one ("a" and "A") share a row, so the rows still add up to the score. */
-static void replace_groups(Sql *sql, const Row *row, const json_t *groups)
+static void replace_groups(Sql *sql, const RunRow *row, const json_t *groups)
 {
     sql_write(sql, "DELETE FROM Runs_Groups WHERE run_id = ?", "i", row->id);
     for (size_t i = 0; i < json_array_size(groups); i++) {
@@ -182,7 +182,7 @@ static void replace_groups(Sql *sql, const Row *row, const json_t *groups)
     }
 }
 
-bool tables_finish(Sql *sql, Row *row, const json_t *result)
+bool tables_finish(Sql *sql, RunRow *row, const json_t *result)
 {
     const char *verdict = verdict_name(result_verdict(result));
     gint64 runtime = llround(fmin(number(result, "time") * 1000, G_MAXINT32));

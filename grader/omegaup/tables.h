@@ -21,24 +21,24 @@ typedef struct {
     gint64 problemset, penalty, submit_delay, time;
     double points; /* 1 outside a problemset */
     bool runtime_penalty, all_or_nothing;
-} Row;
+} RunRow;
 
-void row_free(Row *row);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Row, row_free)
+void row_free(RunRow *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunRow, row_free)
 
 /* NULL if there is no such run. tables_lock also keeps others from changing it until the transaction ends. */
-Row *tables_row(Sql *sql, gint64 id);
-Row *tables_lock(Sql *sql, gint64 id);
+RunRow *tables_row(Sql *sql, gint64 id);
+RunRow *tables_lock(Sql *sql, gint64 id);
 
 /* Visits the rows marked new or, with `all`, every one that is not ready. */
 typedef void (*RowVisit)(gint64 id, bool fresh, void *data);
 void tables_each_pending(Sql *sql, bool all, RowVisit visit, void *data);
 
 /* Moves a locked row, and its submission, to ROW_NEW or ROW_WAITING. */
-void tables_mark(Sql *sql, const Row *row, RowStatus status);
+void tables_mark(Sql *sql, const RunRow *row, RowStatus status);
 
 /* Makes a locked row ready with a settled result, and updates row->penalty. False if Runs held just that already. */
-bool tables_finish(Sql *sql, Row *row, const json_t *result);
+bool tables_finish(Sql *sql, RunRow *row, const json_t *result);
 
 /* A group's name in Runs_Groups. One that is too long ends in a hash, so that two with one beginning stay apart. */
 char *tables_group_name(const json_t *group);

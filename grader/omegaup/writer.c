@@ -7,14 +7,14 @@
 #include "grader/omegaup/delivery.h"
 
 /* A result is mostly a wait for syncs, which the disk can share between several. */
-#define COURIERS 8
+#define WRITE_THREADS 8
 
 struct Writer {
     Site *site;
     Broadcaster *broadcaster;
     Loader *loader;
     GThread *thread;
-    GAsyncQueue *bell;
+    GAsyncQueue *wake_ups;
     atomic_bool unreachable; /* MySQL was found down in this pass */
 
     /* The thread's own */
@@ -27,75 +27,75 @@ typedef struct {
     Run *run;
     Result *result;
     GBytes *details, *logs, *outputs;
-} Parcel;
+} StoredResult;
 
 typedef struct {
     gint64 run_id;
     gint64 serial, row_id; /* once it is delivered */
     GError *error;
-} Errand;
+} WriteBack;
 
 typedef struct {
     gint64 after;
     GArray *ids;
-} Page;
+} OutboxPage;
 
-static void parcel_clear(Parcel *parcel)
+static void stored_result_clear(StoredResult *stored)
 {
-    g_clear_pointer(&parcel->run, run_free);
-    g_clear_pointer(&parcel->result, result_free);
-    g_bytes_unref(parcel->details);
-    g_bytes_unref(parcel->logs);
-    g_bytes_unref(parcel->outputs);
+    g_clear_pointer(&stored->run, run_free);
+    g_clear_pointer(&stored->result, result_free);
+    g_bytes_unref(stored->details);
+    g_bytes_unref(stored->logs);
+    g_bytes_unref(stored->outputs);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parcel, parcel_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredResult, stored_result_clear)
 
 static void read_page(Core *core, void *data)
 {
-    Page *page = data;
+    OutboxPage *page = data;
     page->ids = core_outbox(core, page->after, SITE_BATCH);
 }
 
-static void read_parcel(Core *core, void *data)
+static void read_stored_result(Core *core, void *data)
 {
-    Parcel *parcel = data;
-    parcel->run = core_run(core, parcel->run_id);
-    parcel->result = core_result(core, parcel->run_id, 0);
-    if (!parcel->result)
+    StoredResult *stored = data;
+    stored->run = core_run(core, stored->run_id);
+    stored->result = core_result(core, stored->run_id, 0);
+    if (!stored->result)
         return;
-    parcel->details = core_details(core, parcel->result);
-    parcel->logs = core_artifact(core, parcel->result, "logs.txt");
-    parcel->outputs = core_artifact(core, parcel->result, "files.zip");
+    stored->details = core_details(core, stored->result);
+    stored->logs = core_artifact(core, stored->result, "logs.txt");
+    stored->outputs = core_artifact(core, stored->result, "files.zip");
 }
 
-static void strike_off(Core *core, void *item, CoreDone done, void *done_data)
+static void remove_from_outbox(Core *core, void *item, CoreDone done, void *done_data)
 {
-    const Errand *errand = item;
-    core_outbox_done(core, errand->run_id, errand->serial, done, done_data);
+    const WriteBack *task = item;
+    core_outbox_done(core, task->run_id, task->serial, done, done_data);
 }
 
-static bool write_one(Writer *writer, Errand *errand, GError **error)
+static bool write_one(Writer *writer, WriteBack *task, GError **error)
 {
-    g_auto(Parcel) parcel = {errand->run_id};
-    if (!site_ask(writer->site, read_parcel, &parcel, error))
+    g_auto(StoredResult) stored = {task->run_id};
+    if (!site_ask(writer->site, read_stored_result, &stored, error))
         return false;
-    if (!parcel.run || !parcel.run->origin || !parcel.details)
+    if (!stored.run || !stored.run->origin || !stored.details)
         return fail(error, ERROR_FAILED,
-                    "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.", errand->run_id);
-    Delivery delivery = {
-        .id = g_ascii_strtoll(parcel.run->origin, NULL, 10),
-        .guid = parcel.run->guid,
-        .rejudged = parcel.result->serial > 1,
-        .details = parcel.details,
-        .logs = parcel.logs,
-        .outputs = parcel.outputs,
+                    "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.", task->run_id);
+    SiteDelivery delivery = {
+        .id = g_ascii_strtoll(stored.run->origin, NULL, 10),
+        .guid = stored.run->guid,
+        .rejudged = stored.result->serial > 1,
+        .details = stored.details,
+        .logs = stored.logs,
+        .outputs = stored.outputs,
     };
     if (!deliver(writer->site, writer->broadcaster, &delivery, error)) {
-        g_prefix_error(error, "%s: ", parcel.run->name);
+        g_prefix_error(error, "%s: ", stored.run->name);
         return false;
     }
-    errand->serial = parcel.result->serial;
-    errand->row_id = delivery.id;
+    task->serial = stored.result->serial;
+    task->row_id = delivery.id;
     return true;
 }
 
@@ -104,12 +104,15 @@ static bool may_go_on(Writer *writer)
     return !writer->unreachable && !writer->site->stopping;
 }
 
-static void run_errand(void *item, void *data)
+static void run_write_back(void *item, void *data)
 {
-    Errand *errand = item;
+    WriteBack *task = item;
     Writer *writer = data;
-    if (may_go_on(writer) && !write_one(writer, errand, &errand->error) &&
-        error_code(errand->error) == ERROR_UNREACHABLE)
+    if (!may_go_on(writer))
+        return;
+    if (write_one(writer, task, &task->error))
+        return;
+    if (error_code(task->error) == ERROR_UNREACHABLE)
         writer->unreachable = true;
 }
 
@@ -122,34 +125,34 @@ static void set_aside(Writer *writer, gint64 run_id, const GError *trouble)
 
 static void settle(Writer *writer, GPtrArray *delivered)
 {
-    g_autoptr(GPtrArray) errors = site_change(writer->site, strike_off, delivered);
+    g_autoptr(GPtrArray) errors = site_change(writer->site, remove_from_outbox, delivered);
     for (guint i = 0; i < delivered->len; i++) {
-        const Errand *errand = delivered->pdata[i];
+        const WriteBack *task = delivered->pdata[i];
         if (errors->pdata[i])
-            set_aside(writer, errand->run_id, errors->pdata[i]);
+            set_aside(writer, task->run_id, errors->pdata[i]);
         else
-            loader_release(writer->loader, errand->row_id);
+            loader_release(writer->loader, task->row_id);
     }
 }
 
 static void write_page(Writer *writer, const GArray *ids)
 {
-    Errand errands[SITE_BATCH] = {0};
-    GThreadPool *couriers = g_thread_pool_new(run_errand, writer, COURIERS, FALSE, NULL);
+    WriteBack tasks[SITE_BATCH] = {0};
+    GThreadPool *threads = g_thread_pool_new(run_write_back, writer, WRITE_THREADS, FALSE, NULL);
     for (guint i = 0; i < ids->len; i++) {
-        errands[i].run_id = g_array_index(ids, gint64, i);
-        if (!g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(errands[i].run_id)))
-            g_thread_pool_push(couriers, &errands[i], NULL);
+        tasks[i].run_id = g_array_index(ids, gint64, i);
+        if (!g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(tasks[i].run_id)))
+            g_thread_pool_push(threads, &tasks[i], NULL);
     }
-    g_thread_pool_free(couriers, FALSE, TRUE);
+    g_thread_pool_free(threads, FALSE, TRUE);
 
     g_autoptr(GPtrArray) delivered = g_ptr_array_new();
-    for (Errand *errand = errands; errand < errands + ids->len; errand++) {
-        g_autoptr(GError) error = errand->error;
+    for (WriteBack *task = tasks; task < tasks + ids->len; task++) {
+        g_autoptr(GError) error = task->error;
         if (error)
-            set_aside(writer, errand->run_id, error);
-        else if (errand->serial)
-            g_ptr_array_add(delivered, errand);
+            set_aside(writer, task->run_id, error);
+        else if (task->serial)
+            g_ptr_array_add(delivered, task);
     }
     settle(writer, delivered);
 }
@@ -157,7 +160,7 @@ static void write_page(Writer *writer, const GArray *ids)
 static void write_all(Writer *writer)
 {
     writer->unreachable = false;
-    for (Page page = {0}; may_go_on(writer);) {
+    for (OutboxPage page = {0}; may_go_on(writer);) {
         g_autoptr(GError) error = NULL;
         bool read = site_ask(writer->site, read_page, &page, &error);
         g_autoptr(GArray) ids = page.ids;
@@ -182,17 +185,17 @@ static void *run_writer(void *data)
             backoff_reset(&writer->backoff);
             site_set_trouble(writer->site, PART_WRITE_BACK, NULL);
         }
-        queue_pop_until(writer->bell, writer->backoff.until);
+        queue_pop_until(writer->wake_ups, writer->backoff.until);
     }
     return NULL;
 }
 
-/* One ring that is still unheard serves for any number of results. */
-static void ring(gint64 run_id, void *data)
+/* One wake-up that is still pending serves for any number of results. */
+static void wake_up(gint64 run_id, void *data)
 {
     Writer *writer = data;
-    if (g_async_queue_length(writer->bell) <= 0)
-        g_async_queue_push(writer->bell, writer);
+    if (g_async_queue_length(writer->wake_ups) <= 0)
+        g_async_queue_push(writer->wake_ups, writer);
 }
 
 Writer *writer_start(Site *site, Broadcaster *broadcaster, Loader *loader)
@@ -202,24 +205,24 @@ Writer *writer_start(Site *site, Broadcaster *broadcaster, Loader *loader)
         .site = site,
         .broadcaster = broadcaster,
         .loader = loader,
-        .bell = g_async_queue_new(),
+        .wake_ups = g_async_queue_new(),
         .set_aside = g_hash_table_new(NULL, NULL),
     };
-    core_subscribe(site->core, ring, writer);
+    core_subscribe(site->core, wake_up, writer);
     writer->thread = g_thread_new("write-back", run_writer, writer);
     return writer;
 }
 
 void writer_join(Writer *writer)
 {
-    ring(0, writer);
+    wake_up(0, writer);
     g_thread_join(writer->thread);
 }
 
 void writer_free(Writer *writer)
 {
-    core_unsubscribe(writer->site->core, ring, writer);
+    core_unsubscribe(writer->site->core, wake_up, writer);
     g_hash_table_unref(writer->set_aside);
-    g_async_queue_unref(writer->bell);
+    g_async_queue_unref(writer->wake_ups);
     g_free(writer);
 }

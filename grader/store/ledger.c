@@ -29,33 +29,33 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 typedef struct {
     gint64 seq, size;
     Digest hash;
-} Mark;
+} LedgerEnd;
 
 struct Ledger {
     Db *db;
     char *path;
     int fd;
-    Mark open, committed;             /* of the table: with the open transaction's lines, and without */
+    LedgerEnd open, committed;        /* of the table: with the open transaction's lines, and without */
     gint64 written_seq, written_size; /* of the file's last whole line */
     gint64 synced_seq;
 };
 
-static Mark last_mark(Db *db)
+static LedgerEnd last_mark(Db *db)
 {
-    Mark mark = {0};
+    LedgerEnd mark = {0};
     memset(mark.hash.hex, '0', sizeof mark.hash.hex - 1);
     g_autoptr(Query) query = db_query(db, "SELECT seq, start, line FROM ledger ORDER BY seq DESC LIMIT 1", "");
     if (db_next(db, query)) {
         const char *line = query_text(query, 2);
-        mark = (Mark){sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1) + (gint64)strlen(line) + 1,
-                      digest_sha256(line, strlen(line))};
+        mark = (LedgerEnd){sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1) + (gint64)strlen(line) + 1,
+                           digest_sha256(line, strlen(line))};
     }
     return mark;
 }
 
 void ledger_add(Ledger *ledger, const char *event, gint64 run_id, const char *owner, const char *name, json_t *fields)
 {
-    Mark *mark = &ledger->open;
+    LedgerEnd *mark = &ledger->open;
     g_autofree char *time = timestamp_text(g_get_real_time());
     g_autoptr(json_t) entry = json_pack("{sI ss ss so so so}", "seq", (json_int_t)mark->seq + 1, "time", time, "event",
                                         event, "run_id", run_id ? json_integer(run_id) : json_null(), "owner",
@@ -66,7 +66,7 @@ void ledger_add(Ledger *ledger, const char *event, gint64 run_id, const char *ow
     g_autofree char *line = json_print(entry);
     db_write(ledger->db, "INSERT INTO ledger VALUES (?, ?, ?)", "iis", mark->seq + 1, mark->size, line);
     size_t length = strlen(line);
-    *mark = (Mark){mark->seq + 1, mark->size + (gint64)length + 1, digest_sha256(line, length)};
+    *mark = (LedgerEnd){mark->seq + 1, mark->size + (gint64)length + 1, digest_sha256(line, length)};
 }
 
 void ledger_roll_back(Ledger *ledger)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import SUM_PY, eventually
+from harness import SUM_PY, eventually, gradefs
 from omegaup_site import AC, PARTIAL, Peer, graded, problem_files, site_fixture  # noqa: F401
 
 
@@ -69,6 +69,16 @@ def test_case_with_a_hidden_files_name_counts_if_settings_json_lists_it(site):
     assert outcome(php.reaches(right)) == ("ready", "AC", 1, 1)
     assert outcome(php.reaches(partly)) == ("ready", "PA", 0.625, 0.625)
     assert b"cases/._1.in" in gzip.decompress(site.runner().ok(f"/input/sum/{site.versions['sum']}/"))
+
+
+def test_backup_checks_the_fetched_version_that_a_waiting_run_needs(site):
+    php = site.start()
+    php.submit()
+    php.queued(1)
+    gradefs("backup", site.grader.state, site.folder / "good")
+    (site.grader.state / "fetched" / site.versions["sum"] / "cases/easy.1.out").write_text("4\n")
+    assert site.versions["sum"] in gradefs("backup", site.grader.state, site.folder / "bad", status=1).stderr
+    assert not (site.folder / "bad").exists()
 
 
 def test_all_or_nothing_changes_only_the_broadcast_and_keeps_other_verdicts(site):
