@@ -136,8 +136,10 @@ CacheEntry *cache_find(const Cache *cache, const char *key)
     entry->kept = true;
     g_autoptr(GError) damage = NULL;
     if (!seal_check(entry->path, key, &entry->stamp, &damage)) {
+        /* The programs that gradefs 0.1.0 cached have no seal, which is no cause for alarm. */
+        if (strlen(key) == SEAL_DIGITS || seal_is_written(entry->path))
+            g_warning("%s It is thrown away, to be made or fetched again.", damage->message);
         /* Others may be using it. They find out when they check it at the end of their job. */
-        g_warning("%s It is thrown away, to be made or fetched again.", damage->message);
         withdraw(cache, entry);
         return NULL;
     }

@@ -25,19 +25,22 @@ static GHashTable *sound_folders; /* SoundFolder by path */
 
 static bool is_known_sound(const char *folder, const Digest *stamp)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sound_lock);
+    g_mutex_lock(&sound_lock);
     const SoundFolder *known = sound_folders ? g_hash_table_lookup(sound_folders, folder) : NULL;
-    return known && g_str_equal(known->stamp.hex, stamp->hex) && g_get_monotonic_time() < known->expires_at;
+    bool sound = known && g_str_equal(known->stamp.hex, stamp->hex) && g_get_monotonic_time() < known->expires_at;
+    g_mutex_unlock(&sound_lock);
+    return sound;
 }
 
 static void remember_sound(const char *folder, const SoundFolder *sound)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sound_lock);
+    g_mutex_lock(&sound_lock);
     if (!sound_folders)
         sound_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (g_hash_table_size(sound_folders) >= MAX_REMEMBERED)
         g_hash_table_remove_all(sound_folders);
     g_hash_table_insert(sound_folders, g_strdup(folder), g_memdup2(sound, sizeof *sound));
+    g_mutex_unlock(&sound_lock);
 }
 
 static gint64 microseconds(struct timespec time)

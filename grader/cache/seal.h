@@ -14,8 +14,9 @@
 #include "grader/base/digest.h"
 
 #define SEAL_FILE ".seal"
+#define SEAL_DIGITS 40
 
-/* The hash of the files, but for SEAL_FILE: 40 hex digits. */
+/* The hash of the files, but for SEAL_FILE, in SEAL_DIGITS hex digits. */
 char *seal_hash(const char *folder, GError **error);
 
 typedef enum {

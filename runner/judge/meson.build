@@ -1,8 +1,10 @@
 sources += files(
   'artifacts.c',
   'capture.c',
+  'cases.c',
   'checker.c',
   'conventions.c',
+  'job.c',
   'judge.c',
   'outputs.c',
   'pool.c',

@@ -1,0 +1,166 @@
+/* Running and scoring each case in turn, within the overall limits. */
+#include "runner/judge/cases.h"
+
+#include "grader/base/error.h"
+#include "grader/base/units.h"
+#include "runner/judge/capture.h"
+
+static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
+                      GError **error)
+{
+    g_auto(Fd) input = trial_open(trial, ".in", error);
+    if (input < 0)
+        return false;
+    SandboxRun run = program_run(grading->program, trial->pulse);
+    run.input.fd = input;
+    run.output_fd = grading->judge->capture;
+    if (!sandbox_run(grading->judge->sandbox, &run, report, error))
+        return false;
+    outcome->meta = program_meta(grading->program, report);
+    outcome->verdict = outcome->meta.verdict;
+    return true;
+}
+
+/* Leaves the verdict OK if there is an output still to be scored. */
+static bool run_program(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+{
+    Judge *judge = grading->judge;
+    g_auto(SandboxReport) report = {0};
+    if (!capture_empty(judge->capture, error))
+        return false;
+    bool ran = false;
+    if (trial->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
+        ran = checker_interact(judge->checker, trial, judge->sandbox, grading->program, &report, outcome, error);
+    else
+        ran = run_alone(grading, trial, &report, outcome, error);
+    if (!ran)
+        return false;
+    if (outcome->verdict == VERDICT_RTE)
+        outcome->errors = errors_to_show(report.errors);
+    artifacts_add_run(grading->artifacts, "", trial->problem->plan.cases[trial->index].name, judge->capture,
+                      report.errors, &outcome->meta);
+    return true;
+}
+
+/* The same for an output-only submission. */
+static bool take_output(JobGrading *grading, const char *name, CaseOutcome *outcome, GError **error)
+{
+    void *output = NULL;
+    if (!g_hash_table_lookup_extended(grading->outputs, name, NULL, &output)) {
+        outcome->verdict = outcome->meta.verdict = VERDICT_RTE;
+        outcome->errors = g_strdup_printf("The submission is not a zip that holds %s.out.", name);
+        return true;
+    }
+    if (!output) { /* it was too large to unpack */
+        outcome->verdict = outcome->meta.verdict = VERDICT_OLE;
+        return true;
+    }
+    outcome->verdict = outcome->meta.verdict = VERDICT_OK;
+    outcome->meta.output_size = (gint64)g_bytes_get_size(output);
+    if (!capture_set(grading->judge->capture, output, error))
+        return false;
+    artifacts_add_run(grading->artifacts, "", name, grading->judge->capture, NULL, &outcome->meta);
+    return true;
+}
+
+/* The verdict of a case that is not run because the earlier ones passed an overall limit; otherwise OK.
+ * The limit on output is omegaUp's: the right answers to an ICPC problem may add up to more. */
+static Verdict overall_verdict(const JobGrading *grading)
+{
+    const Problem *problem = grading->job->problem;
+    if (problem->limits.overall_wall_time > 0 && grading->wall_time > problem->limits.overall_wall_time)
+        return VERDICT_TLE;
+    bool flooded = grading->output_size > grading->judge->settings->max_total_output;
+    return flooded && !validator_is_icpc(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
+}
+
+static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, GError **error)
+{
+    const Job *job = grading->job;
+    Trial trial = {job->problem, index, job->language, grading->artifacts, grading_pulse(grading)};
+    outcome->verdict = outcome->meta.verdict = overall_verdict(grading);
+    outcome->skipped = outcome->verdict != VERDICT_OK;
+    if (outcome->skipped) {
+        outcome->message =
+            g_strdup_printf("The earlier cases together passed %s.",
+                            outcome->verdict == VERDICT_TLE ? "OverallWallTimeLimit" : "max_total_output");
+        return true;
+    }
+    bool done = false;
+    if (grading->program)
+        done = run_program(grading, &trial, outcome, error);
+    else
+        done = take_output(grading, job->problem->plan.cases[index].name, outcome, error);
+    if (!done)
+        return false;
+    if (outcome->verdict != VERDICT_OK)
+        return true;
+    return checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
+}
+
+static bool add_case(JobGrading *grading, size_t index, GError **error)
+{
+    const char *name = grading->job->problem->plan.cases[index].name;
+    g_auto(CaseOutcome) outcome;
+    case_outcome_init(&outcome);
+    if (!judge_case(grading, index, &outcome, error)) {
+        g_prefix_error(error, "Case %s: ", name);
+        return false;
+    }
+    artifacts_log(grading->artifacts, "case %s: %s%s, %.3f s, %" G_GINT64_FORMAT " KiB", name,
+                  verdict_name(outcome.verdict), outcome.skipped ? " without running" : "",
+                  (double)outcome.meta.time / G_USEC_PER_SEC, outcome.meta.memory / KIB);
+    tally_add(grading->tally, index, &outcome);
+    g_autoptr(json_t) part = grading->job->progress ? tally_part(grading->tally, index) : NULL;
+    return grading_report(grading, name, part, error);
+}
+
+/* Counts a case, whether it has just run or was kept from an earlier attempt, against the overall limits. */
+static void count_usage(JobGrading *grading, const CaseOutcome *outcome)
+{
+    grading->wall_time += outcome->meta.wall_time;
+    if (grading->job->problem->validator.timed)
+        grading->wall_time += outcome->validator_meta.wall_time;
+    grading->output_size += outcome->meta.output_size;
+}
+
+static bool add_cases(JobGrading *grading, GError **error)
+{
+    const Job *job = grading->job;
+    const Plan *plan = &job->problem->plan;
+    for (size_t i = 0; job->parts && i < plan->case_count; i++)
+        if (tally_restore(grading->tally, i, json_object_get(job->parts, plan->cases[i].name)))
+            artifacts_log(grading->artifacts, "case %s: kept from an earlier attempt", plan->cases[i].name);
+    for (size_t i = 0; i < plan->case_count; i++) {
+        if (tally_needs(grading->tally, i) && !add_case(grading, i, error))
+            return false;
+        const CaseOutcome *outcome = tally_outcome(grading->tally, i);
+        if (outcome)
+            count_usage(grading, outcome);
+    }
+    return true;
+}
+
+/* They were checked when they were taken from the cache, but may have been damaged since. */
+static bool check_programs(const JobGrading *grading, GError **error)
+{
+    if (grading->program && !cache_entry_check(grading->program->entry, error))
+        return false;
+    return checker_check(grading->judge->checker, grading->job->problem, error);
+}
+
+json_t *cases_grade(JobGrading *grading, GError **error)
+{
+    if (!checker_load(grading->judge->checker, grading->job->problem, grading->artifacts, grading_pulse(grading),
+                      error))
+        return NULL;
+    if (!grading_report(grading, NULL, NULL, error))
+        return NULL;
+    if (!add_cases(grading, error))
+        return NULL;
+    if (!check_programs(grading, error)) {
+        g_prefix_error(error, "This must be graded again, as a compiled program in ");
+        return NULL;
+    }
+    return tally_result(grading->tally, grading->program ? &grading->program->meta : NULL);
+}

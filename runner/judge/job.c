@@ -1,0 +1,37 @@
+/* Telling a job's owner how it is going. */
+#include "runner/judge/job.h"
+
+#include "grader/base/error.h"
+#include "grader/base/units.h"
+
+#define ERRORS_SHOWN KIB
+#define HEARTBEAT G_TIME_SPAN_SECOND
+
+bool grading_report(JobGrading *grading, const char *case_name, const json_t *part, GError **error)
+{
+    const Job *job = grading->job;
+    grading->reported_at = g_get_monotonic_time();
+    if (job->progress && !job->progress(case_name, part, job->data))
+        return fail(error, ERROR_CANCELLED, "Grading was stopped before it finished.");
+    return true;
+}
+
+static bool heartbeat(void *data)
+{
+    JobGrading *grading = data;
+    if (g_get_monotonic_time() - grading->reported_at < HEARTBEAT)
+        return true;
+    return grading_report(grading, NULL, NULL, NULL);
+}
+
+Pulse grading_pulse(JobGrading *grading)
+{
+    return (Pulse){heartbeat, grading};
+}
+
+char *errors_to_show(GBytes *errors)
+{
+    size_t size = g_bytes_get_size(errors), shown = MIN(size, ERRORS_SHOWN);
+    g_autoptr(GBytes) end = g_bytes_new_from_bytes(errors, size - shown, shown);
+    return shown > 0 ? bytes_text(end) : NULL;
+}

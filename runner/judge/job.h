@@ -1,0 +1,38 @@
+/* What the files of this folder share while a job is in progress. */
+#pragma once
+
+#include "grader/base/file.h"
+#include "grader/score/tally.h"
+#include "runner/judge/checker.h"
+#include "runner/judge/judge.h"
+
+struct Judge {
+    const Settings *settings;
+    const Languages *languages;
+    Sandbox *sandbox;
+    Compiler *compiler;
+    Checker *checker;
+    Fd capture; /* the current case's output */
+};
+
+/* One job in progress. */
+typedef struct {
+    Judge *judge;
+    const Job *job;
+    Artifacts *artifacts;
+    Tally *tally;
+    Program *program;    /* the submission, or else... */
+    GHashTable *outputs; /* ...what an output-only one holds */
+    gint64 wall_time;    /* of the cases so far, in microseconds */
+    gint64 output_size;  /* of the same, in bytes */
+    gint64 reported_at;  /* monotonic, in microseconds */
+} JobGrading;
+
+/* Passes on a case's checkpoint, or with NULLs a sign of life. Fails if the job is no longer wanted. */
+bool grading_report(JobGrading *grading, const char *case_name, const json_t *part, GError **error);
+
+/* Gives signs of life while a program runs. */
+Pulse grading_pulse(JobGrading *grading);
+
+/* The end of stderr, where a traceback's cause is; NULL if it is empty. */
+char *errors_to_show(GBytes *errors);
