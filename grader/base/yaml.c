@@ -5,7 +5,6 @@
 
 #include "grader/base/error.h"
 #include "grader/base/normalise.h"
-#include "grader/base/text.h"
 
 #define LARGEST_NUMBER 1e9
 
@@ -155,19 +154,6 @@ bool yaml_file_number(const YamlFile *file, const json_t *object, const char *ke
     return (*text && !*end && *number >= 0 && *number <= LARGEST_NUMBER) ||
            fail(error, ERROR_INVALID, "%s: %s is \"%s\". Write a plain number, such as 2 or 1.5.", file->name, key,
                 text);
-}
-
-bool yaml_file_check_keys(const YamlFile *file, json_t *object, const char *const *known, GError **error)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach (object, key, value) {
-        const char *nearest = text_nearest(key, known);
-        if (nearest && g_ascii_strcasecmp(key, nearest) != 0)
-            return fail(error, ERROR_INVALID, "%s: there is no key \"%s\". Did you mean \"%s\"?", file->name, key,
-                        nearest);
-    }
-    return true;
 }
 
 GStrv yaml_words(const json_t *value)

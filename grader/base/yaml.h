@@ -21,9 +21,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(YamlFile, yaml_file_clear)
 /* Sets *number if `object` has the key, whose value must be a number, 0 or more. */
 bool yaml_file_number(const YamlFile *file, const json_t *object, const char *key, double *number, GError **error);
 
-/* Refuses a key that looks like a slip for a known one. Others may be other tools'. */
-bool yaml_file_check_keys(const YamlFile *file, json_t *object, const char *const *known, GError **error);
-
 /* The items of a list, or the words of a string. Never NULL. */
 GStrv yaml_words(const json_t *value);
 bool yaml_has_word(const json_t *value, const char *word);

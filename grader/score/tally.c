@@ -5,6 +5,9 @@
 
 #include "grader/score/schema.h"
 
+/* A case's full score is a double, so points that add up to the whole may miss it by a hair. */
+#define ALL_OF_IT (1 - 1e-12)
+
 struct Tally {
     const Plan *plan;
     ScoreMode mode;
@@ -178,7 +181,7 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
     totals->has_failure |= has_failure;
 
     /* One case's surplus can make up for another's want. A total above 1 is dealt with for the whole run. */
-    if (has_surplus && !has_failure && mpq_cmp(score, shares) >= 0)
+    if (has_surplus && !has_failure && mpq_get_d(score) >= mpq_get_d(shares) * ALL_OF_IT)
         worst = VERDICT_AC;
     if (mpq_cmp_ui(score, 1, 1) > 0)
         mpq_set_ui(score, 1, 1);
@@ -196,7 +199,7 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
 /* Where cases share their points, all of them is AC however they were earned, and more is the problem's fault. */
 static void settle_surplus(Totals *totals)
 {
-    if (!totals->has_surplus || mpq_cmp_ui(totals->score, 1, 1) < 0)
+    if (!totals->has_surplus || mpq_get_d(totals->score) < ALL_OF_IT)
         return;
     if (mpq_get_d(totals->score) > 1 + SCORE_ROUNDING) {
         totals->verdict = VERDICT_JE;

@@ -1,6 +1,7 @@
 """Problems that bring their own validator or interactor, and the limits on a run as a whole."""
 import json
 
+from authoring import Desk
 from harness import SUM_PY
 from judging import cases, judge, verdicts
 
@@ -74,6 +75,56 @@ int main(int argc, char **argv) {
     assert verdicts(results) == {"ac.py": "AC", "wa.py": "WA", "ve.py": "VE"}
     first, second, third = cases(results["wa.py"]).values()
     assert (first["verdict"], second["message"], third["skipped"]) == ("AC", "got 3", True)
+
+
+def test_icpc_validator_finds_its_subfolders_and_data_beside_it_and_in_its_working_folder(tmp_path):
+    table = b"\xff\xfe\r\n\0\xdc"
+    validator = {"lib/__init__.py": "YES = 42\n", "tables/bytes.bin": table, "words.txt": "3\r\n", "README.md": "Notes\n",
+                 "validate.py": f"""import os, sys, lib
+assert open(os.path.dirname(__file__) + "/tables/bytes.bin", "rb").read() == {table}
+sys.exit(lib.YES if sys.stdin.buffer.read() == open("words.txt", "rb").read() else 43)
+"""}
+    problem = icpc("custom", validator, {1: 3})
+    assert verdicts(judge(tmp_path, {**ECHO, "wa.py": "print(4)\n"}, problem=problem)) == {"echo.py": "AC", "wa.py": "WA"}
+    desk = Desk(tmp_path)
+    version = desk.version(problem)
+    assert version.settings["Validator"]["Data"] == ["validator/tables/bytes.bin", "validator/words.txt"]
+    assert desk.version(version.folder).name == version.name
+
+
+def test_omegaup_validator_keeps_the_files_that_it_mentions(tmp_path):
+    validator = {"validator.c": '#include "check.h"\nint main(void) { printf("%g", wanted()); }\n',
+                 "check.h": '#include <stdio.h>\n#include "parts/read.c"\n', "score.txt": "0.5\n", "gen.c": "nonsense",
+                 "parts/read.c": 'double wanted(void) { double s; fscanf(fopen("score.txt", "r"), "%lf", &s); return s; }\n'}
+    problem = omegaup(validator, {"one": 1})
+    assert judge(tmp_path, ECHO, problem=problem)["echo.py"]["score"] == 0.5
+    desk = Desk(tmp_path)
+    version = desk.version(problem)
+    assert version.settings["Validator"]["Data"] == ["check.h", "parts/read.c", "score.txt"]
+    assert desk.version(version.folder).name == version.name
+
+
+def test_omegaup_validator_may_import_a_module_beside_it(tmp_path):
+    validator = {"validator.py": "from helper import half\nprint(sum([half]))\n", "helper.py": "half = 0.5\n",
+                 "sum.py": SUM_PY}
+    problem = omegaup(validator, {"one": 1})
+    assert judge(tmp_path, ECHO, problem=problem)["echo.py"]["score"] == 0.5
+    assert Desk(tmp_path).version(problem).settings["Validator"]["Data"] == ["helper.py"]
+
+
+def test_interactor_that_closes_its_output_delivers_the_end_of_input(tmp_path):
+    interactor = {"v.py": "import os, sys\nos.write(1, b'1 2\\n')\nos.close(1)\n"
+                          "os._exit(42 if sys.stdin.read() == '3\\n' else 43)\n"}
+    reads_all = "import sys\nnumbers = list(map(int, sys.stdin.read().split()))\n"
+    sources = {"ac.py": reads_all + "print(sum(numbers))\n", "wa.py": reads_all, "crash.py": reads_all + "1 / 0\n"}
+    results = judge(tmp_path, sources, problem=icpc("custom interactive", interactor, {1: 1}))
+    assert verdicts(results) == {"ac.py": "AC", "wa.py": "WA", "crash.py": "RTE"}
+
+
+def test_submission_that_closes_its_output_delivers_the_end_of_input(tmp_path):
+    interactor = {"v.py": "import sys\nsaid = sys.stdin.read()\nprint('bye')\nsys.exit(42 if said == '3' else 43)\n"}
+    source = "import os\nos.write(1, b'3')\nos.close(1)\nassert input() == 'bye'\n"
+    assert judge(tmp_path, {"a.py": source}, problem=icpc("custom interactive", interactor, {1: 1}))["a.py"]["verdict"] == "AC"
 
 
 def test_interactive_problem_blames_whoever_fails_first(tmp_path):

@@ -1,36 +1,84 @@
-/* Reading an ICPC (Kattis) package, legacy or 2023-07: problem.yaml and the output validator. */
+/* Reading an ICPC (Kattis) package, legacy or later: problem.yaml and the output validator. */
 #include "grader/problem/formats/icpc.h"
 
-#include <math.h>
-
 #include "grader/base/error.h"
-#include "grader/base/units.h"
 #include "grader/problem/formats/validator_files.h"
 
-#define DAY 86400.0
+#define MAX_CONSTANTS 10000 /* with their variants */
 
-static const char *const TYPES[] = {"pass-fail", "scoring", "interactive", "multi-pass", "submit-answer", NULL};
-static const char *const VALIDATIONS[] = {"default", "custom", "interactive", "score", "multi-pass", NULL};
-
-static gint64 microseconds(double seconds)
+static bool check_keys(const Icpc *icpc, const YamlFile *file, GError **error)
 {
-    return llround(fmin(seconds, DAY) * G_USEC_PER_SEC);
+    static const char *const KEYS[] = {
+        "problem_format_version", "type", "validation", "validator_flags", "limits", "languages", "constants", NULL};
+    static const char *const OTHERS[] = {"grading", "scoring", "name",     "uuid",          "version",
+                                         "author",  "credits", "source",   "source_url",    "rights_owner",
+                                         "license", "keywords", "embargo_until", "embargo-until", "allow_file_writing", "validator",
+                                         NULL};
+    if (!icpc_check_keys(icpc, file, NULL, KEYS, OTHERS, error))
+        return false;
+    if (json_member(file->root, "validator"))
+        package_warn(icpc->package, "%s: the key \"validator\" has no effect. Use validation or validator_flags.", file->name);
+    return icpc_check_words(file, file->root, "validator_flags", NULL, error);
 }
 
-static bool check_words(const YamlFile *file, const char *key, const char *const *known, GError **error)
+static IcpcEdition find_edition(const Package *package, const YamlFile *file)
 {
-    g_auto(GStrv) words = yaml_words(json_member(file->root, key));
-    for (GStrv word = words; *word; word++) {
-        g_autofree char *lower = g_ascii_strdown(*word, -1), *list = g_strjoinv(", ", (GStrv)known);
-        if (!g_strv_contains(known, lower))
-            return fail(error, ERROR_INVALID, "problem.yaml: \"%s\" is an unknown %s. Use: %s.", *word, key, list);
-        if (g_str_equal(lower, "multi-pass") || g_str_equal(lower, "submit-answer"))
-            return package_refuse(file->name, lower, error);
-    }
+    json_t *value = json_member(file->root, "problem_format_version");
+    if (!value)
+        return ICPC_LEGACY;
+    g_autofree char *version = g_ascii_strdown(json_string_value(value) ?: "", -1);
+    if (g_str_has_prefix(version, "legacy"))
+        return ICPC_LEGACY;
+    if (g_str_has_prefix(version, "2023-07"))
+        return ICPC_DRAFT;
+    if (!g_str_has_prefix(version, "2025-09"))
+        package_warn(package, "%s: problem_format_version is \"%s\", and is read as 2025-09. Write that, or legacy.",
+                     file->name, version);
+    return ICPC_2025;
+}
+
+static bool read_type(Icpc *icpc, const YamlFile *file, GError **error)
+{
+    static const char *const TYPES[] = {"pass-fail", "scoring", "interactive", "multi-pass", "submit-answer", NULL};
+    static const char *const VALIDATIONS[] = {"default", "custom", "interactive", "score", "multi-pass", NULL};
+    if (!icpc_check_words(file, file->root, "type", TYPES, error))
+        return false;
+    if (!icpc_check_words(file, file->root, "validation", VALIDATIONS, error))
+        return false;
+    json_t *type = json_member(file->root, "type");
+    json_t *validation = json_member(file->root, "validation");
+    if (yaml_has_word(type, "multi-pass") || yaml_has_word(validation, "multi-pass"))
+        return package_refuse(file->name, "multi-pass", error);
+    if (yaml_has_word(type, "submit-answer"))
+        return package_refuse(file->name, "submit-answer", error);
+
+    icpc->edition = find_edition(icpc->package, file);
+    icpc->scoring = yaml_has_word(type, "scoring");
+    icpc->validator_scores = yaml_has_word(validation, "score");
+    if (icpc->scoring && yaml_has_word(type, "pass-fail"))
+        return fail(error, ERROR_INVALID, "%s: type has both scoring and pass-fail. Remove one of them.", file->name);
+    if (icpc->validator_scores && !icpc->scoring)
+        package_warn(icpc->package, "%s: validation has \"score\", but the problem is pass-fail. Add \"type: scoring\".",
+                     file->name);
     return true;
 }
 
-static bool refuse_extras(const Package *package, const YamlFile *file, GError **error)
+/* `key` is "grading" or, in the drafts, "scoring". */
+static bool check_objective(const Icpc *icpc, const YamlFile *file, const char *key, GError **error)
+{
+    static const char *const KEYS[] = {"objective", "show_test_data_groups", NULL};
+    static const char *const OBJECTIVES[] = {"min", "max", NULL};
+    json_t *object = json_member(file->root, key);
+    if (!icpc_check_keys(icpc, file, key, KEYS, NULL, error))
+        return false;
+    if (!icpc_check_words(file, object, "objective", OBJECTIVES, error))
+        return false;
+    if (yaml_has_word(json_member(object, "objective"), "min"))
+        return package_refuse(file->name, "\"objective: min\"", error);
+    return true;
+}
+
+static bool refuse_extras(const Package *package, GError **error)
 {
     static const struct {
         const char *folder, *what;
@@ -41,146 +89,124 @@ static bool refuse_extras(const Package *package, const YamlFile *file, GError *
         if (entries && *entries)
             return package_refuse(folder, EXTRAS[i].what, error);
     }
-    json_t *scoring = json_member(file->root, "scoring") ?: json_member(file->root, "grading");
-    return !yaml_has_word(json_member(scoring, "objective"), "min") ||
-           package_refuse(file->name, "\"objective: min\"", error);
-}
-
-static bool read_type(Icpc *icpc, const YamlFile *file, GError **error)
-{
-    static const char *const KEYS[] = {
-        "problem_format_version", "validation", "validator_flags", "validator", "limits", NULL};
-    const char *version = json_string_value(json_member(file->root, "problem_format_version"));
-    icpc->legacy = !version || g_ascii_strncasecmp(version, "legacy", strlen("legacy")) == 0;
-    icpc->scoring = yaml_has_word(json_member(file->root, "type"), "scoring");
-    icpc->validator_scores = yaml_has_word(json_member(file->root, "validation"), "score");
-    return yaml_file_check_keys(file, file->root, KEYS, error) && check_words(file, "type", TYPES, error) &&
-           check_words(file, "validation", VALIDATIONS, error) && refuse_extras(icpc->package, file, error);
-}
-
-/* DOMjudge and BAPCtools keep the limit in a file of its own. */
-static bool read_time_file(const Package *package, const char *base, const char *pattern, double *seconds,
-                           GError **error)
-{
-    g_autofree char *name = package_find(package, "", base);
-    if (!name || *seconds > 0)
-        return true;
-    g_autoptr(GBytes) text = package_read_text(package, name, 4 * KIB, error);
-    if (!text)
-        return false;
-    size_t size = g_bytes_get_size(text);
-    g_autofree char *valid = g_utf8_make_valid(size ? g_bytes_get_data(text, NULL) : "", (gssize)size);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, valid, 0, &match))
-        return true;
-    g_autofree char *number = g_match_info_fetch(match, 1);
-    char *end;
-    *seconds = g_ascii_strtod(number, &end);
-    return (!*end && *seconds > 0) ||
-           fail(error, ERROR_INVALID, "%s: the time limit is \"%s\". Write seconds, such as 2 or 1.5.", name, number);
-}
-
-static bool read_time(const Icpc *icpc, const YamlFile *file, const json_t *limits, GError **error)
-{
-    Package *package = icpc->package;
-    double seconds = 0, step = 1;
-    package->time_factor = icpc->legacy ? 5 : 2;
-    if (!yaml_file_number(file, limits, "time_limit", &seconds, error) ||
-        !read_time_file(package, ".timelimit", "^\\s*(\\S+)", &seconds, error) ||
-        !read_time_file(package, "domjudge-problem.ini", "^\\s*timelimit\\s*=\\s*['\"]?([^'\"\\s]+)", &seconds,
-                        error) ||
-        !yaml_file_number(file, limits, "time_resolution", &step, error) ||
-        !yaml_file_number(file, limits, "time_multiplier", &package->time_factor, error) ||
-        !yaml_file_number(file, json_member(limits, "time_multipliers"), "ac_to_time_limit", &package->time_factor,
-                          error))
-        return false;
-    package->manifest->limits.time = microseconds(seconds);
-    package->derives_time = seconds == 0;
-    package->rounds_time_up = !icpc->legacy;
-    package->time_step = MAX(microseconds(step), 1000);
-    package->time_factor = fmin(package->time_factor, 1000);
     return true;
 }
 
-static bool read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
+/* A constant is a value, or a mapping of `value` and other ways to write it. */
+static bool add_constant(Package *package, const YamlFile *file, const char *name, json_t *given, GError **error)
 {
-    static const char *const KEYS[] = {
-        "time_limit", "time_multiplier", "time_multipliers", "time_resolution", "memory", "output", NULL};
-    json_t *limits = json_member(file->root, "limits");
-    if (limits && !json_is_object(limits))
+    g_autoptr(json_t) variants = json_is_object(given) ? json_incref(given) : json_pack("{sO}", "value", given);
+    json_t *value = json_object_get(variants, "value");
+    if (!json_is_string(value) || !g_regex_match_simple("^[a-zA-Z_][a-zA-Z0-9_]{0,99}$", name, 0, 0))
         return fail(error, ERROR_INVALID,
-                    "problem.yaml: under \"limits:\", write indented lines such as \"memory: 512\".");
-    static const char *const INNER[] = {"time_limit", "memory", NULL};
-    for (const char *const *key = INNER; *key; key++)
-        if (json_member(file->root, *key))
-            return fail(error, ERROR_INVALID, "problem.yaml: \"%s\" belongs under \"limits:\". Indent it there.", *key);
-    double memory = 2048, output = 8, validation_time = 60, validation_memory = 2048, validation_output = 8;
-    if (!yaml_file_check_keys(file, limits, KEYS, error) || !yaml_file_number(file, limits, "memory", &memory, error) ||
-        !yaml_file_number(file, limits, "output", &output, error) ||
-        !yaml_file_number(file, limits, "validation_time", &validation_time, error) ||
-        !yaml_file_number(file, limits, "validation_memory", &validation_memory, error) ||
-        !yaml_file_number(file, limits, "validation_output", &validation_output, error))
-        return false;
-    Manifest *manifest = icpc->package->manifest;
-    manifest->limits = (Limits){.memory = llround(memory * MIB), .output = llround(output * MIB)};
-    manifest->validator_limits = (Limits){.time = microseconds(validation_time),
-                                          .memory = llround(validation_memory * MIB),
-                                          .output = llround(validation_output * MIB)};
-    return read_time(icpc, file, limits, error);
+                    "%s: the constant \"%s\" needs a name of letters, digits and _, and a number or text as its value.",
+                    file->name, name);
+    json_object_set(package->constants, name, value);
+    const char *variant;
+    json_object_foreach (variants, variant, value) {
+        g_autofree char *key = g_strconcat(name, ".", variant, NULL);
+        json_object_set(package->constants, key, value);
+        if (json_object_size(package->constants) > MAX_CONSTANTS)
+            return fail(error, ERROR_TOO_BIG, "%s has too many constants. Remove some.", file->name);
+    }
+    return true;
+}
+
+static bool read_constants(Package *package, const YamlFile *file, GError **error)
+{
+    json_t *constants = json_member(file->root, "constants");
+    if (!constants)
+        return true;
+    if (!json_is_object(constants))
+        return fail(error, ERROR_INVALID, "%s: under \"constants:\", write indented lines such as \"max_n: 100\".",
+                    file->name);
+    package->constants = json_object();
+    const char *name;
+    json_t *given;
+    json_object_foreach (constants, name, given)
+        if (!add_constant(package, file, name, given, error))
+            return false;
+    return true;
 }
 
 /* output_validator/ is a program, or wraps one. Each source or folder in output_validators/ is a program. */
-static bool find_program(Package *package, const char *folder, GError **error)
+static bool take_program(Package *package, const char *folder, GStrv names, char **name, GError **error)
 {
-    g_auto(GStrv) names = package_list(package, folder, error);
-    if (!names)
-        return false;
-    const char *inner = NULL;
+    const char *last = folder;
     int programs = 0;
-    for (GStrv name = names; *name; name++) {
-        inner = package_is_folder(package, *name) ? *name : inner;
-        programs += inner == *name || package_language(package, *name);
+    for (; *names; names++) {
+        if (package_is_folder(package, *names) || package_language(package, *names)) {
+            last = *names;
+            programs++;
+        }
     }
-    if (programs > 1 && g_str_has_suffix(folder, "s"))
+    if (programs > 1 && g_ascii_strcasecmp(folder, "output_validators") == 0)
         return package_refuse(folder, "more than one output validator", error);
-    if (!inner || programs > 1)
-        return validator_take_folder(package, folder, error);
-    return validator_take_folder(package, inner, error);
+    *name = g_strdup(base_name(programs == 1 ? last : folder));
+    bool wraps = programs == 1 && package_is_folder(package, last);
+    return validator_take_folder(package, wraps ? last : folder, error);
 }
 
-static bool read_validator(const Icpc *icpc, const YamlFile *file, GError **error)
+static ValidatorKind find_kind(const Icpc *icpc, const YamlFile *file, bool has_program)
+{
+    json_t *validation = json_member(file->root, "validation");
+    if (yaml_has_word(validation, "interactive") || yaml_has_word(json_member(file->root, "type"), "interactive"))
+        return VALIDATOR_ICPC_INTERACTIVE;
+    if (yaml_has_word(validation, "custom") || (has_program && icpc->edition != ICPC_LEGACY))
+        return VALIDATOR_ICPC_CUSTOM;
+    return VALIDATOR_ICPC;
+}
+
+static bool read_validator(const Icpc *icpc, const YamlFile *file, char **name, GError **error)
 {
     Package *package = icpc->package;
-    json_t *validation = json_member(file->root, "validation");
     g_autofree char *folder =
         package_find(package, "", "output_validator") ?: package_find(package, "", "output_validators");
-    g_auto(GStrv) entries = package_list(package, folder, NULL);
-    bool present = entries && *entries;
-    bool interactive =
-        yaml_has_word(validation, "interactive") || yaml_has_word(json_member(file->root, "type"), "interactive");
-    bool custom = interactive || yaml_has_word(validation, "custom") || (present && !icpc->legacy);
+    g_auto(GStrv) entries = package_list(package, folder, error);
+    if (!entries)
+        return false;
     package->manifest->flags = yaml_words(json_member(file->root, "validator_flags"));
-    package->manifest->validator = interactive ? VALIDATOR_ICPC_INTERACTIVE
-                                   : custom    ? VALIDATOR_ICPC_CUSTOM
-                                               : VALIDATOR_ICPC;
-    if (custom && !present)
+    package->manifest->validator = find_kind(icpc, file, *entries != NULL);
+    bool wants_program = validator_is_program(package->manifest->validator);
+    if (wants_program && !*entries)
         return fail(error, ERROR_INVALID, "problem.yaml asks for a validator, but there is none. Put one in %s/.",
-                    icpc->legacy ? "output_validators" : "output_validator");
-    if (present && !custom)
+                    icpc->edition == ICPC_LEGACY ? "output_validators" : "output_validator");
+    if (!wants_program && *entries)
         return fail(error, ERROR_INVALID,
                     "%s would not be used. Remove it, or put \"validation: custom\" in problem.yaml.", folder);
-    return !custom || find_program(package, folder, error);
+    return !wants_program || take_program(package, folder, entries, name, error);
+}
+
+static bool read_problem_yaml(Icpc *icpc, const YamlFile *file, GError **error)
+{
+    if (!read_type(icpc, file, error) || !icpc_read_limits(icpc, file, error))
+        return false;
+    if (!check_keys(icpc, file, error))
+        return false;
+    if (!check_objective(icpc, file, "grading", error) || !check_objective(icpc, file, "scoring", error))
+        return false;
+    return read_constants(icpc->package, file, error);
 }
 
 bool icpc_read(Package *package, GError **error)
 {
     package->manifest = manifest_new();
-    package->manifest->slow = false;
+    package->manifest->slow = false; /* only omegaUp's packages are found to be slow */
     package->normalisation = NORMALISE_LINE_ENDS;
     Icpc icpc = {.package = package};
     g_autofree char *name = package_find(package, "", "problem.yaml") ?: package_find(package, "", "problem.yml");
     g_auto(YamlFile) file = {0};
-    return package_read_yaml(package, name, &file, error) && read_type(&icpc, &file, error) &&
-           read_limits(&icpc, &file, error) && read_validator(&icpc, &file, error) && icpc_read_data(&icpc, error);
+    if (!package_read_yaml(package, name, &file, error))
+        return false;
+    if (!read_problem_yaml(&icpc, &file, error) || !refuse_extras(package, error))
+        return false;
+
+    g_autofree char *validator_name = NULL;
+    if (!read_validator(&icpc, &file, &validator_name, error))
+        return false;
+    icpc.validator_name = validator_name;
+    if (!icpc_read_domjudge(&icpc, error))
+        return false;
+    package->derives_time = package->manifest->limits.time == 0;
+    return icpc_read_data(&icpc, error);
 }

@@ -1,14 +1,36 @@
-/* What the two halves of the ICPC reader share: icpc.c reads problem.yaml and the validator, icpc_data.c data/. */
+/* What the parts of the ICPC reader share. icpc.c reads problem.yaml and the validator, and calls the others:
+ * icpc_limits.c for what a submission may use, icpc_domjudge.c for DOMjudge's own files, and icpc_data.c for data/. */
 #pragma once
 
 #include "grader/problem/package.h"
 
+typedef enum {
+    ICPC_LEGACY,
+    ICPC_DRAFT, /* 2023-07, in which every folder of data/secret/ is a group */
+    ICPC_2025,
+} IcpcEdition;
+
 typedef struct {
     Package *package;
-    bool legacy;           /* the format before 2023-07 */
-    bool scoring;          /* not pass-fail */
-    bool validator_scores; /* problem.yaml says that the validator writes score.txt */
+    IcpcEdition edition;
+    bool scoring;               /* not pass-fail */
+    bool validator_scores;      /* problem.yaml says that the validator writes score.txt */
+    const char *validator_name; /* the base name of its folder or source; NULL for the default one */
 } Icpc;
 
-/* Adds the groups and cases. The manifest has its validator already. */
+/* These three fill in the manifest. The last two need its validator, and the last its time limit, if one is stated. */
+bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error);
 bool icpc_read_data(const Icpc *icpc, GError **error);
+bool icpc_read_domjudge(const Icpc *icpc, GError **error);
+
+/* As package_check_keys, but no key is taken for a slip for one of `others`, which are short or change no mark.
+ * Refuses a value of `parent` that is not a mapping. A NULL parent stands for the top of the file. */
+bool icpc_check_keys(const Icpc *icpc, const YamlFile *file, const char *parent, const char *const *known,
+                     const char *const *others, GError **error);
+
+/* Refuses a value that is neither words nor a list of them; and any word not in `known`, unless that is NULL. */
+bool icpc_check_words(const YamlFile *file, const json_t *object, const char *key, const char *const *known,
+                      GError **error);
+
+/* A time in seconds, cut to a day. */
+gint64 icpc_microseconds(double seconds);

@@ -1,6 +1,6 @@
 /* Walking an ICPC package's data/: its cases, their validator's arguments, and a pass-fail problem's two groups. */
 #include "grader/base/error.h"
-#include "grader/problem/formats/icpc_tree.h"
+#include "grader/problem/formats/icpc_score.h"
 
 #define MAX_DEPTH 8
 #define MAX_FLAGS 1024
@@ -8,116 +8,49 @@
 typedef struct {
     const Icpc *icpc;
     GHashTable *names; /* of the cases so far */
+    GPtrArray *unanswered; /* the inputs that have no .ans */
     gint64 folders;
-} Walk;
-
-static void node_free(Node *node)
-{
-    g_free(node->name);
-    yaml_file_clear(&node->file);
-    g_clear_pointer(&node->children, g_ptr_array_unref);
-    g_free(node);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Node, node_free)
-
-static Node *node_new(const Node *parent, const char *base)
-{
-    Node *node = g_new0(Node, 1);
-    node->parent = parent;
-    node->name = parent && *parent->name ? g_strconcat(parent->name, ".", base, NULL) : g_strdup(base);
-    return node;
-}
-
-json_t *node_setting(const Node *node, const char *key, const YamlFile **from)
-{
-    for (; node; node = node->parent) {
-        json_t *value = json_member(node->file.root, key);
-        if (value && from)
-            *from = &node->file;
-        if (value)
-            return value;
-    }
-    return NULL;
-}
-
-void node_join(const Node *node, Group *group)
-{
-    if (node->item)
-        node->item->group = group;
-    for (guint i = 0; node->children && i < node->children->len; i++)
-        node_join(node->children->pdata[i], group);
-}
-
-static bool load_settings(Node *node, const Package *package, const char *name, GError **error)
-{
-    static const char *const KEYS[] = {"on_reject",
-                                       "grading",
-                                       "grader_flags",
-                                       "accept_score",
-                                       "reject_score",
-                                       "range",
-                                       "max_score",
-                                       "score_aggregation",
-                                       "input_validator_flags",
-                                       "input_validator_args",
-                                       "output_validator_flags",
-                                       "output_validator_args",
-                                       "input_visualizer_args",
-                                       "output_visualizer_args",
-                                       NULL};
-    if (!package_read_yaml(package, name, &node->file, error) ||
-        !yaml_file_check_keys(&node->file, node->file.root, KEYS, error))
-        return false;
-    if (yaml_has_word(json_member(node->file.root, "grading"), "custom"))
-        return package_refuse(name, "custom graders", error);
-    return !json_member(node->file.root, "args") || package_refuse(name, "arguments for submissions", error);
-}
-
-/* problem.yaml's arguments, then the nearest of the data's; NULL if the data has none. */
-static GStrv case_flags(const Manifest *manifest, const Node *node)
-{
-    json_t *own =
-        node_setting(node, "output_validator_args", NULL) ?: node_setting(node, "output_validator_flags", NULL);
-    if (!own)
-        return NULL;
-    g_auto(GStrv) words = yaml_words(own);
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_strv_builder_addv(all, (const char **)manifest->flags);
-    g_strv_builder_addv(all, (const char **)words);
-    return g_strv_builder_end(all);
-}
+} DataWalk;
 
 /* Every case gets a copy of its arguments. */
 static bool check_flags_size(const Manifest *manifest, const Case *item, GError **error)
 {
     g_autofree char *all = g_strjoinv(" ", item->flags ?: manifest->flags);
-    return strlen(all) <= MAX_FLAGS ||
-           fail(error, ERROR_TOO_BIG, "the validator's flags for %s are longer than %d bytes. Shorten them.",
+    if (strlen(all) <= MAX_FLAGS)
+        return true;
+    return fail(error, ERROR_TOO_BIG, "the validator's flags for %s are longer than %d bytes. Shorten them.",
                 item->input, MAX_FLAGS);
 }
 
-static bool add_case(Walk *walk, Node *parent, const char *folder, const Pair *pair, GError **error)
+static bool add_case(DataWalk *walk, DataNode *parent, const char *folder, const Pair *pair, GError **error)
 {
     Package *package = walk->icpc->package;
     if (!pair->output && package->manifest->validator == VALIDATOR_ICPC)
         return fail(error, ERROR_INVALID, "%s has no expected output. Add %s.ans beside it.", pair->input, pair->stem);
-    Node *node = node_new(parent, pair->stem);
+    if (!pair->output && package->manifest->validator == VALIDATOR_ICPC_CUSTOM)
+        g_ptr_array_add(walk->unanswered, g_strdup(pair->input));
+    DataNode *node = data_node_new(parent, pair->stem, false);
     g_ptr_array_add(parent->children, node);
-    g_autofree char *own = g_strconcat(folder, "/", pair->stem, ".yaml", NULL), *path = package_path(package, own);
-    if (!load_settings(node, package, g_file_test(path, G_FILE_TEST_EXISTS) ? own : NULL, error) ||
-        !(node->item = package_add_case(package, NULL, node->name, pair, error)))
+
+    g_autofree char *own = g_strconcat(folder, "/", pair->stem, ".yaml", NULL);
+    g_autofree char *path = package_path(package, own);
+    if (!data_node_load(node, walk->icpc, g_file_test(path, G_FILE_TEST_EXISTS) ? own : NULL, error))
         return false;
-    node->item->flags = case_flags(package->manifest, node);
+    node->item = package_add_case(package, NULL, node->name, pair, error);
+    if (!node->item)
+        return false;
+    node->item->flags = data_node_flags(node, walk->icpc);
     if (!check_flags_size(package->manifest, node->item, error))
         return false;
-    return g_hash_table_add(walk->names, node->item->name) ||
-           fail(error, ERROR_INVALID, "%s and another case would both be called %s. Rename one of them.", pair->input,
-                node->name);
+    if (!g_hash_table_add(walk->names, node->item->name))
+        return fail(error, ERROR_INVALID, "%s and another case would both be called %s. Rename one of them.",
+                    pair->input, node->name);
+    return true;
 }
 
-static bool fill_folder(Walk *walk, Node *node, const char *folder, int depth, GError **error);
+static bool fill_folder(DataWalk *walk, DataNode *node, const char *folder, int depth, GError **error);
 
-static bool add_folder(Walk *walk, Node *parent, const char *folder, int depth, GError **error)
+static bool add_folder(DataWalk *walk, DataNode *parent, const char *folder, int depth, GError **error)
 {
     if (g_str_has_suffix(folder, ".files"))
         return package_refuse(folder, "files for submissions", error);
@@ -125,33 +58,38 @@ static bool add_folder(Walk *walk, Node *parent, const char *folder, int depth, 
         return fail(error, ERROR_TOO_BIG, "%s is nested too deep, or one folder too many. Is it a link in a loop?",
                     folder);
     g_autofree char *base = depth == 1 ? g_ascii_strdown(base_name(folder), -1) : g_strdup(base_name(folder));
-    g_autoptr(Node) node = node_new(parent, base);
+    g_autoptr(DataNode) node = data_node_new(parent, base, true);
     if (!fill_folder(walk, node, folder, depth, error))
         return false;
     if (node->children->len > 0)
         g_ptr_array_add(parent->children, g_steal_pointer(&node));
+    else if (node->file.name && depth > 1)
+        package_warn(walk->icpc->package, "%s has no cases, so it gives no points. Add some, or remove it.", folder);
     return true;
 }
 
-static bool open_folder(const Walk *walk, Node *node, const char *folder, GError **error)
+static bool open_folder(const DataWalk *walk, DataNode *node, const char *folder, GError **error)
 {
     const Package *package = walk->icpc->package;
     g_autofree char *name =
         package_find(package, folder, "testdata.yaml") ?: package_find(package, folder, "test_group.yaml");
-    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
-    return load_settings(node, package, name, error);
+    return data_node_load(node, walk->icpc, name, error);
 }
 
 static int compare_nodes(const void *a, const void *b)
 {
-    return strcmp((*(Node *const *)a)->name, (*(Node *const *)b)->name);
+    return strcmp((*(DataNode *const *)a)->name, (*(DataNode *const *)b)->name);
 }
 
-static bool fill_folder(Walk *walk, Node *node, const char *folder, int depth, GError **error)
+static bool fill_folder(DataWalk *walk, DataNode *node, const char *folder, int depth, GError **error)
 {
     const Package *package = walk->icpc->package;
-    g_auto(GStrv) names = open_folder(walk, node, folder, error) ? package_list(package, folder, error) : NULL;
-    g_autoptr(GPtrArray) pairs = names ? package_pairs(package, names, error) : NULL;
+    if (!open_folder(walk, node, folder, error))
+        return false;
+    g_auto(GStrv) names = package_list(package, folder, error);
+    if (!names)
+        return false;
+    g_autoptr(GPtrArray) pairs = package_pairs(package, names, error);
     if (!pairs)
         return false;
     for (guint i = 0; i < pairs->len; i++)
@@ -165,25 +103,43 @@ static bool fill_folder(Walk *walk, Node *node, const char *folder, int depth, G
 }
 
 /* Of data/, only sample/ and secret/ are judged. */
-static bool fill_root(Walk *walk, Node *root, GError **error)
+static bool fill_root(DataWalk *walk, DataNode *root, GError **error)
 {
     const Package *package = walk->icpc->package;
     g_autofree char *data = package_find(package, "", "data");
     g_autofree char *sample = package_find(package, data, "sample"), *secret = package_find(package, data, "secret");
-    if (!open_folder(walk, root, data, error) || (sample && !add_folder(walk, root, sample, 1, error)) ||
-        (secret && !add_folder(walk, root, secret, 1, error)))
+    if (!open_folder(walk, root, data, error))
         return false;
-    return root->children->len > 0 ||
-           fail(error, ERROR_INVALID, "there are no cases. Add data/secret/NAME.in and data/secret/NAME.ans.");
+    if (sample && !add_folder(walk, root, sample, 1, error))
+        return false;
+    if (secret && !add_folder(walk, root, secret, 1, error))
+        return false;
+    if (root->children->len == 0)
+        return package_refuse_no_cases(package, error);
+
+    const DataNode *last = root->children->pdata[root->children->len - 1];
+    if (!g_str_equal(last->name, "secret"))
+        package_warn(package, "data/secret has no cases, so only the samples are judged. Add some there.");
+    if (walk->unanswered->len > 0) {
+        g_autofree char *list = package_name_some(walk->unanswered);
+        package_warn(package, "there is no .ans for %s, so the validator gets an empty answer. Add one.", list);
+    }
+    return true;
 }
 
 /* The first failure ends the run and only the last group has weight, so the score is 0 or 1. */
-static void weigh_pass_fail(Manifest *manifest, const Node *root)
+static void weigh_pass_fail(const Package *package, const DataNode *root)
 {
+    static const char WHY[] = "the problem is pass-fail. Remove it, or put \"type: scoring\" in problem.yaml.";
+    data_node_warn_of_keys(root, package, ICPC_LEGACY_SCORE_KEYS, WHY);
+    data_node_warn_of_keys(root, package, ICPC_MODERN_SCORE_KEYS, WHY);
+
+    Manifest *manifest = package->manifest;
     Group *last = NULL;
     for (guint i = 0; i < root->children->len; i++) {
-        const Node *node = root->children->pdata[i];
-        node_join(node, last = manifest_add_group(manifest, node->name));
+        const DataNode *node = root->children->pdata[i];
+        last = manifest_add_group(manifest, node->name);
+        data_node_join(node, last);
     }
     for (guint i = 0; i < manifest->cases->len; i++) {
         Case *item = manifest->cases->pdata[i];
@@ -193,7 +149,28 @@ static void weigh_pass_fail(Manifest *manifest, const Node *root)
     manifest->stop = STOP_RUN;
 }
 
-static void number_cases(const Node *node, GHashTable *positions)
+/* Early 2023-07 packages still use the legacy keys. */
+static bool has_legacy_keys(const DataNode *node)
+{
+    static const char *const KEYS[] = {"accept_score", "reject_score", "grader_flags", "on_reject", "range", NULL};
+    bool found = false;
+    for (const char *const *key = KEYS; *key; key++)
+        found |= json_member(node->file.root, *key) != NULL;
+    for (guint i = 0; node->children && i < node->children->len; i++)
+        found = found || has_legacy_keys(node->children->pdata[i]);
+    return found;
+}
+
+static bool weigh_scoring(const Icpc *icpc, DataNode *root, GError **error)
+{
+    icpc->package->manifest->verdict_rule = VERDICT_RULE_OMEGAUP;
+    icpc->package->manifest->stop = STOP_GROUP;
+    if (icpc->edition == ICPC_LEGACY || has_legacy_keys(root))
+        return icpc_weigh_legacy(icpc, root, error);
+    return icpc_weigh_modern(icpc, root, error);
+}
+
+static void number_cases(const DataNode *node, GHashTable *positions)
 {
     if (node->item)
         g_hash_table_insert(positions, node->item, GUINT_TO_POINTER(g_hash_table_size(positions)));
@@ -208,7 +185,7 @@ static int compare_positions(const void *a, const void *b, void *positions)
 }
 
 /* Puts the manifest's cases in the tree's order, without those that do not count. */
-static void order_cases(Manifest *manifest, const Node *root)
+static void order_cases(Manifest *manifest, const DataNode *root)
 {
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
     number_cases(root, positions);
@@ -223,11 +200,14 @@ bool icpc_read_data(const Icpc *icpc, GError **error)
 {
     Manifest *manifest = icpc->package->manifest;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(Node) root = node_new(NULL, "");
-    if (!fill_root(&(Walk){icpc, names}, root, error) || (icpc->scoring && !icpc_weigh(icpc, root, error)))
+    g_autoptr(GPtrArray) unanswered = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(DataNode) root = data_node_new(NULL, "", true);
+    if (!fill_root(&(DataWalk){icpc, names, unanswered}, root, error))
         return false;
     if (!icpc->scoring)
-        weigh_pass_fail(manifest, root);
+        weigh_pass_fail(icpc->package, root);
+    else if (!weigh_scoring(icpc, root, error))
+        return false;
     manifest->policy = POLICY_MIN;
     order_cases(manifest, root);
     return true;
