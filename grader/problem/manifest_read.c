@@ -259,6 +259,8 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     check_keys(reader, object, KEYS, OTHERS);
     read_kind(reader, object);
     warn_if_idle(reader, object, "Flags", validator_is_icpc(manifest->validator));
+    /* omegaUp writes a tolerance beside every name, so only one that stands alone is a mistake. */
+    warn_if_idle(reader, object, "Tolerance", json_member(object, "Name") != NULL);
     read_number(reader, object, "Tolerance", &manifest->tolerance);
     read_choice(reader, object, "group_score_policy", POLICY_NAMES, &manifest->policy);
     read_choice(reader, object, "GroupScorePolicy", POLICY_NAMES, &manifest->policy);

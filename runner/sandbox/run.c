@@ -239,6 +239,32 @@ static bool enforce_wall(const RunWatch *watch, WatchedProgram *program, GError 
     return true;
 }
 
+/* Our copy of a pipe's writing end also hides that a program has closed its own. So put ours down, and take a new one
+ * only if the program still has one. If it has none, its peer now reads the end of its input. */
+static bool pass_on_close(Stream *output, GError **error)
+{
+    fd_clear(&output->writer);
+    struct pollfd hang_up = {.fd = output->reader};
+    if (TEMP_FAILURE_RETRY(poll(&hang_up, 1, 0)) < 0)
+        return fail_errno(error, "Cannot look at the program's output");
+    if (hang_up.revents & POLLHUP)
+        return true;
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", output->reader);
+    output->writer = open(path, O_WRONLY | O_CLOEXEC);
+    return output->writer >= 0 || fail_errno(error, "Cannot open the program's output again");
+}
+
+/* Only while both of a pair are alive and asleep, so that a crash is never taken for a close. */
+static bool pass_on_closes(RunWatch *watch, GError **error)
+{
+    if (watch->running < MAX_PROGRAMS || !all_asleep(watch))
+        return true;
+    for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++)
+        if (program->usage.present && program->output.writer >= 0 && !pass_on_close(&program->output, error))
+            return false;
+    return true;
+}
+
 static bool tick(RunWatch *watch, gint64 now, GError **error)
 {
     for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
@@ -253,6 +279,8 @@ static bool tick(RunWatch *watch, gint64 now, GError **error)
     watch->watched += seen;
     if (all_asleep(watch))
         watch->asleep += seen;
+    if (!pass_on_closes(watch, error))
+        return false;
     watch->last_tick = now;
     watch->next_tick = now + MIN(2 * (now - watch->started), TICK);
     watch->found_full = false;

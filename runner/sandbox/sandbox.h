@@ -114,8 +114,8 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
 bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error);
 
 /* Runs two programs, each one's stdout a direct pipe to the other's stdin, until both have ended. Neither sees the
- * end of its input before the other is recorded as having ended first, and neither gets SIGPIPE: what it writes
- * after that is dropped, and only that counts against limits.output. */
+ * end of its input before the other has closed its stdout and waits, or is recorded as having ended first. Neither gets
+ * SIGPIPE: what it writes after the other has ended is dropped, and only that counts against limits.output. */
 bool sandbox_run_pair(Sandbox *const sandboxes[2], const SandboxRun runs[2], SandboxReport reports[2], GError **error);
 
 /* What the last run left in the scratch folder, until the next run or setup. Names are relative to it. Links are

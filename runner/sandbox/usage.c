@@ -134,7 +134,8 @@ bool usage_sample(const Box *box, Usage *usage, GError **error)
     for (char **pid = pids; *pid; pid++)
         add_process(box->proc, *pid, &census);
     /* With only the zygote there, the program has not begun or has just ended, and the look says nothing of it. */
-    if (g_strv_length(pids) > 1)
+    usage->present = g_strv_length(pids) > 1;
+    if (usage->present)
         usage->active = census.total.active || g_hash_table_find(held, waits_for_disk, forking);
     if (box->group)
         return read_group(box, &(CgroupCounters){0}, usage, error);

@@ -8,6 +8,7 @@ typedef struct {
     gint64 memory;      /* resident, all processes together; only measured without a cgroup */
     bool out_of_memory; /* the cgroup killed a process */
     bool active;        /* some thread is running, or waiting for a processor or a disk */
+    bool present;       /* the last look found a process of the program's */
 } Usage;
 
 /* A look at a run in progress. The figures in `usage` start as zeros, and only grow. */

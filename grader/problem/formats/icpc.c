@@ -10,14 +10,16 @@ static bool check_keys(const Icpc *icpc, const YamlFile *file, GError **error)
 {
     static const char *const KEYS[] = {
         "problem_format_version", "type", "validation", "validator_flags", "limits", "languages", "constants", NULL};
-    static const char *const OTHERS[] = {"grading", "scoring", "name",     "uuid",          "version",
-                                         "author",  "credits", "source",   "source_url",    "rights_owner",
-                                         "license", "keywords", "embargo_until", "embargo-until", "allow_file_writing", "validator",
-                                         NULL};
+    static const char *const OTHERS[] = {
+        "grading",   "scoring",  "name",          "uuid",          "version",
+        "author",    "credits",  "source",        "source_url",    "rights_owner",
+        "license",   "keywords", "embargo_until", "embargo-until", "allow_file_writing",
+        "validator", NULL};
     if (!icpc_check_keys(icpc, file, NULL, KEYS, OTHERS, error))
         return false;
     if (json_member(file->root, "validator"))
-        package_warn(icpc->package, "%s: the key \"validator\" has no effect. Use validation or validator_flags.", file->name);
+        package_warn(icpc->package, "%s: the key \"validator\" has no effect. Use validation or validator_flags.",
+                     file->name);
     return icpc_check_words(file, file->root, "validator_flags", NULL, error);
 }
 
@@ -58,8 +60,8 @@ static bool read_type(Icpc *icpc, const YamlFile *file, GError **error)
     if (icpc->scoring && yaml_has_word(type, "pass-fail"))
         return fail(error, ERROR_INVALID, "%s: type has both scoring and pass-fail. Remove one of them.", file->name);
     if (icpc->validator_scores && !icpc->scoring)
-        package_warn(icpc->package, "%s: validation has \"score\", but the problem is pass-fail. Add \"type: scoring\".",
-                     file->name);
+        package_warn(icpc->package,
+                     "%s: validation has \"score\", but the problem is pass-fail. Add \"type: scoring\".", file->name);
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     const Icpc *icpc;
-    GHashTable *names; /* of the cases so far */
+    GHashTable *names;     /* of the cases so far */
     GPtrArray *unanswered; /* the inputs that have no .ans */
     gint64 folders;
 } DataWalk;

@@ -13,7 +13,8 @@ static char *read_small_text(const Package *package, const char *name, GError **
 }
 
 /* The first limit that is stated holds. `stated_in` is the file that stated it. */
-static bool take_time(const Package *package, const char *name, const char *text, const char **stated_in, GError **error)
+static bool take_time(const Package *package, const char *name, const char *text, const char **stated_in,
+                      GError **error)
 {
     if (!text || !*text)
         return true;

@@ -82,9 +82,9 @@ static const char *language_word(const char *code)
     static const struct {
         const char *code, *word;
     } CODES[] = {
-        {"c++", "cpp"},     {"cgmp", "c"},      {"cppgmp", "cpp"}, {"csharp", "cs"},   {"haskell", "hs"},
-        {"javascript", "js"}, {"javaalgs4", "java"}, {"kotlin", "kt"},  {"pascal", "pas"},  {"python2", "py2"},
-        {"python3", "py"},  {"python3numpy", "py"}, {"ruby", "rb"},    {"rust", "rs"},
+        {"c++", "cpp"},       {"cgmp", "c"},          {"cppgmp", "cpp"}, {"csharp", "cs"},  {"haskell", "hs"},
+        {"javascript", "js"}, {"javaalgs4", "java"},  {"kotlin", "kt"},  {"pascal", "pas"}, {"python2", "py2"},
+        {"python3", "py"},    {"python3numpy", "py"}, {"ruby", "rb"},    {"rust", "rs"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CODES); i++)
         if (g_str_equal(code, CODES[i].code))
@@ -112,8 +112,10 @@ static bool read_languages(const Package *package, const YamlFile *file, GError 
         if (g_hash_table_contains(package->extensions, word))
             knows_one = true;
         else
-            package_warn(package, "%s: languages has \"%s\", which is not a language here, so nothing can be submitted "
-                                  "in it. Correct it, or define it in the configuration.", file->name, *code);
+            package_warn(package,
+                         "%s: languages has \"%s\", which is not a language here, so nothing can be submitted "
+                         "in it. Correct it, or define it in the configuration.",
+                         file->name, *code);
     }
     if (!knows_one)
         return fail(error, ERROR_INVALID,

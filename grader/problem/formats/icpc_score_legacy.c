@@ -9,7 +9,7 @@ typedef struct {
     const Icpc *icpc;
     Manifest *manifest;
     const DataNode *breaks; /* the outermost folder at whose first failure other groups are skipped, or NULL */
-    bool continues;     /* some folder goes on to add more points after a failure */
+    bool continues;         /* some folder goes on to add more points after a failure */
 } LegacyWeigher;
 
 static const char *file_name(const DataNode *node, const char *key)
@@ -134,10 +134,11 @@ static void fit_into_range(const LegacyWeigher *weigher, const DataNode *node)
     if (mpq_get_d(total) <= mpq_get_d(factor) * (1 + SCORE_ROUNDING))
         return;
     if (!all_by_range) {
-        package_warn(weigher->icpc->package,
-                     "%s: range ends at %g, but the cases of %s are worth %g, and all of that counts. Correct the range, "
-                     "or an accept_score.", file_name(node, "range"), range_end(node), *node->name ? node->name : "data",
-                     mpq_get_d(total));
+        package_warn(
+            weigher->icpc->package,
+            "%s: range ends at %g, but the cases of %s are worth %g, and all of that counts. Correct the range, "
+            "or an accept_score.",
+            file_name(node, "range"), range_end(node), *node->name ? node->name : "data", mpq_get_d(total));
         return;
     }
     mpq_div(factor, factor, total);

@@ -19,7 +19,8 @@ static bool modern_points(const DataNode *node, mpq_t points, bool *stated, GErr
     if (g_ascii_strcasecmp(text, "unbounded") == 0)
         return package_refuse(node->file.name, "unbounded scores", error);
     if (!fraction_parse(points, text) || mpq_sgn(points) < 0)
-        return fail(error, ERROR_INVALID, "%s: the score is \"%s\". Write a number, such as 30.", node->file.name, text);
+        return fail(error, ERROR_INVALID, "%s: the score is \"%s\". Write a number, such as 30.", node->file.name,
+                    text);
     return true;
 }
 
@@ -39,11 +40,13 @@ static bool equal_part(const Icpc *icpc, const DataNode *node, const mpq_t point
         unstated += !stated;
     }
     if (unstated > 0 && mpq_sgn(part) < 0)
-        return fail(error, ERROR_INVALID, "the groups of %s are worth more than it is. Raise its max_score.", node->name);
+        return fail(error, ERROR_INVALID, "the groups of %s are worth more than it is. Raise its max_score.",
+                    node->name);
     if (unstated == 0 && mpq_sgn(part) != 0)
         package_warn(icpc->package,
                      "the groups of %s are worth %g together, which is what counts, but its own max_score is %g. Make "
-                     "them agree.", node->name, mpq_get_d(points) - mpq_get_d(part), mpq_get_d(points));
+                     "them agree.",
+                     node->name, mpq_get_d(points) - mpq_get_d(part), mpq_get_d(points));
     icpc_divide(part, MAX(unstated, 1));
     return true;
 }
@@ -142,8 +145,9 @@ static bool check_all_or_none_are_groups(const DataNode *secret, GError **error)
             plain = child;
     }
     if (group && plain)
-        return fail(error, ERROR_INVALID, "%s makes a group, but the folder of %s has no test_group.yaml. Add one there.",
-                    group->file.name, plain->name);
+        return fail(error, ERROR_INVALID,
+                    "%s makes a group, but the folder of %s has no test_group.yaml. Add one there.", group->file.name,
+                    plain->name);
     return true;
 }
 

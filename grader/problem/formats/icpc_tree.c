@@ -42,12 +42,31 @@ static bool check_keys(const DataNode *node, const Icpc *icpc, GError **error)
 {
     static const char *const OF_CASE[] = {
         "output_validator_flags", "output_validator_args", "accept_score", "reject_score", "range", NULL};
-    static const char *const OF_FOLDER[] = {
-        "output_validator_flags", "output_validator_args", "accept_score", "reject_score",      "range",        "on_reject",
-        "grading",                "grader_flags",          "max_score",    "score_aggregation", "require_pass", NULL};
-    static const char *const OTHERS[] = {"args", "hint", "description", "full_feedback", "input_validator_flags",
-                                         "input_validator_args", "input_visualizer_args", "output_visualizer_args",
-                                         "static_validator_args", "static_validation_score", "scoring", "require-pass", NULL};
+    static const char *const OF_FOLDER[] = {"output_validator_flags",
+                                            "output_validator_args",
+                                            "accept_score",
+                                            "reject_score",
+                                            "range",
+                                            "on_reject",
+                                            "grading",
+                                            "grader_flags",
+                                            "max_score",
+                                            "score_aggregation",
+                                            "require_pass",
+                                            NULL};
+    static const char *const OTHERS[] = {"args",
+                                         "hint",
+                                         "description",
+                                         "full_feedback",
+                                         "input_validator_flags",
+                                         "input_validator_args",
+                                         "input_visualizer_args",
+                                         "output_visualizer_args",
+                                         "static_validator_args",
+                                         "static_validation_score",
+                                         "scoring",
+                                         "require-pass",
+                                         NULL};
     static const char *const OF_SCORING[] = {"score", "aggregation", "require_pass", "require-pass", NULL};
     if (!icpc_check_keys(icpc, &node->file, NULL, node->children ? OF_FOLDER : OF_CASE, OTHERS, error))
         return false;
@@ -62,8 +81,9 @@ static bool check_choices(const YamlFile *file, GError **error)
         {"on_reject", {"break", "continue"}},
         {"grading", {"default", "custom"}},
         {"score_aggregation", {"sum", "min", "pass-fail"}},
-        {"grader_flags", {"sum", "avg", "min", "max", "worst_error", "first_error", "always_accept", "ignore_sample",
-                          "accept_if_any_accepted"}},
+        {"grader_flags",
+         {"sum", "avg", "min", "max", "worst_error", "first_error", "always_accept", "ignore_sample",
+          "accept_if_any_accepted"}},
     };
     if (yaml_has_word(json_member(file->root, "grading"), "custom"))
         return package_refuse(file->name, "custom graders", error);
@@ -112,12 +132,13 @@ static bool check_flags(const YamlFile *file, const Icpc *icpc, const char *key,
     json_t *name = json_member(value, "name");
     size_t expected = (name != NULL) + (json_member(value, "flags") != NULL);
     if (json_object_size(value) != expected)
-        return fail(error, ERROR_INVALID, "%s: under \"%s:\", write only a \"name\" and \"flags\", each with its value.",
-                    file->name, key);
+        return fail(error, ERROR_INVALID,
+                    "%s: under \"%s:\", write only a \"name\" and \"flags\", each with its value.", file->name, key);
     const char *text = json_string_value(name) ?: "";
     if (name && !names_the_validator(icpc, text))
-        return fail(error, ERROR_INVALID, "%s: %s is for the validator \"%s\", but the package's is \"%s\". Correct the name.",
-                    file->name, key, text, icpc->validator_name ?: "default");
+        return fail(error, ERROR_INVALID,
+                    "%s: %s is for the validator \"%s\", but the package's is \"%s\". Correct the name.", file->name,
+                    key, text, icpc->validator_name ?: "default");
     return icpc_check_words(file, value, "flags", NULL, error);
 }
 
@@ -130,10 +151,12 @@ bool data_node_load(DataNode *node, const Icpc *icpc, const char *name, GError *
         return false;
     if (!check_keys(node, icpc, error) || !check_choices(file, error))
         return false;
-    if (!check_flags(file, icpc, "output_validator_args", error) || !check_flags(file, icpc, "output_validator_flags", error))
+    if (!check_flags(file, icpc, "output_validator_args", error) ||
+        !check_flags(file, icpc, "output_validator_flags", error))
         return false;
     if (json_member(file->root, "output_validator_args") && json_member(file->root, "output_validator_flags"))
-        package_warn(icpc->package, "%s: output_validator_flags is not used beside output_validator_args. Remove one.", name);
+        package_warn(icpc->package, "%s: output_validator_flags is not used beside output_validator_args. Remove one.",
+                     name);
     return refuse_unsupported(file, icpc, error);
 }
 

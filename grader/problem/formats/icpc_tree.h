@@ -8,8 +8,8 @@ typedef struct DataNode DataNode;
 /* A folder that has cases somewhere below it, or a case. */
 struct DataNode {
     const DataNode *parent;
-    char *name;          /* its path below data/, with dots for slashes; empty for data/ itself */
-    YamlFile file;       /* a folder's testdata.yaml or test_group.yaml, or a case's NAME.yaml; nameless if it has none */
+    char *name;    /* its path below data/, with dots for slashes; empty for data/ itself */
+    YamlFile file; /* a folder's testdata.yaml or test_group.yaml, or a case's NAME.yaml; nameless if it has none */
     GPtrArray *children; /* in running order; NULL for a case */
     Case *item;          /* NULL for a folder */
 };
