@@ -79,13 +79,15 @@ int main(int argc, char **argv) {
 
 def test_icpc_validator_finds_its_subfolders_and_data_beside_it_and_in_its_working_folder(tmp_path):
     table = b"\xff\xfe\r\n\0\xdc"
-    validator = {"lib/__init__.py": "YES = 42\n", "tables/bytes.bin": table, "words.txt": "3\r\n", "README.md": "Notes\n",
+    validator = {"lib/__init__.py": "YES = 42\n", "tables/bytes.bin": table, "words.txt": "3\r\n",
+                 "README.md": "Notes\n",
                  "validate.py": f"""import os, sys, lib
 assert open(os.path.dirname(__file__) + "/tables/bytes.bin", "rb").read() == {table}
 sys.exit(lib.YES if sys.stdin.buffer.read() == open("words.txt", "rb").read() else 43)
 """}
     problem = icpc("custom", validator, {1: 3})
-    assert verdicts(judge(tmp_path, {**ECHO, "wa.py": "print(4)\n"}, problem=problem)) == {"echo.py": "AC", "wa.py": "WA"}
+    results = judge(tmp_path, {**ECHO, "wa.py": "print(4)\n"}, problem=problem)
+    assert verdicts(results) == {"echo.py": "AC", "wa.py": "WA"}
     desk = Desk(tmp_path)
     version = desk.version(problem)
     assert version.settings["Validator"]["Data"] == ["validator/tables/bytes.bin", "validator/words.txt"]
@@ -95,7 +97,8 @@ sys.exit(lib.YES if sys.stdin.buffer.read() == open("words.txt", "rb").read() el
 def test_omegaup_validator_keeps_the_files_that_it_mentions(tmp_path):
     validator = {"validator.c": '#include "check.h"\nint main(void) { printf("%g", wanted()); }\n',
                  "check.h": '#include <stdio.h>\n#include "parts/read.c"\n', "score.txt": "0.5\n", "gen.c": "nonsense",
-                 "parts/read.c": 'double wanted(void) { double s; fscanf(fopen("score.txt", "r"), "%lf", &s); return s; }\n'}
+                 "parts/read.c": 'double wanted(void) {\n'
+                                 'double s; fscanf(fopen("score.txt", "r"), "%lf", &s); return s; }\n'}
     problem = omegaup(validator, {"one": 1})
     assert judge(tmp_path, ECHO, problem=problem)["echo.py"]["score"] == 0.5
     desk = Desk(tmp_path)
@@ -124,7 +127,8 @@ def test_interactor_that_closes_its_output_delivers_the_end_of_input(tmp_path):
 def test_submission_that_closes_its_output_delivers_the_end_of_input(tmp_path):
     interactor = {"v.py": "import sys\nsaid = sys.stdin.read()\nprint('bye')\nsys.exit(42 if said == '3' else 43)\n"}
     source = "import os\nos.write(1, b'3')\nos.close(1)\nassert input() == 'bye'\n"
-    assert judge(tmp_path, {"a.py": source}, problem=icpc("custom interactive", interactor, {1: 1}))["a.py"]["verdict"] == "AC"
+    results = judge(tmp_path, {"a.py": source}, problem=icpc("custom interactive", interactor, {1: 1}))
+    assert verdicts(results) == {"a.py": "AC"}
 
 
 def test_interactive_problem_blames_whoever_fails_first(tmp_path):

@@ -26,16 +26,16 @@ def desk(tmp_path):
     return Desk(tmp_path)
 
 
-def marks(folder, problem, *sources, status=0):
-    results = judge(folder, {f"{index}.py": source for index, source in enumerate(sources)}, problem=problem, status=status)
+def marks(folder, problem, *sources):
+    results = judge(folder, {f"{index}.py": source for index, source in enumerate(sources)}, problem=problem)
     return [(results[name]["verdict"], results[name]["score"]) for name in sorted(results)]
 
 
 def test_submission_in_another_language_or_too_long_is_ce_with_the_reason(tmp_path):
     problem = {**BASIC, "problem.yaml": FINAL + "languages: [python3, kotlin]\n" + TIMED + "  code: 1\n"}
     full = ECHO + "#" * (1024 - len(ECHO))
-    results = judge(tmp_path, {"full.py": full, "long.py": full + "#", "other.c": "int main(void) {}\n", "a.cat": "1\n"},
-                    problem=problem)
+    sources = {"full.py": full, "long.py": full + "#", "other.c": "int main(void) {}\n", "a.cat": "1\n"}
+    results = judge(tmp_path, sources, problem=problem)
     assert verdicts(results) == {"full.py": "AC", "long.py": "CE", "other.c": "CE", "a.cat": "CE"}
     assert "1025 bytes" in results["long.py"]["compile_error"]
     assert "Use one of: py, kt" in results["other.c"]["compile_error"]
@@ -100,7 +100,8 @@ def test_score_that_the_problem_does_not_ask_for_is_ve(tmp_path):
 
 
 def test_feedback_files_that_the_format_forbids_are_ve(tmp_path):
-    validator = "import sys\nfor name, text in eval(input()).items(): open(sys.argv[3] + name, 'w').write(text)\nexit(42)\n"
+    validator = ("import sys\nfor name, text in eval(input()).items():\n"
+                 "    open(sys.argv[3] + name, 'w').write(text)\nexit(42)\n")
     written = {"half": {"score_multiplier.txt": "0.5"}, "high": {"score_multiplier.txt": "2"},
                "both": {"score_multiplier.txt": "1", "score.txt": "1"}, "again": {"nextpass.in": "1"},
                "rounded": {"score.txt": "20.001"}}
@@ -147,7 +148,8 @@ WARNED = {
     "points when pass-fail": (group("max_score: 30\n"), "max_score has no effect"),
     "later keys in legacy": (group("max_score: 30\n", "type: scoring\n"), "max_score has no effect"),
     "groups that fall short": ({**yaml(FINAL + "type: scoring\n"), "data/secret/1.in": None, "data/secret/1.ans": None,
-                                **data(secret__a__1=1), "data/secret/a/test_group.yaml": "max_score: 30\n"}, "worth 30"),
+                                **data(secret__a__1=1), "data/secret/a/test_group.yaml": "max_score: 30\n"},
+                               "worth 30"),
     "no answer": ({**yaml(FINAL), "output_validator/v.py": "exit(42)\n", "data/secret/2.in": "1\n"}, "no .ans for"),
 }
 
