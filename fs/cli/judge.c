@@ -4,6 +4,7 @@
 
 #include "fs/cli/cli.h"
 #include "fs/cli/progress.h"
+#include "grader/problem/collection.h"
 #include "runner/judge/pool.h"
 #include "runner/mark/roster.h"
 #include "runner/prepare/prepare.h"
@@ -59,13 +60,7 @@ static char *find_package(const char *given, const Settings *settings)
 {
     if (!settings->problems || strchr(given, '/') || g_file_test(given, G_FILE_TEST_EXISTS))
         return g_strdup(given);
-    static const char *const SUFFIXES[] = {"", ".zip", ".tar.gz"};
-    for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
-        g_autofree char *path = g_strconcat(settings->problems, "/", given, SUFFIXES[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    return g_build_filename(settings->problems, given, NULL);
+    return collection_find(settings->problems, given) ?: g_build_filename(settings->problems, given, NULL);
 }
 
 static Problem *load_problem(const char *given, const Settings *settings, const Languages *languages, GError **error)

@@ -12,7 +12,7 @@ typedef struct {
     bool json;
     Page *page; /* or NULL */
     size_t counts[CHECK_STATUS_COUNT];
-} Session;
+} VerifySession;
 
 static void step(void *progress)
 {
@@ -25,7 +25,7 @@ static bool grade(Verification *verification, GError **error)
     return verification_run(verification, step, progress, error);
 }
 
-static void show(const Session *session, const Verification *verification)
+static void show(const VerifySession *session, const Verification *verification)
 {
     g_autofree char *text = session->json ? verification_json(verification)
                                           : verification_table(verification, cli_has_colour(STDOUT_FILENO));
@@ -36,11 +36,13 @@ static void show(const Session *session, const Verification *verification)
 }
 
 /* Returns the exit status that this package alone would give. */
-static int verify(Session *session, const char *path)
+static int verify(VerifySession *session, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS) && !cli_refuse_missing("problem", path, &error))
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        cli_refuse_missing("problem", path, &error);
         return cli_fail(error);
+    }
     g_autoptr(Verification) verification = verification_open(path, session->settings, session->languages, &error);
     if (!verification || !grade(verification, &error))
         return cli_fail(error);
@@ -48,15 +50,23 @@ static int verify(Session *session, const char *path)
     bool failed = verification->weight_mismatch != NULL;
     if (failed)
         g_critical("%s: %s", path, verification->weight_mismatch);
+    size_t skipped = 0;
     for (size_t i = 0; i < verification->count; i++) {
-        session->counts[verification->checks[i].status]++;
-        failed |= verification->checks[i].status == CHECK_FAILED;
+        CheckStatus status = verification->checks[i].status;
+        session->counts[status]++;
+        failed |= status == CHECK_FAILED;
+        skipped += status == CHECK_SKIPPED;
+    }
+    if (skipped == verification->count) {
+        fail(&error, ERROR_INVALID,
+             "%s: nothing was checked, as every solution was skipped. Add one that this machine can run.", path);
+        return cli_fail(error);
     }
     return failed ? EXIT_NEGATIVE : 0;
 }
 
 /* A bad package does not keep the others from being checked. */
-static int verify_all(Session *session, char **paths, int count)
+static int verify_all(VerifySession *session, char **paths, int count)
 {
     int status = 0;
     for (int i = 0; i < count && !ferror(stdout); i++) {
@@ -96,6 +106,6 @@ int cmd_verify(int argc, char **argv)
     if (!languages || !page_check_path(html, &error))
         return cli_fail(error);
     g_autoptr(Page) page = html ? page_new("Verified solutions") : NULL;
-    int status = verify_all(&(Session){settings, languages, json, page}, argv + 1, argc - 1);
+    int status = verify_all(&(VerifySession){settings, languages, json, page}, argv + 1, argc - 1);
     return !page || page_write(page, html, &error) ? status : cli_fail(error);
 }

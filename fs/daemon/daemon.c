@@ -49,7 +49,8 @@ static bool open_core(Daemon *daemon, GError **error)
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
     snapshot_adopt(fetched);
     daemon->installer = installer_new(daemon->core, daemon->languages);
-    PackageIntake packages = {daemon->installer, package_alias, upload_begin, upload_install, upload_abandon};
+    PackageIntake packages = {daemon->installer, package_alias,  upload_begin,
+                              upload_install,    upload_abandon, installer_warnings};
     Tree *local = local_tree_new(daemon->core, &packages);
     daemon->drafts = drafts_new(local, daemon->settings, core_tmp_folder(daemon->core));
     return true;

@@ -6,7 +6,10 @@
 #include "grader/base/digest.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
+#include "grader/core/lookup.h"
 #include "grader/core/submit.h"
+#include "grader/problem/collection.h"
+#include "grader/store/atomic.h"
 #include "grader/store/store.h"
 #include "runner/prepare/prepare.h"
 
@@ -21,23 +24,14 @@ struct Upload {
     Installer *installer;
     char *name, *alias;
     Drop *drop;
-    char *path;      /* in the problems folder; or else */
-    GBytes *archive; /* what was uploaded */
+    char *path;          /* in the problems folder; or else */
+    GBytes *archive;     /* what was uploaded */
+    gint64 earlier_time; /* the time limit of the version that it replaces, in microseconds; or 0 */
     Problem *version;
     GError *error;
     CoreDone done;
     void *data;
 };
-
-char *package_alias(const char *name)
-{
-    static const char *const SUFFIXES[] = {".zip", ".tar.gz", ".tgz"};
-    g_autofree char *plain = g_ascii_strdown(name, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++)
-        if (g_str_has_suffix(plain, SUFFIXES[i]))
-            return g_strndup(name, strlen(name) - strlen(SUFFIXES[i]));
-    return NULL;
-}
 
 static Upload *upload_new(Installer *installer, const char *name, const char *alias)
 {
@@ -114,13 +108,61 @@ static void prepared(void *data)
         installed(0, upload->error, upload);
 }
 
-static bool save_archive(Upload *upload)
+static bool save_archive(Upload *upload, GError **error)
 {
     g_autofree char *name = g_strconcat(digest_random(8).hex, upload->name + strlen(upload->alias), NULL);
     upload->path = g_build_filename(core_tmp_folder(upload->installer->core), name, NULL);
     size_t size = 0;
     const char *data = g_bytes_get_data(upload->archive, &size);
-    return g_file_set_contents_full(upload->path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, &upload->error);
+    return g_file_set_contents_full(upload->path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* A version does not hold its package's warnings, as two packages can give one version. They are kept beside it. */
+static char *warnings_path(const Installer *installer, const char *alias, const char *version)
+{
+    g_autofree char *both = g_strconcat(version, alias, NULL);
+    Digest name = digest_sha256(both, strlen(both));
+    return g_build_filename(core_settings(installer->core)->state, STORE_PROBLEMS, ".warnings", name.hex, NULL);
+}
+
+char *installer_warnings(const Installer *installer, const char *alias, const char *version)
+{
+    g_autofree char *path = warnings_path(installer, alias, version);
+    char *lines = NULL;
+    return g_file_get_contents(path, &lines, NULL, NULL) ? lines : g_strdup("");
+}
+
+static bool save_warnings(const Upload *upload, const Problem *version, const GPtrArray *warnings, GError **error)
+{
+    g_autofree char *path = warnings_path(upload->installer, upload->alias, version->version);
+    if (warnings->len == 0)
+        return file_remove_tree(path, error);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (guint i = 0; i < warnings->len; i++)
+        g_string_append_printf(lines, "WARNING %s\n", (char *)warnings->pdata[i]);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!atomic_make_folder(folder, 0755, error))
+        return false;
+    return atomic_write(path, lines->str, lines->len, 0644, error);
+}
+
+static Problem *make_version(Upload *upload, GError **error)
+{
+    const Languages *languages = upload->installer->languages;
+    const Settings *settings = core_settings(upload->installer->core);
+    if (!request_check_alias(upload->alias, error))
+        return NULL;
+    if (upload->archive && !save_archive(upload, error))
+        return NULL;
+    g_autofree char *store = g_build_filename(settings->state, STORE_PROBLEMS, NULL);
+    g_autoptr(Package) package = prepare_open(upload->path, upload->name, settings, languages, store, error);
+    if (!package)
+        return NULL;
+    package->earlier_time = upload->earlier_time;
+    g_autoptr(Problem) version = prepare_package(package, upload->name, languages, store, error);
+    if (!version || !save_warnings(upload, version, package->warnings, error))
+        return NULL;
+    return g_steal_pointer(&version);
 }
 
 /* On the installer's thread. */
@@ -128,11 +170,7 @@ static void prepare(void *data, void *context)
 {
     Upload *upload = data;
     Installer *installer = context;
-    const Settings *settings = core_settings(installer->core);
-    g_autofree char *store = g_build_filename(settings->state, STORE_PROBLEMS, NULL);
-    if (request_check_alias(upload->alias, &upload->error) && (!upload->archive || save_archive(upload)))
-        upload->version =
-            prepare_problem(upload->path, upload->name, settings, installer->languages, store, &upload->error);
+    upload->version = make_version(upload, &upload->error);
     g_autoptr(GError) error = NULL;
     if (upload->archive && upload->path && !file_remove_tree(upload->path, &error))
         g_warning("%s", error->message);
@@ -141,6 +179,11 @@ static void prepare(void *data, void *context)
 
 static void hand_in(Upload *upload)
 {
+    Core *core = upload->installer->core;
+    g_autofree char *current = core_problem_version(core, upload->alias);
+    g_autoptr(Problem) earlier = current ? core_problem(core, current, NULL) : NULL;
+    upload->earlier_time = earlier ? earlier->limits.time : 0;
+
     upload->installer->pending++;
     g_autoptr(GError) error = NULL;
     if (!g_thread_pool_push(upload->installer->thread, upload, &error))
@@ -155,56 +198,20 @@ void upload_install(Upload *upload, GBytes *archive, CoreDone done, void *data)
     hand_in(upload);
 }
 
-static bool is_package(const char *folder)
-{
-    static const char *const SIGNS[] = {"cases", "problem.yaml", "settings.json", "testplan"};
-    for (size_t i = 0; i < G_N_ELEMENTS(SIGNS); i++) {
-        g_autofree char *path = g_build_filename(folder, SIGNS[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return true;
-    }
-    return false;
-}
-
-static void hand_in_path(Installer *installer, const char *path, const char *alias)
-{
-    g_autofree char *name = g_path_get_basename(path);
-    Upload *upload = upload_new(installer, name, alias ? alias : name);
-    upload->path = g_strdup(path);
-    hand_in(upload);
-}
-
-/* Returns how many there are. */
-static guint hand_in_members(Installer *installer, const char *folder, GStrv names)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
-        g_autofree char *alias = g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(*name) : package_alias(*name);
-        if (!alias || **name == '.' || g_str_equal(*name, "__MACOSX"))
-            continue;
-        if (g_hash_table_add(seen, g_strdup(alias)))
-            hand_in_path(installer, path, alias);
-        else
-            g_warning("%s is left out: the folder has another package named \"%s\".", path, alias);
-    }
-    return g_hash_table_size(seen);
-}
-
-static bool has_case(GStrv names)
-{
-    while (*names && !g_str_has_suffix(*names, ".in"))
-        names++;
-    return *names;
-}
-
-/* The folder may itself be one problem. */
 bool installer_scan(Installer *installer, const char *folder, GError **error)
 {
-    g_auto(GStrv) names = file_list(folder, error);
-    if (names && (is_package(folder) || (!hand_in_members(installer, folder, names) && has_case(names))))
-        hand_in_path(installer, folder, NULL);
-    return names;
+    g_autoptr(GHashTable) extensions = languages_by_extension(installer->languages);
+    g_autoptr(GPtrArray) entries = collection_list(folder, core_settings(installer->core), extensions, error);
+    if (!entries)
+        return false;
+    for (guint i = 0; i < entries->len; i++) {
+        const CollectionEntry *entry = entries->pdata[i];
+        g_autofree char *whole = g_canonicalize_filename(entry->path, NULL);
+        Upload *upload = upload_new(installer, base_name(whole), entry->alias);
+        upload->path = g_strdup(entry->path);
+        hand_in(upload);
+    }
+    return true;
 }
 
 Installer *installer_new(Core *core, const Languages *languages)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "grader/core/core.h"
+#include "grader/problem/collection.h"
 #include "runner/build/language.h"
 
 typedef struct Installer Installer;
@@ -17,8 +18,8 @@ void installer_free(Installer *installer);
 /* Hands in every package of a folder. One that is refused is logged, and the others go on. */
 bool installer_scan(Installer *installer, const char *folder, GError **error);
 
-/* The alias in ALIAS.zip, ALIAS.tar.gz or ALIAS.tgz; NULL for any other name. */
-char *package_alias(const char *name);
+/* The lines "WARNING ..." about the package that this version of a problem last came from; often "". */
+char *installer_warnings(const Installer *installer, const char *alias, const char *version);
 
 /* An upload ends with one of the other two. A `fault` is recorded as the name's refusal. */
 Upload *upload_begin(Installer *installer, const char *name, GError **error);

@@ -77,7 +77,11 @@ static GBytes *outcome(Place *place)
     if (state->run_id)
         return place->result && core_is_final(place->core, state->run_id) ? run_verdict(place) : NULL;
     g_autofree char *version = installed_version(place);
-    return text_bytes("INSTALLED %s\n", version);
+    if (!version)
+        return text_bytes("REJECTED Nothing is installed or submitted under this name.\n");
+    g_autofree char *alias = place->packages->alias(place->name);
+    g_autofree char *warnings = place->packages->warnings(place->packages->installer, alias, version);
+    return text_bytes("INSTALLED %s\n%s", version, warnings);
 }
 
 static Watch *watch_outcome(Place *place, WatchCheck check, void *data)

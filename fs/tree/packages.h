@@ -16,4 +16,7 @@ typedef struct {
     Upload *(*begin)(Installer *installer, const char *name, GError **error);
     void (*install)(Upload *upload, GBytes *archive, CoreDone done, void *data);
     void (*abandon)(Upload *upload, const GError *fault);
+
+    /* Lines about the package from which a problem's version came; often "". */
+    char *(*warnings)(const Installer *installer, const char *alias, const char *version);
 } PackageIntake;

@@ -1,4 +1,5 @@
 sources += files(
+  'collection.c',
   'constants.c',
   'inline.c',
   'manifest.c',
@@ -8,9 +9,11 @@ sources += files(
   'package_notes.c',
   'problem.c',
   'snapshot.c',
+  'solution.c',
   'solutions.c',
   'stage.c',
   'strays.c',
+  'submissions.c',
   'unpack.c',
   'validator.c',
   'zip.c',

@@ -68,7 +68,9 @@ static bool weigh(const Package *package, const char *name, gint64 *total, GErro
         return fail(error, ERROR_INVALID, "%s is not a file, or is a link to nothing. Replace it with the file.", name);
     package_use(package, name);
     *total += info.st_size;
-    return *total <= package->settings->max_package || unpack_fail_too_big(package->settings, error);
+    if (*total > package->settings->max_package)
+        return unpack_fail_too_big(package->settings, error);
+    return true;
 }
 
 static bool check_files(const Package *package, GError **error)
@@ -88,6 +90,7 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
 {
     g_autoptr(Package) package = g_new0(Package, 1);
     package->settings = settings;
+    package->origin = g_canonicalize_filename(path, NULL);
     package->extensions = g_hash_table_ref(extensions);
     package->used = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     package->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -111,6 +114,7 @@ void package_free(Package *package)
     json_decref(package->constants);
     g_hash_table_unref(package->used);
     g_ptr_array_unref(package->warnings);
+    g_free(package->origin);
     g_free(package->root);
     g_clear_pointer(&package->references, g_ptr_array_unref);
     g_free(package);

@@ -23,6 +23,7 @@ typedef struct {
     /* Files and folders that cannot change a mark, besides documents and programs: lower-case names from the root, in
      * which * stands for anything. NULL-terminated. */
     const char *const *harmless;
+    bool reads_out_files;    /* NAME.out is an expected output, as NAME.ans always is */
     const char *among_cases; /* a regular expression: the names where an unused input is refused, not just warned of */
     const char *cases_are, *settings_file; /* for messages */
 } PackageFormat;
@@ -31,9 +32,11 @@ struct Package {
     const Settings *settings;
     GHashTable *extensions; /* from a lower-case extension or language id to the id */
     Stage *unpacked;        /* NULL for a folder */
+    char *origin;           /* the whole path of the folder or archive */
     char *root;
     int wrappers; /* how many of the package's folders enclose the root */
     const PackageFormat *format;
+    bool after_legacy; /* an ICPC package of 2023-07 or later */
 
     GHashTable *used;    /* see package_use */
     GPtrArray *warnings; /* each one line, safe to show */
@@ -48,6 +51,7 @@ struct Package {
     bool derives_time, rounds_time_up;
     double time_factor;
     gint64 time_step;
+    gint64 earlier_time; /* the limit that it had before, in microseconds, if whoever prepares it knows; else 0 */
 };
 
 /* An archive is unpacked below `store` until the package is freed. Keeps a reference to `extensions`. */
@@ -92,8 +96,7 @@ typedef struct {
     char *input, *output; /* `output` is NULL if there is none */
 } Pair;
 
-/* Pairs each NAME.in among `names` with NAME.ans, or in any format but ICPC's with NAME.out.
- * An output with no input is refused. */
+/* Pairs each NAME.in among `names` with its expected output. An output with no input is refused. */
 GPtrArray *package_pairs(const Package *package, GStrv names, GError **error);
 
 /* Adds a pair to the manifest, within max_cases. */

@@ -51,9 +51,15 @@ GBytes *package_read_program(const Package *package, const char *name, GError **
 
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error)
 {
-    g_autoptr(GBytes) text = name ? package_read(package, name, MAX_YAML_FILE, error) : NULL;
     file->name = g_strdup(name);
-    file->root = text ? yaml_parse_mapping(text, name, error) : name ? NULL : json_object();
+    if (!name) {
+        file->root = json_object();
+        return true;
+    }
+    g_autoptr(GBytes) text = package_read(package, name, MAX_YAML_FILE, error);
+    if (!text)
+        return false;
+    file->root = yaml_parse_mapping(text, name, error);
     return file->root != NULL;
 }
 
@@ -132,16 +138,17 @@ static bool refuse_twins(const char *one, const char *other, GError **error)
     return fail(error, ERROR_INVALID, "%s and %s are the same case's. Remove or rename one of them.", one, other);
 }
 
-/* In ICPC's layout a .out is an illustration, and in a plain folder a.out is what a compiler left there. */
+/* In ICPC's format a .out is an illustration. */
 static bool attach_output(const Package *package, GHashTable *by_stem, const char *name, GError **error)
 {
     g_autofree char *stem = stem_if(name, ".ans");
-    if (!stem && !g_str_equal(package->format->name, "ICPC"))
+    if (!stem && package->format->reads_out_files)
         stem = stem_if(name, ".out");
-    Pair *pair = stem ? g_hash_table_lookup(by_stem, stem) : NULL;
+    if (!stem)
+        return true;
+    Pair *pair = g_hash_table_lookup(by_stem, stem);
     if (!pair)
-        return !stem || g_str_equal(name, "a.out") ||
-               fail(error, ERROR_INVALID, "%s has no input. Add %s.in beside it, or remove it.", name, stem);
+        return fail(error, ERROR_INVALID, "%s has no input. Add %s.in beside it, or remove it.", name, stem);
     if (pair->output)
         return refuse_twins(pair->output, name, error);
     pair->output = g_strdup(name);

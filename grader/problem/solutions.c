@@ -1,107 +1,16 @@
-/* Reading tests/tests.json and submissions/VERDICT/. */
+/* Finding a package's solutions, and reading tests/tests.json. */
 #include "grader/problem/solutions.h"
 
 #include "grader/base/error.h"
-#include "grader/base/text.h"
+#include "grader/problem/submissions.h"
 
 #define TESTS "tests/tests.json"
-#define BIT(name) VERDICT_BIT(VERDICT_##name)
-#define CRASH (BIT(RTE) | BIT(MLE) | BIT(RFE) | BIT(OLE))
-#define GRADED (CRASH | BIT(TLE) | BIT(WA) | BIT(PA))
-
-/* ICPC has fewer verdicts than omegaUp, so each of its folders stands for several. */
-static const struct {
-    const char *folder, *expected;
-    unsigned verdicts;
-    bool partial;
-} FOLDERS[] = {
-    {"accepted", "AC", BIT(AC)},
-    {"partially_accepted", "partial", GRADED, true},
-    {"wrong_answer", "WA", BIT(WA) | BIT(PA) | BIT(OLE)},
-    {"time_limit_exceeded", "TLE", BIT(TLE)},
-    {"run_time_error", "RTE", CRASH},
-    {"memory_limit_exceeded", "MLE", BIT(MLE)},
-    {"output_limit_exceeded", "OLE", BIT(OLE)},
-    {"compile_error", "CE", BIT(CE)},
-    {"rejected", "not AC", GRADED},
-    {"brute_force", "TLE or RTE", CRASH | BIT(TLE)},
-};
-
-static void solution_free(void *data)
-{
-    Solution *solution = data;
-    g_free(solution->name);
-    g_free(solution->file);
-    g_free(solution->language);
-    g_free(solution->obstacle);
-    g_free(solution->expected);
-    g_free(solution);
-}
 
 void solutions_free(Solutions *solutions)
 {
     g_ptr_array_unref(solutions->list);
     mpq_clear(solutions->total_weight);
     g_free(solutions);
-}
-
-static Solution *add(Solutions *solutions, const char *name, const char *file, const char *language)
-{
-    Solution *solution = g_new(Solution, 1);
-    *solution = (Solution){.name = g_strdup(name),
-                           .file = g_strdup(file),
-                           .language = g_strdup(language),
-                           .verdicts = ANY_VERDICT,
-                           .most = 1};
-    if (!language)
-        solution->obstacle = g_strdup("No language has its extension.");
-    g_ptr_array_add(solutions->list, solution);
-    return solution;
-}
-
-static void obstruct(Solution *solution, const char *reason)
-{
-    g_free(solution->obstacle);
-    solution->obstacle = g_strdup(reason);
-}
-
-/* A submission is a file, or a folder that holds its files. */
-static Solution *add_submission(Solutions *solutions, const Package *package, const char *entry)
-{
-    g_auto(GStrv) inside = package_list(package, entry, NULL);
-    const char *file = inside && g_strv_length(inside) == 1 ? inside[0] : entry;
-    Solution *solution = add(solutions, strchr(entry, '/') + 1, file, package_language(package, file));
-    if (package_is_folder(package, file))
-        obstruct(solution, "It has several files, and a submission is one.");
-    return solution;
-}
-
-static void expect_as_folder(Solution *solution, const char *folder)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(FOLDERS); i++) {
-        if (g_ascii_strcasecmp(base_name(folder), FOLDERS[i].folder) == 0) {
-            solution->expected = g_strdup(FOLDERS[i].expected);
-            solution->verdicts = FOLDERS[i].verdicts;
-            solution->partial = FOLDERS[i].partial;
-            return;
-        }
-    }
-    solution->expected = g_strdup("?");
-    obstruct(solution, "Its folder's name is not a verdict's.");
-}
-
-static bool read_submissions(Solutions *solutions, const Package *package, GError **error)
-{
-    g_autofree char *top = package_find(package, "", "submissions");
-    g_auto(GStrv) folders = package_list(package, top, error);
-    for (GStrv folder = folders; folder && *folder; folder++) {
-        g_auto(GStrv) entries = package_list(package, *folder, error);
-        if (!entries)
-            return false;
-        for (GStrv entry = entries; *entry; entry++)
-            expect_as_folder(add_submission(solutions, package, *entry), *folder);
-    }
-    return folders != NULL;
 }
 
 static bool check_keys(json_t *object, const char *const *known, GError **error)
@@ -153,8 +62,9 @@ static bool read_expectation(Solution *solution, const json_t *object, GError **
         return fail(error, ERROR_INVALID, TESTS ": nothing is expected of %s. Add a \"verdict\" or a \"score_range\".",
                     solution->name);
     g_autoptr(GString) expected = g_string_new("");
-    if ((verdict && !read_verdict(solution, verdict, expected, error)) ||
-        (range && !read_range(solution, range, expected, error)))
+    if (verdict && !read_verdict(solution, verdict, expected, error))
+        return false;
+    if (range && !read_range(solution, range, expected, error))
         return false;
     solution->expected = g_strdup(expected->str);
     return true;
@@ -184,7 +94,9 @@ static bool read_entry(Solutions *solutions, const Package *package, const char 
     if (!file)
         return fail(error, ERROR_INVALID,
                     TESTS " names %s, which the package does not have. Give its path from tests/.", filename);
-    return read_expectation(add(solutions, filename, file, language ?: package_language(package, file)), object, error);
+    Solution *solution = solution_new(filename, file, language ?: package_language(package, file));
+    g_ptr_array_add(solutions->list, solution);
+    return read_expectation(solution, object, error);
 }
 
 static bool read_tests(Solutions *solutions, const Package *package, const char *folder, const char *name,
@@ -210,15 +122,19 @@ static bool read_tests(Solutions *solutions, const Package *package, const char 
 Solutions *solutions_read(const Package *package, GError **error)
 {
     g_autoptr(Solutions) solutions = g_new0(Solutions, 1);
-    solutions->list = g_ptr_array_new_with_free_func(solution_free);
+    solutions->list = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     mpq_init(solutions->total_weight);
-    g_autofree char *folder = g_str_equal(package->format->name, "ICPC") ? NULL : package_find(package, "", "tests");
+    g_autofree char *folder = package->format->read == icpc_read ? NULL : package_find(package, "", "tests");
     g_autofree char *tests = package_find(package, folder, "tests.json");
-    if (tests ? !read_tests(solutions, package, folder, tests, error) : !read_submissions(solutions, package, error))
+    if (tests && !read_tests(solutions, package, folder, tests, error))
+        return NULL;
+    if (!tests && !submissions_read(solutions->list, package, error))
         return NULL;
     if (solutions->list->len == 0 && package->reference) {
         const char *file = package->reference;
-        expect_as_folder(add(solutions, file, file, package_language(package, file)), "accepted");
+        Solution *solution = solution_new(file, file, package_language(package, file));
+        solution_expect(solution, "AC", VERDICT_BIT(VERDICT_AC));
+        g_ptr_array_add(solutions->list, solution);
     }
     return g_steal_pointer(&solutions);
 }

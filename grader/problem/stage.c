@@ -73,6 +73,7 @@ bool stage_write(const Stage *stage, const char *name, GBytes *content, GError *
     if (g_mkdir_with_parents(parent, 0755) != 0)
         return fail_errno(error, "Cannot make the folder %s", parent);
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    return (fd >= 0 && fd_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content))) ||
-           fail_errno(error, "Cannot write %s", path);
+    if (fd < 0 || !fd_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content)))
+        return fail_errno(error, "Cannot write %s", path);
+    return true;
 }

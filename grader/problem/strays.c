@@ -28,13 +28,14 @@ typedef enum {
     "requirements|cmakelists)([._-][a-z]{2})?(\\.txt)?$|^(gnu)?makefile$"
 #define SCRIPT "\\.(h|hh|hpp|sh|bash|bat|cmd|ps1|pl|ipynb)$"
 #define CASE_FILE "(^|[._ -])(in|out|ans|input|output|answer|expected)[0-9]*([._ -]|$)|^[0-9]+(\\.a|\\.txt)?$"
-#define INPUT_FILE "\\.in(put)?(\\.txt|\\.dat|\\.gz)?( \\([0-9]+\\)| copy| )?$|^in(put)?[._-]?[0-9]+(\\.txt)?$"
+#define INPUT_FILE                                                                                                     \
+    "\\.in(put)?(\\.(txt|dat|gz|rtf|docx?|odt))?( \\([0-9]+\\)| copy| )?$|^in(put)?[._-]?[0-9]+(\\.txt)?$"
 #define SETTINGS_FILE "\\.(ya?ml|json|ini|toml|xml|conf|cfg|properties)(\\.txt)?$|^settings|^test_?plan"
 
 /* These are matched against the whole name. */
 #define OTHER_JUDGES_SETTINGS                                                                                          \
     "^(\\.\\./)*((init|config|task|data|problem)\\.ya?ml|config\\.json|problem\\.(xml|conf)|domjudge-problem\\.ini)$"
-#define JUDGE_PROGRAM "(^|/)(check|chk|spj|(output_)?validat|interact|grader|compar|scorer|manager|include/)"
+#define JUDGE_PROGRAM "(^|/)(check|chk|spj|(output_)?validat|interact|grader|compar|scorer|manager)|checker"
 
 typedef struct {
     const Package *package;
@@ -78,13 +79,13 @@ static bool has_own_settings(const Package *package)
 static StrayKind classify(const Package *package, const char *name)
 {
     const char *base = base_name(name);
+    if (matches(INPUT_FILE, base) && matches(package->format->among_cases, name))
+        return STRAY_LOST_CASE;
     if (matches(DOCUMENT, base) || g_str_equal(name, "a.out"))
         return NOT_STRAY;
     /* Generators and solutions are harmless. A checker that is never run is not. */
     if (is_program(package, name))
         return matches(JUDGE_PROGRAM, name) ? STRAY_JUDGE_PROGRAM : NOT_STRAY;
-    if (matches(INPUT_FILE, base) && matches(package->format->among_cases, name))
-        return STRAY_LOST_CASE;
     if (matches(OTHER_JUDGES_SETTINGS, name) && !has_own_settings(package))
         return STRAY_OTHER_JUDGES;
     if (matches(SETTINGS_FILE, base))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "grader/base/error.h"
+#include "grader/base/text.h"
 
 /* Of a fraction's two terms: room for any double, while any sum can still be written and read back. */
 enum {
@@ -70,6 +71,36 @@ static bool check_submission(const Event *event, GError **error)
     return true;
 }
 
+/* Other keys are allowed, so a slip must be a near one that begins alike: "maxScore" is, "min_score" is not. */
+static bool is_slip_for(const char *key, const char *known)
+{
+    const size_t alike = 3;
+    if (g_ascii_strncasecmp(key, known, alike) != 0)
+        return false;
+    if (g_ascii_strcasecmp(key, "lang") == 0)
+        return true;
+    const char *rest = key + alike + strspn(key + alike, "_- ");
+    const char *known_rest = known + alike + strspn(known + alike, "_");
+    return text_nearest(rest, (const char *const[]){known_rest, NULL}) != NULL;
+}
+
+/* These keys are optional, so a misspelt one would leave its default in force. */
+static bool check_spelling(const json_t *object, GError **error)
+{
+    static const char *const OPTIONAL[] = {"max_score", "language", "amount", NULL};
+    for (const char *const *known = OPTIONAL; *known; known++) {
+        if (json_member(object, *known))
+            continue;
+        const char *key;
+        json_t *value;
+        json_object_foreach ((json_t *)object, key, value) {
+            if (is_slip_for(key, *known))
+                return fail(error, ERROR_INVALID, "There is no key \"%s\". Did you mean \"%s\"?", key, *known);
+        }
+    }
+    return true;
+}
+
 bool event_parse(Event *event, const json_t *object, GError **error)
 {
     const json_t *amount = json_member(object, "amount");
@@ -80,13 +111,17 @@ bool event_parse(Event *event, const json_t *object, GError **error)
         return parse_points(event->points, "amount", exact_digits(amount), error);
     }
     event->source = json_member(object, "source");
-    if (!parse_text(object, "path", &event->path, error))
+    if (!check_spelling(object, error) || !parse_text(object, "path", &event->path, error))
         return false;
+    if (!event->source && !event->path && amount)
+        return fail(error, ERROR_INVALID, "\"amount\" must be a number, without quotes, such as 2.5.");
     if (!event->source && !event->path)
-        return fail(error, ERROR_INVALID, "%s",
-                    amount ? "\"amount\" must be a number, without quotes, such as 2.5."
-                           : "It needs a numeric \"amount\", or else \"id\", \"problem\", and \"source\" or \"path\".");
-    return parse_text(object, "problem", &event->problem, error) &&
-           parse_text(object, "language", &event->language, error) && check_submission(event, error) &&
-           parse_max_score(event, json_member(object, "max_score"), error);
+        return fail(error, ERROR_INVALID,
+                    "It needs a numeric \"amount\", or else \"id\", \"problem\", and \"source\" or \"path\".");
+    if (!parse_text(object, "problem", &event->problem, error) ||
+        !parse_text(object, "language", &event->language, error))
+        return false;
+    if (!check_submission(event, error))
+        return false;
+    return parse_max_score(event, json_member(object, "max_score"), error);
 }

@@ -5,6 +5,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "grader/problem/collection.h"
 #include "runner/batch/lines.h"
 #include "runner/prepare/prepare.h"
 
@@ -34,15 +35,11 @@ void catalogue_free(Catalogue *catalogue)
 
 static char *find_package(const Work *work, const char *alias, GError **error)
 {
-    static const char *const SUFFIXES[] = {"", ".zip", ".tar.gz"};
-    for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
-        g_autofree char *path = g_strconcat(work->problems, "/", alias, SUFFIXES[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    fail(error, ERROR_NOT_FOUND, "There is no problem \"%s\". Put its folder, .zip or .tar.gz in %s.", alias,
-         work->problems);
-    return NULL;
+    char *path = collection_find(work->problems, alias);
+    if (!path)
+        fail(error, ERROR_NOT_FOUND, "There is no problem \"%s\". Put its folder, .zip or .tar.gz in %s.", alias,
+             work->problems);
+    return path;
 }
 
 static Problem *find_problem(Catalogue *catalogue, const char *alias, GError **error)

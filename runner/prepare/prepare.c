@@ -1,12 +1,14 @@
 /* Preparing a package once. STORE/.prepared/KEY holds the version that was made from a package, where KEY hashes all
- * that went into it. Losing such a note only repeats the work. */
+ * that went into it, and then any warnings from making it. Losing such a note only repeats the work. */
 #include "runner/prepare/prepare.h"
 
 #include "grader/base/error.h"
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
+#include "grader/base/units.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
+#include "runner/build/command.h"
 #include "runner/prepare/prepare_run.h"
 #include "runner/validate/validate.h"
 
@@ -62,11 +64,35 @@ Package *prepare_open(const char *path, const char *label, const Settings *setti
     return NULL;
 }
 
+/* A NULL name is a file that the package lacks. */
 static bool hash_file(Hasher *hasher, const Package *package, const char *name, GError **error)
 {
     hasher_add_text(hasher, name ?: "");
-    g_autofree char *path = name ? package_path(package, name) : NULL;
-    return !name || !g_file_test(path, G_FILE_TEST_IS_REGULAR) || hasher_add_file(hasher, path, error);
+    if (!name)
+        return true;
+    g_autofree char *path = package_path(package, name);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true; /* whoever reads it will refuse it by name */
+    return hasher_add_file(hasher, path, error);
+}
+
+/* A derived limit depends on the solutions that are timed, and on the tools that compile and run them. */
+static bool hash_timed(Hasher *hasher, const Package *package, const Solutions *timed, const Languages *languages,
+                       GError **error)
+{
+    for (guint i = 0; i < timed->list->len; i++) {
+        const Solution *solution = timed->list->pdata[i];
+        if (!prepare_can_time(solution, languages))
+            continue;
+        const Language *language = languages_find(languages, solution->language, NULL);
+        Digest compiler = command_digest(language->compile, language);
+        Digest runtime = command_digest(language->run, language);
+        hasher_add_text(hasher, compiler.hex);
+        hasher_add_text(hasher, runtime.hex);
+        if (!hash_file(hasher, package, solution->file, error))
+            return false;
+    }
+    return true;
 }
 
 /* `timed` is the solutions from which a time limit is to be derived, or NULL. */
@@ -79,50 +105,82 @@ static char *make_key(const Package *package, const Solutions *timed, const Lang
                         package->rounds_time_up, package->time_factor, package->time_step);
     hasher_add(hasher, g_bytes_get_data(settings, NULL), g_bytes_get_size(settings));
     hasher_add_text(hasher, rules);
-    bool read = !prepare_lacks_outputs(package) || hash_file(hasher, package, package->reference, error);
+    if (prepare_lacks_outputs(package) && !hash_file(hasher, package, package->reference, error))
+        return NULL;
     g_autoptr(GPtrArray) files = manifest_files(package->manifest);
-    for (guint i = 0; read && i < files->len; i++)
-        read = hash_file(hasher, package, ((const VersionFile *)files->pdata[i])->source, error);
+    for (guint i = 0; i < files->len; i++)
+        if (!hash_file(hasher, package, ((const VersionFile *)files->pdata[i])->source, error))
+            return NULL;
     g_autofree char *constants = package->constants ? json_dumps(package->constants, JSON_SORT_KEYS) : NULL;
     hasher_add_text(hasher, constants ?: "");
-    for (guint i = 0; read && timed && i < timed->list->len; i++) {
-        const Solution *solution = timed->list->pdata[i];
-        read = !prepare_can_time(solution, languages) || hash_file(hasher, package, solution->file, error);
-    }
-    return read ? hasher_finish(hasher) : NULL;
+    if (timed && !hash_timed(hasher, package, timed, languages, error))
+        return NULL;
+    return hasher_finish(hasher);
 }
 
-static Problem *recall(const char *note, const char *store)
+/* The first line of a note. The package gets the other lines as warnings. NULL if there is no such note. */
+static char *read_note(const char *note, const Package *package)
 {
-    g_autofree char *version = NULL;
-    if (!g_file_get_contents(note, &version, NULL, NULL) || !problem_is_version(version))
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(note, &text, NULL, NULL))
+        return NULL;
+    char *rest = text;
+    char *first = g_strdup(strsep(&rest, "\n"));
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        package_warn(package, "%s", line);
+    return first;
+}
+
+static bool write_note(const char *note, const char *text, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(note);
+    if (!atomic_make_folder(folder, 0755, error))
+        return false;
+    return atomic_write(note, text, strlen(text), 0644, error);
+}
+
+static Problem *recall(const char *note, const Package *package, const char *store)
+{
+    g_autofree char *version = read_note(note, package);
+    if (!version || !problem_is_version(version))
         return NULL;
     g_autofree char *folder = g_build_filename(store, version, NULL);
     return snapshot_open(folder, NULL);
 }
 
-static bool remember(const char *note, const Problem *problem, GError **error)
+/* The package's warnings from `first_warning` on came from running its programs, which the note spares next time. */
+static bool remember(const char *note, const Problem *problem, const Package *package, guint first_warning,
+                     GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(note);
-    return atomic_make_folder(folder, 0755, error) &&
-           atomic_write(note, problem->version, strlen(problem->version), 0644, error);
+    g_autoptr(GString) text = g_string_new(problem->version);
+    for (guint i = first_warning; i < package->warnings->len; i++)
+        g_string_append_printf(text, "\n%s", (char *)package->warnings->pdata[i]);
+    return write_note(note, text->str, error);
 }
 
 static Problem *build(Package *package, const Solutions *timed, const Languages *languages, const char *store,
                       GError **error)
 {
     g_autoptr(Stage) stage = stage_new(store, error);
-    bool staged = stage && package_stage(package, stage, error) &&
-                  (!prepare_lacks_outputs(package) || prepare_outputs(package, languages, stage, error)) &&
-                  (!timed || prepare_time_limit(package, timed, languages, stage, error));
-    return staged ? snapshot_seal(stage, store, true, error) : NULL;
+    if (!stage || !package_stage(package, stage, error))
+        return NULL;
+    if (prepare_lacks_outputs(package) && !prepare_outputs(package, languages, stage, error))
+        return NULL;
+    if (timed && !prepare_time_limit(package, timed, languages, stage, error))
+        return NULL;
+    return snapshot_seal(stage, store, true, error);
+}
+
+static bool is_cache(const char *store, const Settings *settings)
+{
+    g_autofree char *cache = prepare_cache_store(settings);
+    return g_str_equal(store, cache);
 }
 
 /* A daemon's store keeps every version, as runs refer to them. */
 static void tend_cache(const Problem *problem, bool is_new, const Settings *settings, const char *store)
 {
-    g_autofree char *cache = prepare_cache_store(settings);
-    if (!g_str_equal(store, cache))
+    if (!is_cache(store, settings))
         return;
     snapshot_touch(problem);
     if (is_new)
@@ -132,22 +190,62 @@ static void tend_cache(const Problem *problem, bool is_new, const Settings *sett
 static Problem *recall_or_build(Package *package, const Languages *languages, const char *store, GError **error)
 {
     g_autoptr(Solutions) timed = package->derives_time ? solutions_read(package, error) : NULL;
-    g_autofree char *key = timed || !package->derives_time ? make_key(package, timed, languages, error) : NULL;
+    if (package->derives_time && !timed)
+        return NULL;
+    g_autofree char *key = make_key(package, timed, languages, error);
     if (!key)
         return NULL;
+
     g_autofree char *note = g_build_filename(store, ".prepared", key, NULL);
-    g_autoptr(Problem) problem = recall(note, store);
+    guint first_warning = package->warnings->len;
+    g_autoptr(Problem) problem = recall(note, package, store);
     bool is_new = !problem;
-    if (is_new && (!(problem = build(package, timed, languages, store, error)) || !remember(note, problem, error)))
-        return NULL;
+    if (is_new) {
+        g_ptr_array_set_size(package->warnings, (int)first_warning);
+        problem = build(package, timed, languages, store, error);
+        if (!problem || !remember(note, problem, package, first_warning, error))
+            return NULL;
+    }
     tend_cache(problem, is_new, package->settings, store);
     return g_steal_pointer(&problem);
+}
+
+/* A daemon knows which version a new one replaces. A command has only a note of the limit that this path last had. */
+static gint64 exchange_noted_time(const Package *package, gint64 time, const char *store)
+{
+    Digest path = digest_sha256(package->origin, strlen(package->origin));
+    g_autofree char *note = g_strconcat(store, "/.prepared/", path.hex, ".time", NULL);
+    g_autofree char *before = read_note(note, package);
+    g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, time);
+    g_autoptr(GError) error = NULL;
+    if (g_strcmp0(before, now) != 0 && !write_note(note, now, &error))
+        g_warning("%s", error->message);
+    return before ? g_ascii_strtoll(before, NULL, 10) : 0;
+}
+
+/* Marks that were given under the earlier limit would not be given again, though the author changed no limit. */
+static void report_new_time(const Package *package, const Problem *problem, const char *store)
+{
+    gint64 time = problem->limits.time;
+    gint64 earlier = package->earlier_time;
+    if (is_cache(store, package->settings))
+        earlier = exchange_noted_time(package, time, store);
+    if (earlier == 0 || earlier == time)
+        return;
+    g_autofree char *was = duration_text(earlier);
+    g_autofree char *is = duration_text(time);
+    package_warn(package,
+                 "the time limit was %s and is now %s, as it is derived from the accepted solutions. To keep the old "
+                 "one, put \"time_limit: %g\" under \"limits:\" in problem.yaml.",
+                 was, is, (double)earlier / G_USEC_PER_SEC);
 }
 
 Problem *prepare_package(Package *package, const char *label, const Languages *languages, const char *store,
                          GError **error)
 {
     Problem *problem = recall_or_build(package, languages, store, error);
+    if (problem && package->derives_time)
+        report_new_time(package, problem, store);
     for (guint i = 0; i < package->warnings->len; i++)
         g_warning("%s: %s", label, (char *)package->warnings->pdata[i]);
     if (!problem)

@@ -50,8 +50,12 @@ static bool tidy_output(const Package *package, const Stage *stage, const char *
 static bool generate(const Package *package, const Languages *languages, const Stage *stage, GError **error)
 {
     const Language *language = languages_find(languages, package_language(package, package->reference), error);
-    g_autoptr(GBytes) source = language ? package_read(package, package->reference, MAX_PROGRAM_FILE, error) : NULL;
-    g_autoptr(Judge) judge = source ? judge_new(package->settings, languages, error) : NULL;
+    if (!language)
+        return false;
+    g_autoptr(GBytes) source = package_read(package, package->reference, MAX_PROGRAM_FILE, error);
+    if (!source)
+        return false;
+    g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
     if (!judge)
         return false;
     Limits limits = package->manifest->limits;
@@ -79,13 +83,16 @@ bool prepare_outputs(const Package *package, const Languages *languages, const S
 
 bool prepare_can_time(const Solution *solution, const Languages *languages)
 {
-    return solution->verdicts == VERDICT_BIT(VERDICT_AC) && !solution->obstacle &&
-           languages_find(languages, solution->language, NULL);
+    if (solution->verdicts != VERDICT_BIT(VERDICT_AC) || solution->obstacle || solution->untimed)
+        return false;
+    return languages_find(languages, solution->language, NULL) != NULL;
 }
 
 typedef struct {
+    const Package *package;
     double slowest; /* seconds on one case, among the solutions that got AC; negative until one has */
     char *failure;  /* what became of one that did not */
+    bool faulted;   /* one got JE, which says nothing about its speed */
 } Timing;
 
 static void note_time(void *tag, const Outcome *outcome, void *data)
@@ -94,10 +101,19 @@ static void note_time(void *tag, const Outcome *outcome, void *data)
     Verdict verdict = result_verdict(outcome->result);
     if (verdict == VERDICT_AC) {
         timing->slowest = fmax(timing->slowest, result_slowest(outcome->result));
-    } else if (!timing->failure) {
-        const char *reason = json_string_value(json_object_get(outcome->result, "judge_error"));
-        timing->failure = g_strdup_printf("%s gets %s. %s%s", ((const Solution *)tag)->file, verdict_name(verdict),
-                                          reason ?: "", reason ? "\n" : "");
+        return;
+    }
+    const char *file = ((const Solution *)tag)->file;
+    const char *reason = json_string_value(json_object_get(outcome->result, "judge_error"));
+    if (verdict == VERDICT_JE)
+        timing->faulted = true;
+    else
+        package_warn(timing->package, "%s gets %s, so the derived time limit leaves it out. See `gradefs verify`.",
+                     file, verdict_name(verdict));
+    if (!timing->failure || verdict == VERDICT_JE) {
+        g_free(timing->failure);
+        timing->failure =
+            g_strdup_printf("%s gets %s. %s%s", file, verdict_name(verdict), reason ?: "", reason ? "\n" : "");
     }
 }
 
@@ -131,7 +147,7 @@ bool prepare_time_limit(Package *package, const Solutions *solutions, const Lang
     if (!problem)
         return false;
     problem->limits.time = TIMING_LIMIT;
-    Timing timing = {.slowest = -1};
+    Timing timing = {.package = package, .slowest = -1};
     bool timed = time_solutions(package, solutions, languages, problem, &timing, error);
     g_autofree char *failure = timing.failure;
     if (!timed)
@@ -142,6 +158,10 @@ bool prepare_time_limit(Package *package, const Solutions *solutions, const Lang
             "problem.yaml gives no time limit, and no solution in submissions/accepted/ passes on this machine to "
             "derive one from. %sAdd one that does, or \"time_limit: 2\" under \"limits:\".",
             failure ?: "");
+    if (timing.faulted)
+        return fail(error, ERROR_INVALID,
+                    "the time limit cannot be derived, as %sTry again, or put \"time_limit: 2\" under \"limits:\".",
+                    failure);
     double steps = timing.slowest * G_USEC_PER_SEC * package->time_factor / (double)package->time_step;
     package->manifest->limits.time =
         MAX(llround(package->rounds_time_up ? ceil(steps) : steps), 1) * package->time_step;

@@ -45,6 +45,17 @@ static char *telling_line(const char *text)
     return g_strndup(*line ?: "", 200);
 }
 
+/* What the judge, the compiler, the validator or the program said, in that order; or NULL. */
+static const char *find_message(const json_t *result, const json_t *failed_case)
+{
+    const json_t *messages[] = {json_object_get(result, "judge_error"), json_object_get(result, "compile_error"),
+                                json_object_get(failed_case, "message"), json_object_get(failed_case, "stderr")};
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++)
+        if (messages[i])
+            return json_string_value(messages[i]);
+    return NULL;
+}
+
 static void append_cause(GString *note, const json_t *result, Verdict verdict)
 {
     const json_t *failed = verdict == VERDICT_AC ? NULL : find_case(result, verdict);
@@ -53,9 +64,12 @@ static void append_cause(GString *note, const json_t *result, Verdict verdict)
     if (failed)
         g_string_append_printf(note, ", first on case %s", json_string_value(json_object_get(failed, "name")));
     g_auto(Mismatch) mismatch = mismatch_from_json(json_object_get(failed, "mismatch"));
-    const char *said = json_string_value(json_object_get(result, "judge_error") ?: json_object_get(result, "compile_error")
-                                         ?: json_object_get(failed, "message") ?: json_object_get(failed, "stderr"));
-    g_autofree char *detail = mismatch.line ? mismatch_text(&mismatch) : said ? telling_line(said) : NULL;
+    const char *said = find_message(result, failed);
+    g_autofree char *detail = NULL;
+    if (mismatch.line)
+        detail = mismatch_text(&mismatch);
+    else if (said)
+        detail = telling_line(said);
     /* A fault that quotes a compiler first says what was compiled. */
     const char *quote = verdict == VERDICT_JE && said ? strstr(said, ":\n") : NULL;
     if (quote)
@@ -99,4 +113,31 @@ void check_settle(Check *check, json_t *result, const Problem *problem)
     check->result = json_incref(result);
     check->status = agrees ? CHECK_PASSED : CHECK_FAILED;
     check->note = agrees ? find_warning(check, problem) : explain_failure(check, score);
+}
+
+bool check_needs_every_case(const Check *check)
+{
+    return check->status == CHECK_FAILED && (check->solution->tolerated & VERDICT_BIT(result_verdict(check->result)));
+}
+
+void check_settle_by_cases(Check *check, json_t *result)
+{
+    const Solution *solution = check->solution;
+    unsigned permitted = solution->verdicts | solution->tolerated | VERDICT_BIT(VERDICT_AC);
+    const json_t *agreeing = NULL;
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < cases->len; i++) {
+        unsigned verdict = VERDICT_BIT(result_verdict(cases->pdata[i]));
+        if (!(verdict & permitted))
+            return;
+        if (!agreeing && (verdict & solution->verdicts))
+            agreeing = cases->pdata[i];
+    }
+    if (!agreeing)
+        return;
+    check->status = CHECK_PASSED;
+    g_free(check->note);
+    check->note = g_strdup_printf(
+        "It gets %s on case %s, as expected, but a run of it gets %s.", verdict_name(result_verdict(agreeing)),
+        json_string_value(json_object_get(agreeing, "name")), verdict_name(result_verdict(check->result)));
 }

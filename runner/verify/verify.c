@@ -2,24 +2,21 @@
 #include "runner/verify/verify.h"
 
 #include "grader/base/error.h"
+#include "grader/problem/collection.h"
 #include "runner/judge/pool.h"
 #include "runner/prepare/prepare.h"
 
 typedef struct {
     const Verification *verification;
+    bool every_case; /* the second round, in which no failure stops a run */
     void (*step)(void *data);
     void *data;
-} Grading;
+} VerifyRound;
 
 static char *problem_name(const char *path)
 {
-    static const char *const SUFFIXES[] = {".zip", ".tar.gz", ".tgz", ".tar", NULL};
-    g_autofree char *whole = g_canonicalize_filename(path, NULL), *lower = g_ascii_strdown(base_name(whole), -1);
-    size_t length = strlen(lower);
-    for (const char *const *suffix = SUFFIXES; *suffix; suffix++)
-        if (g_str_has_suffix(lower, *suffix))
-            length -= strlen(*suffix);
-    return g_strndup(base_name(whole), length);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return package_alias(base_name(whole)) ?: g_strdup(base_name(whole));
 }
 
 static char *compare_weights(const Solutions *solutions, const Plan *plan)
@@ -52,9 +49,14 @@ Verification *verification_open(const char *path, const Settings *settings, cons
     g_autofree char *store = prepare_cache_store(settings);
     self->name = problem_name(path);
     self->languages = languages;
-    if (!(self->package = prepare_open(path, path, settings, languages, store, error)) ||
-        !(self->solutions = read_solutions(self->package, path, error)) ||
-        !(self->problem = prepare_package(self->package, path, languages, store, error)))
+    self->package = prepare_open(path, path, settings, languages, store, error);
+    if (!self->package)
+        return NULL;
+    self->solutions = read_solutions(self->package, path, error);
+    if (!self->solutions)
+        return NULL;
+    self->problem = prepare_package(self->package, path, languages, store, error);
+    if (!self->problem)
         return NULL;
     self->count = self->solutions->list->len;
     self->checks = g_new0(Check, self->count);
@@ -81,9 +83,13 @@ void verification_free(Verification *verification)
 
 static void on_outcome(void *check, const Outcome *outcome, void *data)
 {
-    Grading *grading = data;
-    check_settle(check, outcome->result, grading->verification->problem);
-    grading->step(grading->data);
+    const VerifyRound *round = data;
+    if (round->every_case) {
+        check_settle_by_cases(check, outcome->result);
+        return;
+    }
+    check_settle(check, outcome->result, round->verification->problem);
+    round->step(round->data);
 }
 
 /* Sets the job's language and returns its source; or notes why the solution is skipped. */
@@ -99,29 +105,45 @@ static GBytes *take_source(const Verification *verification, Check *check, Job *
     GBytes *source = language ? package_read_program(verification->package, solution->file, &cause) : NULL;
     if (source)
         job->language = language->id;
-    else
+    else if (!check->note)
         check->note = g_strdup(cause->message);
     return source;
 }
 
+static void add_job(Pool *pool, const VerifyRound *round, Problem *problem, Check *check, const mpq_t max_score)
+{
+    Job job = {.problem = problem, .max_score = max_score};
+    g_autoptr(GBytes) source = take_source(round->verification, check, &job);
+    job.source = source;
+    if (source)
+        pool_add(pool, &job, check);
+    else if (!round->every_case)
+        round->step(round->data);
+}
+
 bool verification_run(Verification *verification, void (*step)(void *data), void *data, GError **error)
 {
-    Grading grading = {verification, step, data};
+    g_autoptr(Problem) unstopped = problem_open(verification->problem->folder, error);
+    if (!unstopped)
+        return false;
+    unstopped->plan.stop = STOP_NEVER;
+    VerifyRound round = {.verification = verification, .step = step, .data = data};
     g_autoptr(Pool) pool =
-        pool_new(verification->package->settings, verification->languages, on_outcome, &grading, error);
+        pool_new(verification->package->settings, verification->languages, on_outcome, &round, error);
     if (!pool)
         return false;
     g_auto(Fraction) one;
     mpq_init(one);
     mpq_set_ui(one, 1, 1);
-    for (size_t i = 0; i < verification->count; i++) {
-        Job job = {.problem = verification->problem, .max_score = one};
-        g_autoptr(GBytes) source = job.source = take_source(verification, &verification->checks[i], &job);
-        if (source)
-            pool_add(pool, &job, &verification->checks[i]);
-        else
-            step(data);
-    }
+    for (size_t i = 0; i < verification->count; i++)
+        add_job(pool, &round, verification->problem, &verification->checks[i], one);
+    pool_finish(pool);
+
+    /* A run ends at its first failure, which may hide the failure that the author means. */
+    round.every_case = true;
+    for (size_t i = 0; i < verification->count; i++)
+        if (check_needs_every_case(&verification->checks[i]))
+            add_job(pool, &round, unstopped, &verification->checks[i], one);
     pool_finish(pool);
     return true;
 }

@@ -44,6 +44,12 @@ bool verification_run(Verification *verification, void (*step)(void *data), void
 /* Takes a reference to a settled result, and sets the status and the note. */
 void check_settle(Check *check, json_t *result, const Problem *problem);
 
+/* Whether a check failed only on a verdict that its solution may have on the way to the expected one. */
+bool check_needs_every_case(const Check *check);
+
+/* Settles such a check again, from a result in which no case was skipped. */
+void check_settle_by_cases(Check *check, json_t *result);
+
 /* A heading, the solution-by-group table and the notes; one JSON object a line; a section of a page. */
 char *verification_table(const Verification *verification, bool colour);
 char *verification_json(const Verification *verification);

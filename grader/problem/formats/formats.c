@@ -70,20 +70,21 @@ static bool detect_sinol(const Package *package)
 
 static const char *const ICPC_HARMLESS[] = {
     /* For readers and for authors' tools. */
-    "problem_statement", "statement", "solution", "attachments", "submissions", "generators", "input_validators",
-    "input_format_validators", "answer_validators", "input_visualizer", "output_visualizer", "visualizers",
+    "problem_statement", "statement", "solution", "attachments", "submissions", "submissions.json", "generators",
+    "input_validators", "input_format_validators", "answer_validators", "input_visualizer", "output_visualizer",
+    "visualizers",
     /* Data that tests the validators. */
     "data/invalid_*", "data/valid_output*", "data/bad", "data/fuzz", "data/testing_tool_test",
     /* What describes or illustrates a case. */
     "data/*.desc", "data/*.hint", "data/*.interaction", "data/*.statement", "data/*.download", "data/sample/*.out",
     NULL};
 
-static const char *const OMEGAUP_HARMLESS[] = {
-    "statements",       "solutions",       "examples",        "settings.distrib.json",
-    "tests/tests.json", "tests/invalid-*", "tests/*validat*", NULL};
+static const char *const OMEGAUP_HARMLESS[] = {"statements",      "solutions",       "submissions",
+                                               "examples",        "*.distrib.*",     "tests/tests.json",
+                                               "tests/invalid-*", "tests/*validat*", NULL};
 
 /* Here examples/ is not among them: nothing tells its author that those cases are only for show. */
-static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",       "tests/tests.json",
+static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",       "submissions", "tests/tests.json",
                                              "tests/invalid-*", "tests/*validat*", NULL};
 
 /* The first row that detects a folder is its format. */
@@ -102,6 +103,7 @@ static const PackageFormat FORMATS[] = {
         .detect = detect_omegaup,
         .read = omegaup_read,
         .harmless = OMEGAUP_HARMLESS,
+        .reads_out_files = true,
         .among_cases = "^cases/",
         .cases_are = "NAME.in with NAME.out, directly in cases/",
         .settings_file = "settings.json",
@@ -111,6 +113,7 @@ static const PackageFormat FORMATS[] = {
         .detect = detect_plain,
         .read = plain_read,
         .harmless = PLAIN_HARMLESS,
+        .reads_out_files = true,
         .among_cases = "^(?!\\.\\./|examples?/)",
         .cases_are = "NAME.in with NAME.out, all in one folder",
         .settings_file = "settings.json",

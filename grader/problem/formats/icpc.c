@@ -210,5 +210,6 @@ bool icpc_read(Package *package, GError **error)
     if (!icpc_read_domjudge(&icpc, error))
         return false;
     package->derives_time = package->manifest->limits.time == 0;
+    package->after_legacy = icpc.edition != ICPC_LEGACY;
     return icpc_read_data(&icpc, error);
 }

@@ -29,6 +29,27 @@ static bool match_listed_cases(Manifest *manifest, const GPtrArray *pairs)
     return pairs->len == manifest->cases->len;
 }
 
+/* Names each case that only the files have, or only settings.json. */
+static void warn_of_other_list(const Package *package, GHashTable *listed)
+{
+    if (g_hash_table_size(listed) == 0)
+        return;
+    g_autoptr(GPtrArray) differing = g_ptr_array_new();
+    for (guint i = 0; i < package->manifest->cases->len; i++) {
+        const Case *item = package->manifest->cases->pdata[i];
+        if (!g_hash_table_remove(listed, item->name))
+            g_ptr_array_add(differing, item->name);
+    }
+    g_autoptr(GList) gone = g_list_sort(g_hash_table_get_keys(listed), (GCompareFunc)strcmp);
+    for (const GList *link = gone; link; link = link->next)
+        g_ptr_array_add(differing, link->data);
+    g_autofree char *names = package_name_some(differing);
+    package_warn(package,
+                 "settings.json: \"Cases\" and the files disagree about %s. The files decide, and their names give the "
+                 "groups. Update \"Cases\", or remove it.",
+                 names);
+}
+
 /* The files decide which cases there are. settings.json keeps its groups and order only if it lists the same ones. */
 static bool add_cases(Package *package, const GPtrArray *pairs, GError **error)
 {
@@ -47,7 +68,43 @@ static bool add_cases(Package *package, const GPtrArray *pairs, GError **error)
             mpq_set(item->weight, before->weight);
     }
     manifest_group_by_name(manifest);
+    warn_of_other_list(package, listed);
     return true;
+}
+
+static char *find_testplan(const Package *package)
+{
+    return package_find(package, "", "testplan") ?: package_find(package, "", "testplan.txt");
+}
+
+/* The name without its extension if that is one of `extensions`, in any letter case; else NULL. */
+static char *without_extension(const char *name, const char *const *extensions)
+{
+    const char *dot = strrchr(name, '.');
+    g_autofree char *lower = g_ascii_strdown(dot ?: "", -1);
+    return g_strv_contains(extensions, lower) ? g_strndup(name, dot - name) : NULL;
+}
+
+/* An output with no input may be a case that has lost its input. But a testplan must name every case, so with one such
+ * an output is a mere leftover. In a plain folder, a.out is what a compiler left. */
+static GStrv without_leftovers(const Package *package, GStrv names)
+{
+    g_autoptr(GHashTable) inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (GStrv name = names; *name; name++) {
+        char *stem = without_extension(*name, (const char *const[]){".in", NULL});
+        if (stem)
+            g_hash_table_add(inputs, stem);
+    }
+    g_autofree char *testplan = find_testplan(package);
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (GStrv name = names; *name; name++) {
+        g_autofree char *stem = without_extension(*name, (const char *const[]){".out", ".ans", NULL});
+        bool lacks_input = stem && !g_hash_table_contains(inputs, stem);
+        bool is_leftover = lacks_input && (testplan || g_str_equal(*name, "a.out"));
+        if (!is_leftover)
+            g_strv_builder_add(kept, *name);
+    }
+    return g_strv_builder_end(kept);
 }
 
 static bool read_cases(Package *package, const char *folder, GError **error)
@@ -60,7 +117,8 @@ static bool read_cases(Package *package, const char *folder, GError **error)
             return fail(error, ERROR_INVALID,
                         "%s is a folder, and cases/ can have none. Move its cases up, and name them GROUP.CASE.in.",
                         *name);
-    g_autoptr(GPtrArray) pairs = package_pairs(package, names, error);
+    g_auto(GStrv) case_files = without_leftovers(package, names);
+    g_autoptr(GPtrArray) pairs = package_pairs(package, case_files, error);
     if (!pairs)
         return false;
     if (pairs->len == 0)
@@ -70,9 +128,13 @@ static bool read_cases(Package *package, const char *folder, GError **error)
 
 static bool read_testplan(Package *package, GError **error)
 {
-    g_autofree char *name = package_find(package, "", "testplan") ?: package_find(package, "", "testplan.txt");
-    g_autoptr(GBytes) text = name ? package_read(package, name, MAX_SETTINGS_FILE, error) : NULL;
-    return !name || (text && testplan_apply(text, package->manifest, error));
+    g_autofree char *name = find_testplan(package);
+    if (!name)
+        return true;
+    g_autoptr(GBytes) text = package_read(package, name, MAX_SETTINGS_FILE, error);
+    if (!text)
+        return false;
+    return testplan_apply(text, package->manifest, error);
 }
 
 /* A Karel world is XML whose root is <ejecucion>. */
@@ -118,9 +180,10 @@ static bool read_validator(Package *package, GError **error)
     if (validator_is_icpc(manifest->validator))
         return validator_take_listed(package, error);
     g_autoptr(GPtrArray) found = find_programs(package, "", "validator");
+    if (manifest->validator != VALIDATOR_CUSTOM && found->len == 0)
+        return true;
     if (manifest->validator != VALIDATOR_CUSTOM)
-        return found->len == 0 ||
-               fail(error, ERROR_INVALID,
+        return fail(error, ERROR_INVALID,
                     "%s would not be used, as the validator is \"%s\". Remove it, or put \"Validator\": {\"Name\": "
                     "\"custom\"} in settings.json.",
                     (char *)found->pdata[0], validator_kind_name(manifest->validator));

@@ -1,5 +1,5 @@
-/* Reading a testplan. As in omegaUp, a line of another shape is skipped; but if that leaves a case without a weight,
- * the refusal points at the line. */
+/* Reading a testplan. As in omegaUp, a line of another shape is skipped, here with a warning. If that leaves a case
+ * without a weight, the refusal points at the line. */
 #include "grader/problem/formats/testplan.h"
 
 #include <math.h>
@@ -9,11 +9,13 @@
 #include "grader/base/text.h"
 
 #define BLANKS " \t\v\f"
+#define MAX_WARNINGS 10
 
 typedef struct {
     GHashTable *cases;   /* by name */
     GHashTable *weighed; /* the cases that have had their line */
     GHashTable *skipped; /* from a case to the number of a skipped line that begins with its name */
+    GPtrArray *warnings;
 } Testplan;
 
 static bool refuse_unknown(const Testplan *plan, int number, const char *name, GError **error)
@@ -42,26 +44,46 @@ static bool refuse_weight(int number, const char *name, GError **error)
         number, name);
 }
 
+static void warn(const Testplan *plan, int number, const char *line, const char *problem)
+{
+    if (plan->warnings->len < MAX_WARNINGS)
+        g_ptr_array_add(plan->warnings, g_strdup_printf("testplan line %d, \"%.80s\", %s", number, line, problem));
+}
+
+static void skip_line(Testplan *plan, int number, char *line)
+{
+    warn(plan, number, line, "has no effect. Write a case's name and its weight, or put # before it.");
+    line[strcspn(line, " ,;:=")] = '\0';
+    g_hash_table_insert(plan->skipped, g_hash_table_lookup(plan->cases, line), GINT_TO_POINTER(number));
+}
+
 static bool read_line(Testplan *plan, int number, char *line, GError **error)
 {
     line[strcspn(line, "#")] = '\0';
     g_strstrip(g_strdelimit(line, BLANKS, ' '));
-    char *weight = strrchr(line, ' ');
-    if (!weight || weight[1 + strspn(weight + 1, "0123456789.")] != '\0') {
-        line[strcspn(line, " ,;:=")] = '\0';
-        g_hash_table_insert(plan->skipped, g_hash_table_lookup(plan->cases, line), GINT_TO_POINTER(number));
+    if (!*line)
+        return true;
+    const char *space = strrchr(line, ' ');
+    if (!space || space[1 + strspn(space + 1, "0123456789.")] != '\0') {
+        skip_line(plan, number, line);
         return true;
     }
-    *weight++ = '\0';
-    Case *item = g_hash_table_lookup(plan->cases, g_strchomp(line));
-    if (!item)
-        return strchr(line, ' ') || refuse_unknown(plan, number, line, error);
+    const char *weight = space + 1;
+    g_autofree char *name = g_strchomp(g_strndup(line, space - line));
+    Case *item = g_hash_table_lookup(plan->cases, name);
+    if (!item && !strchr(name, ' '))
+        return refuse_unknown(plan, number, name, error);
+    if (!item) {
+        skip_line(plan, number, line);
+        return true;
+    }
     char *end;
     double value = g_ascii_strtod(weight, &end);
     if (*end || !isfinite(value))
         return refuse_weight(number, item->name, error);
     fraction_snap(item->weight, value);
-    g_hash_table_add(plan->weighed, item);
+    if (!g_hash_table_add(plan->weighed, item))
+        warn(plan, number, line, "replaces an earlier line for that case. Remove one of them.");
     return true;
 }
 
@@ -91,7 +113,7 @@ bool testplan_apply(GBytes *text, Manifest *manifest, GError **error)
     g_autoptr(GHashTable) cases = manifest_index(manifest);
     g_autoptr(GHashTable) weighed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) skipped = g_hash_table_new(NULL, NULL);
-    Testplan plan = {cases, weighed, skipped};
+    Testplan plan = {cases, weighed, skipped, manifest->warnings};
     int number = 0;
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         if (!read_line(&plan, ++number, line, error))

@@ -3,5 +3,6 @@
 
 #include "grader/problem/manifest.h"
 
-/* Sets the weight of each of the manifest's cases. The text must name all of them, and no other. */
+/* Sets the weight of each of the manifest's cases. The text must name all of them, and no other.
+ * Adds to the manifest's warnings. */
 bool testplan_apply(GBytes *text, Manifest *manifest, GError **error);
