@@ -68,7 +68,7 @@ static void add_metric(void *text, const char *key, const char *type, const char
 static json_t *troubles(Site *site)
 {
     json_t *reasons = json_object();
-    for (Part part = 0; part < PART_COUNT; part++) {
+    for (BridgePart part = 0; part < PART_COUNT; part++) {
         g_autofree char *trouble = site_trouble(site, part);
         if (trouble)
             json_object_set_new(reasons, PART_NAMES[part], json_text(trouble, -1));

@@ -55,7 +55,7 @@ void site_free(Site *site)
     g_free(site);
 }
 
-void site_set_trouble(Site *site, Part part, const GError *trouble)
+void site_set_trouble(Site *site, BridgePart part, const GError *trouble)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&site->lock);
     if (trouble && !site->troubles[part])
@@ -66,7 +66,7 @@ void site_set_trouble(Site *site, Part part, const GError *trouble)
     site->troubles[part] = trouble ? g_strdup(trouble->message) : NULL;
 }
 
-char *site_trouble(Site *site, Part part)
+char *site_trouble(Site *site, BridgePart part)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&site->lock);
     return g_strdup(site->troubles[part]);

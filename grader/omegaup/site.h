@@ -15,7 +15,7 @@ typedef enum {
     PART_WRITE_BACK,
     PART_BROADCASTER,
     PART_COUNT,
-} Part;
+} BridgePart;
 
 extern const char *const PART_NAMES[PART_COUNT];
 
@@ -36,8 +36,8 @@ void site_stop(Site *site);
 void site_free(Site *site);
 
 /* Says why a part is held up, or with NULL that it works. Only a change is logged. */
-void site_set_trouble(Site *site, Part part, const GError *trouble);
-char *site_trouble(Site *site, Part part);
+void site_set_trouble(Site *site, BridgePart part, const GError *trouble);
+char *site_trouble(Site *site, BridgePart part);
 
 /* From another thread: runs `ask` on the core's and waits. It fails if the store could not serve a read. */
 bool site_ask(Site *site, void (*ask)(Core *core, void *data), void *data, GError **error);
