@@ -33,15 +33,42 @@ static void apply_caps(Manifest *manifest)
     manifest->validator_timed = manifest->validator == VALIDATOR_CUSTOM;
 }
 
-static bool add_case(Manifest *manifest, const char *name, const json_t *object, GError **error)
+static bool has_texts_as_parts(const json_t *object)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++) {
+        const json_t *part = json_member(object, PARTS[i].key);
+        if (part && !json_is_string(part))
+            return false;
+    }
+    return json_is_object(object);
+}
+
+/* A part that is left out is empty. Beside a key such as "output", that is surely not what was meant. */
+static const char *misnamed_part(json_t *object)
+{
+    if (json_member(object, "in") && json_member(object, "out"))
+        return NULL;
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        bool is_known = g_ascii_strcasecmp(key, "weight") == 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
+            is_known |= g_ascii_strcasecmp(key, PARTS[i].key) == 0;
+        if (!is_known)
+            return key;
+    }
+    return NULL;
+}
+
+static bool add_case(Manifest *manifest, const char *name, json_t *object, GError **error)
 {
     if (!manifest_check_name(name, error))
         return false;
-    bool fits = json_is_object(object);
-    for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
-        fits = fits && (!json_member(object, PARTS[i].key) || json_is_string(json_member(object, PARTS[i].key)));
-    if (!fits)
+    if (!has_texts_as_parts(object))
         return fail(error, ERROR_INVALID, "input: case \"%s\" must be like {\"in\": \"1 2\", \"out\": \"3\"}.", name);
+    const char *misnamed = misnamed_part(object);
+    if (misnamed)
+        return fail(error, ERROR_INVALID, "input: case \"%s\" has the key \"%.60s\". Call its texts \"in\" and \"out\".", name, misnamed);
     Case *item = manifest_add_case(manifest, NULL, name);
     json_t *weight = json_member(object, "weight");
     if (weight && (!fraction_from_json(item->weight, weight) || mpq_sgn(item->weight) < 0))
@@ -69,8 +96,9 @@ static bool add_cases(Manifest *manifest, json_t *cases, const Settings *setting
     for (guint i = 0; i < manifest->cases->len; i++)
         mpq_add(total_weight, total_weight, ((const Case *)manifest->cases->pdata[i])->weight);
     manifest_group_by_name(manifest);
-    return mpq_sgn(total_weight) > 0 ||
-           fail(error, ERROR_INVALID, "input: the weights add up to 0. Give at least one case a positive weight.");
+    if (mpq_sgn(total_weight) == 0)
+        return fail(error, ERROR_INVALID, "input: the weights add up to 0. Give at least one case a positive weight.");
+    return true;
 }
 
 /* An empty file takes room too. */
@@ -118,5 +146,7 @@ Problem *snapshot_from_inline(const json_t *input, const Settings *settings, con
     apply_caps(manifest);
     manifest_complete(manifest, settings->scoring);
     g_autoptr(Stage) stage = stage_new(store, error);
-    return stage && write_files(stage, manifest, input, size, error) ? snapshot_seal(stage, store, false, error) : NULL;
+    if (!stage || !write_files(stage, manifest, input, size, error))
+        return NULL;
+    return snapshot_seal(stage, store, false, error);
 }

@@ -1,9 +1,11 @@
 """Every key of an ICPC package is used, harmless or named; and what it asks of a submission is enforced."""
 import json
+import shutil
 
 import pytest
 
 from authoring import Desk
+from harness import write_tree
 from judging import cases, judge, verdicts
 
 TIMED = "limits:\n  time_limit: 5\n"
@@ -39,6 +41,24 @@ def test_submission_in_another_language_or_too_long_is_ce_with_the_reason(tmp_pa
     assert verdicts(results) == {"full.py": "AC", "long.py": "CE", "other.c": "CE", "a.cat": "CE"}
     assert "1025 bytes" in results["long.py"]["compile_error"]
     assert "Use one of: py, kt" in results["other.c"]["compile_error"]
+
+
+def test_grader_enforces_the_languages_and_keeps_shared_points(mounted, tmp_path):
+    g = mounted(runners=1)
+    problem = scored_by_validator("range: 0 100\n", secret__1=70, secret__2=30)
+    problem["problem.yaml"] += "languages: python3\n"
+    shutil.copy(shutil.make_archive(tmp_path / "echo", "zip", write_tree(tmp_path / "files", problem)), g / "problems")
+    assert g.wait("echo.zip").startswith("INSTALLED")
+    (g / "queue/new/echo.c").write_text("int main(void) {}\n")
+    assert g.wait("echo.c").startswith("CE") and "does not accept the language" in g.read("runs/1/report.txt")
+    (g / "queue/new/echo.py").write_text(ECHO)
+    assert g.wait("echo.py").startswith("AC")
+
+
+def test_inline_case_with_a_misnamed_text_is_refused(idle):
+    request = {"language": "py3", "source": ECHO, "input": {"cases": {"a": {"in": "1", "output": "1"}}}}
+    (idle / "queue/new/a.json").write_text(json.dumps(request))
+    assert idle.wait("a.json").startswith("REJECTED") and '"output"' in idle.read("queue/rejected/a.json")
 
 
 def test_constants_are_replaced_in_the_validator_its_arguments_and_solutions_but_not_in_cases(desk):

@@ -50,9 +50,12 @@ static bool gather(Gathering *gathering, const char *name, int depth, GError **e
         g_auto(GStrv) entries = package_list(package, name, error);
         if (!entries)
             return false;
-        for (GStrv entry = entries; *entry; entry++)
-            if (!is_leftover(package, *entry) && !gather(gathering, *entry, depth + 1, error))
+        for (GStrv entry = entries; *entry; entry++) {
+            if (is_leftover(package, *entry))
+                package_use(package, *entry);
+            else if (!gather(gathering, *entry, depth + 1, error))
                 return false;
+        }
         return true;
     }
 
