@@ -68,7 +68,8 @@ static bool add_case(Manifest *manifest, const char *name, json_t *object, GErro
         return fail(error, ERROR_INVALID, "input: case \"%s\" must be like {\"in\": \"1 2\", \"out\": \"3\"}.", name);
     const char *misnamed = misnamed_part(object);
     if (misnamed)
-        return fail(error, ERROR_INVALID, "input: case \"%s\" has the key \"%.60s\". Call its texts \"in\" and \"out\".", name, misnamed);
+        return fail(error, ERROR_INVALID,
+                    "input: case \"%s\" has the key \"%.60s\". Call its texts \"in\" and \"out\".", name, misnamed);
     Case *item = manifest_add_case(manifest, NULL, name);
     json_t *weight = json_member(object, "weight");
     if (weight && (!fraction_from_json(item->weight, weight) || mpq_sgn(item->weight) < 0))
