@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const char *name, *arguments;
     unsigned flags;
-    json_t *(*answer)(const Work *work, const BatchOrder *order, GError **error); /* NULL for export */
+    json_t *(*answer)(const WorkFolder *work, const BatchOrder *order, GError **error); /* NULL for export */
     const char *summary, *example;
 } Verb;
 
@@ -33,15 +33,15 @@ static const Verb VERBS[] = {
 typedef struct {
     char *run_id, *crash, *crash_shard;
     gboolean resume;
-} Options;
+} BatchOptions;
 
-static void options_clear(Options *options)
+static void options_clear(BatchOptions *options)
 {
     g_free(options->run_id);
     g_free(options->crash);
     g_free(options->crash_shard);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BatchOptions, options_clear)
 
 static void print_verbs(FILE *out)
 {
@@ -55,7 +55,7 @@ static void print_verbs(FILE *out)
           out);
 }
 
-static Settings *parse(const Verb *verb, Options *options, int *argc, char ***argv, GError **error)
+static Settings *parse(const Verb *verb, BatchOptions *options, int *argc, char ***argv, GError **error)
 {
     const struct {
         unsigned flag;
@@ -80,7 +80,7 @@ static Settings *parse(const Verb *verb, Options *options, int *argc, char ***ar
     return cli_parse(&usage, argc, argv, error);
 }
 
-static bool check_options(const Verb *verb, const Options *options, GError **error)
+static bool check_options(const Verb *verb, const BatchOptions *options, GError **error)
 {
     if ((verb->flags & TAKES_RUN_ID) &&
         (!options->run_id || !*options->run_id || !g_utf8_validate(options->run_id, -1, NULL)))
@@ -100,8 +100,8 @@ static void step_progress(void *progress)
     progress_step(*(Progress **)progress);
 }
 
-static json_t *answer_with_progress(const Verb *verb, const Work *work, const Options *options, const char *shard,
-                                    GError **error)
+static json_t *answer_with_progress(const Verb *verb, const WorkFolder *work, const BatchOptions *options,
+                                    const char *shard, GError **error)
 {
     g_autoptr(Progress) progress = NULL;
     const BatchOrder order = {
@@ -122,9 +122,9 @@ static int run_verb(const Verb *verb, int argc, char **argv)
     g_autofree char *name = g_strconcat(g_get_prgname(), " ", verb->name, NULL);
     g_set_prgname(name);
     g_autoptr(GError) error = NULL;
-    g_auto(Options) options = {0};
+    g_auto(BatchOptions) options = {0};
     g_autoptr(Settings) settings = parse(verb, &options, &argc, &argv, &error);
-    g_autoptr(Work) work =
+    g_autoptr(WorkFolder) work =
         settings && check_options(verb, &options, &error) ? batch_open(argv[1], settings, &error) : NULL;
     if (!work)
         return cli_fail(error);

@@ -16,34 +16,34 @@
 typedef struct {
     gboolean json, csv, report;
     char *html, *max_score, *score_mode, *language;
-} Options;
+} JudgeOptions;
 
 /* What became of one file. */
 typedef struct {
     json_t *result;
     GError *refusal;
-} Mark;
+} GradedFile;
 
 /* Results arrive in any order, and are shown in the roster's. */
 typedef struct {
     const GPtrArray *entries;
-    Mark *marks;
+    GradedFile *marks;
     guint shown, graded, faults;
     Sheet *sheet;
     Page *page;
     Progress *progress;
 } Class;
 
-static void options_clear(Options *options)
+static void options_clear(JudgeOptions *options)
 {
     g_free(options->html);
     g_free(options->max_score);
     g_free(options->score_mode);
     g_free(options->language);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JudgeOptions, options_clear)
 
-static bool read_terms(const Options *options, mpq_t max_score, ScoreMode *mode, GError **error)
+static bool read_terms(const JudgeOptions *options, mpq_t max_score, ScoreMode *mode, GError **error)
 {
     if (options->json + options->csv + options->report > 1)
         return fail(error, ERROR_USAGE, "Choose one of --json, --csv and --report.");
@@ -51,8 +51,10 @@ static bool read_terms(const Options *options, mpq_t max_score, ScoreMode *mode,
         mpq_cmp_ui(max_score, 1000000000, 1) > 0)
         return fail(error, ERROR_USAGE, "--max-score takes a positive number such as 100, not \"%s\".",
                     options->max_score);
-    return score_mode_parse(options->score_mode ?: "partial", mode) ||
-           fail(error, ERROR_USAGE, "--score-mode takes partial or all_or_nothing, not \"%s\".", options->score_mode);
+    if (!score_mode_parse(options->score_mode ?: "partial", mode))
+        return fail(error, ERROR_USAGE, "--score-mode takes partial or all_or_nothing, not \"%s\".",
+                    options->score_mode);
+    return true;
 }
 
 /* The problem is a path, or else a name in the configured folder of problems. */
@@ -80,7 +82,7 @@ static Problem *load_problem(const char *given, const Settings *settings, const 
     return prepare_problem(path, path, settings, languages, store, error);
 }
 
-static void show(Class *class, const RosterEntry *entry, const Mark *mark)
+static void show(Class *class, const RosterEntry *entry, const GradedFile *mark)
 {
     PageRow row = {.name = entry->name,
                    .language = entry->language ? entry->language->id : NULL,
@@ -95,7 +97,7 @@ static void show(Class *class, const RosterEntry *entry, const Mark *mark)
 
 static void advance(Class *class)
 {
-    for (Mark *mark = class->marks + class->shown; mark->result || mark->refusal; mark++) {
+    for (GradedFile *mark = class->marks + class->shown; mark->result || mark->refusal; mark++) {
         progress_hide(class->progress);
         show(class, class->entries->pdata[class->shown++], mark);
         g_clear_pointer(&mark->result, json_decref);
@@ -107,7 +109,7 @@ static void advance(Class *class)
 
 static void on_outcome(void *tag, const Outcome *outcome, void *data)
 {
-    ((Mark *)tag)->result = json_incref(outcome->result);
+    ((GradedFile *)tag)->result = json_incref(outcome->result);
     advance(data);
 }
 
@@ -125,7 +127,7 @@ static bool grade(Class *class, Roster *roster, Job job, const Settings *setting
     g_autoptr(Pool) pool = pool_new(settings, languages, on_outcome, class, error);
     if (!pool)
         return false;
-    g_autofree Mark *marks = class->marks = g_new0(Mark, class->entries->len + 1);
+    g_autofree GradedFile *marks = class->marks = g_new0(GradedFile, class->entries->len + 1);
     g_autoptr(Progress) progress = progress_new("Graded", class->entries->len);
     class->progress = progress;
     for (guint i = 0; i < class->entries->len && !ferror(stdout); i++) {
@@ -142,7 +144,7 @@ static bool grade(Class *class, Roster *roster, Job job, const Settings *setting
     return true;
 }
 
-static SheetFormat choose_format(const Options *options, guint count)
+static SheetFormat choose_format(const JudgeOptions *options, guint count)
 {
     if (options->json || options->csv)
         return options->json ? SHEET_JSON : SHEET_CSV;
@@ -166,10 +168,13 @@ static bool check_ending(const Class *class, char **sources, GError **error)
     if (class->faults > 0)
         return fail(error, ERROR_FAILED, "%u of the files got JE: a fault of the problem or of this machine.",
                     class->faults);
-    return class->graded > 0 || fail(error, ERROR_INVALID, "No file could be graded.");
+    if (class->graded == 0)
+        return fail(error, ERROR_INVALID, "No file could be graded.");
+    return true;
 }
 
-static bool judge(const Options *options, const Settings *settings, const char *package, char **sources, GError **error)
+static bool judge(const JudgeOptions *options, const Settings *settings, const char *package, char **sources,
+                  GError **error)
 {
     g_auto(Fraction) max_score;
     mpq_init(max_score);
@@ -200,7 +205,7 @@ static bool judge(const Options *options, const Settings *settings, const char *
 
 int cmd_judge(int argc, char **argv)
 {
-    g_auto(Options) options = {0};
+    g_auto(JudgeOptions) options = {0};
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one details.json per line"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "Print CSV, for a spreadsheet"},

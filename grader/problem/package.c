@@ -1,7 +1,6 @@
 /* Opening a package, finding its root and format, and copying it to a stage. */
 #include "grader/problem/package.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "grader/base/error.h"
@@ -92,7 +91,7 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
     package->settings = settings;
     package->origin = g_canonicalize_filename(path, NULL);
     package->extensions = g_hash_table_ref(extensions);
-    package->used = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    package->used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     package->warnings = g_ptr_array_new_with_free_func(g_free);
     if (!locate(package, path, store, error) || !find_root(package, error))
         return NULL;

@@ -38,7 +38,7 @@ struct Package {
     const PackageFormat *format;
     bool after_legacy; /* an ICPC package of 2023-07 or later */
 
-    GHashTable *used;    /* see package_use */
+    GHashTable *used;    /* names and real paths; see package_use */
     GPtrArray *warnings; /* each one line, safe to show */
 
     Manifest *manifest;

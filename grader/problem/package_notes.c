@@ -18,17 +18,19 @@ static char *real_path(const Package *package, const char *name)
 
 void package_use(const Package *package, const char *name)
 {
-    char *real = name ? real_path(package, name) : NULL;
+    if (!name || !g_hash_table_add(package->used, g_strdup(name)))
+        return;
+    char *real = real_path(package, name);
     if (real)
         g_hash_table_add(package->used, real);
 }
 
 bool package_is_used(const Package *package, const char *name)
 {
-    char *real = real_path(package, name);
-    bool used = real && g_hash_table_contains(package->used, real);
-    free(real);
-    return used;
+    if (g_hash_table_contains(package->used, name))
+        return true;
+    g_autofree char *real = real_path(package, name);
+    return real && g_hash_table_contains(package->used, real);
 }
 
 void package_warn(const Package *package, const char *format, ...)

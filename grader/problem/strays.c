@@ -42,7 +42,7 @@ typedef struct {
     GHashTable *visited; /* the real paths of folders, as links can form a loop */
     int unused;
     GError *refusal; /* the first */
-} Search;
+} StraySearch;
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -118,7 +118,7 @@ static char *advice(const PackageFormat *format, StrayKind kind)
 }
 
 /* Two kinds would surely give wrong marks, and are refused. The others only might. */
-static void report(Search *search, const GPtrArray *names, StrayKind kind)
+static void report(StraySearch *search, const GPtrArray *names, StrayKind kind)
 {
     if (names->len == 0)
         return;
@@ -130,7 +130,7 @@ static void report(Search *search, const GPtrArray *names, StrayKind kind)
         fail(&search->refusal, ERROR_INVALID, "%s would be left out. %s", list, way_out);
 }
 
-static bool is_first_visit(Search *search, const char *folder)
+static bool is_first_visit(StraySearch *search, const char *folder)
 {
     g_autofree char *path = package_path(search->package, folder);
     char *real = realpath(path, NULL);
@@ -138,7 +138,7 @@ static bool is_first_visit(Search *search, const char *folder)
 }
 
 /* Gives one message for each kind of stray in each folder. */
-static void search_folder(Search *search, const char *folder)
+static void search_folder(StraySearch *search, const char *folder)
 {
     const Package *package = search->package;
     if (!is_first_visit(search, folder))
@@ -183,7 +183,7 @@ static void check_hidden_time_limit(const Package *package, const char *folder)
 bool strays_check(const Package *package, GError **error)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    Search search = {.package = package, .visited = visited};
+    StraySearch search = {.package = package, .visited = visited};
     g_autoptr(GString) folder = g_string_new("");
     for (int level = 0; level <= package->wrappers; level++) {
         search_folder(&search, folder->str);

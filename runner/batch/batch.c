@@ -14,17 +14,17 @@ typedef struct {
     const char *run_id;
     json_int_t lines, ok, failed;
     json_t *last;
-} Survey;
+} BookSurvey;
 
-static void survey_clear(Survey *survey)
+static void survey_clear(BookSurvey *survey)
 {
     json_decref(survey->last);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BookSurvey, survey_clear)
 
-Work *batch_open(const char *folder, const Settings *settings, GError **error)
+WorkFolder *batch_open(const char *folder, const Settings *settings, GError **error)
 {
-    g_autoptr(Work) work = work_open(folder, settings, error);
+    g_autoptr(WorkFolder) work = work_open(folder, settings, error);
     if (!work || !record_recover(work, error))
         return NULL;
     work_warn_of_strays(work);
@@ -34,7 +34,7 @@ Work *batch_open(const char *folder, const Settings *settings, GError **error)
 static bool scan_line(const Line *line, void *data, GError **error)
 {
     Sum *sum = data;
-    g_auto(Event) event;
+    g_auto(ShardEvent) event;
     event_init(&event);
     if (!event_parse(&event, line->object, error))
         return false;
@@ -44,7 +44,7 @@ static bool scan_line(const Line *line, void *data, GError **error)
     return true;
 }
 
-json_t *batch_scan(const Work *work, const BatchOrder *order, GError **error)
+json_t *batch_scan(const WorkFolder *work, const BatchOrder *order, GError **error)
 {
     g_auto(GStrv) shards = work_shards(work, error);
     if (!shards)
@@ -70,7 +70,7 @@ static bool member_is(const json_t *object, const char *key, const char *text)
 
 static bool survey_line(const Line *line, void *data, GError **error)
 {
-    Survey *survey = data;
+    BookSurvey *survey = data;
     survey->lines++;
     survey->ok += member_is(line->object, "status", "ok");
     survey->failed += member_is(line->object, "status", "failed");
@@ -81,15 +81,15 @@ static bool survey_line(const Line *line, void *data, GError **error)
     return true;
 }
 
-json_t *batch_ledger(const Work *work, const BatchOrder *order, GError **error)
+json_t *batch_ledger(const WorkFolder *work, const BatchOrder *order, GError **error)
 {
-    g_auto(Survey) runs = {0};
+    g_auto(BookSurvey) runs = {0};
     if (!book_read(work->ledger, survey_line, &runs, error))
         return NULL;
     return json_pack("{sI sI sI sO?}", "runs", runs.lines, "ok", runs.ok, "failed", runs.failed, "last", runs.last);
 }
 
-static bool read_total(const Work *work, Sum *sum, GError **error)
+static bool read_total(const WorkFolder *work, Sum *sum, GError **error)
 {
     if (!g_file_test(work->total, G_FILE_TEST_EXISTS))
         return fail(error, ERROR_NOT_FOUND, "There is no %s to commit. `gradefs batch run` writes it.", work->total);
@@ -99,13 +99,14 @@ static bool read_total(const Work *work, Sum *sum, GError **error)
     size_t size = g_bytes_get_size(bytes);
     const char *text = text_skip_bom(g_bytes_get_data(bytes, NULL), &size);
     g_autoptr(json_t) total = exact_parse(text, size, "", NULL);
-    return sum_add(sum, total) ||
-           fail(error, ERROR_INVALID, "%s is damaged. `gradefs batch run --resume` writes it again.", work->total);
+    if (!sum_add(sum, total))
+        return fail(error, ERROR_INVALID, "%s is damaged. `gradefs batch run --resume` writes it again.", work->total);
+    return true;
 }
 
-static bool check_run(const Work *work, const char *run_id, GError **error)
+static bool check_run(const WorkFolder *work, const char *run_id, GError **error)
 {
-    g_auto(Survey) runs = {.run_id = run_id};
+    g_auto(BookSurvey) runs = {.run_id = run_id};
     if (!book_read(work->ledger, survey_line, &runs, error))
         return false;
     if (member_is(runs.last, "status", "failed"))
@@ -117,13 +118,14 @@ static bool check_run(const Work *work, const char *run_id, GError **error)
     return true;
 }
 
-json_t *batch_commit(const Work *work, const BatchOrder *order, GError **error)
+json_t *batch_commit(const WorkFolder *work, const BatchOrder *order, GError **error)
 {
-    g_auto(Survey) book = {.run_id = order->run_id};
+    g_auto(BookSurvey) book = {.run_id = order->run_id};
     g_auto(Sum) total;
     sum_init(&total);
-    if (!check_run(work, order->run_id, error) || !read_total(work, &total, error) ||
-        !book_read(work->daily, survey_line, &book, error))
+    if (!check_run(work, order->run_id, error) || !read_total(work, &total, error))
+        return NULL;
+    if (!book_read(work->daily, survey_line, &book, error))
         return NULL;
     g_autoptr(json_t) line = json_pack("{ss}", "run_id", order->run_id);
     sum_write(&total, line);
@@ -132,9 +134,10 @@ json_t *batch_commit(const Work *work, const BatchOrder *order, GError **error)
         g_warning("The book has \"%s\" with another total than %s has now, and keeps it. To record the new total, "
                   "run and commit under a new run id.",
                   order->run_id, work->total);
+    if (!book.last && !book_append(work->daily, line, error))
+        return NULL;
     /* The commit that wrote the line may have been killed before it synced. */
-    if (book.last ? !atomic_sync(work->daily, error) || !atomic_sync(work->out, error)
-                  : !book_append(work->daily, line, error))
+    if (book.last && (!atomic_sync(work->daily, error) || !atomic_sync(work->out, error)))
         return NULL;
     return json_pack("{sb ss sI}", "appended", !book.last, "run_id", order->run_id, "lines", book.lines + !book.last);
 }

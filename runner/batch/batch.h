@@ -26,14 +26,14 @@ typedef struct {
     void *data;
 } BatchOrder;
 
-Work *batch_open(const char *folder, const Settings *settings, GError **error);
+WorkFolder *batch_open(const char *folder, const Settings *settings, GError **error);
 
 /* A drill fails with ERROR_CANCELLED. */
-json_t *batch_scan(const Work *work, const BatchOrder *order, GError **error);
-json_t *batch_part(const Work *work, const BatchOrder *order, GError **error);
-json_t *batch_run(const Work *work, const BatchOrder *order, GError **error);
-json_t *batch_ledger(const Work *work, const BatchOrder *order, GError **error);
-json_t *batch_commit(const Work *work, const BatchOrder *order, GError **error);
+json_t *batch_scan(const WorkFolder *work, const BatchOrder *order, GError **error);
+json_t *batch_part(const WorkFolder *work, const BatchOrder *order, GError **error);
+json_t *batch_run(const WorkFolder *work, const BatchOrder *order, GError **error);
+json_t *batch_ledger(const WorkFolder *work, const BatchOrder *order, GError **error);
+json_t *batch_commit(const WorkFolder *work, const BatchOrder *order, GError **error);
 
 /* Every part's results and marks, as CSV. */
-bool batch_export(const Work *work, FILE *out, GError **error);
+bool batch_export(const WorkFolder *work, FILE *out, GError **error);

@@ -12,13 +12,13 @@ enum {
     MAX_PLACES = 400
 };
 
-void event_init(Event *event)
+void event_init(ShardEvent *event)
 {
-    *event = (Event){0};
+    *event = (ShardEvent){0};
     mpq_init(event->points);
 }
 
-void event_clear(Event *event)
+void event_clear(ShardEvent *event)
 {
     mpq_clear(event->points);
 }
@@ -27,12 +27,13 @@ static bool parse_points(mpq_t points, const char *key, const char *text, GError
 {
     bool fits = fraction_parse(points, text) && mpz_sizeinbase(mpq_denref(points), 10) <= MAX_PLACES &&
                 mpz_sizeinbase(mpq_numref(points), 10) <= mpz_sizeinbase(mpq_denref(points), 10) + MAX_WHOLE_DIGITS;
-    return fits ||
-           fail(error, ERROR_INVALID, "\"%s\" must be a number of at most about %d digits and %d decimal places.", key,
-                MAX_WHOLE_DIGITS, MAX_PLACES);
+    if (!fits)
+        return fail(error, ERROR_INVALID, "\"%s\" must be a number of at most about %d digits and %d decimal places.",
+                    key, MAX_WHOLE_DIGITS, MAX_PLACES);
+    return true;
 }
 
-static bool parse_max_score(Event *event, const json_t *value, GError **error)
+static bool parse_max_score(ShardEvent *event, const json_t *value, GError **error)
 {
     if (value && (!exact_digits(value) || *exact_digits(value) == '-'))
         return fail(error, ERROR_INVALID, "\"max_score\" must be a number, 0 or more, without quotes.");
@@ -56,7 +57,7 @@ static bool stays_inside(const char *path)
     return !g_path_is_absolute(path) && !g_strv_contains((const char *const *)steps, "..");
 }
 
-static bool check_submission(const Event *event, GError **error)
+static bool check_submission(const ShardEvent *event, GError **error)
 {
     if (!event->id || !json_is_string(event->id))
         return fail(error, ERROR_INVALID, "A submission needs an \"id\": a text or a number.");
@@ -75,7 +76,7 @@ static bool check_submission(const Event *event, GError **error)
 static bool is_slip_for(const char *key, const char *known)
 {
     const size_t alike = 3;
-    if (g_ascii_strncasecmp(key, known, alike) != 0)
+    if (g_ascii_strcasecmp(key, known) == 0 || g_ascii_strncasecmp(key, known, alike) != 0)
         return false;
     if (g_ascii_strcasecmp(key, "lang") == 0)
         return true;
@@ -101,7 +102,7 @@ static bool check_spelling(const json_t *object, GError **error)
     return true;
 }
 
-bool event_parse(Event *event, const json_t *object, GError **error)
+bool event_parse(ShardEvent *event, const json_t *object, GError **error)
 {
     const json_t *amount = json_member(object, "amount");
     event->id = json_member(object, "id");

@@ -12,11 +12,11 @@ typedef struct {
     const char *language; /* NULL to go by the path's extension */
     const json_t *source; /* a submission has this or `path` */
     const char *path;
-} Event;
+} ShardEvent;
 
-void event_init(Event *event);
-void event_clear(Event *event);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Event, event_clear)
+void event_init(ShardEvent *event);
+void event_clear(ShardEvent *event);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShardEvent, event_clear)
 
 /* Checks the line's form, and nothing that it refers to. */
-bool event_parse(Event *event, const json_t *object, GError **error);
+bool event_parse(ShardEvent *event, const json_t *object, GError **error);

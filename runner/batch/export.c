@@ -9,7 +9,7 @@ static const char *const COLUMNS[] = {"shard", "id",     "problem",   "language"
 typedef struct {
     FILE *out;
     const char *shard;
-} Export;
+} CsvExport;
 
 static void append_cell(GString *line, const json_t *value)
 {
@@ -26,7 +26,7 @@ static void append_cell(GString *line, const json_t *value)
 
 static bool print_row(const char *text, size_t size, void *data, GError **error)
 {
-    const Export *export = data;
+    const CsvExport *export = data;
     g_autoptr(json_t) row = exact_parse(text, size, "One of its rows", error);
     if (!row)
         return false;
@@ -38,7 +38,7 @@ static bool print_row(const char *text, size_t size, void *data, GError **error)
     return true;
 }
 
-bool batch_export(const Work *work, FILE *out, GError **error)
+bool batch_export(const WorkFolder *work, FILE *out, GError **error)
 {
     g_auto(GStrv) shards = work_parts(work, error);
     if (!shards)
@@ -48,7 +48,7 @@ bool batch_export(const Work *work, FILE *out, GError **error)
     g_auto(Sum) sum;
     sum_init(&sum);
     for (char **shard = shards; *shard; shard++) {
-        g_autoptr(json_t) part = part_read(work, *shard, &sum, print_row, &(Export){out, *shard}, error);
+        g_autoptr(json_t) part = part_read(work, *shard, &sum, print_row, &(CsvExport){out, *shard}, error);
         if (!part)
             return false;
     }

@@ -9,30 +9,30 @@
 
 /* A shard whose part has not been handed over. */
 typedef struct {
-    Part *part;
+    ShardPart *part;
     guint pending; /* jobs in the pool */
     GError *failure;
-} Open;
+} OpenShard;
 
 typedef struct {
     Catalogue *catalogue;
     const GradingSink *sink;
     Pool *pool;          /* started by the first submission: marks need no sandbox */
     GQueue open;         /* oldest first; the newest is being read */
-    GHashTable *entries; /* each Entry in the pool, and its Open */
+    GHashTable *entries; /* each PartEntry in the pool, and its OpenShard */
     bool stopping;       /* some shard has failed */
 } Grading;
 
 static void open_free(void *data)
 {
-    Open *open = data;
+    OpenShard *open = data;
     part_free(open->part);
     g_clear_error(&open->failure);
     g_free(open);
 }
 
 /* Takes `failure`. A shard keeps its first. */
-static void fail_shard(Grading *grading, Open *open, GError *failure)
+static void fail_shard(Grading *grading, OpenShard *open, GError *failure)
 {
     grading->stopping = true;
     if (open->failure)
@@ -43,7 +43,7 @@ static void fail_shard(Grading *grading, Open *open, GError *failure)
 
 static void hand_over_finished(Grading *grading)
 {
-    for (Open *open; (open = g_queue_peek_head(&grading->open));) {
+    for (OpenShard *open; (open = g_queue_peek_head(&grading->open));) {
         if (open->failure || open->pending > 0 || !open->part->origin)
             return;
         GError *failure = NULL;
@@ -54,7 +54,7 @@ static void hand_over_finished(Grading *grading)
     }
 }
 
-static GError *judge_error(const Grading *grading, const Entry *entry, const json_t *result)
+static GError *judge_error(const Grading *grading, const PartEntry *entry, const json_t *result)
 {
     g_autofree char *path = work_shard_path(grading->catalogue->work, entry->part->shard);
     g_autoptr(GString) id = g_string_new(NULL);
@@ -66,7 +66,7 @@ static GError *judge_error(const Grading *grading, const Entry *entry, const jso
 static void take_outcome(void *tag, const Outcome *outcome, void *data)
 {
     Grading *grading = data;
-    Open *open = g_hash_table_lookup(grading->entries, tag);
+    OpenShard *open = g_hash_table_lookup(grading->entries, tag);
     if (result_verdict(outcome->result) == VERDICT_JE)
         fail_shard(grading, open, judge_error(grading, tag, outcome->result));
     else
@@ -77,10 +77,10 @@ static void take_outcome(void *tag, const Outcome *outcome, void *data)
     hand_over_finished(grading);
 }
 
-static bool take_event(const Event *event, const Job *job, void *data, GError **error)
+static bool take_event(const ShardEvent *event, const Job *job, void *data, GError **error)
 {
     Grading *grading = data;
-    Open *open = g_queue_peek_tail(&grading->open);
+    OpenShard *open = g_queue_peek_tail(&grading->open);
     if (grading->stopping)
         return fail(error, ERROR_CANCELLED, "Grading has stopped.");
     if (!job) {
@@ -89,10 +89,11 @@ static bool take_event(const Event *event, const Job *job, void *data, GError **
         return true;
     }
     const Catalogue *catalogue = grading->catalogue;
-    if (!grading->pool &&
-        !(grading->pool = pool_new(catalogue->work->settings, catalogue->languages, take_outcome, grading, error)))
+    if (!grading->pool)
+        grading->pool = pool_new(catalogue->work->settings, catalogue->languages, take_outcome, grading, error);
+    if (!grading->pool)
         return false;
-    Entry *entry = entry_new(open->part, event, job->language);
+    PartEntry *entry = entry_new(open->part, event, job->language);
     g_hash_table_insert(grading->entries, entry, open);
     open->pending++;
     pool_add(grading->pool, job, entry);
@@ -104,13 +105,13 @@ static bool is_backlogged(const Grading *grading)
 {
     gint64 held = 0;
     for (const GList *link = grading->open.head; link && link->next; link = link->next)
-        held += ((const Open *)link->next->data)->part->sum.events + 1;
+        held += ((const OpenShard *)link->next->data)->part->sum.events + 1;
     return held > BACKLOG_PER_RUNNER * MAX(grading->catalogue->work->settings->runners, 1);
 }
 
 static void start_shard(Grading *grading, const char *shard)
 {
-    Open *open = g_new0(Open, 1);
+    OpenShard *open = g_new0(OpenShard, 1);
     open->part = part_new(shard);
     g_queue_push_tail(&grading->open, open);
     GError *failure = NULL;
@@ -124,7 +125,7 @@ static void start_shard(Grading *grading, const char *shard)
 
 static const GError *oldest_failure(Grading *grading)
 {
-    const Open *oldest = g_queue_peek_head(&grading->open);
+    const OpenShard *oldest = g_queue_peek_head(&grading->open);
     return oldest ? oldest->failure : NULL;
 }
 

@@ -8,7 +8,7 @@
 #include "runner/batch/shard.h"
 
 typedef struct {
-    bool (*finished)(const Part *part, void *data, GError **error);
+    bool (*finished)(const ShardPart *part, void *data, GError **error);
     void (*step)(void *data); /* one more event has its amount */
     void *data;
 } GradingSink;

@@ -68,7 +68,9 @@ bool lines_read(const char *path, gint64 limit, LineVisit visit, void *data, GEr
             return false;
         }
     }
-    return !ferror(file) || fail_errno(error, "Cannot read %s", path);
+    if (ferror(file))
+        return fail_errno(error, "Cannot read %s", path);
+    return true;
 }
 
 /* How many bytes are in lines that ended; `whole` says whether the rest lacks only its newline. */
@@ -95,8 +97,12 @@ static bool mend(const char *path, GError **error)
     if (!whole)
         g_warning("The last line of %s was torn by a crash, and is dropped.", path);
     g_auto(Fd) fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    bool mended = fd >= 0 && (whole ? fd_write_all(fd, "\n", 1) : ftruncate(fd, (off_t)ended) == 0) && fsync(fd) == 0;
-    return mended || fail_errno(error, "Cannot mend the last line of %s", path);
+    if (fd < 0)
+        return fail_errno(error, "Cannot mend the last line of %s", path);
+    bool changed = whole ? fd_write_all(fd, "\n", 1) : ftruncate(fd, (off_t)ended) == 0;
+    if (!changed || fsync(fd) != 0)
+        return fail_errno(error, "Cannot mend the last line of %s", path);
+    return true;
 }
 
 static bool is_missing(const char *path)
@@ -106,7 +112,11 @@ static bool is_missing(const char *path)
 
 bool book_read(const char *path, LineVisit visit, void *data, GError **error)
 {
-    return is_missing(path) || (mend(path, error) && lines_read(path, G_MAXINT64, visit, data, error));
+    if (is_missing(path))
+        return true;
+    if (!mend(path, error))
+        return false;
+    return lines_read(path, G_MAXINT64, visit, data, error);
 }
 
 bool book_append(const char *path, const json_t *object, GError **error)

@@ -9,16 +9,16 @@
 /* What a submission's row takes from its details.json. */
 static const char *const COPIED[] = {"time", "memory", "compile_error"};
 
-Part *part_new(const char *shard)
+ShardPart *part_new(const char *shard)
 {
-    Part *part = g_new(Part, 1);
-    *part = (Part){
+    ShardPart *part = g_new(ShardPart, 1);
+    *part = (ShardPart){
         .shard = g_strdup(shard), .marks = g_string_new(NULL), .results = g_ptr_array_new_with_free_func(g_free)};
     sum_init(&part->sum);
     return part;
 }
 
-void part_free(Part *part)
+void part_free(ShardPart *part)
 {
     g_free(part->shard);
     json_decref(part->origin);
@@ -28,29 +28,29 @@ void part_free(Part *part)
     g_free(part);
 }
 
-static json_t *row_new(const Event *event)
+static json_t *row_new(const ShardEvent *event)
 {
     return json_pack("{sO* ss*}", "id", event->id, "problem", event->problem);
 }
 
-static void count_row(Part *part, json_t *row, const mpq_t amount)
+static void count_row(ShardPart *part, json_t *row, const mpq_t amount)
 {
     part->sum.events++;
     mpq_add(part->sum.amount, part->sum.amount, amount);
     exact_set(row, "amount", amount);
 }
 
-void part_add_mark(Part *part, const Event *event)
+void part_add_mark(ShardPart *part, const ShardEvent *event)
 {
     g_autoptr(json_t) row = row_new(event);
     count_row(part, row, event->points);
     exact_print(g_string_append(part->marks, part->marks->len ? ",\n" : "\n"), row);
 }
 
-Entry *entry_new(Part *part, const Event *event, const char *language)
+PartEntry *entry_new(ShardPart *part, const ShardEvent *event, const char *language)
 {
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){.part = part, .index = part->results->len, .row = row_new(event)};
+    PartEntry *entry = g_new(PartEntry, 1);
+    *entry = (PartEntry){.part = part, .index = part->results->len, .row = row_new(event)};
     json_object_set_new(entry->row, "language", json_string(language));
     mpq_init(entry->max_score);
     mpq_set(entry->max_score, event->points);
@@ -74,7 +74,7 @@ static json_t *telling_case(const json_t *result)
     return first;
 }
 
-void entry_settle(Entry *entry, const json_t *result)
+void entry_settle(PartEntry *entry, const json_t *result)
 {
     g_auto(Fraction) score, amount;
     mpq_inits(score, amount, NULL);
@@ -95,21 +95,21 @@ void entry_settle(Entry *entry, const json_t *result)
     entry->part->results->pdata[entry->index] = g_strdup(text->str);
 }
 
-void entry_free(Entry *entry)
+void entry_free(PartEntry *entry)
 {
     json_decref(entry->row);
     mpq_clear(entry->max_score);
     g_free(entry);
 }
 
-json_t *part_summary(const Part *part)
+json_t *part_summary(const ShardPart *part)
 {
     json_t *summary = json_pack("{ss}", "shard", part->shard);
     sum_write(&part->sum, summary);
     return summary;
 }
 
-char *part_stage(const Part *part, const char *path, GError **error)
+char *part_stage(const ShardPart *part, const char *path, GError **error)
 {
     g_autoptr(json_t) head = part_summary(part);
     json_object_set(head, "origin", part->origin);
@@ -127,10 +127,12 @@ static bool check_part(const json_t *part, const char *shard, Sum *sum, GError *
 {
     if (g_strcmp0(exact_string(json_object_get(part, "shard")), shard) != 0)
         return fail(error, ERROR_INVALID, "Its \"shard\" is not \"%s\".", shard);
-    return sum_add(sum, part) || fail(error, ERROR_INVALID, "Its \"events\" or \"amount\" is missing or damaged.");
+    if (!sum_add(sum, part))
+        return fail(error, ERROR_INVALID, "Its \"events\" or \"amount\" is missing or damaged.");
+    return true;
 }
 
-json_t *part_read(const Work *work, const char *shard, Sum *sum, ExactVisit visit, void *data, GError **error)
+json_t *part_read(const WorkFolder *work, const char *shard, Sum *sum, ExactVisit visit, void *data, GError **error)
 {
     g_autofree char *path = work_part_path(work, shard);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
@@ -146,7 +148,7 @@ json_t *part_read(const Work *work, const char *shard, Sum *sum, ExactVisit visi
     return NULL;
 }
 
-bool part_write_total(const Work *work, Sum *sum, GError **error)
+bool part_write_total(const WorkFolder *work, Sum *sum, GError **error)
 {
     g_auto(GStrv) shards = work_parts(work, error);
     if (!shards)

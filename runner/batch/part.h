@@ -10,34 +10,34 @@ typedef struct {
     Sum sum;
     GString *marks;
     GPtrArray *results; /* each submission's as text, in the shard's order; NULL while it is being graded */
-} Part;
+} ShardPart;
 
-Part *part_new(const char *shard);
-void part_free(Part *part);
+ShardPart *part_new(const char *shard);
+void part_free(ShardPart *part);
 
-void part_add_mark(Part *part, const Event *event);
+void part_add_mark(ShardPart *part, const ShardEvent *event);
 
 /* A submission's place in a part, kept until its result is known. */
 typedef struct {
-    Part *part;
+    ShardPart *part;
     guint index;
     json_t *row;
     mpq_t max_score;
-} Entry;
+} PartEntry;
 
-Entry *entry_new(Part *part, const Event *event, const char *language);
-void entry_settle(Entry *entry, const json_t *result);
-void entry_free(Entry *entry);
+PartEntry *entry_new(ShardPart *part, const ShardEvent *event, const char *language);
+void entry_settle(PartEntry *entry, const json_t *result);
+void entry_free(PartEntry *entry);
 
 /* `shard`, `events` and `amount`. */
-json_t *part_summary(const Part *part);
+json_t *part_summary(const ShardPart *part);
 
 /* Writes the part under a dot-name and syncs it, for atomic_publish. */
-char *part_stage(const Part *part, const char *path, GError **error);
+char *part_stage(const ShardPart *part, const char *path, GError **error);
 
 /* A part without its lists, whose items go to `visit` (if not NULL). Its sums are added to `sum`.
  * One that is damaged, or that names another shard, is ERROR_INVALID. */
-json_t *part_read(const Work *work, const char *shard, Sum *sum, ExactVisit visit, void *data, GError **error);
+json_t *part_read(const WorkFolder *work, const char *shard, Sum *sum, ExactVisit visit, void *data, GError **error);
 
 /* Replaces out/total.json with the sum of every part, which it also adds to `sum`. */
-bool part_write_total(const Work *work, Sum *sum, GError **error);
+bool part_write_total(const WorkFolder *work, Sum *sum, GError **error);

@@ -8,13 +8,13 @@
 #include "runner/batch/lines.h"
 
 struct Record {
-    const Work *work;
+    const WorkFolder *work;
     json_t *state; /* the trail's lines, each laid over those before it */
     json_t *done;
     Sum sum; /* of `done` */
 };
 
-static Record *record_new(const Work *work)
+static Record *record_new(const WorkFolder *work)
 {
     Record *record = g_new(Record, 1);
     *record = (Record){.work = work, .state = json_object(), .done = json_array()};
@@ -44,7 +44,7 @@ static void apply(Record *record, json_t *step)
     json_object_update(record->state, step);
 }
 
-Record *record_begin(const Work *work, const char *run_id, const char *const *shards, GError **error)
+Record *record_begin(const WorkFolder *work, const char *run_id, const char *const *shards, GError **error)
 {
     g_autoptr(Record) record = record_new(work);
     g_autoptr(json_t) time = now();
@@ -77,9 +77,11 @@ static json_t *line_new(const Record *record, const char *status, json_t *ended_
     return line;
 }
 
-static bool remove_trail(const Work *work, GError **error)
+static bool remove_trail(const WorkFolder *work, GError **error)
 {
-    return unlink(work->trail) == 0 || fail_errno(error, "Cannot remove %s", work->trail);
+    if (unlink(work->trail) != 0)
+        return fail_errno(error, "Cannot remove %s", work->trail);
+    return true;
 }
 
 static bool end_with(const Record *record, const json_t *line, GError **error)
@@ -123,7 +125,7 @@ static bool note_if_recorded(const Line *line, void *data, GError **error)
     return true;
 }
 
-bool record_recover(const Work *work, GError **error)
+bool record_recover(const WorkFolder *work, GError **error)
 {
     if (!g_file_test(work->trail, G_FILE_TEST_EXISTS))
         return true;

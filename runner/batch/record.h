@@ -10,7 +10,7 @@
 
 typedef struct Record Record;
 
-Record *record_begin(const Work *work, const char *run_id, const char *const *shards, GError **error);
+Record *record_begin(const WorkFolder *work, const char *run_id, const char *const *shards, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 
@@ -26,4 +26,4 @@ json_t *record_succeed(Record *record, json_t *shards, const Sum *total, GError 
 bool record_fail(Record *record, const char *reason, GError **error);
 
 /* Records a run that was killed, if there is one. */
-bool record_recover(const Work *work, GError **error);
+bool record_recover(const WorkFolder *work, GError **error);

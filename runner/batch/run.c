@@ -8,7 +8,7 @@
 #include "runner/batch/record.h"
 
 typedef struct {
-    const Work *work;
+    const WorkFolder *work;
     const BatchOrder *order;
     Catalogue *catalogue;
     Record *record; /* NULL for `part` */
@@ -21,9 +21,9 @@ typedef struct {
 
     guint finished;  /* how many of `wanted` */
     json_t *summary; /* of the last of them */
-} Run;
+} BatchRun;
 
-static void run_clear(Run *run)
+static void run_clear(BatchRun *run)
 {
     g_clear_pointer(&run->catalogue, catalogue_free);
     g_clear_pointer(&run->record, record_free);
@@ -32,28 +32,29 @@ static void run_clear(Run *run)
     g_clear_error(&run->halt);
     json_decref(run->summary);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BatchRun, run_clear)
 
-static Run run_new(const Work *work, const BatchOrder *order)
+static BatchRun run_new(const WorkFolder *work, const BatchOrder *order)
 {
-    return (Run){.work = work, .order = order, .skipped = json_array(), .wanted = g_ptr_array_new()};
+    return (BatchRun){.work = work, .order = order, .skipped = json_array(), .wanted = g_ptr_array_new()};
 }
 
-static bool check_shard_exists(const Work *work, GStrv shards, const char *shard, GError **error)
+static bool check_shard_exists(const WorkFolder *work, GStrv shards, const char *shard, GError **error)
 {
-    return g_strv_contains((const char *const *)shards, shard) ||
-           fail(error, ERROR_NOT_FOUND, "There is no shard \"%s\" in %s. A shard is named without its .jsonl.", shard,
-                work->in);
+    if (!g_strv_contains((const char *const *)shards, shard))
+        return fail(error, ERROR_NOT_FOUND, "There is no shard \"%s\" in %s. A shard is named without its .jsonl.",
+                    shard, work->in);
+    return true;
 }
 
-static bool count_event(const Event *event, const Job *job, void *events, GError **error)
+static bool count_event(const ShardEvent *event, const Job *job, void *events, GError **error)
 {
     ++*(gint64 *)events;
     return true;
 }
 
 /* Whether the shard has a sound part that records no other origin than this one. */
-static bool is_done(const Work *work, const char *shard, const json_t *origin)
+static bool is_done(const WorkFolder *work, const char *shard, const json_t *origin)
 {
     g_auto(Sum) sum;
     sum_init(&sum);
@@ -62,7 +63,7 @@ static bool is_done(const Work *work, const char *shard, const json_t *origin)
     return part && (!recorded || json_equal(recorded, origin));
 }
 
-static bool plan_shard(Run *run, const char *shard, GError **error)
+static bool plan_shard(BatchRun *run, const char *shard, GError **error)
 {
     if (g_strcmp0(shard, run->order->crash_shard) == 0)
         return fail(error, ERROR_CANCELLED, "Stopped at the shard \"%s\", as --crash-shard asked.", shard);
@@ -79,7 +80,7 @@ static bool plan_shard(Run *run, const char *shard, GError **error)
     return true;
 }
 
-static void plan(Run *run, const char *const *shards)
+static void plan(BatchRun *run, const char *const *shards)
 {
     while (*shards && plan_shard(run, *shards, &run->halt))
         shards++;
@@ -89,15 +90,15 @@ static void plan(Run *run, const char *const *shards)
     g_ptr_array_add(run->wanted, NULL);
 }
 
-static bool advance(Run *run, GError **error)
+static bool advance(BatchRun *run, GError **error)
 {
     const char *next = run->wanted->pdata[run->finished] ?: run->halted;
     return !run->record || record_advance(run->record, run->summary, next, error);
 }
 
-static bool publish(const Part *part, void *data, GError **error)
+static bool publish(const ShardPart *part, void *data, GError **error)
 {
-    Run *run = data;
+    BatchRun *run = data;
     g_autofree char *path = work_part_path(run->work, part->shard);
     g_autofree char *staged = part_stage(part, path, error);
     if (staged && run->order->crash_write)
@@ -112,13 +113,16 @@ static bool publish(const Part *part, void *data, GError **error)
 
 static void step(void *data)
 {
-    const BatchOrder *order = ((Run *)data)->order;
+    const BatchOrder *order = ((BatchRun *)data)->order;
     order->step(order->data);
 }
 
-static bool grade(Run *run, const char *const *shards, GError **error)
+static bool grade(BatchRun *run, const char *const *shards, GError **error)
 {
-    if (!work_prepare_out(run->work, error) || !(run->catalogue = catalogue_new(run->work, error)))
+    if (!work_prepare_out(run->work, error))
+        return false;
+    run->catalogue = catalogue_new(run->work, error);
+    if (!run->catalogue)
         return false;
     plan(run, shards);
     run->order->begin(run->events, run->order->data);
@@ -130,12 +134,13 @@ static bool grade(Run *run, const char *const *shards, GError **error)
     return !run->halted;
 }
 
-json_t *batch_part(const Work *work, const BatchOrder *order, GError **error)
+json_t *batch_part(const WorkFolder *work, const BatchOrder *order, GError **error)
 {
     g_auto(GStrv) shards = work_shards(work, error);
-    g_auto(Run) run = run_new(work, order);
-    if (!shards || !check_shard_exists(work, shards, order->shard, error) ||
-        !grade(&run, (const char *const[]){order->shard, NULL}, error))
+    g_auto(BatchRun) run = run_new(work, order);
+    if (!shards || !check_shard_exists(work, shards, order->shard, error))
+        return NULL;
+    if (!grade(&run, (const char *const[]){order->shard, NULL}, error))
         return NULL;
     g_autofree char *path = work_part_path(work, order->shard);
     json_object_set_new(run.summary, "path", json_text(path, -1));
@@ -143,7 +148,7 @@ json_t *batch_part(const Work *work, const BatchOrder *order, GError **error)
 }
 
 /* The ledger's line, with the shards told apart. */
-static json_t *succeed(Run *run, GStrv shards, const Sum *total, GError **error)
+static json_t *succeed(BatchRun *run, GStrv shards, const Sum *total, GError **error)
 {
     g_autoptr(json_t) names = json_array();
     for (; *shards; shards++)
@@ -154,12 +159,16 @@ static json_t *succeed(Run *run, GStrv shards, const Sum *total, GError **error)
     return answer;
 }
 
-json_t *batch_run(const Work *work, const BatchOrder *order, GError **error)
+json_t *batch_run(const WorkFolder *work, const BatchOrder *order, GError **error)
 {
     g_auto(GStrv) shards = work_shards(work, error);
-    g_auto(Run) run = run_new(work, order);
-    if (!shards || (order->crash_shard && !check_shard_exists(work, shards, order->crash_shard, error)) ||
-        !(run.record = record_begin(work, order->run_id, (const char *const *)shards, error)))
+    g_auto(BatchRun) run = run_new(work, order);
+    if (!shards)
+        return NULL;
+    if (order->crash_shard && !check_shard_exists(work, shards, order->crash_shard, error))
+        return NULL;
+    run.record = record_begin(work, order->run_id, (const char *const *)shards, error);
+    if (!run.record)
         return NULL;
     g_auto(Sum) total;
     sum_init(&total);

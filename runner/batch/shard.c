@@ -17,7 +17,7 @@ typedef struct {
     void *data;
 } Reading;
 
-Catalogue *catalogue_new(const Work *work, GError **error)
+Catalogue *catalogue_new(const WorkFolder *work, GError **error)
 {
     Languages *languages = languages_load(work->settings, error);
     if (!languages)
@@ -33,7 +33,7 @@ void catalogue_free(Catalogue *catalogue)
     g_free(catalogue);
 }
 
-static char *find_package(const Work *work, const char *alias, GError **error)
+static char *find_package(const WorkFolder *work, const char *alias, GError **error)
 {
     char *path = collection_find(work->problems, alias);
     if (!path)
@@ -56,7 +56,7 @@ static Problem *find_problem(Catalogue *catalogue, const char *alias, GError **e
     return problem;
 }
 
-static const Language *find_language(const Languages *languages, const Event *event, GError **error)
+static const Language *find_language(const Languages *languages, const ShardEvent *event, GError **error)
 {
     if (event->language)
         return languages_find(languages, event->language, error);
@@ -71,7 +71,7 @@ static const Language *find_language(const Languages *languages, const Event *ev
     return language;
 }
 
-static GBytes *load_source(const Work *work, const Event *event, const Language *language, GError **error)
+static GBytes *load_source(const WorkFolder *work, const ShardEvent *event, const Language *language, GError **error)
 {
     bool outputs = g_str_equal(language->id, LANGUAGE_OUTPUT_ONLY);
     gint64 limit = outputs ? work->settings->max_output_source : work->settings->max_source;
@@ -86,7 +86,7 @@ static GBytes *load_source(const Work *work, const Event *event, const Language 
     return NULL;
 }
 
-static bool visit_submission(Reading *reading, const Event *event, GError **error)
+static bool visit_submission(Reading *reading, const ShardEvent *event, GError **error)
 {
     Catalogue *catalogue = reading->catalogue;
     Problem *problem = find_problem(catalogue, event->problem, error);
@@ -106,7 +106,7 @@ static bool visit_line(const Line *line, void *data, GError **error)
 {
     Reading *reading = data;
     g_checksum_update(reading->input, (const guchar *)line->text, (gssize)line->size);
-    g_auto(Event) event;
+    g_auto(ShardEvent) event;
     event_init(&event);
     if (!event_parse(&event, line->object, error))
         return false;

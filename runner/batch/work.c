@@ -23,16 +23,22 @@ static bool take_lock(int fd, const char *folder, GError **error)
         return true;
     if (errno == EWOULDBLOCK)
         g_message("Waiting for another command to finish with %s.", folder);
-    return TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0 || fail_errno(error, "Cannot lock %s", folder);
+    if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) != 0)
+        return fail_errno(error, "Cannot lock %s", folder);
+    return true;
 }
 
-Work *work_open(const char *folder, const Settings *settings, GError **error)
+WorkFolder *work_open(const char *folder, const Settings *settings, GError **error)
 {
     g_auto(Fd) lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0 ? !fail_errno(error, "Cannot open the work folder %s", folder) : !take_lock(lock, folder, error))
+    if (lock < 0) {
+        fail_errno(error, "Cannot open the work folder %s", folder);
         return NULL;
-    Work *work = g_new(Work, 1);
-    *work = (Work){
+    }
+    if (!take_lock(lock, folder, error))
+        return NULL;
+    WorkFolder *work = g_new(WorkFolder, 1);
+    *work = (WorkFolder){
         .settings = settings,
         .folder = g_strdup(folder),
         .in = g_build_filename(folder, "in", NULL),
@@ -47,7 +53,7 @@ Work *work_open(const char *folder, const Settings *settings, GError **error)
     return work;
 }
 
-void work_free(Work *work)
+void work_free(WorkFolder *work)
 {
     char *const paths[] = {work->folder, work->in,    work->out,    work->problems,
                            work->total,  work->daily, work->ledger, work->trail};
@@ -57,12 +63,12 @@ void work_free(Work *work)
     g_free(work);
 }
 
-char *work_shard_path(const Work *work, const char *shard)
+char *work_shard_path(const WorkFolder *work, const char *shard)
 {
     return g_strconcat(work->in, "/", shard, SHARD_SUFFIX, NULL);
 }
 
-char *work_part_path(const Work *work, const char *shard)
+char *work_part_path(const WorkFolder *work, const char *shard)
 {
     return g_strconcat(work->out, "/" PART_PREFIX, shard, PART_SUFFIX, NULL);
 }
@@ -103,7 +109,7 @@ static GStrv list_stems(const char *folder, const char *prefix, const char *suff
     return sorted;
 }
 
-GStrv work_shards(const Work *work, GError **error)
+GStrv work_shards(const WorkFolder *work, GError **error)
 {
     if (g_file_test(work->in, G_FILE_TEST_IS_DIR))
         return list_stems(work->in, "", SHARD_SUFFIX, error);
@@ -111,7 +117,7 @@ GStrv work_shards(const Work *work, GError **error)
     return NULL;
 }
 
-GStrv work_parts(const Work *work, GError **error)
+GStrv work_parts(const WorkFolder *work, GError **error)
 {
     if (g_file_test(work->out, G_FILE_TEST_IS_DIR))
         return list_stems(work->out, PART_PREFIX, PART_SUFFIX, error);
@@ -119,7 +125,7 @@ GStrv work_parts(const Work *work, GError **error)
     return NULL;
 }
 
-void work_warn_of_strays(const Work *work)
+void work_warn_of_strays(const WorkFolder *work)
 {
     g_auto(GStrv) parts = work_parts(work, NULL), names = file_list(work->in, NULL);
     for (char **shard = parts; shard && *shard; shard++) {
@@ -134,7 +140,7 @@ void work_warn_of_strays(const Work *work)
     }
 }
 
-bool work_prepare_out(const Work *work, GError **error)
+bool work_prepare_out(const WorkFolder *work, GError **error)
 {
     g_auto(GStrv) names = atomic_make_folder(work->out, 0777, error) ? file_list(work->out, error) : NULL;
     for (char **name = names; name && *name; name++) {

@@ -77,7 +77,7 @@ static void append_cause(GString *note, const json_t *result, Verdict verdict)
     g_string_append_printf(note, "%s%s", detail ? ": " : ".", detail ?: "");
 }
 
-static char *explain_failure(const Check *check, const mpq_t score)
+static char *explain_failure(const SolutionCheck *check, const mpq_t score)
 {
     Verdict verdict = result_verdict(check->result);
     g_autofree char *decimal = fraction_places(score, 4);
@@ -88,7 +88,7 @@ static char *explain_failure(const Check *check, const mpq_t score)
     return g_string_free(note, FALSE);
 }
 
-static char *find_warning(const Check *check, const Problem *problem)
+static char *find_warning(const SolutionCheck *check, const Problem *problem)
 {
     Verdict verdict = result_verdict(check->result);
     if (verdict == VERDICT_VE && check->solution->verdicts != VERDICT_BIT(VERDICT_VE)) {
@@ -103,7 +103,7 @@ static char *find_warning(const Check *check, const Problem *problem)
     return NULL;
 }
 
-void check_settle(Check *check, json_t *result, const Problem *problem)
+void check_settle(SolutionCheck *check, json_t *result, const Problem *problem)
 {
     g_auto(Fraction) score;
     mpq_init(score);
@@ -115,12 +115,12 @@ void check_settle(Check *check, json_t *result, const Problem *problem)
     check->note = agrees ? find_warning(check, problem) : explain_failure(check, score);
 }
 
-bool check_needs_every_case(const Check *check)
+bool check_needs_every_case(const SolutionCheck *check)
 {
     return check->status == CHECK_FAILED && (check->solution->tolerated & VERDICT_BIT(result_verdict(check->result)));
 }
 
-void check_settle_by_cases(Check *check, json_t *result)
+void check_settle_by_cases(SolutionCheck *check, json_t *result)
 {
     const Solution *solution = check->solution;
     unsigned permitted = solution->verdicts | solution->tolerated | VERDICT_BIT(VERDICT_AC);

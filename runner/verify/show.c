@@ -19,6 +19,16 @@ static bool was_run(const json_t *group)
     return first && !json_is_true(json_object_get(first, "skipped"));
 }
 
+static char group_letter(const json_t *group)
+{
+    if (!was_run(group))
+        return '-';
+    Verdict verdict = result_verdict(group);
+    if (verdict == VERDICT_AC)
+        return '.';
+    return *verdict_name(verdict);
+}
+
 static void add_group_cells(Table *table, const json_t *groups)
 {
     g_autoptr(GString) letters = g_string_new(NULL);
@@ -26,7 +36,7 @@ static void add_group_cells(Table *table, const json_t *groups)
         const json_t *group = json_array_get(groups, i);
         Verdict verdict = result_verdict(group);
         if (json_array_size(groups) > MAX_GROUP_COLUMNS)
-            g_string_append_c(letters, !was_run(group) ? '-' : verdict == VERDICT_AC ? '.' : *verdict_name(verdict));
+            g_string_append_c(letters, group_letter(group));
         else if (was_run(group))
             table_add_coloured(table, verdict, verdict_name(verdict));
         else
@@ -66,7 +76,7 @@ static void add_header(Table *table, const Plan *plan)
     table_end_row(table);
 }
 
-static void add_row(Table *table, const Check *check, const Problem *problem)
+static void add_row(Table *table, const SolutionCheck *check, const Problem *problem)
 {
     table_add(table, "%s", check->solution->name);
     if (check->status == CHECK_FAILED)
@@ -101,7 +111,7 @@ char *verification_table(const Verification *verification, bool colour)
     g_autofree char *grid = table_text(table);
     g_string_append(out, grid);
     for (size_t i = 0; i < verification->count; i++) {
-        const Check *check = &verification->checks[i];
+        const SolutionCheck *check = &verification->checks[i];
         if (!check->note)
             continue;
         g_autofree char *name = text_visible(check->solution->name, -1), *note = text_visible(check->note, -1);
@@ -110,7 +120,7 @@ char *verification_table(const Verification *verification, bool colour)
     return g_string_free(out, FALSE);
 }
 
-static json_t *check_json(const Verification *verification, const Check *check)
+static json_t *check_json(const Verification *verification, const SolutionCheck *check)
 {
     const json_t *result = check->result;
     json_t *object = json_pack("{so so ss sO? sO? ss}", "problem", json_text(verification->name, -1), "solution",
@@ -140,7 +150,7 @@ void verification_add_to_page(const Verification *verification, Page *page)
 {
     page_add_problem(page, verification->name, verification->problem);
     for (size_t i = 0; i < verification->count; i++) {
-        const Check *check = &verification->checks[i];
+        const SolutionCheck *check = &verification->checks[i];
         g_autofree char *expected = g_strdup_printf("Expected %s.", check->solution->expected);
         page_add_row(page, &(PageRow){.name = check->solution->name,
                                       .language = check->solution->language,

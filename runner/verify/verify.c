@@ -59,7 +59,7 @@ Verification *verification_open(const char *path, const Settings *settings, cons
     if (!self->problem)
         return NULL;
     self->count = self->solutions->list->len;
-    self->checks = g_new0(Check, self->count);
+    self->checks = g_new0(SolutionCheck, self->count);
     for (size_t i = 0; i < self->count; i++)
         self->checks[i].solution = self->solutions->list->pdata[i];
     self->weight_mismatch = compare_weights(self->solutions, &self->problem->plan);
@@ -93,7 +93,7 @@ static void on_outcome(void *check, const Outcome *outcome, void *data)
 }
 
 /* Sets the job's language and returns its source; or notes why the solution is skipped. */
-static GBytes *take_source(const Verification *verification, Check *check, Job *job)
+static GBytes *take_source(const Verification *verification, SolutionCheck *check, Job *job)
 {
     const Solution *solution = check->solution;
     if (solution->obstacle) {
@@ -110,7 +110,7 @@ static GBytes *take_source(const Verification *verification, Check *check, Job *
     return source;
 }
 
-static void add_job(Pool *pool, const VerifyRound *round, Problem *problem, Check *check, const mpq_t max_score)
+static void add_job(Pool *pool, const VerifyRound *round, Problem *problem, SolutionCheck *check, const mpq_t max_score)
 {
     Job job = {.problem = problem, .max_score = max_score};
     g_autoptr(GBytes) source = take_source(round->verification, check, &job);

@@ -20,7 +20,7 @@ typedef struct {
     CheckStatus status;
     json_t *result; /* NULL if it was skipped */
     char *note;     /* why it failed or was skipped, or a warning about a pass; or NULL */
-} Check;
+} SolutionCheck;
 
 typedef struct {
     char *name;
@@ -28,7 +28,7 @@ typedef struct {
     Package *package;
     Problem *problem;
     Solutions *solutions;
-    Check *checks; /* one for each solution */
+    SolutionCheck *checks; /* one for each solution */
     size_t count;
     char *weight_mismatch; /* if the weights do not add up to what tests.json says, a sentence on it */
 } Verification;
@@ -42,13 +42,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verification, verification_free)
 bool verification_run(Verification *verification, void (*step)(void *data), void *data, GError **error);
 
 /* Takes a reference to a settled result, and sets the status and the note. */
-void check_settle(Check *check, json_t *result, const Problem *problem);
+void check_settle(SolutionCheck *check, json_t *result, const Problem *problem);
 
 /* Whether a check failed only on a verdict that its solution may have on the way to the expected one. */
-bool check_needs_every_case(const Check *check);
+bool check_needs_every_case(const SolutionCheck *check);
 
 /* Settles such a check again, from a result in which no case was skipped. */
-void check_settle_by_cases(Check *check, json_t *result);
+void check_settle_by_cases(SolutionCheck *check, json_t *result);
 
 /* A heading, the solution-by-group table and the notes; one JSON object a line; a section of a page. */
 char *verification_table(const Verification *verification, bool colour);
