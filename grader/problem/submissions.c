@@ -10,7 +10,7 @@
 #define BIT(name) VERDICT_BIT(VERDICT_##name)
 #define WRONG (BIT(WA) | BIT(PA) | BIT(OLE))
 #define CRASH (BIT(RTE) | BIT(MLE) | BIT(RFE) | BIT(OLE))
-#define FAILED (WRONG | CRASH | BIT(TLE))
+#define FAILED (BIT(WA) | BIT(PA) | CRASH | BIT(TLE))
 
 #define TAG "@EXPECTED_RESULTS@:"
 

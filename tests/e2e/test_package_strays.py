@@ -166,6 +166,7 @@ WARNED = {
     "case twice in testplan": ({**PLAIN, "testplan": "1 5\n2 1\n1 1\n"}, "testplan line 3"),
     "settings list other cases": ({**PLAIN, "settings.json": LISTED}, "disagree about 2 and gone"),
     "converted from another judge": ({**PLAIN, "settings.json": "{}", "init.yml": ""}, "init.yml is not used"),
+    "key twice": ({**PLAIN, "settings.json": '{"Limits": {"TimeLimit": "5s"}, "Limits": {}}'}, "key near '\"Limits"),
     "hidden time limit": ({**PLAIN, ".timelimit": "5"}, ".timelimit is not used"),
 }
 

@@ -3,15 +3,32 @@
 #include "grader/problem/formats/testplan.h"
 #include "grader/problem/formats/validator_files.h"
 
+/* Of a key that is given twice, JSON keeps the last value. */
+static void warn_of_repeated_key(const Package *package, const char *name, GBytes *text)
+{
+    json_error_t cause;
+    g_autoptr(json_t) root = json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text),
+                                        JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &cause);
+    if (!root && json_error_code(&cause) == json_error_duplicate_key)
+        package_warn(package, "%s, line %d: %s. Only the last counts. Remove one of them.", name, cause.line,
+                     cause.text);
+}
+
 static bool read_settings(Package *package, GError **error)
 {
     g_autofree char *name = package_find(package, "", "settings.json");
-    g_autoptr(GBytes) text = name ? package_read_text(package, name, MAX_SETTINGS_FILE, error) : NULL;
-    if (!name)
+    if (!name) {
         package->manifest = manifest_new();
-    else if (text)
-        package->manifest = manifest_parse(text, ORIGIN_PACKAGE, error);
-    return package->manifest != NULL;
+        return true;
+    }
+    g_autoptr(GBytes) text = package_read_text(package, name, MAX_SETTINGS_FILE, error);
+    if (!text)
+        return false;
+    package->manifest = manifest_parse(text, ORIGIN_PACKAGE, error);
+    if (!package->manifest)
+        return false;
+    warn_of_repeated_key(package, name, text);
+    return true;
 }
 
 /* Whether settings.json lists just these cases. If so, they get their files. */
