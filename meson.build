@@ -11,9 +11,10 @@ add_project_arguments(
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   language: 'c')
 
-libraries = [mariadb, dependency('threads'), cc.find_library('m'), cc.find_library('wslay')]
+libraries = [mariadb, dependency('threads'), cc.find_library('m'), cc.find_library('wslay'),
+             cc.find_library('csv')]
 foreach name : ['glib-2.0', 'fuse3', 'jansson', 'sqlite3', 'libcrypto', 'libmicrohttpd', 'gnutls', 'libcurl',
-                'libarchive', 'yaml-0.1', 'gmp', 'libseccomp', 'zlib']
+                'libarchive', 'yaml-0.1', 'gmp', 'libseccomp', 'libsodium', 'zlib']
   libraries += dependency(name, include_type: 'system')
 endforeach
 

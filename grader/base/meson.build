@@ -1,5 +1,6 @@
 sources += files(
   'archive.c',
+  'csv.c',
   'digest.c',
   'error.c',
   'file.c',

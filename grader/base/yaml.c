@@ -15,6 +15,7 @@ typedef struct {
     json_t *anchors;
     const char *problem; /* the first */
     size_t line;
+    bool unique_keys;
     size_t repeated; /* bytes of text that aliases stand for, and of keys that merges copy */
 } Reader;
 
@@ -58,8 +59,12 @@ static void merge(Reader *reader, json_t *object, json_t *from)
 static json_t *mapping(Reader *reader, int depth)
 {
     json_t *object = json_object();
+    g_autoptr(json_t) written = json_object(); /* the keys that did not come from a merge */
     for (json_t *key; !reader->problem && (key = read_value(reader, depth + 1)); json_decref(key)) {
         const char *name = json_string_value(key) ?: "";
+        if (reader->unique_keys && json_object_get(written, name))
+            give_up(reader, "its key is given twice", reader->parser.mark);
+        json_object_set_new(written, name, json_true());
         g_autoptr(json_t) value = reader->problem ? NULL : read_value(reader, depth + 1);
         if (g_str_equal(name, "<<"))
             merge(reader, object, value);
@@ -111,7 +116,7 @@ static json_t *read_value(Reader *reader, int depth)
     }
 }
 
-json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
+static json_t *parse(GBytes *text, bool unique_keys, const char *what, GError **error)
 {
     /* An author's name in Latin-1 is no reason to refuse a package. */
     g_autoptr(GBytes) clean = normalise(g_bytes_ref(text), NORMALISE_LINE_ENDS);
@@ -119,22 +124,37 @@ json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
     g_autofree char *valid = g_utf8_make_valid(size ? g_bytes_get_data(clean, NULL) : "", (gssize)size);
 
     g_autoptr(json_t) anchors = json_object();
-    Reader reader = {.anchors = anchors};
+    Reader reader = {.anchors = anchors, .unique_keys = unique_keys};
     if (!yaml_parser_initialize(&reader.parser))
         g_error("libyaml is out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)valid, strlen(valid));
     g_autoptr(json_t) root = read_value(&reader, 0);
     yaml_parser_delete(&reader.parser);
 
-    if (reader.problem)
+    if (reader.problem) {
         fail(error, ERROR_INVALID, "%s is not valid YAML at line %zu: %s. Mend that line, indenting with spaces.", what,
              reader.line, reader.problem);
-    else if (root && !json_is_null(root) && !json_is_object(root))
+        return NULL;
+    }
+    return root ? g_steal_pointer(&root) : json_null();
+}
+
+json_t *yaml_parse_value(GBytes *text, const char *what, GError **error)
+{
+    return parse(text, true, what, error);
+}
+
+json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
+{
+    g_autoptr(json_t) root = parse(text, false, what, error);
+    if (json_is_null(root))
+        return json_object();
+    if (root && !json_is_object(root)) {
         fail(error, ERROR_INVALID, "%s has no settings. Write each as \"key: value\", with a space after the colon.",
              what);
-    else
-        return json_is_object(root) ? g_steal_pointer(&root) : json_object();
-    return NULL;
+        return NULL;
+    }
+    return g_steal_pointer(&root);
 }
 
 void yaml_file_clear(YamlFile *file)

@@ -9,6 +9,9 @@
 /* The first document, which must be a mapping; an empty file is an empty one. `what` names it in a message. */
 json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error);
 
+/* The first document, of any type; an empty file is JSON's null. A key given twice is refused. */
+json_t *yaml_parse_value(GBytes *text, const char *what, GError **error);
+
 /* One YAML file, with the name that messages give it. */
 typedef struct {
     char *name;
