@@ -5,6 +5,11 @@ foreach name : ['cache', 'digest', 'files', 'inputs', 'java', 'judge', 'model', 
   programs += executable('test_' + name, f'unit/test_@name@.c', 'unit/support.c', dependencies: engine,
                          build_by_default: false)
 endforeach
+foreach name : ['random', 'read', 'rules']
+  programs += executable('test_contest_' + name, f'unit/test_contest_@name@.c', 'unit/contest_support.c',
+                         'unit/support.c', dependencies: engine, build_by_default: false,
+                         c_args: '-DEXAMPLE_CONTEST="@0@"'.format(meson.project_source_root() / 'examples/contest'))
+endforeach
 alias_target('test-programs', programs)
 
 programs = []

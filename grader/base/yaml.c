@@ -17,9 +17,9 @@ typedef struct {
     size_t line;
     bool unique_keys;
     size_t repeated; /* bytes of text that aliases stand for, and of keys that merges copy */
-} Reader;
+} YamlReader;
 
-static json_t *give_up(Reader *reader, const char *problem, yaml_mark_t where)
+static json_t *give_up(YamlReader *reader, const char *problem, yaml_mark_t where)
 {
     if (!reader->problem) {
         reader->problem = problem;
@@ -28,7 +28,7 @@ static json_t *give_up(Reader *reader, const char *problem, yaml_mark_t where)
     return NULL;
 }
 
-static json_t *read_value(Reader *reader, int depth);
+static json_t *read_value(YamlReader *reader, int depth);
 
 static json_t *scalar(const yaml_event_t *event)
 {
@@ -38,7 +38,7 @@ static json_t *scalar(const yaml_event_t *event)
     return is_null ? json_null() : json_text(text, -1);
 }
 
-static json_t *sequence(Reader *reader, int depth)
+static json_t *sequence(YamlReader *reader, int depth)
 {
     json_t *list = json_array();
     for (json_t *item; !reader->problem && (item = read_value(reader, depth + 1));)
@@ -46,7 +46,7 @@ static json_t *sequence(Reader *reader, int depth)
     return list;
 }
 
-static void merge(Reader *reader, json_t *object, json_t *from)
+static void merge(YamlReader *reader, json_t *object, json_t *from)
 {
     for (void *at = json_object_iter(from); at; at = json_object_iter_next(from, at))
         reader->repeated += strlen(json_object_iter_key(at)) + 1;
@@ -56,7 +56,7 @@ static void merge(Reader *reader, json_t *object, json_t *from)
         json_object_update_missing(object, from);
 }
 
-static json_t *mapping(Reader *reader, int depth)
+static json_t *mapping(YamlReader *reader, int depth)
 {
     json_t *object = json_object();
     g_autoptr(json_t) written = json_object(); /* the keys that did not come from a merge */
@@ -74,14 +74,14 @@ static json_t *mapping(Reader *reader, int depth)
     return object;
 }
 
-static json_t *anchored(Reader *reader, const yaml_char_t *anchor, json_t *value)
+static json_t *anchored(YamlReader *reader, const yaml_char_t *anchor, json_t *value)
 {
     if (anchor)
         json_object_set(reader->anchors, (const char *)anchor, value);
     return value;
 }
 
-static json_t *alias(Reader *reader, const yaml_event_t *event)
+static json_t *alias(YamlReader *reader, const yaml_event_t *event)
 {
     json_t *value = json_object_get(reader->anchors, (const char *)event->data.alias.anchor);
     reader->repeated += json_string_length(value);
@@ -92,7 +92,7 @@ static json_t *alias(Reader *reader, const yaml_event_t *event)
 }
 
 /* NULL at the end of a collection, or on a problem. */
-static json_t *read_value(Reader *reader, int depth)
+static json_t *read_value(YamlReader *reader, int depth)
 {
     g_auto(yaml_event_t) event = {0};
     do {
@@ -124,7 +124,7 @@ static json_t *parse(GBytes *text, bool unique_keys, const char *what, GError **
     g_autofree char *valid = g_utf8_make_valid(size ? g_bytes_get_data(clean, NULL) : "", (gssize)size);
 
     g_autoptr(json_t) anchors = json_object();
-    Reader reader = {.anchors = anchors, .unique_keys = unique_keys};
+    YamlReader reader = {.anchors = anchors, .unique_keys = unique_keys};
     if (!yaml_parser_initialize(&reader.parser))
         g_error("libyaml is out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)valid, strlen(valid));

@@ -1,0 +1,1 @@
+name: Twice as many

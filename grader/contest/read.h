@@ -1,0 +1,14 @@
+/* Reading an organiser's folder into a Contest.
+ *
+ * Each file, in whichever of its forms, is turned into entries of one JSON document and checked as it goes, so that a
+ * message can name the file. The first fault refuses the whole folder. Packages are found, and never opened. */
+#pragma once
+
+#include "grader/contest/contest.h"
+
+/* Whether the folder has a contest.yaml or a homework.yaml. */
+bool contest_detect(const char *folder);
+
+/* Reads files, so it is not for the core's thread. If `passwords` is not NULL, it gets a new table from user name to
+ * password, to be hashed (password.h) and dropped. The Contest holds none of them. */
+Contest *contest_read(const char *folder, const char *id, GHashTable **passwords, GError **error);

@@ -1,0 +1,223 @@
+/* Writing standings as text, CSV and JSON. */
+#include "grader/contest/scoreboard.h"
+
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "grader/contest/clics.h"
+#include "grader/contest/marks.h"
+
+#define WIDEST_NAME 40 /* columns of a terminal */
+
+static bool by_score(const Standings *standings)
+{
+    return standings->clock->contest->terms.ranking == RANKING_SCORE;
+}
+
+static int minutes(gint64 length)
+{
+    return (int)MIN(length / G_TIME_SPAN_MINUTE, G_MAXINT);
+}
+
+static guint ranked_rows(const Standings *standings)
+{
+    guint count = 0;
+    while (count < standings->rows->len && ((const StandingsRow *)standings->rows->pdata[count])->rank)
+        count++;
+    return count;
+}
+
+static guint character_width(const char *at)
+{
+    gunichar c = g_utf8_get_char(at);
+    if (g_unichar_iszerowidth(c))
+        return 0;
+    return g_unichar_iswide(c) ? 2 : 1;
+}
+
+static guint text_width(const char *text)
+{
+    guint width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+static char *shortened_name(const char *name)
+{
+    g_autofree char *visible = text_visible(name, -1);
+    if (text_width(visible) <= WIDEST_NAME)
+        return g_steal_pointer(&visible);
+    const char *end = visible;
+    for (guint width = 0; width + character_width(end) < WIDEST_NAME; end = g_utf8_next_char(end))
+        width += character_width(end);
+    return g_strdup_printf("%.*s…", (int)(end - visible), visible);
+}
+
+static char *cell_text(const Standings *standings, const StandingsCell *cell)
+{
+    GString *text = g_string_new(NULL);
+    if (cell->judged == 0) {
+        g_string_append(text, cell->pending ? "" : ".");
+    } else if (by_score(standings)) {
+        g_autofree char *points = marks_number(cell->points);
+        g_string_append(text, points);
+    } else if (cell->solved) {
+        g_string_append_printf(text, "%u/%d", cell->judged, minutes(cell->time));
+    } else {
+        g_string_append_printf(text, "%u/-", cell->judged);
+    }
+    if (cell->first_solve)
+        g_string_append_c(text, '*');
+    if (cell->pending)
+        g_string_append_printf(text, "?%u", cell->pending);
+    return g_string_free(text, FALSE);
+}
+
+/* All the texts of the table, row after row. */
+static GPtrArray *table_texts(const Standings *standings)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(texts, g_strdup("Rank"));
+    g_ptr_array_add(texts, g_strdup("Team"));
+    g_ptr_array_add(texts, g_strdup(by_score(standings) ? "Score" : "Solved"));
+    if (!by_score(standings))
+        g_ptr_array_add(texts, g_strdup("Time"));
+    for (guint i = 0; i < standings->problem_count; i++)
+        g_ptr_array_add(texts, g_strdup(standings->clock->contest->problems[i].label));
+
+    for (guint r = 0, count = ranked_rows(standings); r < count; r++) {
+        const StandingsRow *row = standings->rows->pdata[r];
+        g_ptr_array_add(texts, g_strdup_printf("%u", row->rank));
+        g_ptr_array_add(texts, shortened_name(row->name));
+        if (by_score(standings)) {
+            g_ptr_array_add(texts, marks_number(row->points));
+        } else {
+            g_ptr_array_add(texts, g_strdup_printf("%u", row->solved));
+            g_ptr_array_add(texts, g_strdup_printf("%d", minutes(row->total_time)));
+        }
+        for (guint i = 0; i < standings->problem_count; i++)
+            g_ptr_array_add(texts, cell_text(standings, &row->cells[i]));
+    }
+    return texts;
+}
+
+static void append_table(GString *out, const GPtrArray *texts, guint columns)
+{
+    enum {
+        NAME_COLUMN = 1
+    };
+    g_autofree guint *widths = g_new0(guint, columns);
+    for (guint i = 0; i < texts->len; i++)
+        widths[i % columns] = MAX(widths[i % columns], text_width(texts->pdata[i]));
+    for (guint i = 0; i < texts->len; i++) {
+        const char *text = texts->pdata[i];
+        guint column = i % columns;
+        int padding = (int)(widths[column] - text_width(text));
+        if (column == NAME_COLUMN)
+            g_string_append_printf(out, "%s%*s", text, padding, "");
+        else
+            g_string_append_printf(out, "%*s%s", padding, "", text);
+        g_string_append(out, column + 1 < columns ? "  " : "\n");
+    }
+}
+
+char *scoreboard_text(const Standings *standings)
+{
+    const ContestClock *clock = standings->clock;
+    g_autofree char *name = text_visible(clock->contest->name, -1);
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "%s: %s\n", name, contest_state_name(contest_state(clock, standings->now)));
+    if (standings->frozen) {
+        g_autofree char *since = timestamp_text(clock->freeze);
+        g_string_append_printf(out, "Runs since %s are shown as pending.\n", since);
+    }
+    g_string_append_c(out, '\n');
+    g_autoptr(GPtrArray) texts = table_texts(standings);
+    append_table(out, texts, texts->len / (ranked_rows(standings) + 1));
+    if (standings->problem_count > 0)
+        g_string_append_printf(out, "\n%s* solved first   ?1 one run pending\n",
+                               by_score(standings) ? "" : "2/35 solved by the second try, in minute 35   ");
+    return g_string_free(out, FALSE);
+}
+
+static void append_points(GString *csv, const mpq_t points)
+{
+    g_autofree char *number = marks_number(points);
+    g_string_append_printf(csv, ",%s", number);
+}
+
+char *scoreboard_csv(const Standings *standings)
+{
+    GString *csv = g_string_new(by_score(standings) ? "rank,id,team,score" : "rank,id,team,solved,time");
+    for (guint i = 0; i < standings->problem_count; i++) {
+        const char *label = standings->clock->contest->problems[i].label;
+        g_string_append_printf(csv, ",%s %s,%s tries,%s pending", label, by_score(standings) ? "score" : "time", label,
+                               label);
+    }
+    g_string_append_c(csv, '\n');
+
+    for (guint r = 0, count = ranked_rows(standings); r < count; r++) {
+        const StandingsRow *row = standings->rows->pdata[r];
+        g_string_append_printf(csv, "%u,", row->rank);
+        text_append_csv(csv, row->team);
+        g_string_append_c(csv, ',');
+        text_append_csv(csv, row->name);
+        if (by_score(standings))
+            append_points(csv, row->points);
+        else
+            g_string_append_printf(csv, ",%u,%d", row->solved, minutes(row->total_time));
+        for (const StandingsCell *cell = row->cells; cell < row->cells + standings->problem_count; cell++) {
+            if (by_score(standings) && cell->judged)
+                append_points(csv, cell->points);
+            else if (cell->solved)
+                g_string_append_printf(csv, ",%d", minutes(cell->time));
+            else
+                g_string_append_c(csv, ',');
+            g_string_append_printf(csv, ",%u,%u", cell->judged, cell->pending);
+        }
+        g_string_append_c(csv, '\n');
+    }
+    return g_string_free(csv, FALSE);
+}
+
+static json_t *cell_json(const Standings *standings, const ContestProblem *problem, const StandingsCell *cell)
+{
+    json_t *object = json_pack("{so si si}", "problem_id", clics_id(problem->id), "num_judged", (int)cell->judged,
+                               "num_pending", (int)cell->pending);
+    if (by_score(standings))
+        json_object_set_new(object, "score", fraction_json(cell->points));
+    else
+        json_object_set_new(object, "solved", json_boolean(cell->solved));
+    if (by_score(standings) ? mpq_sgn(cell->points) > 0 : cell->solved)
+        json_object_set_new(object, "time", clics_length(cell->time));
+    if (cell->first_solve)
+        json_object_set_new(object, "first_to_solve", json_true());
+    return object;
+}
+
+static json_t *row_json(const Standings *standings, const StandingsRow *row)
+{
+    json_t *score = by_score(standings) ? json_pack("{so}", "score", fraction_json(row->points))
+                                        : json_pack("{si so}", "num_solved", (int)row->solved, "total_time",
+                                                    clics_length(row->total_time));
+    if (row->solved > 0 || mpq_sgn(row->points) > 0)
+        json_object_set_new(score, "time", clics_length(row->time));
+    json_t *cells = json_array();
+    for (guint i = 0; i < standings->problem_count; i++)
+        json_array_append_new(cells, cell_json(standings, &standings->clock->contest->problems[i], &row->cells[i]));
+    return json_pack("{si so so so}", "rank", (int)row->rank, "team_id", clics_id(row->team), "score", score,
+                     "problems", cells);
+}
+
+char *scoreboard_json(const Standings *standings)
+{
+    const ContestClock *clock = standings->clock;
+    json_t *rows = json_array();
+    for (guint r = 0, count = ranked_rows(standings); r < count; r++)
+        json_array_append_new(rows, row_json(standings, standings->rows->pdata[r]));
+    g_autoptr(json_t) board =
+        json_pack("{so so so so}", "time", clics_time(standings->now), "contest_time",
+                  clics_contest_time(clock, standings->now), "state", clics_state(clock, standings->now), "rows", rows);
+    g_autofree char *text = json_print(board);
+    return g_strconcat(text, "\n", NULL);
+}
