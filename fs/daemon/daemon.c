@@ -26,6 +26,7 @@ typedef struct {
     char *mountpoint;
     Languages *languages;
     Core *core;
+    RunFiles *files;
     Installer *installer;
     Drafts *drafts;
     Crew *crew;
@@ -48,10 +49,11 @@ static bool open_core(Daemon *daemon, GError **error)
         return false;
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
     snapshot_adopt(fetched);
+    daemon->files = run_files_new(daemon->core);
     daemon->installer = installer_new(daemon->core, daemon->languages);
     PackageIntake packages = {daemon->installer, package_alias,  upload_begin,
                               upload_install,    upload_abandon, installer_warnings};
-    Tree *local = local_tree_new(daemon->core, &packages);
+    Tree *local = local_tree_new(daemon->core, daemon->files, &packages);
     daemon->drafts = drafts_new(local, daemon->settings, core_tmp_folder(daemon->core));
     return true;
 }
@@ -126,7 +128,7 @@ static bool open_https(Daemon *daemon, GError **error)
         return true;
     if (!bind_listeners(daemon, &options, error))
         return false;
-    daemon->routes = http_routes_add(daemon->server, daemon->core, hooks);
+    daemon->routes = http_routes_add(daemon->server, daemon->core, daemon->files, hooks);
     daemon->web = web_door_open(daemon->server, daemon->core, drafts_tree(daemon->drafts));
     if (!http_server_start(daemon->server, error))
         return false;
@@ -177,6 +179,7 @@ static void take_apart(Daemon *daemon)
     if (daemon->drafts)
         drafts_tree(daemon->drafts)->free(drafts_tree(daemon->drafts));
     g_clear_pointer(&daemon->installer, installer_free);
+    g_clear_pointer(&daemon->files, run_files_free);
     g_clear_pointer(&daemon->core, core_close);
     g_clear_pointer(&daemon->languages, languages_free);
 }

@@ -6,24 +6,24 @@
 #include "fs/fuse/internal.h"
 
 typedef struct {
-    File *file;
+    OpenFile *file;
     fuse_req_t req;
     size_t size;
     off_t offset;
-} Blocked;
+} BlockedRead;
 
 /* Outlives the file, if that is closed first. */
 typedef struct {
     FuseDoor *door;
-    File *file;
+    OpenFile *file;
 } Fetch;
 
-static bool is_ready(const File *file)
+static bool is_ready(const OpenFile *file)
 {
     return file->failure || file->content;
 }
 
-static void reply_ready(File *file, fuse_req_t req, size_t size, off_t offset)
+static void reply_ready(OpenFile *file, fuse_req_t req, size_t size, off_t offset)
 {
     if (file->failure) {
         reply_error(req, file->failure);
@@ -38,12 +38,12 @@ static void reply_ready(File *file, fuse_req_t req, size_t size, off_t offset)
     }
 }
 
-static void fetch(File *file);
+static void fetch(OpenFile *file);
 
-static void serve_blocked(File *file)
+static void serve_blocked(OpenFile *file)
 {
     while (file->blocked.length && is_ready(file)) {
-        g_autofree Blocked *blocked = g_queue_pop_head(&file->blocked);
+        g_autofree BlockedRead *blocked = g_queue_pop_head(&file->blocked);
         fuse_req_interrupt_func(blocked->req, NULL, NULL);
         reply_ready(file, blocked->req, blocked->size, blocked->offset);
     }
@@ -54,7 +54,7 @@ static void serve_blocked(File *file)
 static void fetched(TreeCall *call, void *user)
 {
     g_autofree Fetch *done = user;
-    File *file = done->file;
+    OpenFile *file = done->file;
     done->door->fetches--;
     if (!file)
         return;
@@ -72,7 +72,7 @@ static void fetched(TreeCall *call, void *user)
     serve_blocked(file);
 }
 
-static void fetch(File *file)
+static void fetch(OpenFile *file)
 {
     if (is_ready(file) || file->fetch)
         return;
@@ -86,15 +86,15 @@ static void fetch(File *file)
 
 static void interrupted(fuse_req_t req, void *data)
 {
-    g_autofree Blocked *blocked = data;
-    File *file = blocked->file;
+    g_autofree BlockedRead *blocked = data;
+    OpenFile *file = blocked->file;
     g_queue_remove(&file->blocked, blocked);
     if (!file->blocked.length && !file->poll)
         file->door->interrupted = file->fetch;
     reply_sent(fuse_reply_err(req, EINTR));
 }
 
-void blocking_read(File *file, fuse_req_t req, size_t size, off_t offset, bool may_wait)
+void blocking_read(OpenFile *file, fuse_req_t req, size_t size, off_t offset, bool may_wait)
 {
     fetch(file);
     if (is_ready(file)) {
@@ -102,16 +102,16 @@ void blocking_read(File *file, fuse_req_t req, size_t size, off_t offset, bool m
     } else if (!may_wait || fuse_req_interrupted(req)) {
         reply_sent(fuse_reply_err(req, may_wait ? EINTR : EAGAIN));
     } else {
-        g_queue_push_tail(&file->blocked, g_memdup2(&(Blocked){file, req, size, offset}, sizeof(Blocked)));
+        g_queue_push_tail(&file->blocked, g_memdup2(&(BlockedRead){file, req, size, offset}, sizeof(BlockedRead)));
         fuse_req_interrupt_func(req, interrupted, g_queue_peek_tail(&file->blocked));
     }
 }
 
 /* Reads are still blocked only when the grader stops. A stream then simply ends. */
-void blocking_end(File *file)
+void blocking_end(OpenFile *file)
 {
     while (file->blocked.length) {
-        g_autofree Blocked *blocked = g_queue_pop_head(&file->blocked);
+        g_autofree BlockedRead *blocked = g_queue_pop_head(&file->blocked);
         reply_sent(file->kind == TREE_STREAM ? fuse_reply_buf(blocked->req, NULL, 0)
                                              : fuse_reply_err(blocked->req, ECONNABORTED));
     }
@@ -125,7 +125,7 @@ void blocking_end(File *file)
 
 void op_poll(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info, struct fuse_pollhandle *poll)
 {
-    File *file = file_of(info);
+    OpenFile *file = file_of(info);
     bool waits = !file->draft && (file->kind == TREE_WAIT || file->kind == TREE_STREAM);
     if (waits)
         fetch(file);

@@ -129,9 +129,11 @@ FuseDoor *fuse_door_open(const char *mountpoint, Drafts *drafts, const Settings 
         .callers = callers,
         .stop = stop,
         .stop_data = data,
-        .root = {"", .is_folder = true},
+        .root = {FUSE_ROOT_ID, .path = "", .is_folder = true},
         .inodes = g_hash_table_new(g_str_hash, g_str_equal),
-        .all_inodes = g_hash_table_new_full(NULL, NULL, inode_free, NULL),
+        .all_inodes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, inode_free),
+        .kept_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .last_number = FUSE_ROOT_ID,
         .files = g_hash_table_new(NULL, NULL),
         .folders = g_hash_table_new_full(NULL, NULL, folder_free, NULL),
     };
@@ -158,7 +160,7 @@ void fuse_door_announce(FuseDoor *door, const char *name)
 static void cancel_requests(FuseDoor *door)
 {
     for (GList *link = door->requests.head; link;) {
-        TreeCall *call = ((Request *)link->data)->call;
+        TreeCall *call = ((KernelRequest *)link->data)->call;
         bool cancellable = call->cancel;
         tree_cancel(call);
         link = cancellable ? door->requests.head : link->next;
@@ -190,6 +192,7 @@ void fuse_door_close(FuseDoor *door)
     g_hash_table_unref(door->folders);
     g_hash_table_unref(door->inodes);
     g_hash_table_unref(door->all_inodes);
+    g_hash_table_unref(door->kept_paths);
     callers_free(door->callers);
     free(door->buffer.mem);
     g_free(door->mountpoint);

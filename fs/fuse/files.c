@@ -9,24 +9,21 @@
 typedef struct {
     FuseDoor *door;
     fuse_req_t req;
-    File *file;
+    OpenFile *file;
     struct fuse_file_info info;
     size_t size;
-} Pending;
+} DraftRequest;
 
-File *file_of(const struct fuse_file_info *info)
+static OpenFile *file_new(fuse_req_t req, Inode *inode, const char *path)
 {
-    return GSIZE_TO_POINTER(info->fh);
-}
-
-static File *file_new(fuse_req_t req, Inode *inode, const char *path)
-{
-    File *file = g_new(File, 1);
-    *file = (File){door_of(req), inode, caller_of(req), g_strdup(path)};
+    OpenFile *file = g_new(OpenFile, 1);
+    *file = (OpenFile){door_of(req), inode, caller_of(req), g_strdup(path)};
+    if (inode)
+        inode_use(file->door, inode);
     return file;
 }
 
-void file_close(File *file, bool abandon)
+void file_close(OpenFile *file, bool abandon)
 {
     g_hash_table_remove(file->door->files, file);
     blocking_end(file);
@@ -37,23 +34,23 @@ void file_close(File *file, bool abandon)
         file->inode->readers--;
     }
     tree_release(&file->lock, NULL);
-    inode_forget(file->door, file->inode, 1);
+    inode_release(file->door, file->inode);
     g_clear_pointer(&file->content, g_bytes_unref);
     g_free(file->path);
     g_free(file);
 }
 
-static void refuse_open(fuse_req_t req, File *file, const GError *error)
+static void refuse_open(fuse_req_t req, OpenFile *file, const GError *error)
 {
+    if (file->inode)
+        inode_release(file->door, file->inode);
     g_free(file->path);
     g_free(file);
     reply_error(req, error);
 }
 
-/* The kernel may forget an inode before it releases the inode's last file, so a file counts as a lookup. */
-static void hand_over(File *file, struct fuse_file_info *info)
+static void hand_over(OpenFile *file, struct fuse_file_info *info)
 {
-    file->inode->lookups++;
     g_hash_table_add(file->door->files, file);
     info->fh = GPOINTER_TO_SIZE(file);
     info->direct_io = 1;
@@ -61,17 +58,17 @@ static void hand_over(File *file, struct fuse_file_info *info)
     info->nonseekable = !file->draft && (file->kind == TREE_WAIT || file->kind == TREE_STREAM);
 }
 
-static Pending *pending_new(fuse_req_t req, File *file, const struct fuse_file_info *info, size_t size)
+static DraftRequest *pending_new(fuse_req_t req, OpenFile *file, const struct fuse_file_info *info, size_t size)
 {
     door_of(req)->unanswered++;
-    return g_memdup2(&(Pending){door_of(req), req, file, *info, size}, sizeof(Pending));
+    return g_memdup2(&(DraftRequest){door_of(req), req, file, *info, size}, sizeof(DraftRequest));
 }
 
 static void draft_opened(Draft *draft, const GError *error, void *user)
 {
-    g_autofree Pending *pending = user;
+    g_autofree DraftRequest *pending = user;
     pending->door->unanswered--;
-    File *file = pending->file;
+    OpenFile *file = pending->file;
     if (!draft) {
         refuse_open(pending->req, file, error);
         return;
@@ -81,8 +78,10 @@ static void draft_opened(Draft *draft, const GError *error, void *user)
     bool creates = !file->inode;
     TreeStat stat = draft_stat(draft);
     struct fuse_entry_param entry;
-    if (creates)
+    if (creates) {
         file->inode = inode_enter(pending->req, file->path, &stat, &entry);
+        inode_use(pending->door, file->inode);
+    }
     g_queue_push_tail(&file->inode->writers, draft);
     hand_over(file, &pending->info);
     if ((creates ? fuse_reply_create(pending->req, &entry, &pending->info)
@@ -94,7 +93,7 @@ static void draft_opened(Draft *draft, const GError *error, void *user)
 
 static void open_for_writing(fuse_req_t req, Inode *inode, const char *path, const struct fuse_file_info *info)
 {
-    File *file = file_new(req, inode, path);
+    OpenFile *file = file_new(req, inode, path);
     draft_open(file->door->drafts, &file->caller, path, info->flags & O_TRUNC, draft_opened,
                pending_new(req, file, info, 0));
 }
@@ -102,12 +101,13 @@ static void open_for_writing(fuse_req_t req, Inode *inode, const char *path, con
 void op_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *info)
 {
     g_autofree char *path = inode_child(req, parent, name);
-    open_for_writing(req, NULL, path, info);
+    if (path)
+        open_for_writing(req, NULL, path, info);
 }
 
-static void answer_open(Request *request, TreeCall *call)
+static void answer_open(KernelRequest *request, TreeCall *call)
 {
-    File *file = request->handle;
+    OpenFile *file = request->handle;
     if (call->error) {
         refuse_open(request->req, file, call->error);
         return;
@@ -129,31 +129,25 @@ static void answer_open(Request *request, TreeCall *call)
 void op_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
 {
     Inode *inode = inode_of(req, ino);
+    if (!inode)
+        return;
     if ((info->flags & O_ACCMODE) != O_RDONLY) {
         open_for_writing(req, inode, inode->path, info);
         return;
     }
-    File *file = file_new(req, inode, inode->path);
+    OpenFile *file = file_new(req, inode, inode->path);
     TreeOp op = inode->kind == TREE_FILE ? TREE_READ : TREE_STAT;
-    Request *request = kernel_request(req, op, &file->caller, file->path, answer_open);
+    KernelRequest *request = kernel_request(req, op, &file->caller, file->path, answer_open);
     request->handle = file;
     request->info = *info;
     kernel_request_start(request);
 }
 
-void reply_slice(fuse_req_t req, GBytes *content, off_t offset, size_t size)
-{
-    size_t length = 0;
-    const char *data = g_bytes_get_data(content, &length);
-    size_t start = MIN((size_t)offset, length);
-    reply_sent(fuse_reply_buf(req, start < length ? data + start : NULL, MIN(size, length - start)));
-}
-
-static void answer_range(Request *request, TreeCall *call)
+static void answer_range(KernelRequest *request, TreeCall *call)
 {
     if (call->error)
         reply_error(request->req, call->error);
-    else if (tree_was_replaced(call->path, &((File *)request->handle)->opened, &call->stat))
+    else if (tree_was_replaced(call->path, &((OpenFile *)request->handle)->opened, &call->stat))
         reply_sent(fuse_reply_err(request->req, ESTALE));
     else
         reply_slice(request->req, call->data, call->stat.kind == TREE_FILE ? request->offset : 0, request->size);
@@ -171,13 +165,13 @@ static void read_draft(fuse_req_t req, Draft *draft, size_t size, off_t offset)
 
 void op_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct fuse_file_info *info)
 {
-    File *file = file_of(info);
+    OpenFile *file = file_of(info);
     if (file->draft) {
         read_draft(req, file->draft, size, offset);
     } else if (file->kind == TREE_FILE) {
         reply_slice(req, file->content, offset, size);
     } else if (file->kind == TREE_RANGED) {
-        Request *request = kernel_request(req, TREE_READ, &file->caller, file->inode->path, answer_range);
+        KernelRequest *request = kernel_request(req, TREE_READ, &file->caller, file->inode->path, answer_range);
         request->handle = file;
         request->call->offset = request->offset = offset;
         request->call->size = (gint64)(request->size = size);
@@ -190,7 +184,7 @@ void op_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct f
 /* Of a write, or with a size of 0 of a flush. */
 static void written(TreeCall *call, void *user)
 {
-    g_autofree Pending *pending = user;
+    g_autofree DraftRequest *pending = user;
     pending->door->unanswered--;
     if (call->error || !pending->size)
         reply_error(pending->req, call->error);
@@ -200,19 +194,19 @@ static void written(TreeCall *call, void *user)
 
 void op_write(fuse_req_t req, fuse_ino_t ino, const char *data, size_t size, off_t offset, struct fuse_file_info *info)
 {
-    File *file = file_of(info);
+    OpenFile *file = file_of(info);
     gint64 at = file->appends ? draft_stat(file->draft).size : offset;
     draft_write(file->draft, at, data, size, written, pending_new(req, file, info, size));
 }
 
 static bool writer_is_dying(void *user)
 {
-    return process_is_failing(fuse_req_ctx(((Pending *)user)->req)->pid);
+    return process_is_failing(fuse_req_ctx(((DraftRequest *)user)->req)->pid);
 }
 
 void op_flush(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
 {
-    File *file = file_of(info);
+    OpenFile *file = file_of(info);
     if (file->draft)
         draft_flush(file->draft, writer_is_dying, written, pending_new(req, file, info, 0));
     else
@@ -225,9 +219,9 @@ void op_release(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
     file_close(file_of(info), false);
 }
 
-static void answer_lock(Request *request, TreeCall *call)
+static void answer_lock(KernelRequest *request, TreeCall *call)
 {
-    File *file = request->handle;
+    OpenFile *file = request->handle;
     if (!file->lock)
         file->lock = g_steal_pointer(&call->hold);
     reply_error(request->req, call->error);
@@ -235,14 +229,14 @@ static void answer_lock(Request *request, TreeCall *call)
 
 void op_flock(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info, int operation)
 {
-    File *file = file_of(info);
+    OpenFile *file = file_of(info);
     if (operation & LOCK_UN)
         tree_release(&file->lock, NULL);
     if (file->lock || (operation & LOCK_UN)) {
         reply_error(req, NULL);
         return;
     }
-    Request *request = kernel_request(req, TREE_LOCK, &file->caller, file->path, answer_lock);
+    KernelRequest *request = kernel_request(req, TREE_LOCK, &file->caller, file->path, answer_lock);
     request->handle = file;
     kernel_request_start(request);
 }

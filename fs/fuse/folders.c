@@ -5,16 +5,18 @@
 
 /* The kernel's offset counts ".", ".." and then the entries. It may ask again for the end of the last reply. */
 typedef struct {
+    FuseDoor *door;
     Caller caller;
     char *path;
     GArray *page; /* NULL before the first */
     off_t first;  /* the page's offset */
     char *cursor;
-} Folder;
+} OpenFolder;
 
 void folder_free(void *data)
 {
-    Folder *folder = data;
+    OpenFolder *folder = data;
+    inodes_keep_folder(folder->door, folder->path, -1);
     g_clear_pointer(&folder->page, g_array_unref);
     g_free(folder->path);
     g_free(folder->cursor);
@@ -24,8 +26,12 @@ void folder_free(void *data)
 void op_opendir(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
 {
     FuseDoor *door = door_of(req);
-    Folder *folder = g_new(Folder, 1);
-    *folder = (Folder){caller_of(req), g_strdup(inode_of(req, ino)->path)};
+    const Inode *inode = inode_of(req, ino);
+    if (!inode)
+        return;
+    OpenFolder *folder = g_new(OpenFolder, 1);
+    *folder = (OpenFolder){door, caller_of(req), g_strdup(inode->path)};
+    inodes_keep_folder(door, folder->path, 1);
     g_hash_table_add(door->folders, folder);
     info->fh = GPOINTER_TO_SIZE(folder);
     if (fuse_reply_open(req, info) != 0)
@@ -38,12 +44,12 @@ void op_releasedir(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
     reply_error(req, NULL);
 }
 
-static off_t page_end(const Folder *folder)
+static off_t page_end(const OpenFolder *folder)
 {
     return folder->first + folder->page->len;
 }
 
-static void reply_entries(fuse_req_t req, const Folder *folder, size_t size, off_t offset)
+static void reply_entries(fuse_req_t req, const OpenFolder *folder, size_t size, off_t offset)
 {
     g_autofree char *buffer = g_malloc(size);
     size_t used = 0;
@@ -60,15 +66,15 @@ static void reply_entries(fuse_req_t req, const Folder *folder, size_t size, off
     reply_sent(fuse_reply_buf(req, buffer, used));
 }
 
-static void serve(fuse_req_t req, Folder *folder, size_t size, off_t offset);
+static void serve(fuse_req_t req, OpenFolder *folder, size_t size, off_t offset);
 
-static void answer_page(Request *request, TreeCall *call)
+static void answer_page(KernelRequest *request, TreeCall *call)
 {
     if (call->error) {
         reply_error(request->req, call->error);
         return;
     }
-    Folder *folder = request->handle;
+    OpenFolder *folder = request->handle;
     folder->first = folder->page ? page_end(folder) : DOTS;
     g_clear_pointer(&folder->page, g_array_unref);
     folder->page = g_steal_pointer(&call->entries);
@@ -77,13 +83,13 @@ static void answer_page(Request *request, TreeCall *call)
     serve(request->req, folder, request->size, request->offset);
 }
 
-static void serve(fuse_req_t req, Folder *folder, size_t size, off_t offset)
+static void serve(fuse_req_t req, OpenFolder *folder, size_t size, off_t offset)
 {
     if (folder->page && (offset < page_end(folder) || !folder->cursor)) {
         reply_entries(req, folder, size, offset);
         return;
     }
-    Request *request = kernel_request(req, TREE_LIST, &folder->caller, folder->path, answer_page);
+    KernelRequest *request = kernel_request(req, TREE_LIST, &folder->caller, folder->path, answer_page);
     request->call->cursor = folder->page ? g_strdup(folder->cursor) : NULL;
     request->handle = folder;
     request->size = size;
@@ -93,7 +99,7 @@ static void serve(fuse_req_t req, Folder *folder, size_t size, off_t offset)
 
 void op_readdir(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct fuse_file_info *info)
 {
-    Folder *folder = GSIZE_TO_POINTER(info->fh);
+    OpenFolder *folder = GSIZE_TO_POINTER(info->fh);
     if (offset == 0 || MAX(offset, DOTS) < folder->first)
         g_clear_pointer(&folder->page, g_array_unref);
     serve(req, folder, size, MAX(offset, 0));

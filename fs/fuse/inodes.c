@@ -1,5 +1,13 @@
-/* The inodes that the kernel knows, and their attributes. */
+/* The inodes that the kernel knows, and their attributes.
+ *
+ * The kernel forgets an inode only when it is short of memory, so a walk through a large tree would fill ours. We drop
+ * the least recently used instead. A request about one of those gets ESTALE, and the kernel then looks the whole path up
+ * again. That cannot help a process that starts from the inode itself, so open and working folders are never dropped. */
+#include <errno.h>
+
 #include "fs/fuse/internal.h"
+
+#define MAX_IDLE_INODES 8192
 
 #define FIXED_SECONDS 3600.0
 
@@ -15,14 +23,44 @@ static char *make_key(const char *path, bool is_folder, uid_t uid)
     return is_folder ? g_strconcat("/", path, NULL) : g_strdup_printf("%u/%s", uid, path);
 }
 
+static void leave_idle(FuseDoor *door, Inode *inode)
+{
+    if (inode->idle.data)
+        g_queue_unlink(&door->idle_inodes, &inode->idle);
+    inode->idle.data = NULL;
+}
+
+/* inotify watches these by their inode, and nothing tells us of a watch. */
+static bool may_be_watched(const Inode *inode)
+{
+    return inode->is_folder && (g_str_has_prefix(inode->path, "verdicts/") || g_str_has_prefix(inode->path, "results/"));
+}
+
+/* Makes it the last to be dropped. */
+static void mark_used(FuseDoor *door, Inode *inode)
+{
+    leave_idle(door, inode);
+    if (inode == &door->root || inode->users || inode->fixed || may_be_watched(inode))
+        return;
+    inode->idle.data = inode;
+    g_queue_push_tail_link(&door->idle_inodes, &inode->idle);
+}
+
 Inode *inode_of(fuse_req_t req, fuse_ino_t ino)
 {
-    return ino == FUSE_ROOT_ID ? &door_of(req)->root : GSIZE_TO_POINTER(ino);
+    FuseDoor *door = door_of(req);
+    Inode *inode = ino == FUSE_ROOT_ID ? &door->root : g_hash_table_lookup(door->all_inodes, &ino);
+    if (inode)
+        mark_used(door, inode);
+    else
+        reply_sent(fuse_reply_err(req, ESTALE));
+    return inode;
 }
 
 char *inode_child(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
-    return tree_join(inode_of(req, parent)->path, name);
+    const Inode *folder = inode_of(req, parent);
+    return folder ? tree_join(folder->path, name) : NULL;
 }
 
 Inode *inode_find(FuseDoor *door, const char *path, bool is_folder, uid_t uid)
@@ -53,15 +91,68 @@ void inode_free(void *data)
     g_queue_clear(&inode->writers);
     g_free(inode->path);
     g_free(inode->key);
+    g_free(inode->kept_path);
     g_free(inode);
 }
 
+void inodes_keep_folder(FuseDoor *door, const char *path, int change)
+{
+    g_autofree char *folder = g_strdup(path);
+    while (*folder) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(door->kept_paths, folder)) + change;
+        if (count > 0) {
+            g_hash_table_insert(door->kept_paths, g_strdup(folder), GINT_TO_POINTER(count));
+        } else {
+            g_hash_table_remove(door->kept_paths, folder);
+            Inode *inode = inode_find(door, folder, true, 0);
+            if (inode)
+                mark_used(door, inode);
+        }
+        char *slash = strrchr(folder, '/');
+        *(slash ? slash : folder) = '\0';
+    }
+}
+
+static void drop(FuseDoor *door, Inode *inode)
+{
+    inode_move(door, inode, NULL);
+    leave_idle(door, inode);
+    if (inode->kept_path)
+        inodes_keep_folder(door, inode->kept_path, -1);
+    g_hash_table_remove(door->all_inodes, &inode->number);
+}
+
+/* A folder that must be kept only leaves the queue. It comes back when it need not be. */
+static void drop_oldest(FuseDoor *door)
+{
+    while (door->idle_inodes.length > MAX_IDLE_INODES) {
+        Inode *inode = door->idle_inodes.head->data;
+        if (inode->kept_path || (inode->is_folder && g_hash_table_contains(door->kept_paths, inode->path)))
+            leave_idle(door, inode);
+        else
+            drop(door, inode);
+    }
+}
+
+/* The kernel may forget an inode before it releases the inode's last file. */
 void inode_forget(FuseDoor *door, Inode *inode, guint64 lookups)
 {
-    if (inode == &door->root || (inode->lookups -= lookups) > 0)
-        return;
-    inode_move(door, inode, NULL);
-    g_hash_table_remove(door->all_inodes, inode);
+    inode->lookups -= lookups;
+    if (inode != &door->root && !inode->lookups && !inode->users)
+        drop(door, inode);
+}
+
+void inode_use(FuseDoor *door, Inode *inode)
+{
+    inode->users++;
+    leave_idle(door, inode);
+}
+
+void inode_release(FuseDoor *door, Inode *inode)
+{
+    inode->users--;
+    mark_used(door, inode);
+    inode_forget(door, inode, 0);
 }
 
 /* Stable for as long as the path is, which `tail -F` and `cp` check. */
@@ -116,14 +207,17 @@ Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struc
     Inode *inode = inode_find(door, path, is_folder, uid);
     if (!is_reusable(inode, stat)) {
         inode = g_new(Inode, 1);
-        *inode = (Inode){.uid = uid, .is_folder = is_folder};
-        g_hash_table_add(door->all_inodes, inode);
+        *inode = (Inode){++door->last_number, .uid = uid, .is_folder = is_folder};
+        g_hash_table_insert(door->all_inodes, &inode->number, inode);
         inode_move(door, inode, path);
     }
     inode->lookups++;
     inode->kind = stat->kind;
+    inode->fixed = stat->fixed;
+    mark_used(door, inode);
+    drop_oldest(door);
     *entry = (struct fuse_entry_param){
-        .ino = GPOINTER_TO_SIZE(inode),
+        .ino = inode->number,
         .attr = attributes(door, inode, stat),
         .attr_timeout = attribute_life(stat),
         .entry_timeout = stat->fixed    ? FIXED_SECONDS

@@ -1,4 +1,6 @@
-/* What the files of fs/fuse/ share. */
+/* What the files of fs/fuse/ share.
+ *
+ *     door.c -> paths.c, folders.c, files.c -> blocking.c, inodes.c -> request.c */
 #pragma once
 
 #include <fuse_lowlevel.h>
@@ -7,14 +9,19 @@
 #include "fs/fuse/door.h"
 #include "fs/fuse/notifier.h"
 
-/* What the kernel knows as an inode; its address is its number. A file's is private to one user, since the same path
- * means different things to different users. */
+/* What the kernel knows as an inode. A file's is private to one user, since the same path means different things to
+ * different users. */
 typedef struct {
+    fuse_ino_t number; /* never used twice */
+    GList idle;        /* in FuseDoor.idle_inodes while it has data */
+    unsigned users;    /* open files and unanswered requests, for which it must stay */
+    char *kept_path;   /* of a folder that is or was some process's working folder */
     char *path;
     char *key; /* in FuseDoor.inodes, unless another has taken its place */
     uid_t uid;
     guint64 lookups;
     bool is_folder;
+    bool fixed; /* see TreeStat */
     TreeKind kind;
     unsigned readers; /* open with `pinned`, which is what fstat shows them */
     TreeStat pinned;
@@ -35,7 +42,12 @@ struct FuseDoor {
     void (*stop)(void *data);
     void *stop_data;
     Inode root;
-    GHashTable *inodes, *all_inodes, *files, *folders;
+    GHashTable *inodes;     /* by key */
+    GHashTable *all_inodes; /* by number; owns them */
+    GHashTable *kept_paths; /* how many open or working folders are at or below each */
+    GQueue idle_inodes;     /* those that may be dropped, the least recently used first */
+    fuse_ino_t last_number;
+    GHashTable *files, *folders;
     GQueue requests;
     TreeCall *interrupted; /* by the request in hand */
     unsigned unanswered;   /* opens and writes that wait for the drafts */
@@ -43,15 +55,15 @@ struct FuseDoor {
 };
 
 /* request.c: a kernel request that has become a TreeCall. */
-typedef struct Request Request;
-typedef void (*Answer)(Request *request, TreeCall *call);
-struct Request {
+typedef struct KernelRequest KernelRequest;
+typedef void (*KernelAnswer)(KernelRequest *request, TreeCall *call);
+struct KernelRequest {
     GList link;
     FuseDoor *door;
     fuse_req_t req;
     TreeCall *call;
-    Answer answer; /* replies, also to an error */
-    Inode *inode;
+    KernelAnswer answer; /* replies, also to an error */
+    Inode *inode; /* or NULL; its answer releases it */
     void *handle;
     struct fuse_file_info info;
     size_t size;
@@ -59,20 +71,25 @@ struct Request {
     bool *ended;
 };
 
-Request *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, Answer answer);
-void kernel_request_start(Request *request);
+KernelRequest *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, KernelAnswer answer);
+void kernel_request_start(KernelRequest *request);
 void reply_error(fuse_req_t req, const GError *error);
 void reply_sent(int status);
+void reply_slice(fuse_req_t req, GBytes *content, off_t offset, size_t size);
 FuseDoor *door_of(fuse_req_t req);
 Caller caller_of(fuse_req_t req);
 
-/* inodes.c */
+/* inodes.c. inode_of and inode_child reply ESTALE and return NULL if the inode has been dropped. */
 Inode *inode_of(fuse_req_t req, fuse_ino_t ino);
 char *inode_child(fuse_req_t req, fuse_ino_t parent, const char *name);
 Inode *inode_find(FuseDoor *door, const char *path, bool is_folder, uid_t uid);
 /* Counts one more lookup, which inode_forget takes back. */
 Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struct fuse_entry_param *entry);
 void inode_forget(FuseDoor *door, Inode *inode, guint64 lookups);
+void inode_use(FuseDoor *door, Inode *inode);
+void inode_release(FuseDoor *door, Inode *inode);
+/* Counts, with a `change` of 1 or -1, a reason to keep a folder and all above it. */
+void inodes_keep_folder(FuseDoor *door, const char *path, int change);
 void inode_move(FuseDoor *door, Inode *inode, const char *path); /* NULL: it has no name any more */
 void inode_free(void *data);
 void reply_attributes(fuse_req_t req, const Inode *inode, const TreeStat *stat);
@@ -114,12 +131,15 @@ typedef struct {
     GError *failure;
     GQueue blocked;
     struct fuse_pollhandle *poll;
-} File;
+} OpenFile;
+
+static inline OpenFile *file_of(const struct fuse_file_info *info)
+{
+    return GSIZE_TO_POINTER(info->fh);
+}
 
 /* files.c */
-File *file_of(const struct fuse_file_info *info);
-void file_close(File *file, bool abandon);
-void reply_slice(fuse_req_t req, GBytes *content, off_t offset, size_t size);
+void file_close(OpenFile *file, bool abandon);
 void op_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
 void op_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *info);
 void op_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset, struct fuse_file_info *info);
@@ -129,6 +149,6 @@ void op_release(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
 void op_flock(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info, int operation);
 
 /* blocking.c: files whose reads wait. */
-void blocking_read(File *file, fuse_req_t req, size_t size, off_t offset, bool may_wait);
-void blocking_end(File *file);
+void blocking_read(OpenFile *file, fuse_req_t req, size_t size, off_t offset, bool may_wait);
+void blocking_end(OpenFile *file);
 void op_poll(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info, struct fuse_pollhandle *poll);

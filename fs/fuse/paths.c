@@ -1,6 +1,7 @@
 /* Requests about names: looking up, attributes, making, removing and renaming. */
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "fs/fuse/internal.h"
 
@@ -13,7 +14,7 @@ static void reply_entry(fuse_req_t req, const char *path, const TreeStat *stat)
         inode_forget(door, inode, 1);
 }
 
-static void answer_entry(Request *request, TreeCall *call)
+static void answer_entry(KernelRequest *request, TreeCall *call)
 {
     if (call->error)
         reply_error(request->req, call->error);
@@ -21,9 +22,11 @@ static void answer_entry(Request *request, TreeCall *call)
         reply_entry(request->req, call->path, &call->stat);
 }
 
-static void ask_about_child(fuse_req_t req, TreeOp op, fuse_ino_t parent, const char *name, Answer answer)
+static void ask_about_child(fuse_req_t req, TreeOp op, fuse_ino_t parent, const char *name, KernelAnswer answer)
 {
     g_autofree char *path = inode_child(req, parent, name);
+    if (!path)
+        return;
     Caller caller = caller_of(req);
     kernel_request_start(kernel_request(req, op, &caller, path, answer));
 }
@@ -37,7 +40,8 @@ void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
     if (is_from_notifier(req) && g_str_equal(name, NOTIFIER_TOKEN)) {
         g_autofree char *path = inode_child(req, parent, name);
-        reply_entry(req, path, &(TreeStat){TREE_FILE});
+        if (path)
+            reply_entry(req, path, &(TreeStat){TREE_FILE});
     } else {
         ask_about_child(req, TREE_STAT, parent, name, answer_entry);
     }
@@ -45,12 +49,14 @@ void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 
 void op_forget(fuse_req_t req, fuse_ino_t ino, uint64_t lookups)
 {
-    inode_forget(door_of(req), inode_of(req, ino), lookups);
+    Inode *inode = g_hash_table_lookup(door_of(req)->all_inodes, &ino);
+    if (inode)
+        inode_forget(door_of(req), inode, lookups);
     fuse_reply_none(req);
 }
 
 /* The path may have come to mean something of the other kind. */
-static void answer_attributes(Request *request, TreeCall *call)
+static void answer_attributes(KernelRequest *request, TreeCall *call)
 {
     if (call->error)
         reply_error(request->req, call->error);
@@ -58,13 +64,15 @@ static void answer_attributes(Request *request, TreeCall *call)
         reply_sent(fuse_reply_err(request->req, ESTALE));
     else
         reply_attributes(request->req, request->inode, &call->stat);
+    inode_release(request->door, request->inode);
 }
 
-static void ask_about(fuse_req_t req, TreeOp op, Inode *inode, Answer answer)
+static void ask_about(fuse_req_t req, TreeOp op, Inode *inode, KernelAnswer answer)
 {
     Caller caller = caller_of(req);
-    Request *request = kernel_request(req, op, &caller, inode->path, answer);
+    KernelRequest *request = kernel_request(req, op, &caller, inode->path, answer);
     request->inode = inode;
+    inode_use(request->door, inode);
     kernel_request_start(request);
 }
 
@@ -86,36 +94,49 @@ static void describe(fuse_req_t req, Inode *inode, const struct fuse_file_info *
 
 void op_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info)
 {
-    describe(req, inode_of(req, ino), info);
+    Inode *inode = inode_of(req, ino);
+    if (inode)
+        describe(req, inode, info);
 }
 
-static void answer_plainly(Request *request, TreeCall *call)
+static void answer_access(KernelRequest *request, TreeCall *call)
 {
     reply_error(request->req, call->error);
+    inode_release(request->door, request->inode);
 }
 
 /* Only whether a folder is still there: the tree decides what may be done when it is tried. */
 void op_access(fuse_req_t req, fuse_ino_t ino, int mask)
 {
     Inode *inode = inode_of(req, ino);
+    if (!inode)
+        return;
+    /* This is all that chdir asks. Nothing tells when the process leaves again, short of the kernel's forgetting. */
+    if (inode->is_folder && (mask & X_OK) && !inode->kept_path && *inode->path) {
+        inode->kept_path = g_strdup(inode->path);
+        inodes_keep_folder(door_of(req), inode->kept_path, 1);
+    }
     if (inode->is_folder)
-        ask_about(req, TREE_STAT, inode, answer_plainly);
+        ask_about(req, TREE_STAT, inode, answer_access);
     else
         reply_error(req, NULL);
 }
 
-static void answer_touch(Request *request, TreeCall *call)
+static void answer_touch(KernelRequest *request, TreeCall *call)
 {
     if (call->error && !request->inode->writers.length)
         reply_error(request->req, call->error);
     else
         describe(request->req, request->inode, NULL);
+    inode_release(request->door, request->inode);
 }
 
 /* Modes and owners are accepted and ignored, since cp -p and its like insist on setting them. */
 void op_setattr(fuse_req_t req, fuse_ino_t ino, struct stat *attributes, int which, struct fuse_file_info *info)
 {
     Inode *inode = inode_of(req, ino);
+    if (!inode)
+        return;
     Draft *draft = info && !inode->is_folder ? file_of(info)->draft : NULL;
     g_autoptr(GError) error = NULL;
     if ((which & FUSE_SET_ATTR_SIZE) && !draft)
@@ -134,7 +155,7 @@ void op_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
 }
 
 /* Moves the inode at a path, of either kind; a `to` of NULL takes its name away. */
-static void follow_change(Request *request, const char *from, const char *to)
+static void follow_change(KernelRequest *request, const char *from, const char *to)
 {
     for (int is_folder = 0; is_folder <= 1; is_folder++) {
         Inode *inode = inode_find(request->door, from, is_folder, fuse_req_ctx(request->req)->uid);
@@ -143,7 +164,7 @@ static void follow_change(Request *request, const char *from, const char *to)
     }
 }
 
-static void answer_remove(Request *request, TreeCall *call)
+static void answer_remove(KernelRequest *request, TreeCall *call)
 {
     if (!call->error)
         follow_change(request, call->path, NULL);
@@ -156,7 +177,7 @@ void op_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
 }
 
 /* mv takes EINVAL for a hint to try again without flags, and then reports it as "subdirectory of itself". */
-static void answer_rename(Request *request, TreeCall *call)
+static void answer_rename(KernelRequest *request, TreeCall *call)
 {
     if (!call->error)
         follow_change(request, call->path, call->target);
@@ -170,6 +191,11 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
                unsigned flags)
 {
     g_autofree char *path = inode_child(req, parent, name);
+    if (!path)
+        return;
+    g_autofree char *target = inode_child(req, new_parent, new_name);
+    if (!target)
+        return;
     if (is_from_notifier(req)) {
         Inode *token = inode_find(door_of(req), path, false, fuse_req_ctx(req)->uid);
         if (token)
@@ -179,8 +205,8 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
         reply_sent(fuse_reply_err(req, EPERM));
     } else {
         Caller caller = caller_of(req);
-        Request *request = kernel_request(req, TREE_RENAME, &caller, path, answer_rename);
-        request->call->target = inode_child(req, new_parent, new_name);
+        KernelRequest *request = kernel_request(req, TREE_RENAME, &caller, path, answer_rename);
+        request->call->target = g_steal_pointer(&target);
         request->call->cannot_wait = true;
         kernel_request_start(request);
     }

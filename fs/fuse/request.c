@@ -27,9 +27,17 @@ void reply_error(fuse_req_t req, const GError *error)
     reply_sent(fuse_reply_err(req, error ? error_errno(error) : 0));
 }
 
+void reply_slice(fuse_req_t req, GBytes *content, off_t offset, size_t size)
+{
+    size_t length = 0;
+    const char *data = g_bytes_get_data(content, &length);
+    size_t start = MIN((size_t)offset, length);
+    reply_sent(fuse_reply_buf(req, start < length ? data + start : NULL, MIN(size, length - start)));
+}
+
 static void answered(TreeCall *call, void *user)
 {
-    g_autofree Request *request = user;
+    g_autofree KernelRequest *request = user;
     if (request->ended)
         *request->ended = true;
     g_queue_unlink(&request->door->requests, &request->link);
@@ -38,22 +46,22 @@ static void answered(TreeCall *call, void *user)
     request->answer(request, call);
 }
 
-Request *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, Answer answer)
+KernelRequest *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, KernelAnswer answer)
 {
-    Request *request = g_new(Request, 1);
+    KernelRequest *request = g_new(KernelRequest, 1);
     *request =
-        (Request){{.data = request}, door_of(req), req, tree_call_new(op, caller, path, answered, request), answer};
+        (KernelRequest){{.data = request}, door_of(req), req, tree_call_new(op, caller, path, answered, request), answer};
     return request;
 }
 
 /* libfuse holds the request's lock during this, so the call is cancelled afterwards, by the door's loop. */
 static void interrupted(fuse_req_t req, void *data)
 {
-    Request *request = data;
+    KernelRequest *request = data;
     request->door->interrupted = request->call;
 }
 
-void kernel_request_start(Request *request)
+void kernel_request_start(KernelRequest *request)
 {
     bool ended = false;
     request->ended = &ended;

@@ -173,7 +173,7 @@ static const Node PART_NODES[] = {
 
 const Node CLAIM_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
-    {"source", TREE_FILE, .content = run_source, .size = run_source_size},
+    {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
     {"input", TREE_FOLDER, .find = find_input, .children = DISK_NODES, .list = disk_list},
     {"parts", TREE_FOLDER, .steady = true, .children = PART_NODES, .list = list_parts, .staging_limit = results_limit},
     {"lease", TREE_FILE, .open = open_lease, .write = renew, .touch = renew, .lock = lock_lease},

@@ -5,6 +5,7 @@
 
 #include "fs/tree/node.h"
 #include "grader/base/file.h"
+#include "grader/base/share.h"
 #include "grader/base/units.h"
 
 #define READ_WHOLE_UP_TO (256 * KIB)
@@ -45,17 +46,32 @@ static gint64 size(Place *place)
     return place->disk_size;
 }
 
-static GBytes *content(Place *place)
+static GBytes *read_range(Place *place, gint64 offset, gint64 count)
 {
-    TreeCall *call = place->call;
     g_auto(Fd) fd = open(place->disk, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
-        fail_errno(&call->error, "Cannot read the problem");
+        fail_errno(&place->call->error, "Cannot read the problem");
         return NULL;
     }
-    gint64 offset = place->kind == TREE_FILE ? 0 : CLAMP(call->offset, 0, place->disk_size);
-    gint64 count = place->kind == TREE_FILE ? place->disk_size : CLAMP(call->size, 0, place->disk_size - offset);
-    return fd_read_range(fd, offset, (size_t)count, &call->error);
+    return fd_read_range(fd, offset, (size_t)count, &place->call->error);
+}
+
+/* A version's files never change, so the path is enough to share one by. */
+static GBytes *read_whole(Place *place)
+{
+    GBytes *shared = share_find(place->disk);
+    if (shared)
+        return shared;
+    g_autoptr(GBytes) bytes = read_range(place, 0, place->disk_size);
+    return bytes ? share_add(place->disk, bytes) : NULL;
+}
+
+static GBytes *content(Place *place)
+{
+    if (place->kind == TREE_FILE)
+        return read_whole(place);
+    gint64 offset = CLAMP(place->call->offset, 0, place->disk_size);
+    return read_range(place, offset, CLAMP(place->call->size, 0, place->disk_size - offset));
 }
 
 const Node DISK_NODES[] = {

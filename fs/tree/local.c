@@ -113,7 +113,7 @@ static void act(LocalTree *local, Place *place)
         break;
     default:
         walk_describe(place, NULL);
-        if (call->stat.size < 0 && !call->error) {
+        if (place->node->fetch && call->stat.size < 0 && !call->error) {
             place->node->fetch(place);
             return;
         }
@@ -144,12 +144,12 @@ static void local_free(Tree *tree)
     g_free(tree);
 }
 
-Tree *local_tree_new(Core *core, const PackageIntake *packages)
+Tree *local_tree_new(Core *core, RunFiles *files, const PackageIntake *packages)
 {
     LocalTree *local = g_new(LocalTree, 1);
     *local = (LocalTree){
         .tree = {start, local_free},
-        .context = {core, *packages, .started_at = g_get_real_time()},
+        .context = {core, files, *packages, .started_at = g_get_real_time()},
         .readers = {&local->context, .counts = g_hash_table_new_full(NULL, NULL, NULL, g_free)},
     };
     return &local->tree;

@@ -30,7 +30,10 @@ static bool find_result(Place *place)
 {
     look_up(place);
     g_clear_pointer(&place->result, result_free);
+    g_clear_pointer(&place->run, run_free);
     if (place->state.run_id && !place->state.dropping)
+        place->run = core_run(place->core, place->state.run_id);
+    if (place->run && caller_sight(&place->call->caller, place->run) != SIGHT_NONE)
         place->result = core_result(place->core, place->state.run_id, 0);
     if (place->result)
         place->mtime = place->result->finished_at;
@@ -137,17 +140,17 @@ static void list_refusals(Place *place)
 static const Node VERDICT_FILES[] = {{"*", TREE_FILE, .find = find_result, .content = run_verdict}, {NULL}};
 static const Node VERDICT_NODES[] = {
     {.rows = VERDICT_FILES},
-    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = VERDICT_FILES, .list = list_results},
+    {"*", TREE_FOLDER, .needs = SIGHT_ALL, .find = find_owner, .children = VERDICT_FILES, .list = list_results},
     {NULL},
 };
 
 static const Node RESULT_FILES[] = {
-    {"*", TREE_FILE, .find = find_result, .content = run_details, .size = run_details_size},
+    {"*", TREE_FILE, .find = find_result, .fetch = run_details, .size = run_details_size},
     {NULL},
 };
 static const Node RESULT_NODES[] = {
     {.rows = RESULT_FILES},
-    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = RESULT_FILES, .list = list_results},
+    {"*", TREE_FOLDER, .needs = SIGHT_ALL, .find = find_owner, .children = RESULT_FILES, .list = list_results},
     {NULL},
 };
 
@@ -157,14 +160,14 @@ static const Node WAIT_FILES[] = {
 };
 static const Node WAIT_NODES[] = {
     {.rows = WAIT_FILES},
-    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = WAIT_FILES, .list = list_awaited},
+    {"*", TREE_FOLDER, .needs = SIGHT_ALL, .find = find_owner, .children = WAIT_FILES, .list = list_awaited},
     {NULL},
 };
 
 static const Node REFUSAL_FILES[] = {{"*", TREE_FILE, .find = find_refusal, .content = refusal}, {NULL}};
 static const Node REFUSAL_NODES[] = {
     {.rows = REFUSAL_FILES},
-    {"*", TREE_FOLDER, ROLES_STAFF, .find = find_owner, .children = REFUSAL_FILES, .list = list_refusals},
+    {"*", TREE_FOLDER, .needs = SIGHT_ALL, .find = find_owner, .children = REFUSAL_FILES, .list = list_refusals},
     {NULL},
 };
 

@@ -10,6 +10,7 @@
 #include "fs/tree/tree.h"
 #include "grader/core/claim.h"
 #include "grader/core/lookup.h"
+#include "grader/core/run_files.h"
 #include "grader/core/submit.h"
 #include "grader/core/watch.h"
 
@@ -21,6 +22,7 @@ typedef struct Node Node;
 /* What the nodes work on. It is the same for every path. */
 typedef struct {
     Core *core;
+    RunFiles *files;
     PackageIntake packages;
     gint64 started_at; /* microseconds since 1970 */
 } TreeContext;
@@ -35,6 +37,7 @@ typedef struct {
 /* A path, followed. It lives for one call of a node's function. */
 typedef struct {
     Core *core;
+    RunFiles *files;
     const PackageIntake *packages;
     TreeCall *call;
     GStrv segments;
@@ -67,6 +70,7 @@ struct Node {
     const char *name; /* "*" for any; a table ends with an empty row */
     TreeKind kind;
     unsigned roles;             /* 0: whoever may use the parent */
+    Sight needs;                /* of the run that the path is about, or else of every run */
     bool (*find)(Place *place); /* whether it exists; without this it always does */
     bool steady;                /* see TreeStat */
 
@@ -115,10 +119,10 @@ void cursor_set(Place *place, char *cursor);
 /* runs.c */
 void runs_list(Place *place);
 GBytes *run_job_text(Place *place);
-GBytes *run_source(Place *place);
+void run_source(Place *place);
 gint64 run_source_size(Place *place);
 GBytes *run_verdict(Place *place);
-GBytes *run_details(Place *place);
+void run_details(Place *place);
 gint64 run_details_size(Place *place);
 
 /* queue.c: `next` is for place->runner, if there is one. */

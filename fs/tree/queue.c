@@ -89,7 +89,7 @@ static gint64 tmp_limit(Place *place)
 
 static const Node ENTRY_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
-    {"source", TREE_FILE, .content = run_source, .size = run_source_size},
+    {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
     {NULL},
 };
 static const Node LEVEL_NODES[] = {

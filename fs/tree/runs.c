@@ -1,10 +1,10 @@
-/* runs/ID/: a run, its result and its earlier results. A submitter gets results without what could leak a case. */
+/* runs/ID/: a run, its result and its earlier results. Each caller gets as much as their sight allows. */
 #include "fs/tree/node.h"
 #include "grader/base/text.h"
 
 void runs_list(Place *place)
 {
-    const char *owner = place->call->caller.role & ROLES_STAFF ? NULL : place->scope.owner;
+    const char *owner = caller_sight(&place->call->caller, NULL) != SIGHT_NONE ? NULL : place->scope.owner;
     g_autoptr(GArray) ids = core_list_runs(place->core, owner, cursor_number(place, G_MININT64), PAGE);
     gint64 id = 0;
     for (guint i = 0; i < ids->len; i++) {
@@ -16,36 +16,51 @@ void runs_list(Place *place)
     cursor_set(place, ids->len == PAGE ? g_strdup_printf("%" G_GINT64_FORMAT, id) : NULL);
 }
 
+static Sight sight_of(const Place *place)
+{
+    return caller_sight(&place->call->caller, place->run);
+}
+
 /* Someone else's run is not there, rather than forbidden. */
 static bool find_run(Place *place)
 {
     gint64 id = core_run_by_label(place->core, place->name);
     place->run = id ? core_run(place->core, id) : NULL;
-    if (!place->run || !caller_sees(&place->call->caller, place->run->owner))
+    if (!place->run || sight_of(place) == SIGHT_NONE)
         return false;
     place->mtime = place->run->submitted_at;
     place->result = core_result(place->core, id, 0);
     return true;
 }
 
+static gint64 run_id_of(const Place *place)
+{
+    return place->run ? place->run->id : place->entry.run_id;
+}
+
 GBytes *run_job_text(Place *place)
 {
     g_autoptr(json_t) job = place->claim ? claim_job(place->core, place->claim) : NULL;
-    g_autoptr(Run) run = job || place->run ? NULL : core_run(place->core, place->entry.run_id);
-    if (run || place->run)
-        job = run_job(run ? run : place->run);
-    return job ? json_line(job) : NULL;
+    if (job)
+        return json_line(job);
+    g_autoptr(Run) run = core_run(place->core, run_id_of(place));
+    if (!run)
+        return NULL;
+    job = run_job(run);
+    return json_line(job);
 }
 
-GBytes *run_source(Place *place)
+void run_source(Place *place)
 {
-    return core_source(place->core, place->run ? place->run->id : place->entry.run_id);
+    run_files_read_source(place->files, run_id_of(place), place_fetched, place->call);
 }
 
 gint64 run_source_size(Place *place)
 {
-    g_autoptr(Run) run = place->run ? NULL : core_run(place->core, place->entry.run_id);
-    return place->run ? place->run->source_size : run ? run->source_size : 0;
+    if (place->run)
+        return place->run->source_size;
+    g_autoptr(Run) run = core_run(place->core, place->entry.run_id);
+    return run ? run->source_size : 0;
 }
 
 static GBytes *state(Place *place)
@@ -66,39 +81,25 @@ GBytes *run_verdict(Place *place)
     return text_bytes("%s\n", place->result->line);
 }
 
-static bool sees_all(const Place *place)
+static void fetch(Place *place, RunFileKind kind)
 {
-    return place->call->caller.role & ROLES_STAFF;
+    run_files_read(place->files, place->result, kind, sight_of(place), place_fetched, place->call);
 }
 
-static json_t *visible_result(Place *place)
+void run_details(Place *place)
 {
-    g_autoptr(GBytes) text = core_details(place->core, place->result);
-    g_autoptr(json_t) result = text ? json_parse_bytes(text, "The stored result", &place->call->error) : NULL;
-    return !result || sees_all(place) ? g_steal_pointer(&result) : result_redact(result);
+    fetch(place, RUN_FILE_DETAILS);
 }
 
-GBytes *run_details(Place *place)
-{
-    if (sees_all(place))
-        return core_details(place->core, place->result);
-    g_autoptr(json_t) result = visible_result(place);
-    return result ? json_line(result) : NULL;
-}
-
+/* A shortened copy has no size until it is made. */
 gint64 run_details_size(Place *place)
 {
-    if (sees_all(place))
-        return place->result->details_size;
-    g_autoptr(GBytes) text = run_details(place);
-    return text ? (gint64)g_bytes_get_size(text) : 0;
+    return sight_of(place) == SIGHT_ALL ? place->result->details_size : -1;
 }
 
-static GBytes *report(Place *place)
+static void report(Place *place)
 {
-    g_autoptr(json_t) result = visible_result(place);
-    g_autofree char *text = result ? result_report(result) : NULL;
-    return text ? text_bytes("%s", text) : NULL;
+    fetch(place, RUN_FILE_REPORT);
 }
 
 static gint64 artifact_size(Place *place)
@@ -111,9 +112,14 @@ static bool has_artifact(Place *place)
     return has_result(place) && artifact_size(place) >= 0;
 }
 
-static GBytes *artifact(Place *place)
+static void logs(Place *place)
 {
-    return core_artifact(place->core, place->result, place->name);
+    fetch(place, RUN_FILE_LOGS);
+}
+
+static void outputs(Place *place)
+{
+    fetch(place, RUN_FILE_OUTPUTS);
 }
 
 static void list_history(Place *place)
@@ -138,10 +144,10 @@ static bool find_earlier(Place *place)
 
 static const Node RESULT_NODES[] = {
     {"verdict", TREE_FILE, .find = has_result, .content = run_verdict},
-    {"details.json", TREE_FILE, .find = has_result, .content = run_details, .size = run_details_size},
-    {"report.txt", TREE_FILE, .find = has_result, .content = report},
-    {"logs.txt", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},
-    {"files.zip", TREE_FILE, ROLES_STAFF, .find = has_artifact, .content = artifact, .size = artifact_size},
+    {"details.json", TREE_FILE, .find = has_result, .fetch = run_details, .size = run_details_size},
+    {"report.txt", TREE_FILE, .find = has_result, .fetch = report},
+    {"logs.txt", TREE_FILE, .needs = SIGHT_ALL, .find = has_artifact, .fetch = logs, .size = artifact_size},
+    {"files.zip", TREE_FILE, .needs = SIGHT_ALL, .find = has_artifact, .fetch = outputs, .size = artifact_size},
     {NULL},
 };
 
@@ -149,7 +155,7 @@ static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .c
 
 static const Node RUN_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
-    {"source", TREE_FILE, .content = run_source, .size = run_source_size},
+    {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
     {"state", TREE_FILE, .content = state},
     {.rows = RESULT_NODES},
     {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},

@@ -15,9 +15,12 @@ static bool is_wild(const Node *node)
     return *node->name == '*';
 }
 
-static bool permits(const Node *node, const TreeCall *call)
+static bool permits(const Node *node, const Place *place)
 {
-    return !node->roles || (node->roles & call->caller.role);
+    const Caller *caller = &place->call->caller;
+    if (node->roles && !(node->roles & caller->role))
+        return false;
+    return caller_sight(caller, place->run) >= node->needs;
 }
 
 static bool deny(TreeCall *call, const char *path)
@@ -45,10 +48,10 @@ static bool search(Place *place, const Node *table, const char *path)
             if (search(place, row->rows, path))
                 return true;
         } else if (is_wild(row)) {
-            if (permits(row, place->call) && (enter(place, row) || place->call->error))
+            if (permits(row, place) && (enter(place, row) || place->call->error))
                 return true;
         } else if (g_str_equal(row->name, place->name)) {
-            if (permits(row, place->call))
+            if (permits(row, place))
                 enter(place, row);
             else
                 deny(place->call, path);
@@ -76,6 +79,7 @@ bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, 
 {
     *place = (Place){
         .core = context->core,
+        .files = context->files,
         .packages = &context->packages,
         .call = call,
         .segments = g_strsplit(path, "/", -1),
@@ -84,7 +88,7 @@ bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, 
         .fixed = true,
         .mtime = context->started_at,
     };
-    if (!permits(&ROOT, call))
+    if (!permits(&ROOT, place))
         return deny(call, path);
     enter(place, &ROOT);
     for (char **name = place->segments; *name; name++) {
@@ -148,7 +152,7 @@ static void list_named_rows(Place *place, const Node *table)
             continue;
         }
         place->name = row->name;
-        if (!is_wild(row) && permits(row, place->call) && enter(place, row))
+        if (!is_wild(row) && permits(row, place) && enter(place, row))
             tree_add_entry(place->call, row->name, place->kind == TREE_FOLDER);
     }
 }

@@ -2,7 +2,8 @@
 #include "fs/web/internal.h"
 #include "grader/base/units.h"
 
-#define CHUNK (256 * KIB)
+/* What a client that has stopped reading keeps in memory. */
+#define CHUNK (16 * KIB)
 #define LARGEST_READ (16 * MIB)
 
 /* The first match wins. None is a type that a browser runs. */
@@ -167,6 +168,20 @@ static void reply_page(Visit *visit, TreeCall *call)
     http_reply_json(visit->request, 200, page);
 }
 
+/* A long range is sent as its client takes it. Files of other kinds come whole, whatever was asked for. */
+static void send_first_chunk(Visit *visit, TreeCall *call)
+{
+    visit->end = MIN(visit->end, call->stat.size);
+    if (call->stat.kind != TREE_RANGED || visit->end - visit->offset <= CHUNK) {
+        reply_content(visit, call);
+        return;
+    }
+    visit->mtime = call->stat.mtime;
+    add_stat_header(visit, &call->stat);
+    visit_stream(visit, 200, content_type(visit->path), visit->end - visit->offset, read_more);
+    send_chunk(visit, call);
+}
+
 static void read_once(Visit *visit)
 {
     gint64 offset = 0, size = 0;
@@ -176,9 +191,11 @@ static void read_once(Visit *visit)
                            "\"offset\" and \"size\" go together, and count bytes; the size is at most 16 MiB.");
         return;
     }
-    TreeCall *call = visit_call(visit, TREE_READ, reply_content);
+    visit->offset = offset;
+    visit->end = offset + MIN(size, G_MAXINT64 - offset);
+    TreeCall *call = visit_call(visit, TREE_READ, send_first_chunk);
     call->offset = offset;
-    call->size = size;
+    call->size = MIN(size, CHUNK);
     visit_start(visit);
 }
 

@@ -3,6 +3,8 @@
 
 #include "fs/web/link.h"
 #include "fs/web/wire.h"
+#include "grader/base/digest.h"
+#include "grader/base/share.h"
 #include "grader/base/units.h"
 
 /* Any signal interrupts a call. Cutting one that is about to succeed would leave its outcome unknown. */
@@ -11,13 +13,13 @@
 /* A larger drop does not hold up the whole mount. Its hold still makes wait/ block. */
 #define LARGEST_IN_ORDER (4 * MIB)
 
-typedef struct Job Job;
+typedef struct RemoteCall RemoteCall;
 
 typedef struct {
     Tree tree;
     Link *link;
     GQueue unsent;
-    Job *fence; /* nothing is sent until the grader has this one */
+    RemoteCall *fence; /* nothing is sent until the grader has this one */
     unsigned jobs;
 } Remote;
 
@@ -26,12 +28,12 @@ typedef struct {
     Remote *remote;
     char *path, *token;
     Exchange *stream; /* NULL once it has ended */
-} Hold;
+} RemoteHold;
 
-struct Job {
+struct RemoteCall {
     Remote *remote;
     TreeCall *call; /* NULL for a release */
-    Hold *hold;     /* which it uses up */
+    RemoteHold *hold;     /* which it uses up */
     char *address;
     bool fences;
     Exchange *exchange; /* NULL until it is sent */
@@ -47,7 +49,7 @@ static void lift_fence(Remote *remote)
 }
 
 /* The grader ends the stream of a hold that it has used up or released. Any other must be cut. */
-static void hold_free(Hold *hold, bool used)
+static void hold_free(RemoteHold *hold, bool used)
 {
     if (hold->stream && used)
         exchange_follow(hold->stream, NULL, NULL);
@@ -58,7 +60,7 @@ static void hold_free(Hold *hold, bool used)
     g_free(hold);
 }
 
-static void job_end(Job *job, const GError *error)
+static void job_end(RemoteCall *job, const GError *error)
 {
     Remote *remote = job->remote;
     TreeCall *call = job->call;
@@ -76,7 +78,7 @@ static void job_end(Job *job, const GError *error)
         tree_finish_with(call, error);
 }
 
-static void job_finish(Job *job, const GError *error)
+static void job_finish(RemoteCall *job, const GError *error)
 {
     Remote *remote = job->remote;
     job_end(job, error);
@@ -90,7 +92,7 @@ static char *address_of(const char *path, const char *query, const char *value)
     return g_strconcat(WIRE_PREFIX, escaped, query, argument, NULL);
 }
 
-static void enqueue(Job *job)
+static void enqueue(RemoteCall *job)
 {
     job->remote->jobs++;
     g_queue_push_tail(&job->remote->unsent, job);
@@ -99,39 +101,43 @@ static void enqueue(Job *job)
 
 static void release(TreeHold *held, const GError *fault)
 {
-    Hold *hold = (Hold *)held;
+    RemoteHold *hold = (RemoteHold *)held;
     g_autofree char *query = g_strconcat("?", fault ? "fault=" : "", fault ? error_code_name(error_code(fault)) : "",
                                          fault ? "&" : "", "release=", NULL);
-    enqueue(g_memdup2(&(Job){hold->remote, NULL, hold, address_of(hold->path, query, hold->token), true}, sizeof(Job)));
+    enqueue(g_memdup2(&(RemoteCall){hold->remote, NULL, hold, address_of(hold->path, query, hold->token), true}, sizeof(RemoteCall)));
 }
 
 static void hold_ended(Exchange *exchange, GBytes *body, const GError *error, void *user)
 {
-    Hold *hold = user;
+    RemoteHold *hold = user;
     hold->stream = NULL;
     if (hold->remote->fence && hold->remote->fence->hold == hold && !error)
         lift_fence(hold->remote);
 }
 
-static void take_hold(Job *job, const json_t *answer)
+static void take_hold(RemoteCall *job, const json_t *answer)
 {
     const char *token = json_string_value(json_object_get(answer, "hold"));
     if (!token)
         return;
-    Hold *hold = g_new(Hold, 1);
-    *hold = (Hold){{release}, job->remote, g_strdup(job->call->path), g_strdup(token), job->exchange};
+    RemoteHold *hold = g_new(RemoteHold, 1);
+    *hold = (RemoteHold){{release}, job->remote, g_strdup(job->call->path), g_strdup(token), job->exchange};
     exchange_follow(job->exchange, hold_ended, hold);
     job->call->hold = &hold->hold;
 }
 
-static bool read_answer(Job *job, GBytes *body)
+static bool read_answer(RemoteCall *job, GBytes *body)
 {
     TreeCall *call = job->call;
     if (call->op == TREE_READ) {
         const char *header = exchange_header(job->exchange, WIRE_STAT_HEADER);
         g_autoptr(json_t) stat = header ? json_parse_object(header, strlen(header), "The header", NULL) : NULL;
-        call->data = g_bytes_ref(body);
-        return wire_read_stat(stat, call);
+        if (!wire_read_stat(stat, call))
+            return false;
+        /* An open file keeps its content, and may be open many times. */
+        bool kept = call->stat.kind == TREE_FILE && (gint64)g_bytes_get_size(body) > SHARE_ABOVE;
+        call->data = kept ? share_add(digest_bytes(body).hex, body) : g_bytes_ref(body);
+        return true;
     }
     g_autoptr(json_t) answer = json_parse_bytes(body, "The reply", NULL);
     switch (call->op) {
@@ -153,7 +159,7 @@ static bool read_answer(Job *job, GBytes *body)
 
 static void heard(Exchange *exchange, GBytes *body, const GError *error, void *user)
 {
-    Job *job = user;
+    RemoteCall *job = user;
     g_autoptr(GError) failure = NULL;
     /* That is the grader stopping, not the caller being interrupted. */
     if (error && error_code(error) == ERROR_CANCELLED)
@@ -163,7 +169,7 @@ static void heard(Exchange *exchange, GBytes *body, const GError *error, void *u
     job_finish(job, failure ?: error);
 }
 
-static Question question_for(const Job *job)
+static Question question_for(const RemoteCall *job)
 {
     switch (job->call ? job->call->op : TREE_TOUCH) {
     case TREE_STAT:
@@ -185,7 +191,7 @@ static Question question_for(const Job *job)
 static void send_unsent(Remote *remote)
 {
     while (!remote->fence && remote->unsent.length) {
-        Job *job = g_queue_pop_head(&remote->unsent);
+        RemoteCall *job = g_queue_pop_head(&remote->unsent);
         Question question = question_for(job);
         g_autoptr(GError) error = NULL;
         job->exchange = link_ask(remote->link, &question, heard, job, &error);
@@ -198,7 +204,7 @@ static void send_unsent(Remote *remote)
 
 static gboolean give_up(void *data)
 {
-    Job *job = data;
+    RemoteCall *job = data;
     job->grace = 0;
     if (job->exchange)
         exchange_cut(job->exchange);
@@ -212,14 +218,14 @@ static gboolean give_up(void *data)
 
 static void cancel(TreeCall *call)
 {
-    Job *job = call->parked;
+    RemoteCall *job = call->parked;
     if (call->waits)
         give_up(job);
     else
         job->grace = g_timeout_add(GRACE_MS, give_up, job);
 }
 
-static char *address_for(const TreeCall *call, const Hold *hold)
+static char *address_for(const TreeCall *call, const RemoteHold *hold)
 {
     static const char *const QUERIES[] = {
         [TREE_STAT] = "?stat", [TREE_OPEN] = "?open",   [TREE_WRITE] = "",    [TREE_MKDIR] = "?mkdir",
@@ -240,9 +246,9 @@ static char *address_for(const TreeCall *call, const Hold *hold)
 
 static void start(Tree *tree, TreeCall *call)
 {
-    Hold *hold = (Hold *)g_steal_pointer(&call->hold);
+    RemoteHold *hold = (RemoteHold *)g_steal_pointer(&call->hold);
     bool fences = call->after_close && (!hold || g_bytes_get_size(call->data) <= LARGEST_IN_ORDER);
-    call->parked = g_memdup2(&(Job){(Remote *)tree, call, hold, address_for(call, hold), fences}, sizeof(Job));
+    call->parked = g_memdup2(&(RemoteCall){(Remote *)tree, call, hold, address_for(call, hold), fences}, sizeof(RemoteCall));
     call->cancel = cancel;
     enqueue(call->parked);
 }

@@ -10,6 +10,7 @@ sources += files(
   'log.c',
   'normalise.c',
   'settings.c',
+  'share.c',
   'spool.c',
   'text.c',
   'units.c',

@@ -6,6 +6,9 @@
 
 #include "grader/base/file.h"
 
+/* What the kernel takes for a client that has stopped reading. It would otherwise take megabytes for each. */
+#define MAX_UNSENT (128 * 1024)
+
 typedef struct addrinfo Addresses;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, freeaddrinfo)
 
@@ -63,6 +66,18 @@ static char *local_address(int fd)
     return g_strdup_printf(address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
 }
 
+/* False leaves errno set. */
+static bool start_listening(int fd, const Addresses *address)
+{
+    if (!set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) || !set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, MAX_UNSENT))
+        return false;
+    if (address->ai_family == AF_INET6 && !set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1))
+        return false;
+    if (bind(fd, address->ai_addr, address->ai_addrlen) != 0)
+        return false;
+    return listen(fd, SOMAXCONN) == 0;
+}
+
 int listener_bind(const char *address, char **bound, GError **error)
 {
     g_autoptr(Addresses) found = resolve(address, error);
@@ -70,10 +85,8 @@ int listener_bind(const char *address, char **bound, GError **error)
         return -1;
     const Addresses *chosen = preferred(found);
     g_auto(Fd) fd = socket(chosen->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || !set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
-        (chosen->ai_family == AF_INET6 && !set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1)) ||
-        bind(fd, chosen->ai_addr, chosen->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        !(*bound = local_address(fd))) {
+    *bound = fd >= 0 && start_listening(fd, chosen) ? local_address(fd) : NULL;
+    if (!*bound) {
         fail(error, ERROR_FAILED, "Cannot listen on %s: %s. Choose another address or port.", address,
              g_strerror(errno));
         return -1;

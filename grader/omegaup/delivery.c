@@ -1,6 +1,7 @@
 /* The transaction that makes a run ready. */
 #include "grader/omegaup/delivery.h"
 
+#include "grader/core/sight.h"
 #include "grader/omegaup/folders.h"
 #include "grader/score/result.h"
 
@@ -64,7 +65,7 @@ bool deliver(Site *site, Broadcaster *broadcaster, const SiteDelivery *delivery,
         return false;
 
     /* The frontend passes details.json on to the contestant, so nothing below sees the full result. */
-    g_autoptr(json_t) shown = result_redact(full);
+    g_autoptr(json_t) shown = sight_result(SIGHT_SUBMITTER, full);
     g_autoptr(GBytes) details = json_line(shown);
     g_autoptr(GBytes) logs = log_with_reasons(delivery->logs, full, shown);
     DeliveryWork work = {

@@ -1,22 +1,40 @@
-/* The routes that omegaUp's frontend calls. */
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include "grader/base/file.h"
-#include "grader/core/lookup.h"
+/* The routes that omegaUp's frontend calls to have runs graded, and to see how that goes. */
+#include "grader/base/digest.h"
 #include "grader/core/status.h"
 #include "grader/core/submit.h"
 #include "grader/routes/handlers.h"
-#include "grader/score/result.h"
 
 #define MAX_RUN_IDS 1000000
 
-#define GUID_LENGTH 32
+/* A request whose body may be read on another thread. It is freed when the request ends. */
+typedef struct {
+    HttpRoutes *routes;
+    HttpRequest *request;
+    GError *error;
 
-static bool check_guid(const char *guid, GError **error)
+    /* What the body turned out to be, by route */
+    char *name;
+    Submission *submission;
+    GBytes *names;
+    json_t *envelope;
+} FrontendCall;
+
+static void frontend_call_free(void *data)
 {
-    return (strspn(guid, "0123456789abcdef") == GUID_LENGTH && !guid[GUID_LENGTH]) ||
-           fail(error, ERROR_INVALID, "A guid must be %d lower-case hex digits.", GUID_LENGTH);
+    FrontendCall *call = data;
+    g_clear_error(&call->error);
+    g_clear_pointer(&call->names, g_bytes_unref);
+    json_decref(call->envelope);
+    g_free(call->name);
+    g_free(call);
+}
+
+static FrontendCall *frontend_call_new(HttpRoutes *routes, HttpRequest *request)
+{
+    FrontendCall *call = g_new(FrontendCall, 1);
+    *call = (FrontendCall){routes, request};
+    http_set_state(request, call, frontend_call_free);
+    return call;
 }
 
 void frontend_agree(HttpRequest *request, void *data)
@@ -62,7 +80,7 @@ static Submission *submission_from_query(HttpRequest *request, Core *core, GErro
         return NULL;
     }
     const char *guid = http_query(request, "guid");
-    if (guid && !check_guid(guid, error))
+    if (guid && !routes_check_guid(guid, error))
         return NULL;
     g_autoptr(json_t) members = http_query_object(request);
     json_object_del(members, "guid");
@@ -72,6 +90,24 @@ static Submission *submission_from_query(HttpRequest *request, Core *core, GErro
         submission->repeat = REPEAT_CONFLICTS;
     }
     return submission;
+}
+
+static void read_run(void *data)
+{
+    FrontendCall *call = data;
+    call->submission = submission_from_query(call->request, call->routes->core, &call->error);
+    if (call->submission)
+        call->submission->fingerprint = g_strdup(digest_bytes(call->submission->source).hex);
+}
+
+static void submit_run(void *data)
+{
+    FrontendCall *call = data;
+    g_autofree char *name = g_steal_pointer(&call->name);
+    if (call->submission)
+        core_submit(call->routes->core, "", name, g_steal_pointer(&call->submission), acknowledge_run, call->request);
+    else
+        http_reply_error(call->request, call->error);
 }
 
 void frontend_new_run(HttpRequest *request, void *data)
@@ -86,13 +122,9 @@ void frontend_new_run(HttpRequest *request, void *data)
         routes->bridge.submit(routes->bridge.data, (gint64)id, http_body(request), acknowledge_run, request);
         return;
     }
-    g_autoptr(GError) error = NULL;
-    g_autofree char *name = http_run_name((gint64)id);
-    Submission *submission = submission_from_query(request, routes->core, &error);
-    if (submission)
-        core_submit(routes->core, "", name, submission, acknowledge_run, request);
-    else
-        http_reply_error(request, error);
+    FrontendCall *call = frontend_call_new(routes, request);
+    call->name = http_run_name((gint64)id);
+    routes_work_on_body(routes, request, read_run, submit_run, call);
 }
 
 /* One name a line. */
@@ -117,29 +149,50 @@ static GBytes *names_to_rejudge(GBytes *body, GError **error)
     return g_string_free_to_bytes(g_steal_pointer(&lines));
 }
 
-void frontend_grade(HttpRequest *request, void *data)
+static void read_names(void *data)
 {
-    HttpRoutes *routes = data;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) names = names_to_rejudge(http_body(request), &error);
+    FrontendCall *call = data;
+    call->names = names_to_rejudge(http_body(call->request), &call->error);
+}
+
+static void rejudge(void *data)
+{
+    FrontendCall *call = data;
+    const HttpBridge *bridge = &call->routes->bridge;
+    g_autoptr(GBytes) names = g_steal_pointer(&call->names);
     if (!names) {
-        http_reply_error(request, error);
-    } else if (routes->bridge.wake) {
-        routes->bridge.wake(routes->bridge.data);
-        frontend_agree(request, NULL);
+        http_reply_error(call->request, call->error);
+    } else if (bridge->wake) {
+        bridge->wake(bridge->data);
+        frontend_agree(call->request, NULL);
     } else {
-        core_rejudge(routes->core, names, agree_when_done, request);
+        core_rejudge(call->routes->core, names, agree_when_done, call->request);
     }
 }
 
-void frontend_broadcast(HttpRequest *request, void *data)
+void frontend_grade(HttpRequest *request, void *routes)
 {
-    HttpRoutes *routes = data;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) envelope = request_parse(http_body(request), "The request", &error);
-    if (envelope && routes->bridge.broadcast)
-        routes->bridge.broadcast(routes->bridge.data, envelope);
-    agree_when_done(0, error, request);
+    routes_work_on_body(routes, request, read_names, rejudge, frontend_call_new(routes, request));
+}
+
+static void read_envelope(void *data)
+{
+    FrontendCall *call = data;
+    call->envelope = request_parse(http_body(call->request), "The request", &call->error);
+}
+
+static void broadcast(void *data)
+{
+    FrontendCall *call = data;
+    const HttpBridge *bridge = &call->routes->bridge;
+    if (call->envelope && bridge->broadcast)
+        bridge->broadcast(bridge->data, call->envelope);
+    agree_when_done(0, call->error, call->request);
+}
+
+void frontend_broadcast(HttpRequest *request, void *routes)
+{
+    routes_work_on_body(routes, request, read_envelope, broadcast, frontend_call_new(routes, request));
 }
 
 static void use_callers_id(json_t *claim)
@@ -164,128 +217,4 @@ void frontend_metrics(HttpRequest *request, void *data)
 {
     g_autoptr(GBytes) text = core_metrics(((HttpRoutes *)data)->core);
     http_reply(request, 200, "text/plain; version=0.0.4; charset=utf-8", text);
-}
-
-/* False if there is no such file, and the request is still open. */
-static bool reply_with_old_file(HttpRequest *request, const char *path)
-{
-    if (!path)
-        return false;
-    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat info;
-    if (fd >= 0 && fstat(fd, &info) == 0) {
-        if (S_ISREG(info.st_mode))
-            http_reply_file(request, OCTET_STREAM, g_steal_fd(&fd), info.st_size);
-        return S_ISREG(info.st_mode);
-    }
-    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
-        return false;
-    http_reply_refusal(request, ERROR_FAILED, "Cannot read %s: %s", path, g_strerror(errno));
-    return true;
-}
-
-void frontend_source(HttpRequest *request, void *data)
-{
-    HttpRoutes *routes = data;
-    const char *guid = http_wildcard(request, 0);
-    g_autoptr(GError) error = NULL;
-    if (!check_guid(guid, &error)) {
-        http_reply_error(request, error);
-        return;
-    }
-    g_autofree char *old = routes->bridge.old_source ? routes->bridge.old_source(routes->bridge.data, guid) : NULL;
-    if (reply_with_old_file(request, old))
-        return;
-    gint64 run_id = core_run_by_guid(routes->core, guid);
-    g_autoptr(GBytes) source = run_id ? core_source(routes->core, run_id) : NULL;
-    if (source)
-        http_reply(request, 200, OCTET_STREAM, source);
-    else
-        routes_reply_missing(request, routes->core, "No submission has that guid.");
-}
-
-static bool read_resource_request(const json_t *message, gint64 *id, const char **filename, GError **error)
-{
-    const json_t *number = json_member(message, "run_id"), *name = json_member(message, "filename");
-    *id = json_integer_value(number);
-    *filename = json_string_value(name);
-    if (number && !json_is_integer(number))
-        return fail(error, ERROR_INVALID, "\"run_id\" must be a whole number.");
-    if (!*filename || !**filename || **filename == '.' || strcspn(*filename, "/") != json_string_length(name))
-        return fail(error, ERROR_INVALID, "\"filename\" must be a plain name, such as details.json.");
-    return true;
-}
-
-/* From the old grader's folder, or else from the core. NULL without an error if neither has one. */
-static GBytes *find_details(HttpRoutes *routes, gint64 id, GError **error)
-{
-    g_autofree char *old = routes->bridge.old_resource(routes->bridge.data, id, "details.json");
-    g_autoptr(GError) cause = NULL;
-    GBytes *bytes = file_read(old, core_settings(routes->core)->max_results, &cause);
-    if (bytes)
-        return bytes;
-    if (error_code(cause) != ERROR_NOT_FOUND) {
-        fail(error, ERROR_FAILED, "%s", cause->message);
-        return NULL;
-    }
-    g_autofree char *name = http_run_name(id);
-    g_auto(NameState) state = core_name(routes->core, "", name);
-    return routes_result_file(routes->core, state.run_id, "details.json", error);
-}
-
-/* omegaUp's frontend shows details.json whole to the contestant, so it gets the submitter's copy. A file in the old
- * grader's folders is filtered too, because gradefs once wrote the full result there. */
-static void send_submitters_details(HttpRequest *request, HttpRoutes *routes, gint64 id)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) stored = find_details(routes, id, &error);
-    if (error) {
-        http_reply_error(request, error);
-        return;
-    }
-    if (!stored) {
-        http_reply(request, 404, OCTET_STREAM, NULL);
-        return;
-    }
-    g_autoptr(json_t) full = json_parse_bytes(stored, "The stored details.json", &error);
-    if (!full) {
-        http_reply_refusal(request, ERROR_FAILED, "%s Rejudge run %" G_GINT64_FORMAT ".", error->message, id);
-        return;
-    }
-    g_autoptr(json_t) shown = result_redact(full);
-    g_autoptr(GBytes) reply = json_equal(shown, full) ? g_bytes_ref(stored) : json_line(shown);
-    http_reply(request, 200, OCTET_STREAM, reply);
-}
-
-static void send_resource(HttpRequest *request, HttpRoutes *routes, gint64 id, const char *filename)
-{
-    const HttpBridge *bridge = &routes->bridge;
-    if (bridge->old_resource && id > 0 && g_str_equal(filename, "details.json")) {
-        send_submitters_details(request, routes, id);
-        return;
-    }
-    g_autofree char *old = bridge->old_resource && id > 0 ? bridge->old_resource(bridge->data, id, filename) : NULL;
-    if (reply_with_old_file(request, old))
-        return;
-    g_autofree char *name = http_run_name(id);
-    g_auto(NameState) state = core_name(routes->core, "", name);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = routes_result_file(routes->core, state.run_id, filename, &error);
-    /* The frontend copies any body to the browser as the file, so a 404 has none. */
-    if (error)
-        http_reply_error(request, error);
-    else
-        http_reply(request, bytes ? 200 : 404, OCTET_STREAM, bytes);
-}
-
-void frontend_resource(HttpRequest *request, void *data)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) message = json_parse_bytes(http_body(request), "The request", &error);
-    gint64 id = 0;
-    const char *filename = NULL;
-    if (message && read_resource_request(message, &id, &filename, &error))
-        send_resource(request, data, id, filename);
-    else
-        http_reply_error(request, error);
 }

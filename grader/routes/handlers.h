@@ -7,14 +7,15 @@
 #define RUN_NAME_PREFIX "omegaup-"
 
 typedef struct Archives Archives;
-typedef struct Requests Requests;
+typedef struct KeptRequests KeptRequests;
 
 struct HttpRoutes {
     HttpServer *server;
     Core *core;
+    RunFiles *files;
     HttpBridge bridge; /* all NULL without one */
     Archives *archives;
-    Requests *requests;
+    KeptRequests *requests;
 };
 
 /* frontend.c */
@@ -23,10 +24,12 @@ void frontend_new_run(HttpRequest *request, void *data);
 void frontend_grade(HttpRequest *request, void *data);
 void frontend_status(HttpRequest *request, void *data);
 void frontend_metrics(HttpRequest *request, void *data);
-void frontend_source(HttpRequest *request, void *data);
-void frontend_resource(HttpRequest *request, void *data);
 void frontend_broadcast(HttpRequest *request, void *data);
 void frontend_agree(HttpRequest *request, void *data);
+
+/* resources.c */
+void frontend_source(HttpRequest *request, void *data);
+void frontend_resource(HttpRequest *request, void *data);
 
 /* dispatch.c */
 void dispatch_poll(HttpRequest *request, void *data);
@@ -43,13 +46,21 @@ void archives_free(Archives *archives);
 void archives_send(HttpRequest *request, void *data);
 
 /* ephemeral.c */
-Requests *requests_new(void);
-void requests_free(Requests *requests);
+KeptRequests *requests_new(void);
+void requests_free(KeptRequests *requests);
 void ephemeral_new_run(HttpRequest *request, void *data);
 void ephemeral_file(HttpRequest *request, void *data);
 
-/* routes.c: a file of a run's newest result, by omegaUp's name for it; NULL without an error if there is none. */
-GBytes *routes_result_file(Core *core, gint64 run_id, const char *filename, GError **error);
+/* common.c: a file of a run's newest result, by omegaUp's name for it, as the request's caller may see it but with
+ * no more than the sight `most`. A `run_id` of 0 is no run. */
+void routes_read_result_file(HttpRoutes *routes, HttpRequest *request, gint64 run_id, const char *filename, Sight most,
+                             RunFileDone done, void *data);
+
+/* Runs `work` and `then`: at once if the request's body is small, and else with `work` on another thread. */
+void routes_work_on_body(HttpRoutes *routes, HttpRequest *request, void (*work)(void *data), void (*then)(void *data),
+                         void *data);
 
 /* Replies with what the database could not do, or else with 404 and this sentence. */
 void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence);
+
+bool routes_check_guid(const char *guid, GError **error);

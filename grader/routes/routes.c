@@ -1,6 +1,4 @@
 /* The table of omegaUp's routes, and who may use each. */
-#include "grader/base/gzip.h"
-#include "grader/core/lookup.h"
 #include "grader/routes/handlers.h"
 
 static const HttpRoute ROUTES[] = {
@@ -24,10 +22,10 @@ static const HttpRoute ROUTES[] = {
     {NULL},
 };
 
-HttpRoutes *http_routes_add(HttpServer *server, Core *core, const HttpBridge *bridge)
+HttpRoutes *http_routes_add(HttpServer *server, Core *core, RunFiles *files, const HttpBridge *bridge)
 {
     HttpRoutes *routes = g_new(HttpRoutes, 1);
-    *routes = (HttpRoutes){server, core, bridge ? *bridge : (HttpBridge){0}, archives_new(), requests_new()};
+    *routes = (HttpRoutes){server, core, files, bridge ? *bridge : (HttpBridge){0}, archives_new(), requests_new()};
     http_server_add_routes(server, ROUTES, routes);
     return routes;
 }
@@ -37,30 +35,4 @@ void http_routes_free(HttpRoutes *routes)
     archives_free(routes->archives);
     requests_free(routes->requests);
     g_free(routes);
-}
-
-char *http_run_name(gint64 id)
-{
-    return g_strdup_printf(RUN_NAME_PREFIX "%" G_GINT64_FORMAT, id);
-}
-
-GBytes *routes_result_file(Core *core, gint64 run_id, const char *filename, GError **error)
-{
-    g_autoptr(Result) result = run_id ? core_result(core, run_id, 0) : NULL;
-    bool zipped = g_str_equal(filename, "logs.txt.gz");
-    g_autoptr(GBytes) bytes = !result ? NULL
-                              : g_str_equal(filename, "details.json")
-                                  ? core_details(core, result)
-                                  : core_artifact(core, result, zipped ? "logs.txt" : filename);
-    if (!bytes)
-        core_check(core, error);
-    return bytes && zipped ? gzip_bytes(bytes, error) : g_steal_pointer(&bytes);
-}
-
-void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence)
-{
-    g_autoptr(GError) error = NULL;
-    if (core_check(core, &error))
-        fail(&error, ERROR_NOT_FOUND, "%s", sentence);
-    http_reply_error(request, error);
 }

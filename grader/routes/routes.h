@@ -2,6 +2,7 @@
  * They speak the caller's ids: omegaUp's run 7 is the name "omegaup-7" of the empty owner. */
 #pragma once
 
+#include "grader/core/run_files.h"
 #include "grader/http/server.h"
 
 /* What the MySQL bridge does in place of the plain routes, or beside them. Every hook is called on the core's thread,
@@ -28,7 +29,7 @@ typedef struct {
 typedef struct HttpRoutes HttpRoutes;
 
 /* `bridge` is copied, and may be NULL. Free the routes after the server. */
-HttpRoutes *http_routes_add(HttpServer *server, Core *core, const HttpBridge *bridge);
+HttpRoutes *http_routes_add(HttpServer *server, Core *core, RunFiles *files, const HttpBridge *bridge);
 void http_routes_free(HttpRoutes *routes);
 
 /* The name of omegaUp's run `id`. */

@@ -1,5 +1,6 @@
 sources += files(
   'atomic.c',
+  'blobs.c',
   'db.c',
   'ledger.c',
   'records.c',

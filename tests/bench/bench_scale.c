@@ -1,6 +1,8 @@
 /* How the grader grows: submit, wait, status and restart with 1,000,000 finished runs against 100,000, and its memory
  * with 100,000 runs waiting. One JSON object a row. The stores are filled through the core's own operations, and take
- * about 2 GB of $TMPDIR. An argument divides all three sizes, for a quick try. */
+ * about 2 GB of $TMPDIR. An argument divides all three sizes, for a quick try.
+ *
+ * `--fill RUNS` only makes filled.state from the folder problems/, both in the current folder, for other benchmarks. */
 #include "grader/core/claim.h"
 #include "grader/core/submit.h"
 #include "grader/store/store.h"
@@ -168,6 +170,10 @@ static void measure_memory(int runs)
 
 int main(int argc, char **argv)
 {
+    if (argc == 3 && g_str_equal(argv[1], "--fill")) {
+        fill(&(Mounted){.name = "filled"}, (int)CLAMP(g_ascii_strtoll(argv[2], NULL, 10), 1, G_MAXINT), true);
+        return 0;
+    }
     int divisor = argc > 1 ? (int)CLAMP(g_ascii_strtoll(argv[1], NULL, 10), 1, SMALL) : 1;
     g_autofree char *folder = bench_enter_folder();
     g_random_set_seed(1);

@@ -100,15 +100,32 @@ def test_view_is_live_and_follows_the_size_of_the_terminal(g, tmux):
     for number in range(30):
         graded(g, f"sum.{number:02}.py")
         (g / f"runners/spare-{number}").mkdir()
-    graded(g, "sum." + "語" * 40 + ".py")
-    for columns, rows in [(80, 24), (44, 16), (130, 90), (20, 3)]:
-        tmux("resize-window", "-x", columns, "-y", rows)
+    g.submit("sum." + "語" * 40 + ".py", SUM_PY)
+    claim = g.claim()
+    # Among the runners, the name is cut just as it will be among the results, so the name alone proves no result.
+    tmux.shows("31 runs", "1 grading", "sum." + "語" * 22 + "\n")
+    g.finish(claim)
+
+    def fits(columns, rows):
+        """All on one screen, since tmux also shows old frames, cropped to the new size."""
+        screen = tmux.screen()
+        lines = screen.splitlines()
+        if len(lines) != rows or not lines[0].startswith("gradefs "):
+            return False
+        if rows == 3:
+            return "Runners" in lines[2]
         names = min(40, (columns - len("00:00:00  RUN  VERDICT  SCORE  sum.")) // 2)
-        eventually(lambda: rows == 3 or re.search(f"sum\\.語{{{names}}}(\\.py)?\n", tmux.screen()))
-        lines = tmux.shows("31 runs" if rows > 3 else "Runners").splitlines()
-        assert len(lines) == rows and lines[0].startswith("gradefs ")
-        assert rows != 24 or ("and 24 more" in lines and lines[-1].endswith("sum.24.py"))
-        assert rows != 90 or tmux.shows("sum.00.py", without="more")
+        if "31 runs" not in screen or not re.search(f" 31 +AC +1 +sum\\.語{{{names}}}(\\.py)?\n", screen):
+            return False
+        if rows == 24:
+            return "and 24 more" in lines and lines[-1].endswith("sum.24.py")
+        if rows == 16:
+            return lines[-1].endswith("sum.28.py")
+        return "sum.00.py" in screen and "more" not in screen
+
+    for size in [(80, 24), (44, 16), (130, 90), (20, 3)]:
+        tmux("resize-window", "-x", size[0], "-y", size[1])
+        eventually(lambda: fits(*size), timeout=60)
 
 
 @pytest.mark.parametrize("key", ["q", "C-c"])

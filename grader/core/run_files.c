@@ -1,0 +1,312 @@
+/* Reading a run's files: small ones at once, large ones on another thread and only once for all their readers. */
+#include "grader/core/run_files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "grader/base/file.h"
+#include "grader/base/gzip.h"
+#include "grader/base/share.h"
+#include "grader/base/text.h"
+#include "grader/base/units.h"
+#include "grader/core/lookup.h"
+#include "grader/score/result.h"
+#include "grader/store/blobs.h"
+#include "grader/store/store.h"
+
+#define THREADS 2
+
+/* Each is a mapping, and a process that runs out of those cannot allocate memory either. */
+#define MAX_SHARED 16384
+
+/* While the disk is full, a file of up to this size is copied to memory instead. */
+#define MAX_WITHOUT_DISK (16 * MIB)
+
+struct RunFiles {
+    Core *core;
+    GThreadPool *threads;
+    GHashTable *copying; /* of RunFile, by its key */
+};
+
+typedef struct {
+    RunFileDone done;
+    void *data;
+} RunFileReader;
+
+/* One file that was asked for. */
+typedef struct {
+    RunFileKind kind;
+    Sight sight;
+    gint64 run_id, serial;
+    gint64 stored_size; /* -1 if it is not stored */
+    gint64 stored_at;   /* microseconds since 1970 */
+
+    /* Only while a large one is copied */
+    RunFiles *files;
+    char *key;
+    GArray *readers; /* of RunFileReader; for the core's thread */
+    GBytes *stored;  /* of an ephemeral run, which no other thread can read from its store */
+    GBytes *content;
+    GError *error;
+} RunFile;
+
+static json_t *visible_result(GBytes *stored, Sight sight, GError **error)
+{
+    g_autoptr(json_t) result = json_parse_bytes(stored, "The stored result", error);
+    return result ? sight_result(sight, result) : NULL;
+}
+
+static GBytes *make_details(GBytes *stored, Sight sight, GError **error)
+{
+    if (sight == SIGHT_ALL)
+        return g_bytes_ref(stored);
+    g_autoptr(json_t) result = visible_result(stored, sight, error);
+    return result ? json_line(result) : NULL;
+}
+
+static GBytes *make_report(GBytes *stored, Sight sight, GError **error)
+{
+    g_autoptr(json_t) result = visible_result(stored, sight, error);
+    if (!result)
+        return NULL;
+    g_autofree char *text = result_report(result);
+    return text_bytes("%s", text);
+}
+
+static GBytes *make_gzip(GBytes *stored, Sight sight, GError **error)
+{
+    return gzip_bytes(stored, error);
+}
+
+static const struct {
+    Sight needs;
+    const char *artifact;                                         /* NULL for the source or the result itself */
+    GBytes *(*make)(GBytes *stored, Sight sight, GError **error); /* NULL if it is just what is stored */
+} KINDS[] = {
+    [RUN_FILE_SOURCE] = {SIGHT_NONE},
+    [RUN_FILE_DETAILS] = {SIGHT_SUBMITTER, .make = make_details},
+    [RUN_FILE_REPORT] = {SIGHT_SUBMITTER, .make = make_report},
+    [RUN_FILE_LOGS] = {SIGHT_ALL, "logs.txt"},
+    [RUN_FILE_LOGS_GZIP] = {SIGHT_ALL, "logs.txt", make_gzip},
+    [RUN_FILE_OUTPUTS] = {SIGHT_ALL, "files.zip"},
+};
+
+static GBytes *make(const RunFile *file, GBytes *stored, GError **error)
+{
+    if (!KINDS[file->kind].make)
+        return g_bytes_ref(stored);
+    return KINDS[file->kind].make(stored, file->sight, error);
+}
+
+/* On another thread */
+
+static bool write_bytes(int fd, GBytes *bytes, GError **error)
+{
+    if (!fd_write_all(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)))
+        return fail_errno(error, "Cannot make a temporary copy of a stored file");
+    return true;
+}
+
+static bool copy_stored(const RunFile *file, int fd, GError **error)
+{
+    if (file->stored)
+        return write_bytes(fd, file->stored, error);
+    g_autoptr(Db) db = store_open_read_only(core_settings(file->files->core)->state, error);
+    if (!db)
+        return false;
+    if (file->kind == RUN_FILE_SOURCE)
+        return store_copy_source(db, file->run_id, fd, error);
+    if (KINDS[file->kind].artifact)
+        return store_copy_artifact(db, file->run_id, file->serial, KINDS[file->kind].artifact, fd, error);
+    return store_copy_details(db, file->run_id, file->serial, fd, error);
+}
+
+static GBytes *map(int fd, GError **error)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+/* Leaves the content in the empty file `fd`, and maps it. */
+static GBytes *copy_to(const RunFile *file, int fd, GError **error)
+{
+    if (fd < 0) {
+        fail_errno(error, "Cannot make a temporary copy of a stored file");
+        return NULL;
+    }
+    if (!copy_stored(file, fd, error))
+        return NULL;
+    g_autoptr(GBytes) stored = map(fd, error);
+    if (!stored)
+        return NULL;
+    g_autoptr(GBytes) made = make(file, stored, error);
+    if (!made || made == stored)
+        return g_steal_pointer(&made);
+
+    /* What was made takes the place of what it was made from. */
+    g_clear_pointer(&stored, g_bytes_unref);
+    if (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0) {
+        fail_errno(error, "Cannot make a temporary copy of a stored file");
+        return NULL;
+    }
+    return write_bytes(fd, made, error) ? map(fd, error) : NULL;
+}
+
+static int open_unnamed(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, ".copy-XXXXXX", NULL);
+    g_auto(Fd) fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0 || unlink(path) != 0)
+        return -1;
+    return g_steal_fd(&fd);
+}
+
+static void copied(void *data);
+
+static void copy(void *data, void *unused)
+{
+    RunFile *file = data;
+    Core *core = file->files->core;
+    Fd fd = open_unnamed(core_tmp_folder(core));
+    file->content = copy_to(file, fd, &file->error);
+    fd_clear(&fd);
+    if (!file->content && error_code(file->error) == ERROR_NO_SPACE && file->stored_size <= MAX_WITHOUT_DISK) {
+        g_clear_error(&file->error);
+        fd = memfd_create("gradefs-copy", MFD_CLOEXEC);
+        file->content = copy_to(file, fd, &file->error);
+        fd_clear(&fd);
+    }
+    g_clear_pointer(&file->stored, g_bytes_unref);
+    core_post(core, copied, file);
+}
+
+/* On the core's thread */
+
+static void copied(void *data)
+{
+    g_autofree RunFile *file = data;
+    g_hash_table_remove(file->files->copying, file->key);
+    g_autoptr(GBytes) shared = file->content ? share_add(file->key, file->content) : NULL;
+    g_clear_pointer(&file->content, g_bytes_unref);
+    for (guint i = 0; i < file->readers->len; i++) {
+        const RunFileReader *reader = &g_array_index(file->readers, RunFileReader, i);
+        reader->done(shared, file->error, reader->data);
+    }
+    g_array_unref(file->readers);
+    g_clear_error(&file->error);
+    g_free(file->key);
+}
+
+static void fail_missing(Core *core, GError **error)
+{
+    if (core_check(core, error))
+        fail(error, ERROR_NOT_FOUND, "The run has no such file, or not any more.");
+}
+
+static GBytes *read_stored(Core *core, const RunFile *file, GError **error)
+{
+    Result result = {.run_id = file->run_id, .serial = file->serial};
+    GBytes *stored = NULL;
+    if (file->kind == RUN_FILE_SOURCE)
+        stored = core_source(core, file->run_id);
+    else if (KINDS[file->kind].artifact)
+        stored = core_artifact(core, &result, KINDS[file->kind].artifact);
+    else
+        stored = core_details(core, &result);
+    if (!stored)
+        fail_missing(core, error);
+    return stored;
+}
+
+static RunFile *begin_copy(RunFiles *files, const RunFile *asked, const char *key, GError **error)
+{
+    if (share_count() + g_hash_table_size(files->copying) >= MAX_SHARED) {
+        fail(error, ERROR_BUSY, "Too many large files are being read. Try again later.");
+        return NULL;
+    }
+    GBytes *stored = NULL;
+    if (asked->run_id < 0) {
+        stored = read_stored(files->core, asked, error);
+        if (!stored)
+            return NULL;
+    }
+    RunFile *file = g_memdup2(asked, sizeof(RunFile));
+    file->files = files;
+    file->key = g_strdup(key);
+    file->readers = g_array_new(FALSE, FALSE, sizeof(RunFileReader));
+    file->stored = stored;
+    g_hash_table_insert(files->copying, file->key, file);
+    g_autoptr(GError) no_thread = NULL;
+    if (!g_thread_pool_push(files->threads, file, &no_thread))
+        g_warning("A large file waits for a thread to read it: %s", no_thread->message);
+    return file;
+}
+
+static void read_large(RunFiles *files, const RunFile *asked, RunFileReader reader)
+{
+    g_autofree char *key = g_strdup_printf("run %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d %d",
+                                           asked->run_id, asked->serial, asked->stored_at, asked->kind, asked->sight);
+    g_autoptr(GBytes) shared = share_find(key);
+    if (shared) {
+        reader.done(shared, NULL, reader.data);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    RunFile *file = g_hash_table_lookup(files->copying, key);
+    if (!file)
+        file = begin_copy(files, asked, key, &error);
+    if (file)
+        g_array_append_val(file->readers, reader);
+    else
+        reader.done(NULL, error, reader.data);
+}
+
+static void read_file(RunFiles *files, const RunFile *asked, RunFileReader reader)
+{
+    g_autoptr(GError) error = NULL;
+    if (asked->stored_size < 0 || asked->sight < KINDS[asked->kind].needs) {
+        fail_missing(files->core, &error);
+        reader.done(NULL, error, reader.data);
+    } else if (asked->stored_size > SHARE_ABOVE) {
+        read_large(files, asked, reader);
+    } else {
+        g_autoptr(GBytes) stored = read_stored(files->core, asked, &error);
+        g_autoptr(GBytes) content = stored ? make(asked, stored, &error) : NULL;
+        reader.done(content, error, reader.data);
+    }
+}
+
+void run_files_read_source(RunFiles *files, gint64 run_id, RunFileDone done, void *data)
+{
+    g_autoptr(Run) run = core_run(files->core, run_id);
+    RunFile asked = {RUN_FILE_SOURCE, .run_id = run_id, .stored_size = -1};
+    if (run) {
+        asked.stored_size = run->source_size;
+        asked.stored_at = run->submitted_at;
+    }
+    read_file(files, &asked, (RunFileReader){done, data});
+}
+
+void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sight sight, RunFileDone done, void *data)
+{
+    RunFile asked = {kind, sight, result->run_id, result->serial, result->details_size, result->finished_at};
+    if (KINDS[kind].artifact)
+        asked.stored_size = core_artifact_size(files->core, result, KINDS[kind].artifact);
+    read_file(files, &asked, (RunFileReader){done, data});
+}
+
+RunFiles *run_files_new(Core *core)
+{
+    RunFiles *files = g_new(RunFiles, 1);
+    *files = (RunFiles){core, g_thread_pool_new(copy, NULL, THREADS, FALSE, NULL),
+                        g_hash_table_new(g_str_hash, g_str_equal)};
+    return files;
+}
+
+void run_files_free(RunFiles *files)
+{
+    g_thread_pool_free(files->threads, FALSE, TRUE);
+    g_hash_table_unref(files->copying);
+    g_free(files);
+}
