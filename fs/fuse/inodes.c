@@ -1,8 +1,9 @@
 /* The inodes that the kernel knows, and their attributes.
  *
  * The kernel forgets an inode only when it is short of memory, so a walk through a large tree would fill ours. We drop
- * the least recently used instead. A request about one of those gets ESTALE, and the kernel then looks the whole path up
- * again. That cannot help a process that starts from the inode itself, so open and working folders are never dropped. */
+ * the least recently used instead. A request about one of those gets ESTALE, and the kernel then looks the whole path
+ * up again. That cannot help a process that starts from the inode itself, so open and working folders are never
+ * dropped. */
 #include <errno.h>
 
 #include "fs/fuse/internal.h"
@@ -33,7 +34,8 @@ static void leave_idle(FuseDoor *door, Inode *inode)
 /* inotify watches these by their inode, and nothing tells us of a watch. */
 static bool may_be_watched(const Inode *inode)
 {
-    return inode->is_folder && (g_str_has_prefix(inode->path, "verdicts/") || g_str_has_prefix(inode->path, "results/"));
+    return inode->is_folder &&
+           (g_str_has_prefix(inode->path, "verdicts/") || g_str_has_prefix(inode->path, "results/"));
 }
 
 /* Makes it the last to be dropped. */

@@ -63,7 +63,7 @@ struct KernelRequest {
     fuse_req_t req;
     TreeCall *call;
     KernelAnswer answer; /* replies, also to an error */
-    Inode *inode; /* or NULL; its answer releases it */
+    Inode *inode;        /* or NULL; its answer releases it */
     void *handle;
     struct fuse_file_info info;
     size_t size;

@@ -49,8 +49,8 @@ static void answered(TreeCall *call, void *user)
 KernelRequest *kernel_request(fuse_req_t req, TreeOp op, const Caller *caller, const char *path, KernelAnswer answer)
 {
     KernelRequest *request = g_new(KernelRequest, 1);
-    *request =
-        (KernelRequest){{.data = request}, door_of(req), req, tree_call_new(op, caller, path, answered, request), answer};
+    *request = (KernelRequest){
+        {.data = request}, door_of(req), req, tree_call_new(op, caller, path, answered, request), answer};
     return request;
 }
 

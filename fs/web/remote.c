@@ -32,8 +32,8 @@ typedef struct {
 
 struct RemoteCall {
     Remote *remote;
-    TreeCall *call; /* NULL for a release */
-    RemoteHold *hold;     /* which it uses up */
+    TreeCall *call;   /* NULL for a release */
+    RemoteHold *hold; /* which it uses up */
     char *address;
     bool fences;
     Exchange *exchange; /* NULL until it is sent */
@@ -104,7 +104,8 @@ static void release(TreeHold *held, const GError *fault)
     RemoteHold *hold = (RemoteHold *)held;
     g_autofree char *query = g_strconcat("?", fault ? "fault=" : "", fault ? error_code_name(error_code(fault)) : "",
                                          fault ? "&" : "", "release=", NULL);
-    enqueue(g_memdup2(&(RemoteCall){hold->remote, NULL, hold, address_of(hold->path, query, hold->token), true}, sizeof(RemoteCall)));
+    enqueue(g_memdup2(&(RemoteCall){hold->remote, NULL, hold, address_of(hold->path, query, hold->token), true},
+                      sizeof(RemoteCall)));
 }
 
 static void hold_ended(Exchange *exchange, GBytes *body, const GError *error, void *user)
@@ -248,7 +249,8 @@ static void start(Tree *tree, TreeCall *call)
 {
     RemoteHold *hold = (RemoteHold *)g_steal_pointer(&call->hold);
     bool fences = call->after_close && (!hold || g_bytes_get_size(call->data) <= LARGEST_IN_ORDER);
-    call->parked = g_memdup2(&(RemoteCall){(Remote *)tree, call, hold, address_for(call, hold), fences}, sizeof(RemoteCall));
+    call->parked =
+        g_memdup2(&(RemoteCall){(Remote *)tree, call, hold, address_for(call, hold), fences}, sizeof(RemoteCall));
     call->cancel = cancel;
     enqueue(call->parked);
 }

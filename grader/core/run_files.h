@@ -26,6 +26,7 @@ RunFiles *run_files_new(Core *core);
 /* After every read has had its answer. */
 void run_files_free(RunFiles *files);
 
-/* Each calls `done` once, now or later. run_files_read is for all the other kinds, as someone with `sight` sees them. */
+/* Each calls `done` once, now or later. run_files_read is for all the other kinds, as someone with `sight` sees them.
+ */
 void run_files_read_source(RunFiles *files, gint64 run_id, RunFileDone done, void *data);
 void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sight sight, RunFileDone done, void *data);

@@ -151,7 +151,7 @@ def test_walking_the_mount_forgets_old_files_and_keeps_those_in_use(tmp_path):
                 os.stat(f"{g.mount}/problems/sum/{number // 1000}/{number:0200}")
 
         # Files are added to the stored version directly, which is far quicker than installing that many.
-        [version] = (g.state / "problems").iterdir()
+        [version] = [path for path in (g.state / "problems").iterdir() if path.is_dir() and path.name[0] != "."]
         for number in range(27000):
             if number % 1000 == 0:
                 (version / str(number // 1000)).mkdir()
