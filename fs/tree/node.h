@@ -32,7 +32,7 @@ typedef struct {
  * above them, so another folder can list those same rows under a scope of its own. */
 typedef struct {
     const char *owner;
-} Scope;
+} NameScope;
 
 /* A path, followed. It lives for one call of a node's function. */
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
     const PackageIntake *packages;
     TreeCall *call;
     GStrv segments;
-    Scope scope;
+    NameScope scope;
 
     /* The last name of the path so far */
     const Node *node;

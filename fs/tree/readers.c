@@ -9,9 +9,9 @@ typedef struct {
     TreeCall *call;
     Watch *watch;
     char *runner;
-} Reader;
+} WaitingRead;
 
-static void count_reader(Reader *reader, int change)
+static void count_reader(WaitingRead *reader, int change)
 {
     GHashTable *counts = reader->readers->counts;
     void *name = (void *)reader->call->caller.name;
@@ -24,7 +24,7 @@ static void count_reader(Reader *reader, int change)
         runner->waiting += change;
 }
 
-static void reader_end(Reader *reader)
+static void reader_end(WaitingRead *reader)
 {
     count_reader(reader, -1);
     g_queue_unlink(&reader->readers->waiting, &reader->link);
@@ -37,7 +37,7 @@ static void reader_end(Reader *reader)
 
 static bool reader_check(void *data)
 {
-    Reader *reader = data;
+    WaitingRead *reader = data;
     g_auto(Place) place = {0};
     if (walk_to(reader->readers->context, reader->call, reader->call->path, &place) && !walk_read(&place))
         return false;
@@ -61,9 +61,9 @@ void readers_read(Readers *readers, Place *place)
     } else if (count && *count >= most) {
         place_refuse(place, ERROR_BUSY, "You have %" G_GINT64_FORMAT " reads waiting already (max_readers).", most);
     } else {
-        Reader *reader = g_new(Reader, 1);
-        *reader =
-            (Reader){{.data = reader}, readers, call, .runner = place->runner ? g_strdup(place->runner->name) : NULL};
+        WaitingRead *reader = g_new(WaitingRead, 1);
+        *reader = (WaitingRead){
+            {.data = reader}, readers, call, .runner = place->runner ? g_strdup(place->runner->name) : NULL};
         reader->watch = place->node->watch(place, reader_check, reader);
         g_queue_push_tail_link(&readers->waiting, &reader->link);
         count_reader(reader, 1);
@@ -75,7 +75,7 @@ void readers_read(Readers *readers, Place *place)
 void readers_end_orphans(Readers *readers)
 {
     for (GList *link = readers->waiting.head; link;) {
-        Reader *reader = link->data;
+        WaitingRead *reader = link->data;
         bool orphan = reader->runner && !core_runner(readers->context->core, reader->runner);
         link = orphan && reader_check(reader) ? readers->waiting.head : link->next;
     }

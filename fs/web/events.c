@@ -8,7 +8,7 @@
 
 #define EVENT_STREAM_TYPE "text/event-stream"
 
-struct Subscriber {
+struct EventSubscriber {
     bool server_sent;
     WebSocket *socket; /* or NULL */
     GString *unsent;   /* the start of a line that is longer than a chunk */
@@ -16,7 +16,7 @@ struct Subscriber {
 
 static void read_on(Visit *visit);
 
-static void add_line(const Subscriber *subscriber, GString *text, const char *line, size_t size, gint64 id)
+static void add_line(const EventSubscriber *subscriber, GString *text, const char *line, size_t size, gint64 id)
 {
     if (subscriber->socket)
         websocket_send(subscriber->socket, line, size);
@@ -79,7 +79,7 @@ static void subscribe(Visit *visit)
     }
     const char *accepted = http_header(request, "Accept");
     bool server_sent = accepted && strstr(accepted, EVENT_STREAM_TYPE);
-    visit->subscriber = g_memdup2(&(Subscriber){server_sent, socket, g_string_new(NULL)}, sizeof(Subscriber));
+    visit->subscriber = g_memdup2(&(EventSubscriber){server_sent, socket, g_string_new(NULL)}, sizeof(EventSubscriber));
     visit->door->subscribers++;
     if (socket) {
         visit->streaming = true;
@@ -126,7 +126,7 @@ void events_follow(Visit *visit, gint64 end)
 
 void events_unsubscribe(Visit *visit)
 {
-    g_autofree Subscriber *subscriber = g_steal_pointer(&visit->subscriber);
+    g_autofree EventSubscriber *subscriber = g_steal_pointer(&visit->subscriber);
     visit->door->subscribers--;
     g_clear_pointer(&subscriber->socket, websocket_free);
     g_string_free(subscriber->unsent, TRUE);

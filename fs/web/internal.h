@@ -18,7 +18,7 @@ struct WebDoor {
 };
 
 typedef struct Visit Visit;
-typedef struct Subscriber Subscriber;
+typedef struct EventSubscriber EventSubscriber;
 
 /* Gets a call that succeeded. */
 typedef void (*Step)(Visit *visit, TreeCall *call);
@@ -37,7 +37,7 @@ struct Visit {
     void (*more)(Visit *visit); /* continues the stream */
     gint64 offset, end, mtime;  /* of a file; in a listing, offset counts the entries */
     char *cursor;
-    Subscriber *subscriber;
+    EventSubscriber *subscriber;
 
     TreeHold *hold;
     char *token;

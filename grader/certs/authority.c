@@ -33,14 +33,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free_all)
 typedef struct {
     X509 *certificate;
     EVP_PKEY *key;
-} Pair;
+} KeyPair;
 
-static void pair_clear(Pair *pair)
+static void pair_clear(KeyPair *pair)
 {
     X509_free(pair->certificate);
     EVP_PKEY_free(pair->key);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, pair_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyPair, pair_clear)
 
 typedef struct {
     const char *name, *unit;
@@ -86,7 +86,7 @@ static bool add_extensions(X509 *certificate, X509 *issuer, const Terms *terms)
 }
 
 /* `issuer` may be `pair` itself. */
-static bool make_pair(Pair *pair, const Pair *issuer, const Terms *terms, GError **error)
+static bool make_pair(KeyPair *pair, const KeyPair *issuer, const Terms *terms, GError **error)
 {
     pair->key = EVP_EC_gen("P-256");
     X509 *made = pair->certificate = X509_new();
@@ -117,7 +117,7 @@ static bool save_certificate(X509 *certificate, const char *folder, const char *
     return save(text, folder, name, 0644, error);
 }
 
-static bool save_pair(const Pair *pair, const char *folder, const char *name, const char *key_name, GError **error)
+static bool save_pair(const KeyPair *pair, const char *folder, const char *name, const char *key_name, GError **error)
 {
     g_autoptr(BIO) text = BIO_new(BIO_s_secmem());
     if (!text || !PEM_write_bio_PrivateKey(text, pair->key, NULL, NULL, 0, NULL, NULL))
@@ -146,7 +146,7 @@ static BIO *load(const char *folder, const char *name, GError **error)
     return NULL;
 }
 
-static bool load_authority(Pair *authority, const char *folder, GError **error)
+static bool load_authority(KeyPair *authority, const char *folder, GError **error)
 {
     if (!exists(folder, AUTHORITY_CA) || !exists(folder, CA_KEY))
         return fail(error, ERROR_NOT_FOUND,
@@ -199,7 +199,7 @@ static char *host_list(const char *const *hosts, GError **error)
     return g_strdup(list->str);
 }
 
-static bool make_authority(Pair *authority, const char *folder, GError **error)
+static bool make_authority(KeyPair *authority, const char *folder, GError **error)
 {
     g_autofree char *name = g_strconcat("gradefs authority ", digest_random(4).hex, NULL);
     return make_pair(authority, authority, &(Terms){.name = name, .days = CA_DAYS}, error) &&
@@ -210,10 +210,10 @@ bool authority_init(const char *folder, const char *const *hosts, int days, GErr
 {
     g_autofree char *list = host_list(hosts, error);
     g_auto(Fd) lock = list && atomic_make_folder(folder, 0700, error) ? lock_folder(folder, error) : -1;
-    g_auto(Pair) authority = {0};
+    g_auto(KeyPair) authority = {0};
     if (lock < 0 || !(exists(folder, AUTHORITY_CA) ? load_authority : make_authority)(&authority, folder, error))
         return false;
-    g_auto(Pair) server = {0};
+    g_auto(KeyPair) server = {0};
     Terms terms = {.name = "gradefs server", .purpose = "serverAuth", .hosts = list, .days = days};
     return make_pair(&server, &authority, &terms, error) &&
            save_pair(&server, folder, AUTHORITY_SERVER, AUTHORITY_SERVER_KEY, error);
@@ -241,7 +241,7 @@ static bool record_issue(X509 *certificate, const char *folder, GError **error)
 bool authority_issue(const char *folder, const char *name, Role role, int days, GError **error)
 {
     g_auto(Fd) lock = authority_check_name(name, error) ? lock_folder(folder, error) : -1;
-    g_auto(Pair) authority = {0};
+    g_auto(KeyPair) authority = {0};
     if (lock < 0 || !load_authority(&authority, folder, error))
         return false;
     if (g_strv_contains((const char *const[]){ISSUED, AUTHORITY_REVOKED, NULL}, name))
@@ -251,7 +251,7 @@ bool authority_issue(const char *folder, const char *name, Role role, int days, 
         return fail(error, ERROR_CONFLICT, "%s exists. Choose another name, or remove it to issue this one again.",
                     home);
 
-    g_auto(Pair) client = {0};
+    g_auto(KeyPair) client = {0};
     g_autofree char *unit = role ? g_strconcat(AUTHORITY_ROLE_PREFIX, role_name(role), NULL) : NULL;
     Terms terms = {.name = name, .unit = unit, .purpose = "clientAuth", .days = days};
     return make_pair(&client, &authority, &terms, error) && record_issue(client.certificate, folder, error) &&
@@ -312,7 +312,7 @@ static bool revoke_name(X509_CRL *list, const char *folder, const char *name, AS
 bool authority_revoke(const char *folder, const char *name, GError **error)
 {
     g_auto(Fd) lock = lock_folder(folder, error);
-    g_auto(Pair) authority = {0};
+    g_auto(KeyPair) authority = {0};
     g_autoptr(X509_CRL) list =
         lock >= 0 && load_authority(&authority, folder, error) ? load_revoked(folder, error) : NULL;
     g_autoptr(ASN1_TIME) now = ASN1_TIME_set(NULL, time(NULL));
