@@ -5,17 +5,50 @@
 #include <sys/stat.h>
 
 #include "grader/base/units.h"
+#include "runner/build/support.h"
+
+enum {
+    HEAP_PERCENT = 85, /* of the memory limit. A collector needs the rest for its own books, and for being late. */
+    DEEP_STACKS = 32,  /* that fit in the headroom */
+};
+#define MAX_STACK GIB /* the JVM takes no more */
+#define MIN_STACK (2 * MIB)
+
+/* A stack may take all the memory. But each one takes address space too, and where that is capped `count` must fit. */
+static gint64 stack_size(const Placeholders *values, int count)
+{
+    gint64 size = MIN(values->memory, MAX_STACK);
+    if (values->headroom > 0)
+        size = MIN(size, values->headroom / count);
+    return MAX(size, MIN_STACK);
+}
+
+static void replace_number(GString *text, const char *placeholder, gint64 number)
+{
+    g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, MAX(number, 1));
+    g_string_replace(text, placeholder, digits, 0);
+}
+
+static void replace_placeholders(GString *text, const Placeholders *values)
+{
+    replace_number(text, "{memory}", values->memory / MIB);
+    replace_number(text, "{heap}", values->memory / MIB * HEAP_PERCENT / 100);
+    replace_number(text, "{stack}", stack_size(values, DEEP_STACKS) / KIB);
+    replace_number(text, "{thread_stack}", stack_size(values, MAX_THREADS) / KIB);
+    const char *const names[][2] = {{"{header}", values->header},
+                                    {"{precompiled}", values->precompiled},
+                                    {"{class}", values->main_class},
+                                    {"{main}", values->main}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        g_string_replace(text, names[i][0], names[i][1] ? names[i][1] : "", 0);
+}
 
 static void add_word(GStrvBuilder *command, const char *word, const Placeholders *values)
 {
-    g_autofree char *memory = g_strdup_printf("%" G_GINT64_FORMAT, MAX(values->memory / MIB, 1));
-    const char *const replacements[][2] = {
-        {"{memory}", memory}, {"{header}", values->header}, {"{class}", values->main_class}, {"{main}", values->main}};
     g_autoptr(GString) text = g_string_new(word);
     if (g_str_has_prefix(word, "./"))
         g_string_prepend(g_string_erase(text, 0, 1), values->folder);
-    for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++)
-        g_string_replace(text, replacements[i][0], replacements[i][1] ? replacements[i][1] : "", 0);
+    replace_placeholders(text, values);
     if (text->len > 0 || !*word)
         g_strv_builder_add(command, text->str);
 }
@@ -32,13 +65,23 @@ GStrv command_expand(GStrv words, const Placeholders *values)
     return g_strv_builder_end(command);
 }
 
-GStrv command_environment(const Language *language)
+GStrv command_environment(const Language *language, const Placeholders *values)
 {
-    GStrv environment =
-        g_strdupv((char *[]){"PATH=/usr/bin:/bin:/usr/local/bin", "HOME=" SANDBOX_SCRATCH, "LANG=C.UTF-8", NULL});
+    /* Each of malloc's arenas takes 64 MiB of address space, and by default every thread gets one. */
+    static const char *const FIXED[] = {"PATH=/usr/bin:/bin:/usr/local/bin",
+                                        "HOME=" SANDBOX_SCRATCH,
+                                        "USER=" SANDBOX_USER,
+                                        "LOGNAME=" SANDBOX_USER,
+                                        "LANG=C.UTF-8",
+                                        "ONLINE_JUDGE=1",
+                                        "MALLOC_ARENA_MAX=2",
+                                        NULL};
+    GStrv environment = g_strdupv((char **)FIXED);
     for (char **assignment = language->environment; *assignment; assignment++) {
         g_auto(GStrv) sides = g_strsplit(*assignment, "=", 2);
-        environment = g_environ_setenv(environment, sides[0], sides[1], TRUE);
+        g_autoptr(GString) value = g_string_new(sides[1]);
+        replace_placeholders(value, values);
+        environment = g_environ_setenv(environment, sides[0], value->str, TRUE);
     }
     return environment;
 }
@@ -53,6 +96,7 @@ Digest command_digest(GStrv words, const Language *language)
         g_string_append(g_string_append_c(text, '\0'), *word);
     for (char **assignment = language->environment; *assignment; assignment++)
         g_string_append(g_string_append_c(text, '\0'), *assignment);
+    support_describe(text);
     return digest_sha256(text->str, text->len);
 }
 

@@ -12,6 +12,9 @@
 #define WORK_FOLDER SANDBOX_SCRATCH "/" WORK_NAME
 #define PROGRAM_FOLDER "/program"
 
+/* The most threads and processes that a program has at once. */
+#define MAX_THREADS 128
+
 /* Called often while a job waits for a process, as SandboxRun's `tick` is; false cancels the job. May be empty. */
 typedef struct {
     bool (*tick)(void *data);
@@ -21,15 +24,16 @@ typedef struct {
 /* What the placeholders stand for. One that is NULL stands for nothing. */
 typedef struct {
     const char *folder; /* for "./" at the start of a word */
-    const char *main, *main_class, *header;
+    const char *main, *main_class, *header, *precompiled;
     GStrv sources;
-    gint64 memory;
+    gint64 memory;   /* bytes */
+    gint64 headroom; /* bytes of spare address space, if that is capped; otherwise 0 */
 } Placeholders;
 
 GStrv command_expand(GStrv words, const Placeholders *values);
-GStrv command_environment(const Language *language);
+GStrv command_environment(const Language *language, const Placeholders *values);
 
-/* Changes with the words, the environment and the installed version of the tool that they start. */
+/* Changes with the words, the environment, the support files and the installed version of the tool that they start. */
 Digest command_digest(GStrv words, const Language *language);
 
 /* Everything but `argv`, `env` and `files`. */

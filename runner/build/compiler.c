@@ -7,13 +7,17 @@
 
 #include "grader/base/error.h"
 #include "grader/base/file.h"
-#include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "runner/build/header.h"
 #include "runner/build/java.h"
+#include "runner/build/library.h"
+#include "runner/build/source_text.h"
+#include "runner/build/support.h"
 
 #define MAX_PROGRAM (128 * MIB)
 #define USUAL_PROGRAM (4 * MIB)
+#define NOT_UTF8 "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless in a " \
+    "comment but changes a string. Save it as UTF-8."
 
 struct Compiler {
     const Settings *settings;
@@ -59,19 +63,6 @@ static void unit_clear(Unit *unit)
     g_strfreev(unit->sources);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_clear)
-
-/* Editors on Windows save with a byte-order mark, or as UTF-16, and few compilers take either. */
-static GBytes *as_plain_text(GBytes *content)
-{
-    size_t size = 0, length = 0;
-    const char *data = g_bytes_get_data(content, &size);
-    char *converted =
-        text_is_utf16(data, size) ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &length, NULL) : NULL;
-    if (converted)
-        return g_bytes_new_take(converted, length);
-    text_skip_bom(data, &size);
-    return g_bytes_new_from_bytes(content, g_bytes_get_size(content) - size, size);
-}
 
 static bool is_source(const Language *language, const char *name)
 {
@@ -123,6 +114,8 @@ static Unit unit_new(Program *program, const Order *order)
 static Digest unit_key(const Unit *unit, const Language *language)
 {
     g_autoptr(GString) text = g_string_new(command_digest(language->compile, language).hex);
+    if (*language->fallback)
+        g_string_append(text, command_digest(language->fallback, language).hex);
     for (guint i = 0; i < unit->files->len; i++) {
         const SandboxFile *file = &g_array_index(unit->files, SandboxFile, i);
         g_string_append_printf(text, " %s %s", digest_bytes(file->data.bytes).hex, file->name);
@@ -138,20 +131,21 @@ static void refuse(Program *program, const char *why)
     program->meta.verdict = program->meta.verdict == VERDICT_OK ? VERDICT_RTE : program->meta.verdict;
 }
 
-/* `header` is the host folder of a precompiled header, or NULL. */
-static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit,
-                         const char *header, GError **error)
+/* `precompiled` is the host folder of a precompiled header or library, or NULL. */
+static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GStrv words,
+                         const char *precompiled, GError **error)
 {
     const Language *language = program->language;
     Placeholders values = {.folder = WORK_FOLDER,
                            .main = program->main,
                            .main_class = program->main_class,
-                           .header = header ? HEADER_FLAG : NULL,
+                           .header = precompiled ? HEADER_FLAG : NULL,
+.precompiled = precompiled ? HEADER_FOLDER : NULL,
                            .sources = unit->sources,
                            .memory = compiler->settings->compile_memory};
     g_auto(GStrv) command =
-        command_expand(*language->compile ? language->compile : (char *[]){"/bin/true", NULL}, &values);
-    g_auto(GStrv) environment = command_environment(language);
+        command_expand(*words ? words : (char *[]){"/bin/true", NULL}, &values);
+    g_auto(GStrv) environment = command_environment(language, &values);
     SandboxRun run =
         command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, unit->order->pulse);
     run.argv = (const char *const *)command;
@@ -160,28 +154,69 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
     run.file_count = unit->files->len;
 
     g_auto(SandboxReport) report = {0};
-    if (!sandbox_setup(sandbox, &(SandboxBind){header, HEADER_FOLDER}, header ? 1 : 0, error) ||
-        !sandbox_run(sandbox, &run, &report, error))
+    if (!support_setup_box(sandbox, precompiled, HEADER_FOLDER, error))
+        return false;
+    if (!sandbox_run(sandbox, &run, &report, error))
         return false;
     program->meta = command_meta(&report);
-    program->origin = header ? "compiled with a precompiled header" : "compiled";
+    program->origin = "compiled";
+    if (precompiled)
+        program->origin = *language->precompile ? "compiled with a precompiled library" : "compiled with a precompiled header";
     g_free(program->messages);
     program->messages = bytes_text(report.errors);
     return true;
 }
 
+/* Compiles with whatever has been precompiled for this source, if anything has. */
+static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, bool *helped,
+                            GError **error)
+{
+    const Language *language = program->language;
+    g_autofree char *folder = NULL;
+    g_autoptr(CacheEntry) precompiled = NULL;
+    if (*language->precompile) {
+        precompiled = library_obtain(compiler->settings, sandbox, language, unit->order->pulse, &folder, error);
+        if (!precompiled)
+            return false;
+    } else if (!unit->sources[1]) {
+        GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
+        precompiled = headers_find(compiler->headers, language, main, unit->order->in_bulk, &folder);
+    }
+    *helped = folder != NULL;
+    return run_compiler(compiler, sandbox, program, unit, language->compile, folder, error);
+}
+
+/* If this fails too, the first command's messages are the ones to show. */
+static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit,
+                                  GError **error)
+{
+    Meta first_meta = program->meta;
+    g_autofree char *first_messages = g_strdup(program->messages);
+    if (!run_compiler(compiler, sandbox, program, unit, program->language->fallback, NULL, error))
+        return false;
+    if (!program_compiled(program)) {
+        program->meta = first_meta;
+        g_free(program->messages);
+        program->messages = g_steal_pointer(&first_messages);
+    }
+    return true;
+}
+
 static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
 {
-    g_autofree char *folder = NULL;
-    GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
-    g_autoptr(CacheEntry) header =
-        unit->sources[1] ? NULL
-                         : headers_find(compiler->headers, program->language, main, unit->order->in_bulk, &folder);
-    if (!run_compiler(compiler, sandbox, program, unit, folder, error))
+    const Language *language = program->language;
+    bool helped = false;
+    if (!compile_quickly(compiler, sandbox, program, unit, &helped, error))
         return false;
     /* Only a plain compilation may refuse a program, so even a damaged header changes no verdict and no message. */
-    if (header && !program_compiled(program) && !run_compiler(compiler, sandbox, program, unit, NULL, error))
-        return false;
+    if (helped && !program_compiled(program)) {
+        if (!run_compiler(compiler, sandbox, program, unit, language->compile, NULL, error))
+            return false;
+    }
+    if (*language->fallback && program->meta.verdict == VERDICT_RTE) {
+        if (!compile_with_fallback(compiler, sandbox, program, unit, error))
+            return false;
+    }
 
     if (!program_compiled(program) && (program->meta.verdict != VERDICT_RTE || !*program->messages)) {
         g_autofree char *failure = command_failure_text(&program->meta);

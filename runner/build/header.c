@@ -7,10 +7,12 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "runner/build/command.h"
+#include "runner/build/support.h"
 
 #define HEADER "bits/stdc++.h"
 #define CAPACITY GIB
 #define BUILD_TIME (120 * G_TIME_SPAN_SECOND)
+#define BUILD_MEMORY (2 * GIB)
 #define MISSES_BEFORE_BUILDING 2
 
 /* Only comments may come first. Then the compiler's state after the header is the same either way. */
@@ -81,12 +83,12 @@ static bool precompile(const Build *build, GError **error)
     g_strv_builder_addv(words, (const char **)build->flags);
     g_strv_builder_add_many(words, "-x", "c++-header", "../precompiled.h", "-o", HEADER ".gch", NULL);
     g_auto(GStrv) command = g_strv_builder_end(words);
-    g_auto(GStrv) environment = command_environment(build->language);
+    g_auto(GStrv) environment = command_environment(build->language, &(Placeholders){.memory = BUILD_MEMORY});
     g_autoptr(GBytes) source = text_bytes("#include <" HEADER ">\n");
     /* GCC reads the plain file beside the precompiled one when the header is included a second time. */
     g_autoptr(GBytes) forwarder = text_bytes("#include_next <" HEADER ">\n");
 
-    SandboxRun run = command_compiler_run(BUILD_TIME, 2 * GIB, (Pulse){is_wanted, build->headers});
+    SandboxRun run = command_compiler_run(BUILD_TIME, BUILD_MEMORY, (Pulse){is_wanted, build->headers});
     run.argv = (const char *const *)command;
     run.env = (const char *const *)environment;
     run.files = (const SandboxFile[]){{"precompiled.h", {source}}, {WORK_NAME "/" HEADER, {forwarder}}};
@@ -94,7 +96,9 @@ static bool precompile(const Build *build, GError **error)
 
     g_autoptr(Sandbox) sandbox = sandbox_new(build->headers->settings, error);
     g_auto(SandboxReport) report = {0};
-    if (!sandbox || !sandbox_run(sandbox, &run, &report, error))
+    if (!sandbox || !support_setup_box(sandbox, NULL, NULL, error))
+        return false;
+    if (!sandbox_run(sandbox, &run, &report, error))
         return false;
     Meta meta = command_meta(&report);
     if (meta.verdict != VERDICT_OK) {

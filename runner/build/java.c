@@ -22,13 +22,15 @@ typedef struct {
     int depth;
     bool is_public, is_static; /* modifiers since the last declaration ended */
     char *public_type, *main_type;
+    int main_rank; /* of main_type; 0 for none */
 } Outline;
 
 static bool take(Scanner *scanner, const char *text)
 {
     size_t length = strlen(text);
     bool found = (size_t)(scanner->end - scanner->at) >= length && memcmp(scanner->at, text, length) == 0;
-    scanner->at += found ? length : 0;
+    if (found)
+        scanner->at += length;
     return found;
 }
 
@@ -41,8 +43,11 @@ static bool skip_comment_or_literal(Scanner *scanner)
     for (size_t i = 0; i < G_N_ELEMENTS(SPANS); i++) {
         if (!take(scanner, SPANS[i].open))
             continue;
-        while (scanner->at < scanner->end && !take(scanner, SPANS[i].close))
-            scanner->at += SPANS[i].escapes && *scanner->at == '\\' && scanner->at + 1 < scanner->end ? 2 : 1;
+        while (scanner->at < scanner->end && !take(scanner, SPANS[i].close)) {
+            if (SPANS[i].escapes && *scanner->at == '\\' && scanner->at + 1 < scanner->end)
+                scanner->at++;
+            scanner->at++;
+        }
         return true;
     }
     return false;
@@ -103,17 +108,26 @@ static void close_brace(Outline *outline)
     outline->depth--;
 }
 
-/* Of several, the public class's main method wins, then Main's, then the first. */
-static void found_main(Outline *outline)
+/* Of several main methods, a public one wins. Among those, the public class's, then Main's, then the first. */
+static int main_rank(const Outline *outline)
 {
     const char *type = outline->type->str;
-    bool settled = outline->main_type && g_strcmp0(outline->main_type, outline->public_type) == 0;
-    if (settled || outline->type->len > MAX_NAME)
+    int rank = 1;
+    if (g_strcmp0(type, outline->public_type) == 0)
+        rank = 3;
+    else if (g_str_equal(type, "Main"))
+        rank = 2;
+    return outline->is_public ? rank + 3 : rank;
+}
+
+static void found_main(Outline *outline)
+{
+    int rank = main_rank(outline);
+    if (rank <= outline->main_rank || outline->type->len > MAX_NAME)
         return;
-    if (!outline->main_type || g_strcmp0(type, outline->public_type) == 0 || g_str_equal(type, "Main")) {
-        g_free(outline->main_type);
-        outline->main_type = g_strdup(type);
-    }
+    g_free(outline->main_type);
+    outline->main_type = g_strdup(outline->type->str);
+    outline->main_rank = rank;
 }
 
 /* An annotation's arguments may hold braces that open no body. */
@@ -121,6 +135,33 @@ static void skip_arguments(Scanner *scanner)
 {
     for (int open = 1; open > 0 && next_word(scanner);)
         open += is(scanner, "(") - is(scanner, ")");
+}
+
+/* Reads the parameters, after their "(". They must be one array of strings, however that is spelled. */
+static bool takes_strings(Scanner *scanner)
+{
+    int dimensions = 0, dots = 0;
+    bool has_string = false, has_others = false;
+    while (next_word(scanner) && !is(scanner, ")")) {
+        if (is(scanner, "("))
+            skip_arguments(scanner);
+        has_string |= is(scanner, "String");
+        has_others |= is(scanner, ",") || is(scanner, "<");
+        dots = is(scanner, ".") ? dots + 1 : 0;
+        if (is(scanner, "[") || dots == (int)strlen("..."))
+            dimensions++;
+    }
+    return has_string && !has_others && dimensions == 1;
+}
+
+/* After the word `void`. */
+static void read_method(Scanner *scanner, Outline *outline)
+{
+    bool is_member = outline->depth == (int)outline->scopes->len;
+    if (!is_member || !outline->is_static || !accept(scanner, "main") || !accept(scanner, "("))
+        return;
+    if (takes_strings(scanner))
+        found_main(outline);
 }
 
 static void read_word(Scanner *scanner, Outline *outline)
@@ -140,8 +181,7 @@ static void read_word(Scanner *scanner, Outline *outline)
         if (outline->depth == (int)outline->scopes->len && accept(scanner, NULL))
             open_type(outline, scanner->word->str);
     } else if (is(scanner, "void")) {
-        if (outline->is_static && accept(scanner, "main") && accept(scanner, "(") && !accept(scanner, ")"))
-            found_main(outline);
+        read_method(scanner, outline);
     } else if (is(scanner, "(")) {
         skip_arguments(scanner);
     } else if (is(scanner, "{") || is(scanner, "}") || is(scanner, ";")) {

@@ -1,4 +1,4 @@
-/* The table of languages: the built-in rows, and the configuration's [language ID] sections. Immutable; any thread.
+/* The table of languages: those of languages.conf, and the configuration's. Immutable; any thread.
  * Loading looks at a few system folders and starts no process. docs/languages.md specifies the keys and placeholders.
  */
 #pragma once
@@ -9,13 +9,21 @@
 
 typedef struct {
     char *id, *name;
-    GStrv extensions;    /* that pick it, besides its id */
-    char *suffix;        /* the extension that its compiler wants */
-    GStrv compile, run;  /* words with placeholders; either may be empty. Tools have their full paths. */
-    GStrv environment;   /* NAME=VALUE */
-    gint64 allowance;    /* memory for its runtime, on top of the problem's limit */
-    gint64 headroom;     /* spare address space, for where there is no cgroup */
-    char *out_of_memory; /* text on stderr that makes a failure MLE, or NULL */
+    char *package;    /* Debian's, or NULL */
+    GStrv extensions; /* that pick it, besides its id */
+    char *suffix;     /* the extension that its compiler wants */
+    bool needs_utf8;  /* its compiler refuses any other byte, even in a comment */
+
+    /* Words with placeholders; any may be empty. Tools have their full paths. */
+    GStrv precompile; /* makes, once, what all compilations share */
+    GStrv compile;
+    GStrv fallback; /* for a source that `compile` refuses */
+    GStrv run;
+    GStrv environment; /* NAME=VALUE */
+
+    gint64 allowance;      /* bytes of memory for its runtime, on top of the problem's limit */
+    gint64 headroom;       /* bytes of spare address space, for where there is no cgroup */
+    GRegex *out_of_memory; /* what on stderr makes a failure MLE, or NULL */
     bool ignore_exit_status;
     bool probes_network; /* its runtime tries to open a socket, which is then not held against the program */
     char *lack;          /* why this machine cannot grade it, as a sentence; NULL if it can */

@@ -1,8 +1,19 @@
+sources += custom_target(
+  input: 'texts.S', output: 'texts.o',
+  depend_files: files('languages.conf', 'support/collector.lua', 'support/go_library.sh', 'support/old_c.h',
+                      'support/pthread.h', 'support/sitecustomize.py'),
+  command: [cc.cmd_array(), '-c', '-Wa,-I' + meson.current_source_dir(), '@INPUT@', '-o', '@OUTPUT@'])
+
 sources += files(
   'command.c',
   'compiler.c',
   'header.c',
   'java.c',
   'language.c',
+  'language_keys.c',
+  'library.c',
   'program.c',
+  'source_text.c',
+  'support.c',
+  'toolchain.c',
 )

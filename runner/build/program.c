@@ -2,8 +2,8 @@
 #include "runner/build/program.h"
 
 #include "grader/base/units.h"
+#include "runner/build/support.h"
 
-#define MAX_THREADS 128
 #define MAX_ERRORS (64 * KIB)
 #define SCRATCH (64 * MIB)
 
@@ -44,11 +44,12 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
                            .main = main,
                            .main_class = program->main_class,
                            .sources = (char *[]){main, NULL},
-                           .memory = limits->memory};
+                           .memory = limits->memory,
+.headroom = sandbox_caps_addresses(sandbox) ? language->headroom : 0};
     g_strfreev(program->command);
     g_strfreev(program->environment);
     program->command = command_expand(language->run, &values);
-    program->environment = command_environment(language);
+    program->environment = command_environment(language, &values);
     program->limits = (SandboxLimits){.cpu = limits->time,
                                       .wall = 2 * limits->time + G_USEC_PER_SEC + limits->extra_wall_time,
                                       .memory = limits->memory + language->allowance,
@@ -60,7 +61,7 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
                                       .file_size = SCRATCH,
                                       .scratch = SCRATCH};
     g_autofree char *folder = program_folder(program);
-    return sandbox_setup(sandbox, &(SandboxBind){folder, PROGRAM_FOLDER}, 1, error);
+    return support_setup_box(sandbox, folder, PROGRAM_FOLDER, error);
 }
 
 SandboxRun program_run(const Program *program, Pulse pulse)
@@ -73,12 +74,20 @@ SandboxRun program_run(const Program *program, Pulse pulse)
                         .data = pulse.data};
 }
 
+/* A runtime that is refused memory says so as it dies. */
+static bool ran_out_of_memory(const Language *language, GBytes *errors)
+{
+    if (!language->out_of_memory)
+        return false;
+    g_autofree char *text = bytes_text(errors);
+    return g_regex_match(language->out_of_memory, text, 0, NULL);
+}
+
 Meta program_meta(const Program *program, const SandboxReport *report)
 {
     const Language *language = program->language;
     Meta meta = command_meta(report);
-    if (meta.verdict == VERDICT_RTE && language->out_of_memory &&
-        bytes_contain(report->errors, language->out_of_memory)) {
+    if (meta.verdict == VERDICT_RTE && ran_out_of_memory(language, report->errors)) {
         meta.verdict = VERDICT_MLE;
         meta.memory = MAX(meta.memory, program->limits.memory - language->allowance);
     } else if (meta.verdict == VERDICT_RTE && !meta.signal && language->ignore_exit_status) {

@@ -12,6 +12,7 @@ typedef struct {
     Meta meta;          /* the compiler's */
     char *messages;     /* the compiler's; any bytes */
     const char *origin; /* for the log */
+    const char *note;   /* for its author, about the source; or NULL */
 
     GStrv command, environment; /* once loaded */
     SandboxLimits limits;

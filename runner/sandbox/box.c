@@ -74,7 +74,9 @@ static bool spawn(Box *box, char *const *layout, GError **error)
     int result = spawn_image(image, layout, theirs, &box->keeper);
     if (result == 0 && (box->keeper_fd = pidfd_open(box->keeper, 0)) < 0)
         result = errno;
-    return result == 0 || fail(error, ERROR_FAILED, "Cannot start the sandbox's zygote: %s", g_strerror(result));
+    if (result != 0)
+        return fail(error, ERROR_FAILED, "Cannot start the sandbox's zygote: %s", g_strerror(result));
+    return true;
 }
 
 Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **error)
@@ -83,13 +85,24 @@ Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **er
     *box = (Box){.keeper_fd = -1, .socket = -1, .proc = -1, .scratch = -1};
     g_autofree Setup *setup = g_new0(Setup, 1);
     setup->uid = uid;
-    if (!filter_fill(setup, error) || !spawn(box, layout, error) || (home && !(box->group = cgroup_new(home, error))))
+    if (!filter_fill(setup, error))
+        return NULL;
+    if (!spawn(box, layout, error))
         return NULL;
     int fds[MAX_PASSED_FDS] = {0};
-    size_t fd_count = home ? cgroup_describe(box->group, setup, fds) : 0;
-    bool ready =
-        box_send(box, setup, sizeof *setup, fds, fd_count, error) && box_receive(box, &(Reply){0}, &box->proc, error);
-    return ready ? g_steal_pointer(&box) : NULL;
+    size_t fd_count = 0;
+    if (home) {
+        box->group = cgroup_new(home, error);
+        if (!box->group)
+            return NULL;
+        fd_count = cgroup_describe(box->group, setup, fds);
+    }
+    if (!box_send(box, setup, sizeof *setup, fds, fd_count, error))
+        return NULL;
+    /* The zygote answers once the box is ready. */
+    if (!box_receive(box, &(Reply){0}, &box->proc, error))
+        return NULL;
+    return g_steal_pointer(&box);
 }
 
 void box_free(Box *box)
@@ -115,13 +128,16 @@ bool box_check_undisturbed(const Box *box, const SandboxReport *report, GError *
     int ended = TEMP_FAILURE_RETRY(poll(&(struct pollfd){box->keeper_fd, POLLIN}, 1, suspect ? KEEPER_LAG_MS : 0));
     if (ended < 0)
         return fail_errno(error, "Cannot look at the sandbox's keeper");
-    return !ended || fail(error, ERROR_FAILED, "The sandbox was sent a signal from outside.");
+    if (ended)
+        return fail(error, ERROR_FAILED, "The sandbox was sent a signal from outside.");
+    return true;
 }
 
 bool box_send(Box *box, const void *packet, size_t size, const int *fds, size_t fd_count, GError **error)
 {
-    return packet_send(box->socket, packet, size, fds, fd_count) ||
-           fail(error, ERROR_FAILED, "Cannot reach the sandbox's zygote: %s", g_strerror(errno));
+    if (!packet_send(box->socket, packet, size, fds, fd_count))
+        return fail(error, ERROR_FAILED, "Cannot reach the sandbox's zygote: %s", g_strerror(errno));
+    return true;
 }
 
 bool box_receive(Box *box, Reply *reply, Fd *fd, GError **error)
@@ -132,6 +148,7 @@ bool box_receive(Box *box, Reply *reply, Fd *fd, GError **error)
         return fail(error, ERROR_FAILED, "Lost the sandbox's zygote: %s", size ? g_strerror(errno) : "it was killed");
     if (fd)
         *fd = fds[0];
-    return reply->error == 0 ||
-           fail(error, ERROR_FAILED, "The sandbox cannot %s: %s", reply->step, g_strerror(reply->error));
+    if (reply->error != 0)
+        return fail(error, ERROR_FAILED, "The sandbox cannot %s: %s", reply->step, g_strerror(reply->error));
+    return true;
 }

@@ -22,7 +22,6 @@
 
 /* clang-format off */
 #define IS(argument, value) {argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value}
-#define IS_NOT(argument, value) {argument, SCMP_CMP_NE, value}
 #define HAS(argument, mask, value) {argument, SCMP_CMP_MASKED_EQ, mask, value}
 /* clang-format on */
 
@@ -32,7 +31,7 @@
 typedef struct {
     uint32_t action;
     const char *calls;
-    struct scmp_arg_cmp condition; /* optional */
+    struct scmp_arg_cmp first, second; /* optional conditions */
 } Rule;
 
 static const Rule RULES[] = {
@@ -54,9 +53,12 @@ static const Rule RULES[] = {
     {ALLOW, "ioctl", IS(1, TCGETS)},
     {ALLOW, "ioctl", IS(1, TIOCGWINSZ)},
     {ALLOW, "ioctl", IS(1, FIONREAD)},
-    {ALLOW, "ioctl", IS(1, FIONBIO)},
     {ALLOW, "ioctl", IS(1, FIOCLEX)},
     {ALLOW, "ioctl", IS(1, FIONCLEX)},
+    /* Standard streams go on blocking, as files do. Node asks that they should not, and then drops at its exit whatever
+     * did not fit in the pipe. */
+    {PRETEND, "ioctl", IS(1, FIONBIO), {0, SCMP_CMP_LE, STDERR_FILENO}},
+    {ALLOW, "ioctl", IS(1, FIONBIO), {0, SCMP_CMP_GT, STDERR_FILENO}},
     /* These two work only on the listener, which only the zygote has. */
     {ALLOW, "ioctl", IS(1, SECCOMP_IOCTL_NOTIF_RECV)},
     {ALLOW, "ioctl", IS(1, SECCOMP_IOCTL_NOTIF_SEND)},
@@ -64,6 +66,10 @@ static const Rule RULES[] = {
     {PRETEND, "flock"},
     {PRETEND, "fcntl", IS(1, F_SETLK)},
     {PRETEND, "fcntl", IS(1, F_SETLKW)},
+    /* Advice, and wishes about scheduling, which a program may have but is not granted. */
+    {PRETEND, "fadvise64 readahead sync syncfs setpriority"},
+    /* The answer of a file system that has no extended attributes, which a library that copies a file expects. */
+    {SCMP_ACT_ERRNO(ENOTSUP), "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"},
     /* Waiting, time and signals */
     {ALLOW, "poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
             "eventfd eventfd2 futex nanosleep clock_nanosleep pause sched_yield restart_syscall time gettimeofday "
@@ -84,7 +90,9 @@ static const Rule RULES[] = {
     {ALLOW, "socketpair", IS(0, AF_UNIX)},
     {ALLOW, "sendto recvfrom sendmsg recvmsg shutdown getsockname getsockopt"},
     {SCMP_ACT_ERRNO(EACCES), "socket", {0, SCMP_CMP_EQ, AF_UNIX}},
-    {FORBID, "socket", IS_NOT(0, AF_UNIX)},
+    /* A library that lists the network's interfaces, as Python's uuid does, wants no network. */
+    {SCMP_ACT_ERRNO(EACCES), "socket", {0, SCMP_CMP_EQ, AF_NETLINK}},
+    {FORBID, "socket", {0, SCMP_CMP_GT, AF_NETLINK}},
     /* What no solution has a use for */
     {FORBID, "clone", HAS(0, CLONE_NEWUSER, CLONE_NEWUSER)},
     {FORBID, "ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp unshare setns chroot pivot_root open_tree "
@@ -102,9 +110,10 @@ static int add_rule(scmp_filter_ctx context, const Rule *rule)
 {
     g_auto(GStrv) calls = g_strsplit(rule->calls, " ", -1);
     int result = 0;
+    const struct scmp_arg_cmp conditions[] = {rule->first, rule->second};
+    unsigned count = (rule->first.op != 0) + (rule->second.op != 0);
     for (char **call = calls; *call && result == 0; call++)
-        result = seccomp_rule_add_array(context, rule->action, seccomp_syscall_resolve_name(*call),
-                                        rule->condition.op ? 1 : 0, &rule->condition);
+        result = seccomp_rule_add_array(context, rule->action, seccomp_syscall_resolve_name(*call), count, conditions);
     return result;
 }
 
@@ -113,6 +122,12 @@ static int add_rules(scmp_filter_ctx context, uint64_t key)
     int result = add_rule(context, &(Rule){ALLOW, KEYED_CALLS, SCMP_A5(SCMP_CMP_EQ, key)});
     if (result == 0)
         result = add_rule(context, &(Rule){FORBID, FORBIDDEN_WITHOUT_KEY, SCMP_A5(SCMP_CMP_NE, key)});
+    /* A rule can test an argument only once, so each family of sockets below AF_NETLINK has its own. */
+    for (int family = 0; family < AF_NETLINK && result == 0; family++)
+        if (family != AF_UNIX)
+            result = add_rule(context, &(Rule){FORBID, "socket", {0, SCMP_CMP_EQ, family}});
+    if (result == 0)
+        result = add_rule(context, &(Rule){PRETEND, "sched_setaffinity", SCMP_A5(SCMP_CMP_NE, key)});
     for (size_t i = 0; i < G_N_ELEMENTS(RULES) && result == 0; i++)
         result = add_rule(context, &RULES[i]);
     return result;

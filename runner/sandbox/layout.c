@@ -15,7 +15,7 @@ static const struct {
     const char *path, *target;
 } LINKS[] = {
     {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"}, {"/dev/stdout", "/proc/self/fd/1"},
-    {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH},
+    {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH}, {"/var/tmp", SANDBOX_SCRATCH},
 };
 
 static const char *const RESERVED[] = {SANDBOX_SCRATCH, "/proc", "/dev"};
@@ -55,8 +55,29 @@ static void add_system(Layout *layout)
         g_ptr_array_add(layout->taken, g_strdup(RESERVED[i]));
 }
 
+static void add_text(Layout *layout, const char *path, const char *text)
+{
+    g_strv_builder_add_many(layout->arguments, ENTRY_TEXT, path, text, NULL);
+    g_ptr_array_add(layout->taken, g_strdup(path));
+}
+
+/* Libraries ask for the name of the user and the address of the host. These answers tell nothing of the machine. */
+static void add_names(Layout *layout, uid_t uid)
+{
+    g_autofree char *user = g_strdup_printf(SANDBOX_USER ":x:%u:%u::" SANDBOX_SCRATCH ":/bin/sh\n", uid, uid);
+    g_autofree char *group = g_strdup_printf(SANDBOX_USER ":x:%u:\n", uid);
+    add_text(layout, "/etc/passwd", user);
+    add_text(layout, "/etc/group", group);
+    add_text(layout, "/etc/hosts", "127.0.0.1 localhost " BOX_HOST_NAME "\n");
+    add_text(layout, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
+}
+
 static bool add_bind(Layout *layout, const SandboxBind *bind, GError **error)
 {
+    if (bind->text) {
+        add_text(layout, bind->path, bind->text);
+        return true;
+    }
     g_autofree char *host = g_canonicalize_filename(bind->host, NULL);
     g_autofree char *path = g_canonicalize_filename(bind->path ? bind->path : host, "/");
     bool mirrors = strcmp(host, path) == 0, shown = within_any(layout->mirrored, path);
@@ -71,7 +92,7 @@ static bool add_bind(Layout *layout, const SandboxBind *bind, GError **error)
     return true;
 }
 
-GStrv layout_arguments(const SandboxBind *binds, size_t count, GError **error)
+GStrv layout_arguments(const SandboxBind *binds, size_t count, uid_t uid, GError **error)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_autoptr(GPtrArray) mirrored = g_ptr_array_new_with_free_func(g_free);
@@ -79,6 +100,7 @@ GStrv layout_arguments(const SandboxBind *binds, size_t count, GError **error)
     Layout layout = {arguments, mirrored, taken};
     g_strv_builder_add(arguments, "gradefs-box");
     add_system(&layout);
+    add_names(&layout, uid);
     for (size_t i = 0; i < count; i++)
         if (!add_bind(&layout, &binds[i], error))
             return NULL;

@@ -3,5 +3,6 @@
 
 #include "runner/sandbox/sandbox.h"
 
-/* The zygote's argument list for a root with the system's folders and these binds. */
-GStrv layout_arguments(const SandboxBind *binds, size_t count, GError **error);
+/* The zygote's argument list for a root with the system's folders and these binds. Programs will see themselves
+ * as the user `uid`. */
+GStrv layout_arguments(const SandboxBind *binds, size_t count, uid_t uid, GError **error);

@@ -5,7 +5,8 @@
  *   Request RUN, with stdin, stdout and stderr      ->  Reply, once every process of the run is gone
  *   Request STOP                                        kills the run, if there still is one
  *
- * The zygote's arguments describe the box's root, three words an entry: ENTRY_BIND or ENTRY_LINK, path, source. */
+ * The zygote's arguments describe the box's root, three words an entry: its kind, its path, and the host's path, the
+ * link's target or the file's text. */
 #pragma once
 
 #include <limits.h>
@@ -16,8 +17,11 @@
 
 #define ENTRY_BIND "bind"
 #define ENTRY_LINK "link"
+#define ENTRY_TEXT "text"
+#define BOX_HOST_NAME "box"
 
 enum {
+    INNER_ID = 1000, /* in a user namespace. Any but 0, which would keep its capabilities across exec. */
     SOCKET_FD = 3, /* in the zygote */
     MAX_PASSED_FDS = 3,
     MAX_GROUP_FOLDERS = 3,

@@ -53,9 +53,9 @@ static bool choose_cgroups(Sandbox *sandbox, CgroupUse use, GError **error)
         return true;
     const CgroupHome *home = cgroup_home();
     sandbox->home = home->version ? home : NULL;
-    return sandbox->home || use == CGROUPS_AUTO ||
-           fail(error, ERROR_FAILED, "The setting cgroups is \"required\", but there are none to use. %s",
-                home->why_not);
+    if (!sandbox->home && use != CGROUPS_AUTO)
+        return fail(error, ERROR_FAILED, "The setting cgroups is \"required\", but there are none to use. %s", home->why_not);
+    return true;
 }
 
 /* The claim is the name of a socket, which all processes see and which goes with its owner. */
@@ -81,18 +81,25 @@ static bool try_out(Sandbox *sandbox, GError **error)
         .limits = {10 * G_USEC_PER_SEC, 10 * G_USEC_PER_SEC, 64 * MIB, SANDBOX_NO_ADDRESS_CAP, .processes = 1}};
     g_auto(SandboxReport) report = {0};
     g_autoptr(GError) cause = NULL;
-    return (sandbox_setup(sandbox, NULL, 0, &cause) && sandbox_run(sandbox, &run, &report, &cause)) ||
-           fail(error, ERROR_FAILED, "Programs cannot be isolated on this machine, so none will be run. %s. %s",
+    if (sandbox_setup(sandbox, NULL, 0, &cause))
+        sandbox_run(sandbox, &run, &report, &cause);
+    if (cause)
+        return fail(error, ERROR_FAILED, "Programs cannot be isolated on this machine, so none will be run. %s. %s",
                 cause->message, sandbox->uid ? ADVICE_FOR_ROOT : ADVICE_FOR_USER);
+    return true;
 }
 
 Sandbox *sandbox_new(const Settings *settings, GError **error)
 {
     g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
     sandbox->uid_claim = -1;
-    bool ready = choose_cgroups(sandbox, settings->cgroups, error) && (geteuid() != 0 || claim_uid(sandbox, error)) &&
-                 try_out(sandbox, error);
-    return ready ? g_steal_pointer(&sandbox) : NULL;
+    if (!choose_cgroups(sandbox, settings->cgroups, error))
+        return NULL;
+    if (geteuid() == 0 && !claim_uid(sandbox, error))
+        return NULL;
+    if (!try_out(sandbox, error))
+        return NULL;
+    return g_steal_pointer(&sandbox);
 }
 
 void sandbox_free(Sandbox *sandbox)
@@ -101,6 +108,11 @@ void sandbox_free(Sandbox *sandbox)
     fd_clear(&sandbox->uid_claim);
     g_strfreev(sandbox->layout);
     g_free(sandbox);
+}
+
+bool sandbox_caps_addresses(const Sandbox *sandbox)
+{
+    return !sandbox->home;
 }
 
 static Box *live_box(Sandbox *sandbox, GError **error)
@@ -116,8 +128,10 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
 {
     g_clear_pointer(&sandbox->box, box_free);
     g_strfreev(sandbox->layout);
-    sandbox->layout = layout_arguments(binds, count, error);
-    return sandbox->layout && live_box(sandbox, error);
+    sandbox->layout = layout_arguments(binds, count, sandbox->uid ? sandbox->uid : INNER_ID, error);
+    if (!sandbox->layout)
+        return false;
+    return live_box(sandbox, error) != NULL;
 }
 
 static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,

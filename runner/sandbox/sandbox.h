@@ -17,6 +17,7 @@
 
 /* The only writable folder: in memory, empty at the start of each run, and the default working directory. */
 #define SANDBOX_SCRATCH "/tmp"
+#define SANDBOX_USER "box" /* the name of the user that programs run as */
 #define SANDBOX_NO_ADDRESS_CAP (-1)
 
 typedef struct Sandbox Sandbox;
@@ -26,6 +27,7 @@ typedef struct Sandbox Sandbox;
 typedef struct {
     const char *host;
     const char *path; /* absolute, and not within another bind or the scratch folder. NULL: the same as `host`. */
+    const char *text; /* instead of `host`: the content of a small file */
 } SandboxBind;
 
 /* Content for a program, which only ever gets a copy: `bytes`, or else all of the regular file `fd`, or else empty. */
@@ -106,6 +108,9 @@ void sandbox_claim_cgroup(const Settings *settings);
 Sandbox *sandbox_new(const Settings *settings, GError **error);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
+
+/* Whether address_headroom applies, which it does where there are no cgroups. */
+bool sandbox_caps_addresses(const Sandbox *sandbox);
 
 /* Replaces the box with a new one that shows these binds. Binding a system folder such as /usr/lib is harmless. */
 bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error);

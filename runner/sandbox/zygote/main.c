@@ -18,7 +18,6 @@
 #include "runner/sandbox/zygote/zygote.h"
 
 enum {
-    INNER_ID = 1000, /* in a user namespace. Any but 0, which would keep its capabilities across exec. */
     REMOVAL_TRIES = 1000,
 };
 
@@ -85,7 +84,7 @@ static void enter_namespaces(const Setup *setup)
     else
         enter_user_namespace();
     require(unshare(CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) == 0, "create namespaces");
-    require(sethostname("box", strlen("box")) == 0, "name the box");
+    require(sethostname(BOX_HOST_NAME, strlen(BOX_HOST_NAME)) == 0, "name the box");
 }
 
 /* The keeper's whole job. It does it even if gradefs was killed. */

@@ -1,4 +1,4 @@
-/* The box's file system: a read-only root of binds and links, /proc, and the scratch folder. */
+/* The box's file system: a read-only root of binds, links and small files, /proc, and the scratch folder. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -40,11 +40,21 @@ static void add_bind(const char *path, const char *source)
     make_read_only(path, AT_RECURSIVE, S_ISCHR(info.st_mode));
 }
 
+static void add_text(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    require(fd >= 0, "make /%s in the box", path);
+    require(write(fd, text, strlen(text)) == (ssize_t)strlen(text), "write /%s in the box", path);
+    require(close(fd) == 0, "close /%s in the box", path);
+}
+
 static void add_entry(const char *kind, char *path, const char *source)
 {
     make_parents(path);
     if (strcmp(kind, ENTRY_LINK) == 0)
         require(symlink(source, path) == 0, "link /%s in the box", path);
+    else if (strcmp(kind, ENTRY_TEXT) == 0)
+        add_text(path, source);
     else
         add_bind(path, source);
 }

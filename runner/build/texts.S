@@ -1,0 +1,15 @@
+/* The built-in languages and the files of support/, as strings. */
+        .macro text name, file
+        .global \name
+\name:  .incbin "\file"
+        .byte 0
+        .endm
+
+        .section .rodata
+        text languages_conf, languages.conf
+        text support_collector_lua, support/collector.lua
+        text support_go_library_sh, support/go_library.sh
+        text support_old_c_h, support/old_c.h
+        text support_pthread_h, support/pthread.h
+        text support_sitecustomize_py, support/sitecustomize.py
+        .section .note.GNU-stack, "", %progbits

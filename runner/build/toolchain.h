@@ -1,0 +1,7 @@
+/* Finding a language's tools on this machine. It looks at a few system folders, and starts no process. */
+#pragma once
+
+#include "runner/build/language.h"
+
+/* Gives the first word of each command its full path, or says in `lack` what is missing. Replaces {static}. */
+void toolchains_find(GPtrArray *languages);
