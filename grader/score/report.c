@@ -215,6 +215,7 @@ char *result_report(const json_t *result)
     add_summary(out, result);
     add_quote(out, "", "\nThe reason:", json_object_get(result, "judge_error"));
     add_quote(out, "", "\nThe compiler said:", json_object_get(result, "compile_error"));
+    add_quote(out, "", "\nAbout the source:", json_object_get(result, "source_note"));
     add_groups(out, json_object_get(result, "groups"));
     return g_string_free(out, FALSE);
 }

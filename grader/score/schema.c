@@ -88,6 +88,7 @@ static const SchemaMember RUN[] = {
     {"judged_by", KIND_TEXT},
     {"judge_error", KIND_TEXT, SECRET},
     {"compile_error", KIND_TEXT},
+    {"source_note", KIND_TEXT},
     {"compile_meta", KIND_MAP, ALWAYS, META},
     {"groups", KIND_LIST, ALWAYS, GROUP},
     {NULL},

@@ -36,11 +36,14 @@ Compiler *compiler_new(const Settings *settings, GError **error)
 {
     Compiler *compiler = g_new0(Compiler, 1);
     compiler->settings = settings;
-    if ((compiler->cache = cache_open(settings->cache, "programs", settings->compile_cache, error)) &&
-        (compiler->headers = headers_new(settings, error)))
-        return compiler;
-    compiler_free(compiler);
-    return NULL;
+    compiler->cache = cache_open(settings->cache, "programs", settings->compile_cache, error);
+    if (compiler->cache)
+        compiler->headers = headers_new(settings, error);
+    if (!compiler->headers) {
+        compiler_free(compiler);
+        return NULL;
+    }
+    return compiler;
 }
 
 void compiler_free(Compiler *compiler)
@@ -97,14 +100,21 @@ static Unit unit_new(Program *program, const Order *order)
     g_array_set_clear_func(unit.files, file_clear);
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
     for (size_t i = 0; i < order->count; i++) {
-        SandboxFile file = {.data.bytes =
-                                files[i].is_data ? g_bytes_ref(files[i].content) : as_plain_text(files[i].content)};
+        bool is_code = i == 0 || (!files[i].is_data && is_source(program->language, files[i].name));
+        bool needs_utf8 = is_code && program->language->needs_utf8, mended = false;
+        SandboxFile file = {0};
+        if (files[i].is_data)
+            file.data.bytes = g_bytes_ref(files[i].content);
+        else
+            file.data.bytes = source_text(files[i].content, needs_utf8, &mended);
+        if (mended)
+            program->note = NOT_UTF8;
         if (i == 0)
             name_main(program, files[i].name, file.data.bytes);
         file.name = g_build_filename(WORK_NAME, i == 0 ? program->main : files[i].name, NULL);
         g_array_append_val(unit.files, file);
         g_autofree char *word = i == 0 ? g_strdup(program->main) : g_strconcat("./", files[i].name, NULL);
-        if (i == 0 || (!files[i].is_data && is_source(program->language, word)))
+        if (is_code)
             g_strv_builder_add(sources, word);
     }
     unit.sources = g_strv_builder_end(sources);
@@ -128,7 +138,8 @@ static void refuse(Program *program, const char *why)
 {
     g_autofree char *said = program->messages;
     program->messages = g_strconcat(said, *said && !g_str_has_suffix(said, "\n") ? "\n" : "", why, "\n", NULL);
-    program->meta.verdict = program->meta.verdict == VERDICT_OK ? VERDICT_RTE : program->meta.verdict;
+    if (program->meta.verdict == VERDICT_OK)
+        program->meta.verdict = VERDICT_RTE;
 }
 
 /* `precompiled` is the host folder of a precompiled header or library, or NULL. */
@@ -168,8 +179,7 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
 }
 
 /* Compiles with whatever has been precompiled for this source, if anything has. */
-static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, bool *helped,
-                            GError **error)
+static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
 {
     const Language *language = program->language;
     g_autofree char *folder = NULL;
@@ -182,8 +192,16 @@ static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *progr
         GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
         precompiled = headers_find(compiler->headers, language, main, unit->order->in_bulk, &folder);
     }
-    *helped = folder != NULL;
-    return run_compiler(compiler, sandbox, program, unit, language->compile, folder, error);
+    if (!run_compiler(compiler, sandbox, program, unit, language->compile, folder, error))
+        return false;
+    if (!folder)
+        return true;
+
+    /* A header changes the compiler's messages, so only a compilation without it may refuse a program. */
+    bool refused_with_header = !*language->precompile && !program_compiled(program);
+    if (refused_with_header || !cache_entry_check(precompiled, NULL))
+        return run_compiler(compiler, sandbox, program, unit, language->compile, NULL, error);
+    return true;
 }
 
 /* If this fails too, the first command's messages are the ones to show. */
@@ -205,14 +223,8 @@ static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Pr
 static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
 {
     const Language *language = program->language;
-    bool helped = false;
-    if (!compile_quickly(compiler, sandbox, program, unit, &helped, error))
+    if (!compile_quickly(compiler, sandbox, program, unit, error))
         return false;
-    /* Only a plain compilation may refuse a program, so even a damaged header changes no verdict and no message. */
-    if (helped && !program_compiled(program)) {
-        if (!run_compiler(compiler, sandbox, program, unit, language->compile, NULL, error))
-            return false;
-    }
     if (*language->fallback && program->meta.verdict == VERDICT_RTE) {
         if (!compile_with_fallback(compiler, sandbox, program, unit, error))
             return false;
@@ -240,9 +252,11 @@ static bool export(Sandbox *sandbox, Program *program, GError **error)
     if (mkdir(folder, 0755) != 0)
         return fail_errno(error, "Cannot make %s", folder);
     g_autoptr(GError) cause = NULL;
-    if (sandbox_export(sandbox, WORK_NAME, folder, MAX_PROGRAM, &cause))
-        return !*program->messages ||
-               g_file_set_contents_full(messages, program->messages, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    if (sandbox_export(sandbox, WORK_NAME, folder, MAX_PROGRAM, &cause)) {
+        if (!*program->messages)
+            return true;
+        return g_file_set_contents_full(messages, program->messages, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    }
     if (error_code(cause) != ERROR_TOO_BIG) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
@@ -291,8 +305,10 @@ Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order
         recall_messages(program);
         return g_steal_pointer(&program);
     }
-    if (!compile(compiler, sandbox, program, &unit, error) ||
-        (program_compiled(program) && !export(sandbox, program, error)))
+    if (!compile(compiler, sandbox, program, &unit, error))
+        return NULL;
+    /* Each of the next two steps may yet refuse the program. */
+    if (program_compiled(program) && !export(sandbox, program, error))
         return NULL;
     if (program_compiled(program))
         check_startable(program);
@@ -309,8 +325,11 @@ static bool check_room(const Compiler *compiler, GError **error)
     if (!entry)
         return false;
     g_auto(Fd) fd = openat(entry->lock, "room", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return (fd >= 0 && (errno = posix_fallocate(fd, 0, USUAL_PROGRAM)) == 0) ||
-           fail_errno(error, "Cannot write in the cache, %s", compiler->settings->cache);
+    if (fd >= 0)
+        errno = posix_fallocate(fd, 0, USUAL_PROGRAM);
+    if (fd < 0 || errno != 0)
+        return fail_errno(error, "Cannot write in the cache, %s", compiler->settings->cache);
+    return true;
 }
 
 bool compiler_check(Compiler *compiler, Sandbox *sandbox, GError **error)
@@ -320,6 +339,9 @@ bool compiler_check(Compiler *compiler, Sandbox *sandbox, GError **error)
     run.argv = (const char *const[]){"/bin/true", NULL};
     run.cwd = NULL;
     g_auto(SandboxReport) report = {0};
-    return check_room(compiler, error) && sandbox_setup(sandbox, NULL, 0, error) &&
-           sandbox_run(sandbox, &run, &report, error);
+    if (!check_room(compiler, error))
+        return false;
+    if (!sandbox_setup(sandbox, NULL, 0, error))
+        return false;
+    return sandbox_run(sandbox, &run, &report, error);
 }

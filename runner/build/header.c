@@ -167,10 +167,12 @@ CacheEntry *headers_find(Headers *headers, const Language *language, GBytes *sou
     g_auto(GStrv) flags = words_before_header(language->compile);
     Digest key = command_digest(flags, language);
     CacheEntry *entry = cache_find(headers->cache, key.hex);
-    if (!entry && (in_bulk || is_missed_often(headers, language)) && start_build(headers, language, flags, key) &&
-        in_bulk) {
-        g_clear_pointer(&headers->build, build_free);
-        entry = cache_find(headers->cache, key.hex);
+    if (!entry && (in_bulk || is_missed_often(headers, language))) {
+        bool started = start_build(headers, language, flags, key);
+        if (started && in_bulk) {
+            g_clear_pointer(&headers->build, build_free); /* waits for it */
+            entry = cache_find(headers->cache, key.hex);
+        }
     }
     *folder = entry ? files_folder(entry) : NULL;
     return entry;

@@ -1,6 +1,6 @@
 sources += custom_target(
   input: 'texts.S', output: 'texts.o',
-  depend_files: files('languages.conf', 'support/collector.lua', 'support/go_library.sh', 'support/old_c.h',
+  depend_files: files('languages.conf', 'support/go_library.sh', 'support/old_c.h',
                       'support/pthread.h', 'support/sitecustomize.py'),
   command: [cc.cmd_array(), '-c', '-Wa,-I' + meson.current_source_dir(), '@INPUT@', '-o', '@OUTPUT@'])
 

@@ -1,11 +1,10 @@
 /* Showing the files of support/ in a box. */
 #include "runner/build/support.h"
 
-extern const char support_collector_lua[], support_go_library_sh[], support_old_c_h[], support_pthread_h[],
+extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[],
     support_sitecustomize_py[];
 
 static const SandboxBind FILES[] = {
-    {.path = "/gradefs/collector.lua", .text = support_collector_lua},
     {.path = "/gradefs/go_library.sh", .text = support_go_library_sh},
     {.path = "/gradefs/old_c.h", .text = support_old_c_h},
     {.path = "/gradefs/pthread.h", .text = support_pthread_h},

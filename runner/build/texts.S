@@ -7,7 +7,6 @@
 
         .section .rodata
         text languages_conf, languages.conf
-        text support_collector_lua, support/collector.lua
         text support_go_library_sh, support/go_library.sh
         text support_old_c_h, support/old_c.h
         text support_pthread_h, support/pthread.h

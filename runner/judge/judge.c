@@ -129,7 +129,10 @@ static json_t *grade(JobGrading *grading, GError **error)
         return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, objection);
     if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
         return grade_outputs(grading, error);
-    return grade_program(grading, error);
+    json_t *result = grade_program(grading, error);
+    if (result && grading->program->note)
+        json_object_set_new(result, "source_note", json_string(grading->program->note));
+    return result;
 }
 
 /* A result counts only if the problem's files were sound both before and after, and did not change in between. */

@@ -74,7 +74,7 @@ char *brief_result(const json_t *result)
         return error_line(strchr(compiler, '\n') ?: compiler);
     const json_t *worst = worst_case(result);
     if (!worst)
-        return g_strdup("");
+        return g_strdup(text_member(result, "source_note") ? "the source is not saved as UTF-8" : "");
     g_autofree char *cause = brief_case(worst);
     return g_strdup_printf("case %s: %s", text_member(worst, "name"),
                            *cause ? cause : verdict_meaning(result_verdict(worst)));

@@ -22,6 +22,7 @@
 
 /* clang-format off */
 #define IS(argument, value) {argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value}
+#define IS_NOT(argument, value) {argument, SCMP_CMP_NE, value}
 #define HAS(argument, mask, value) {argument, SCMP_CMP_MASKED_EQ, mask, value}
 /* clang-format on */
 
@@ -90,9 +91,7 @@ static const Rule RULES[] = {
     {ALLOW, "socketpair", IS(0, AF_UNIX)},
     {ALLOW, "sendto recvfrom sendmsg recvmsg shutdown getsockname getsockopt"},
     {SCMP_ACT_ERRNO(EACCES), "socket", {0, SCMP_CMP_EQ, AF_UNIX}},
-    /* A library that lists the network's interfaces, as Python's uuid does, wants no network. */
-    {SCMP_ACT_ERRNO(EACCES), "socket", {0, SCMP_CMP_EQ, AF_NETLINK}},
-    {FORBID, "socket", {0, SCMP_CMP_GT, AF_NETLINK}},
+    {FORBID, "socket", IS_NOT(0, AF_UNIX)},
     /* What no solution has a use for */
     {FORBID, "clone", HAS(0, CLONE_NEWUSER, CLONE_NEWUSER)},
     {FORBID, "ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp unshare setns chroot pivot_root open_tree "
@@ -122,10 +121,6 @@ static int add_rules(scmp_filter_ctx context, uint64_t key)
     int result = add_rule(context, &(Rule){ALLOW, KEYED_CALLS, SCMP_A5(SCMP_CMP_EQ, key)});
     if (result == 0)
         result = add_rule(context, &(Rule){FORBID, FORBIDDEN_WITHOUT_KEY, SCMP_A5(SCMP_CMP_NE, key)});
-    /* A rule can test an argument only once, so each family of sockets below AF_NETLINK has its own. */
-    for (int family = 0; family < AF_NETLINK && result == 0; family++)
-        if (family != AF_UNIX)
-            result = add_rule(context, &(Rule){FORBID, "socket", {0, SCMP_CMP_EQ, family}});
     if (result == 0)
         result = add_rule(context, &(Rule){PRETEND, "sched_setaffinity", SCMP_A5(SCMP_CMP_NE, key)});
     for (size_t i = 0; i < G_N_ELEMENTS(RULES) && result == 0; i++)

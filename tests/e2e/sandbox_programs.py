@@ -14,6 +14,7 @@ HEAD = r"""
 #include <fcntl.h>
 #include <glob.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -103,6 +104,11 @@ UNHURRIED = [
         struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
         connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&address, sizeof address);
         return ok_if(1);""", {"syscall": "socket"}),
+    Act("is_refused_the_sockets_that_libraries_try", "AC", """
+        return ok_if(socket(AF_INET, SOCK_DGRAM, 0) < 0 && socket(AF_NETLINK, SOCK_RAW, 0) < 0);"""),
+    Act("opens_a_packet_socket", "RFE", "socket(AF_PACKET, SOCK_DGRAM, 0); return ok_if(1);", {"syscall": "socket"}),
+    Act("is_the_only_user", "AC", """
+        return ok_if(getpwent()->pw_uid == getuid() && !getpwent() && creat("/etc/passwd", 0600) < 0);"""),
     Act("traces", "RFE", "ptrace(PTRACE_TRACEME, 0, 0, 0); return ok_if(1);", {"syscall": "ptrace"}),
     Act("makes_a_namespace", "RFE", "unshare(CLONE_NEWUSER); return ok_if(1);", {"syscall": "unshare"}),
     Act("mounts", "RFE", 'mount("", "/no/such/folder", "tmpfs", 0, ""); return ok_if(1);', {"syscall": "mount"}),

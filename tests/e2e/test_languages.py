@@ -65,8 +65,15 @@ def test_right_answer_is_accepted_and_nonsense_does_not_compile(tmp_path, langua
 @pytest.mark.parametrize("cgroups", ["auto", "off"])
 def test_managed_runtimes_that_run_out_of_memory_get_mle(tmp_path, cgroups):
     need(*HOGS)
-    results = judge(tmp_path, {f"hog.{language}": source for language, source in HOGS.items()},
-                    "--set", f"cgroups={cgroups}", problem=ONE_CASE)
+    sources = {f"hog.{language}": source for language, source in HOGS.items()}
+    # Only a program in a cgroup has no cap on its address space.
+    sources["where.py"] = ("import resource, sys\nsys.exit(open('/proc/self/cgroup').read().count('gradefs') and "
+                           "resource.getrlimit(resource.RLIMIT_AS)[0] == -1 and 'in a cgroup' or 'sampled')\n")
+    results = judge(tmp_path, sources, "--set", f"cgroups={cgroups}", problem=ONE_CASE)
+    where = cases(results.pop("where.py"))["1"]["stderr"].strip()
+    if cgroups == "auto" and ["cgroups", "ok"] not in [line.split()[:2] for line in gradefs("doctor").stdout.splitlines()]:
+        pytest.skip("this machine gives gradefs no cgroup")
+    assert where == {"auto": "in a cgroup", "off": "sampled"}[cgroups]
     assert verdicts(results) == {f"hog.{language}": "MLE" for language in HOGS}
 
 

@@ -4,5 +4,5 @@ import os
 import sys
 
 # Two calls to a KiB leave room for the traceback, so endless recursion still ends in a RecursionError.
-sys.setrecursionlimit(max(1000, 2 * int(os.environ["STACK_KIB"])))
+sys.setrecursionlimit(2048 * min(int(os.environ["MEMORY_MIB"]), 1024))
 _thread.stack_size(1024 * int(os.environ["THREAD_STACK_KIB"]))

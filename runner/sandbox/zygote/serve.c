@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -59,6 +60,16 @@ static void reap_ended(const Zygote *zygote, pid_t *program, Reply *reply)
         continue;
 }
 
+/* Libraries open these to list the machine's interfaces or to sort its addresses, and do without if they cannot. */
+static bool is_for_asking_the_kernel(const struct seccomp_data *socket_call)
+{
+    uint64_t family = socket_call->args[0];
+    uint64_t type = socket_call->args[1] & ~(uint64_t)(SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (family == AF_INET || family == AF_INET6)
+        return type == SOCK_DGRAM;
+    return family == AF_NETLINK;
+}
+
 /* The number of the call that a process is held in, or -1 if there is nothing to hold against it.
  * ENOENT means that a signal has taken the process out of the call. */
 static int take_forbidden_call(const Zygote *zygote, const Request *request)
@@ -69,7 +80,9 @@ static int take_forbidden_call(const Zygote *zygote, const Request *request)
         require(errno == ENOENT, "learn of a forbidden call");
         return -1;
     }
-    if (held.data.nr != SYS_socket || !request->probes_network)
+    if (held.data.nr != SYS_socket)
+        return held.data.nr;
+    if (!request->probes_network && !is_for_asking_the_kernel(&held.data))
         return held.data.nr;
     struct seccomp_notif_resp refusal = {.id = held.id, .error = -EAFNOSUPPORT};
     require(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &refusal) == 0 || errno == ENOENT, "refuse a socket");
