@@ -16,7 +16,9 @@
 
 #define MAX_PROGRAM (128 * MIB)
 #define USUAL_PROGRAM (4 * MIB)
-#define NOT_UTF8 "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless in a " \
+#define NOT_UTF8                                                                                                       \
+    "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless in " \
+    "a "                                                                                                               \
     "comment but changes a string. Save it as UTF-8."
 
 struct Compiler {
@@ -151,11 +153,10 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
                            .main = program->main,
                            .main_class = program->main_class,
                            .header = precompiled ? HEADER_FLAG : NULL,
-.precompiled = precompiled ? HEADER_FOLDER : NULL,
+                           .precompiled = precompiled ? HEADER_FOLDER : NULL,
                            .sources = unit->sources,
                            .memory = compiler->settings->compile_memory};
-    g_auto(GStrv) command =
-        command_expand(*words ? words : (char *[]){"/bin/true", NULL}, &values);
+    g_auto(GStrv) command = command_expand(*words ? words : (char *[]){"/bin/true", NULL}, &values);
     g_auto(GStrv) environment = command_environment(language, &values);
     SandboxRun run =
         command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, unit->order->pulse);
@@ -172,7 +173,8 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
     program->meta = command_meta(&report);
     program->origin = "compiled";
     if (precompiled)
-        program->origin = *language->precompile ? "compiled with a precompiled library" : "compiled with a precompiled header";
+        program->origin =
+            *language->precompile ? "compiled with a precompiled library" : "compiled with a precompiled header";
     g_free(program->messages);
     program->messages = bytes_text(report.errors);
     return true;

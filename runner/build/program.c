@@ -45,7 +45,7 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
                            .main_class = program->main_class,
                            .sources = (char *[]){main, NULL},
                            .memory = limits->memory,
-.headroom = sandbox_caps_addresses(sandbox) ? language->headroom : 0};
+                           .headroom = sandbox_caps_addresses(sandbox) ? language->headroom : 0};
     g_strfreev(program->command);
     g_strfreev(program->environment);
     program->command = command_expand(language->run, &values);

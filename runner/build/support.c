@@ -1,8 +1,7 @@
 /* Showing the files of support/ in a box. */
 #include "runner/build/support.h"
 
-extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[],
-    support_sitecustomize_py[];
+extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[], support_sitecustomize_py[];
 
 static const SandboxBind FILES[] = {
     {.path = "/gradefs/go_library.sh", .text = support_go_library_sh},

@@ -51,14 +51,19 @@ static bool open_file(const char *folder, const char *file, int flags, Fd *fd, G
 {
     g_autofree char *path = g_build_filename(folder, file, NULL);
     *fd = open(path, flags | O_CLOEXEC);
-    return *fd >= 0 || fail_errno(error, "Cannot open %s", path);
+    if (*fd < 0)
+        return fail_errno(error, "Cannot open %s", path);
+    return true;
 }
 
 bool cgroup_write(const char *folder, const char *file, const char *text, GError **error)
 {
     g_auto(Fd) fd = -1;
-    return open_file(folder, file, O_WRONLY, &fd, error) &&
-           (fd_write_all(fd, text, strlen(text)) || fail_errno(error, "Cannot write %s to %s/%s", text, folder, file));
+    if (!open_file(folder, file, O_WRONLY, &fd, error))
+        return false;
+    if (!fd_write_all(fd, text, strlen(text)))
+        return fail_errno(error, "Cannot write %s to %s/%s", text, folder, file);
+    return true;
 }
 
 /* Controllers that share a hierarchy share a folder, hence EEXIST. */
@@ -92,8 +97,12 @@ static bool make_limit_strict(const Cgroup *group, GError **error)
 {
     const char *folder = group->folders[CONTROLLER_MEMORY], *swap = DIALECTS[group->version].swap;
     g_autofree char *path = g_build_filename(folder, swap, NULL);
-    return (!g_file_test(path, G_FILE_TEST_EXISTS) || cgroup_write(folder, swap, "0", error)) &&
-           (group->version == 2 || cgroup_write(folder, "memory.oom_control", "0", error));
+    /* A kernel without swap has no such file. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !cgroup_write(folder, swap, "0", error))
+        return false;
+    if (group->version == 2)
+        return true;
+    return cgroup_write(folder, "memory.oom_control", "0", error);
 }
 
 Cgroup *cgroup_new(const CgroupHome *home, GError **error)
@@ -101,8 +110,13 @@ Cgroup *cgroup_new(const CgroupHome *home, GError **error)
     g_autoptr(Cgroup) group = g_new(Cgroup, 1);
     *group =
         (Cgroup){home->version, .entrances = {-1, -1, -1}, .counters = {-1, -1, -1}, .memory = -1, .processes = -1};
-    bool ready = make_folders(group, home, error) && open_files(group, error) && make_limit_strict(group, error);
-    return ready ? g_steal_pointer(&group) : NULL;
+    if (!make_folders(group, home, error))
+        return NULL;
+    if (!open_files(group, error))
+        return NULL;
+    if (!make_limit_strict(group, error))
+        return NULL;
+    return g_steal_pointer(&group);
 }
 
 void cgroup_free(Cgroup *group)
@@ -142,9 +156,10 @@ static bool set_limit(const char *folder, const char *file, gint64 wanted, gint6
 
 bool cgroup_limit(Cgroup *group, gint64 memory, gint64 processes, GError **error)
 {
-    return set_limit(group->folders[CONTROLLER_MEMORY], DIALECTS[group->version].memory_limit, memory, &group->memory,
-                     error) &&
-           set_limit(group->folders[CONTROLLER_PIDS], "pids.max", processes, &group->processes, error);
+    const char *memory_file = DIALECTS[group->version].memory_limit;
+    if (!set_limit(group->folders[CONTROLLER_MEMORY], memory_file, memory, &group->memory, error))
+        return false;
+    return set_limit(group->folders[CONTROLLER_PIDS], "pids.max", processes, &group->processes, error);
 }
 
 static bool read_counter(const Cgroup *group, Counter which, gint64 *value, GError **error)
@@ -162,13 +177,18 @@ static bool read_counter(const Cgroup *group, Counter which, gint64 *value, GErr
 
 bool cgroup_read(const Cgroup *group, CgroupCounters *counters, GError **error)
 {
-    gint64 reached = 0;
-    if (!read_counter(group, COUNTER_CPU, &counters->cpu, error) ||
-        !read_counter(group, COUNTER_MEMORY_KILLS, &counters->memory_kills, error))
+    if (!read_counter(group, COUNTER_CPU, &counters->cpu, error))
+        return false;
+    if (!read_counter(group, COUNTER_MEMORY_KILLS, &counters->memory_kills, error))
         return false;
     if (counters->memory_kills == 0)
         return true;
-    return read_counter(group, COUNTER_LIMIT_REACHED, &reached, error) &&
-           (reached > 0 ||
-            fail(error, ERROR_FAILED, "The machine ran out of memory and killed the program. Use fewer runners"));
+
+    /* A kill in a group that never reached its limit is the machine's trouble, not the program's. */
+    gint64 reached = 0;
+    if (!read_counter(group, COUNTER_LIMIT_REACHED, &reached, error))
+        return false;
+    if (reached == 0)
+        return fail(error, ERROR_FAILED, "The machine ran out of memory and killed the program. Use fewer runners");
+    return true;
 }

@@ -119,8 +119,13 @@ static void leave_leaf(void)
 {
     const char *folder = home.folders[0];
     g_autofree char *leaf = g_build_filename(folder, LEAF, NULL);
-    if (is_alone_in(leaf) && cgroup_write(folder, "cgroup.subtree_control", "-memory -pids", NULL) &&
-        cgroup_write(folder, "cgroup.procs", "0", NULL) && rmdir(leaf) != 0)
+    if (!is_alone_in(leaf))
+        return;
+    if (!cgroup_write(folder, "cgroup.subtree_control", "-memory -pids", NULL))
+        return;
+    if (!cgroup_write(folder, "cgroup.procs", "0", NULL))
+        return;
+    if (rmdir(leaf) != 0)
         g_debug("Cannot remove %s: %s", leaf, g_strerror(errno));
 }
 
@@ -133,8 +138,9 @@ static bool enter_leaf(const char *folder, GError **error)
         return fail(error, ERROR_FAILED, "Other processes share the cgroup %s", folder);
     if (mkdir(leaf, 0755) != 0 && errno != EEXIST)
         return fail_errno(error, "Cannot create a cgroup in %s", folder);
-    return cgroup_write(leaf, "cgroup.procs", "0", error) &&
-           cgroup_write(folder, "cgroup.subtree_control", "+memory +pids", error);
+    if (!cgroup_write(leaf, "cgroup.procs", "0", error))
+        return false;
+    return cgroup_write(folder, "cgroup.subtree_control", "+memory +pids", error);
 }
 
 static bool find_v2(GError **error)
@@ -147,7 +153,9 @@ static bool find_v2(GError **error)
         home.folders[i] = g_strdup(folder);
     if (atexit(leave_leaf) != 0)
         return fail(error, ERROR_FAILED, "Cannot arrange to leave %s at exit", folder);
-    return has_controllers(folder, "cgroup.subtree_control") || enter_leaf(folder, error);
+    if (has_controllers(folder, "cgroup.subtree_control"))
+        return true;
+    return enter_leaf(folder, error);
 }
 
 static bool find_v1(GError **error)
@@ -171,7 +179,8 @@ static void *find_home(void *unused)
     g_autoptr(GError) error = NULL;
     g_autofree char *v1_memory = own_path("memory");
     home.version = v1_memory ? 1 : 2;
-    if (!(v1_memory ? find_v1(&error) : find_v2(&error)) || !try_home(&error)) {
+    bool found = v1_memory ? find_v1(&error) : find_v2(&error);
+    if (!found || !try_home(&error)) {
         home.why_not = g_strdup_printf("%s. %s", error->message, ADVICE[home.version]);
         home.version = 0;
     }

@@ -70,7 +70,8 @@ static const Rule RULES[] = {
     /* Advice, and wishes about scheduling, which a program may have but is not granted. */
     {PRETEND, "fadvise64 readahead sync syncfs setpriority"},
     /* The answer of a file system that has no extended attributes, which a library that copies a file expects. */
-    {SCMP_ACT_ERRNO(ENOTSUP), "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"},
+    {SCMP_ACT_ERRNO(ENOTSUP),
+     "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"},
     /* Waiting, time and signals */
     {ALLOW, "poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
             "eventfd eventfd2 futex nanosleep clock_nanosleep pause sched_yield restart_syscall time gettimeofday "

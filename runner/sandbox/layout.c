@@ -15,7 +15,7 @@ static const struct {
     const char *path, *target;
 } LINKS[] = {
     {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"}, {"/dev/stdout", "/proc/self/fd/1"},
-    {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH}, {"/var/tmp", SANDBOX_SCRATCH},
+    {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH},
 };
 
 static const char *const RESERVED[] = {SANDBOX_SCRATCH, "/proc", "/dev"};

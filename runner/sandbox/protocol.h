@@ -22,7 +22,7 @@
 
 enum {
     INNER_ID = 1000, /* in a user namespace. Any but 0, which would keep its capabilities across exec. */
-    SOCKET_FD = 3, /* in the zygote */
+    SOCKET_FD = 3,   /* in the zygote */
     MAX_PASSED_FDS = 3,
     MAX_GROUP_FOLDERS = 3,
     MAX_FILTER_LENGTH = 2048,

@@ -54,7 +54,8 @@ static bool choose_cgroups(Sandbox *sandbox, CgroupUse use, GError **error)
     const CgroupHome *home = cgroup_home();
     sandbox->home = home->version ? home : NULL;
     if (!sandbox->home && use != CGROUPS_AUTO)
-        return fail(error, ERROR_FAILED, "The setting cgroups is \"required\", but there are none to use. %s", home->why_not);
+        return fail(error, ERROR_FAILED, "The setting cgroups is \"required\", but there are none to use. %s",
+                    home->why_not);
     return true;
 }
 
@@ -85,7 +86,7 @@ static bool try_out(Sandbox *sandbox, GError **error)
         sandbox_run(sandbox, &run, &report, &cause);
     if (cause)
         return fail(error, ERROR_FAILED, "Programs cannot be isolated on this machine, so none will be run. %s. %s",
-                cause->message, sandbox->uid ? ADVICE_FOR_ROOT : ADVICE_FOR_USER);
+                    cause->message, sandbox->uid ? ADVICE_FOR_ROOT : ADVICE_FOR_USER);
     return true;
 }
 

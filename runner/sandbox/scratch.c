@@ -81,8 +81,9 @@ static bool renew(Box *box, gint64 room, size_t file_count, GError **error)
     if (!box_send(box, &request, sizeof request, NULL, 0, error) ||
         !box_receive(box, &(Reply){0}, &box->scratch, error))
         return false;
-    return (futimens(box->scratch, (struct timespec[2]){0}) == 0 && fstat(box->scratch, &box->scratch_when_new) == 0) ||
-           fail_errno(error, "Cannot prepare the scratch folder");
+    if (futimens(box->scratch, (struct timespec[2]){0}) != 0 || fstat(box->scratch, &box->scratch_when_new) != 0)
+        return fail_errno(error, "Cannot prepare the scratch folder");
+    return true;
 }
 
 static Fd open_beneath(int folder, const char *name, int flags)
@@ -113,8 +114,11 @@ static bool put(int scratch, const SandboxFile *file, GError **error)
         *slash = '\0';
         made = make_folder(scratch, name, 0777);
     }
-    return (made && (g_str_has_suffix(name, "/") || make_file(scratch, name, 0777, &file->data))) ||
-           fail_errno(error, "Cannot put %s in the sandbox", name);
+    if (made && !g_str_has_suffix(name, "/"))
+        made = make_file(scratch, name, 0777, &file->data);
+    if (!made)
+        return fail_errno(error, "Cannot put %s in the sandbox", name);
+    return true;
 }
 
 bool scratch_prepare(Box *box, const SandboxRun *run, GError **error)
@@ -157,8 +161,10 @@ static bool export_file(Export *export, int from, const char *name, int to, GErr
         return fail(error, ERROR_TOO_BIG, "The files made in the sandbox are larger than the limit of %s.", most);
     }
     export->used += info.st_size;
-    return make_file(to, name, info.st_mode & S_IXUSR ? 0755 : 0644, &(SandboxData){.fd = fd}) ||
-           fail_errno(error, "Cannot copy %s out of the sandbox", name);
+    mode_t mode = info.st_mode & S_IXUSR ? 0755 : 0644;
+    if (!make_file(to, name, mode, &(SandboxData){.fd = fd}))
+        return fail_errno(error, "Cannot copy %s out of the sandbox", name);
+    return true;
 }
 
 static bool export_subfolder(Export *export, int from, const char *name, int to, GError **error)
@@ -186,8 +192,9 @@ static bool export_folder(Export *export, int from, const char *name, int to, GE
     for (struct dirent *entry; (entry = readdir(listing));) {
         bool is_subfolder =
             entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-        if (is_subfolder ? !export_subfolder(export, folder, entry->d_name, to, error)
-                         : entry->d_type == DT_REG && !export_file(export, folder, entry->d_name, to, error))
+        if (is_subfolder && !export_subfolder(export, folder, entry->d_name, to, error))
+            return false;
+        if (entry->d_type == DT_REG && !export_file(export, folder, entry->d_name, to, error))
             return false;
     }
     return true;

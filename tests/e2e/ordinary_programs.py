@@ -153,14 +153,13 @@ fmt.Println("ok") }""", lambda name, body: f'if act == "{name}" {{ {body} }}', {
     "word_RTE": 'panic("out of memory")',
 })
 
-PASCAL = Source("""{$S+}
-uses sysutils;
+PASCAL = Source("""uses sysutils;
 var act: string;
 function deep(n: longint): longint; begin if n = 0 then deep := 0 else deep := deep(n - 1) + 1 end;
 begin readln(act);
 %s
 {$ifdef ONLINE_JUDGE} writeln('ok') {$endif} end.""", lambda name, body: f"if act = '{name}' then begin {body} end;", {
-    "deep": "deep(1000000)",
+    "deep": "deep(2000000)",
     "library": "DateTimeToStr(Now); GetTempFileName",
 })
 

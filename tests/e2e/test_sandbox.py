@@ -104,6 +104,7 @@ def test_interface_holds_for_a_user_with_cgroups(host):
     tests = host.start(program=shutil.copy(BUILD / "tests" / "test_sandbox", host.folder))
     output, errors = tests.communicate()
     assert tests.returncode == 0, output + errors
+    assert "This run is in a cgroup." in output
     assert host.leftovers() == []
 
 

@@ -25,7 +25,8 @@ static void test_names_follow_the_declarations(void)
         {"class N { static void main(int x) {} } class S {" MAIN "}", "Main.java", "S"},
         {"class N { static void main(String[] a) {} } class S {" MAIN "}", "Main.java", "S"},
         {"public class A { public static void main(String a) {} public static void main(String[][] a) {}"
-         " public static void main(String[] a, int b) {} } class S {" MAIN "}", "A.java", "S"},
+         " public static void main(String[] a, int b) {} } class S {" MAIN "}",
+         "A.java", "S"},
         {"class A { public static void main(final @B(c = {1, 2}) java.lang.String a[]) {} }", "Main.java", "A"},
         {"interface I { static void main(String[] a) {} }", "Main.java", "I"},
         {"}} public class /* cut", "Main.java", NULL},

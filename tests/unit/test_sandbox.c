@@ -10,6 +10,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "runner/sandbox/cgroup.h"
 #include "runner/sandbox/sandbox.h"
 #include "tests/unit/support.h"
 
@@ -138,8 +139,26 @@ static void test_nothing_of_the_callers_is_inherited(Slot *slot, const void *unu
 
 static void test_program_sees_only_itself(Slot *slot, const void *unused)
 {
-    assert_prints(slot, SHELL("cd /proc; echo *; ls -d /home /root /sys /var /run /etc/passwd"),
-                  "2 self thread-self\n");
+    assert_prints(slot,
+                  SHELL("cd /proc; echo *; ls -d /home /root /sys /var /run /etc/shadow; cut -d: -f1 /etc/passwd"),
+                  "2 self thread-self\nbox\n");
+}
+
+/* Or the tests of "auto" could all pass without one. */
+static void test_cgroup_is_used_exactly_where_one_is_wanted_and_offered(Slot *slot, const void *cgroups)
+{
+    bool expected = g_str_equal(cgroups, "auto") && cgroup_home()->version != 0;
+    g_test_message("This run is %s a cgroup.", expected ? "in" : "without");
+    g_autofree char *ours = NULL;
+    g_assert_true(g_file_get_contents("/proc/self/cgroup", &ours, NULL, NULL));
+    const char *programs = run(slot, SHELL("cat /proc/self/cgroup"));
+    if (expected) {
+        g_assert_cmpstr(programs, !=, ours);
+        g_assert_true(g_regex_match_simple("/gradefs-[0-9]+-[0-9]+-[0-9]+$", programs, G_REGEX_MULTILINE, 0));
+    } else {
+        g_assert_cmpstr(programs, ==, ours);
+    }
+    g_assert_cmpint(sandbox_caps_addresses(slot->sandbox), ==, !expected);
 }
 
 static void test_binds_are_read_only_and_end_with_their_setup(Slot *slot, const void *unused)
@@ -297,6 +316,7 @@ int main(int argc, char **argv)
     ADD(output_may_reach_its_limit_but_not_pass_it);
     ADD(nothing_of_the_callers_is_inherited);
     ADD(program_sees_only_itself);
+    ADD(cgroup_is_used_exactly_where_one_is_wanted_and_offered);
     ADD(binds_are_read_only_and_end_with_their_setup);
     ADD(bad_bind_is_refused_by_name);
     ADD(scratch_holds_only_the_runs_own_files);

@@ -91,8 +91,8 @@ int root_renew_scratch(const Zygote *zygote, const Request *request)
     /* Programs write through their group. Ruby refuses a temporary folder that all may write in. */
     gid_t group = zygote->setup.uid ? zygote->setup.uid : INNER_ID;
     char options[128];
-    snprintf(options, sizeof options, "mode=0775,gid=%u,size=%" PRId64 ",nr_inodes=%" PRId64, group, request->scratch_size,
-             request->scratch_files);
+    snprintf(options, sizeof options, "mode=0775,gid=%u,size=%" PRId64 ",nr_inodes=%" PRId64, group,
+             request->scratch_size, request->scratch_files);
     require(syscall(SYS_umount2, "/tmp", MNT_DETACH, 0, 0, 0, key) == 0 || errno == EINVAL, "unmount /tmp");
     require(syscall(SYS_mount, "scratch", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV | MS_NOATIME, options, key) == 0,
             "mount /tmp");
