@@ -88,7 +88,8 @@ print("ok")""", lambda name, body: f'if act == "{name}": {body}', {
              "datetime.datetime.now(zoneinfo.ZoneInfo('Asia/Tokyo')).astimezone()",
     "processes": "import multiprocessing, subprocess; subprocess.run('true', shell=True, check=True);"
                  "assert multiprocessing.get_context('fork').Pool(2).map(abs, [-1]) == [1]",
-    "others": "import asyncio, sqlite3; asyncio.run(asyncio.sleep(0)); sqlite3.connect('a').execute('create table t(x)')",
+    "others": "import asyncio, sqlite3; asyncio.run(asyncio.sleep(0));"
+              "sqlite3.connect('a').execute('create table t(x)')",
     "huge_MLE": "bytes(1 << 50)",
     "word_RTE": "print('MemoryError', file=sys.stderr); 1 // 0",
     "last_word_RTE": "sys.exit('MemoryError')",
@@ -103,7 +104,8 @@ public static void main(String[] a) throws Exception { String act = new java.uti
 System.out.println("ok"); } }""", lambda name, body: f'if (act.equals("{name}")) {{ {body} }}', {
     "deep": "deep(3000000);",
     "library": 'System.getProperty("ONLINE_JUDGE").length(); if (System.getProperty("user.name").equals("?")) return;'
-               'Path p = Files.createTempFile("a", "b"); Files.copy(p, Path.of("c"), StandardCopyOption.COPY_ATTRIBUTES);'
+               'Path p = Files.createTempFile("a", "b");'
+               'Files.copy(p, Path.of("c"), StandardCopyOption.COPY_ATTRIBUTES);'
                'java.time.ZonedDateTime.now(java.time.ZoneId.of("Asia/Tokyo")); java.util.UUID.randomUUID();'
                "java.util.stream.IntStream.range(0, 99).parallel().sum();",
     "huge_MLE": "System.out.println(new long[500000000].length);",

@@ -1,6 +1,6 @@
-"""Each command of the README, on the last commit, in a minimal Debian 12: so no package is missing from the list.
+"""Each command of the README, on the last commit, in a minimal Debian 12 and 13: so no package is missing.
 
-GRADEFS_DEBIAN_ROOT names a folder that keeps debootstrap's result for the next time; the tests work on copies.
+GRADEFS_DEBIAN_ROOT names a folder that keeps debootstrap's results for the next time; the tests work on copies.
 GRADEFS_MESON is passed on to the demo's build."""
 import fcntl
 import os
@@ -43,11 +43,11 @@ def output(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def bootstrap(root):
+def bootstrap(release, root):
     """From the mirror that this machine uses."""
     mirrors = output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
     output(ROOT / "tests/setup", "fresh")
-    output("unshare", "--mount", "debootstrap", "--variant=minbase", "bookworm", root, *mirrors[:1])
+    output("unshare", "--mount", "debootstrap", "--variant=minbase", release, root, *mirrors[:1])
 
 
 def configure(root):
@@ -61,13 +61,15 @@ def configure(root):
     (root / "usr/sbin/policy-rc.d").chmod(0o755)
 
 
-@pytest.fixture
-def fresh(tmp_path):
-    kept, root = Path(os.environ.get("GRADEFS_DEBIAN_ROOT", tmp_path / "kept")).resolve(), tmp_path / "root"
+@pytest.fixture(params=["bookworm", "trixie"])
+def fresh(request, tmp_path):
+    roots = Path(os.environ.get("GRADEFS_DEBIAN_ROOT", tmp_path / "kept")).resolve()
+    roots.mkdir(parents=True, exist_ok=True)
+    kept, root = roots / request.param, tmp_path / "root"
     with open(f"{kept}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (kept / "var/log/bootstrap.log").exists():
-            bootstrap(kept)
+            bootstrap(request.param, kept)
     output("cp", "-a", kept, root)
     configure(root)
     output("git", "clone", "-q", ROOT.as_uri(), root / "srv/gradefs")

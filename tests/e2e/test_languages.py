@@ -71,9 +71,7 @@ def test_managed_runtimes_that_run_out_of_memory_get_mle(tmp_path, cgroups):
                            "resource.getrlimit(resource.RLIMIT_AS)[0] == -1 and 'in a cgroup' or 'sampled')\n")
     results = judge(tmp_path, sources, "--set", f"cgroups={cgroups}", problem=ONE_CASE)
     where = cases(results.pop("where.py"))["1"]["stderr"].strip()
-    if cgroups == "auto" and ["cgroups", "ok"] not in [line.split()[:2] for line in gradefs("doctor").stdout.splitlines()]:
-        pytest.skip("this machine gives gradefs no cgroup")
-    assert where == {"auto": "in a cgroup", "off": "sampled"}[cgroups]
+    assert where == ("in a cgroup" if cgroups == "auto" and "cgroups" in available() else "sampled")
     assert verdicts(results) == {f"hog.{language}": "MLE" for language in HOGS}
 
 

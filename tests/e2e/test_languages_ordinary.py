@@ -21,7 +21,8 @@ def test_ordinary_program_gets_the_verdict_that_it_deserves(tmp_path, language, 
     for act in source.acts:
         problem[f"cases/{act}.in"] = act + "\n"
         problem[f"cases/{act}.out"] = LONG_OUTPUT if act.startswith("long_") else "ok\n"
-    [result] = judge(tmp_path, {f"a.{language}": source.text()}, "--set", f"cgroups={cgroups}", problem=problem).values()
+    name = f"a.{language}"
+    result = judge(tmp_path, {name: source.text()}, "--set", f"cgroups={cgroups}", problem=problem)[name]
     assert result["verdict"] not in ("CE", "JE"), result
     assert cases(result).keys() == source.acts.keys()
     wrong = [json.dumps(case) for act, case in cases(result).items() if case["verdict"] != verdict_of(act)]
@@ -44,7 +45,8 @@ def test_own_compile_command_has_no_fallback(tmp_path):
                                            "compile = gcc -Wall -Werror -o program {sources}\n"}) / "conf"
     right = '#include <stdio.h>\nint main(void) { puts("ok"); }\n'
     sources = {"a.strict": right, "b.strict": right + "static int unused;\n"}
-    assert verdicts(judge(tmp_path, sources, "--config", config, problem=SAYS_OK)) == {"a.strict": "AC", "b.strict": "CE"}
+    results = judge(tmp_path, sources, "--config", config, problem=SAYS_OK)
+    assert verdicts(results) == {"a.strict": "AC", "b.strict": "CE"}
 
 
 def test_latin1_in_a_comment_is_harmless_and_is_noted(tmp_path):
@@ -80,6 +82,7 @@ def test_library_is_precompiled_once_for_all_submissions(tmp_path):
 
 def test_static_program_has_the_index_that_exceptions_need_on_arm64(tmp_path):
     source = ("#include <link.h>\n#include <cstdio>\nint look(dl_phdr_info *info, size_t, void *) {\n"
-              "for (int i = 0; i < info->dlpi_phnum; i++) if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME) puts(\"ok\");"
+              "for (int i = 0; i < info->dlpi_phnum; i++)\n"
+              "if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME) puts(\"ok\");"
               "return 1; }\nint main() { dl_iterate_phdr(look, 0); }\n")
     assert verdicts(judge(tmp_path, {"a.cpp11": source}, problem=SAYS_OK)) == {"a.cpp11": "AC"}
