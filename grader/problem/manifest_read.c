@@ -259,6 +259,7 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     check_keys(reader, object, KEYS, OTHERS);
     read_kind(reader, object);
     warn_if_idle(reader, object, "Flags", validator_is_icpc(manifest->validator));
+    warn_if_idle(reader, object, "Files", validator_is_icpc(manifest->validator));
     /* omegaUp writes a tolerance beside every name, so only one that stands alone is a mistake. */
     warn_if_idle(reader, object, "Tolerance", json_member(object, "Name") != NULL);
     read_number(reader, object, "Tolerance", &manifest->tolerance);
@@ -291,6 +292,7 @@ static void read_case(ManifestReader *reader, Group *group, json_t *object, GHas
     read_number(reader, object, "FullScore", &item->full_score);
     read_number(reader, object, "MaxScore", &item->max_score);
     warn_if_idle(reader, object, "Flags", validator_is_icpc(reader->manifest->validator));
+    warn_if_idle(reader, object, "FullScore", validator_is_icpc(reader->manifest->validator));
 }
 
 static void read_groups(ManifestReader *reader, const json_t *root)

@@ -205,7 +205,7 @@ def test_what_would_be_misjudged_is_refused(desk, fault):
 @pytest.mark.parametrize("settings, key", [
     ({"Checker": "a"}, "Checker"), ({"Limits": {"Stack": 1}}, "Stack"), ({"Validator": {"Epsilon": 1}}, "Epsilon"),
     ({"Validator": {"Flags": ["case_sensitive"]}}, "Flags"), ({"Validator": {"Tolerance": 0.1}}, "Tolerance"),
-    ({"misc": {"languages": "java"}}, "languages"),
+    ({"Validator": {"Files": ["a.h"]}}, "Files"), ({"misc": {"languages": "java"}}, "languages"),
     ({"Cases": [{"Name": "1", "Cases": [{"Name": "1", "Points": 5}]}]}, "Points")])
 def test_key_of_settings_json_without_effect_is_named(desk, settings, key):
     version, message = desk.attempt({"1.in": "1\n", "1.out": "1\n", "settings.json": json.dumps(settings)})
