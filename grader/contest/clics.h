@@ -2,9 +2,8 @@
  * The feed is made of these, and an endpoint of the API is one call of clics_endpoint. All results are new values. */
 #pragma once
 
+#include "grader/contest/clics_values.h"
 #include "grader/contest/sight.h"
-
-#define CLICS_VERSION "2026-01"
 
 typedef struct {
     const ContestSnapshot *snapshot;
@@ -27,12 +26,3 @@ json_t *clics_clarification(const ClicsView *view, const ContestMessage *message
 json_t *clics_team(const ClicsView *view, const char *id);
 
 json_t *clics_state(const ContestClock *clock, gint64 now);
-
-/* An id of ours as one that ICPC allows. One that it does not allow is respelt, and given a hash to stay unique. */
-json_t *clics_id(const char *id);
-json_t *clics_number_id(gint64 id);
-
-/* From microseconds. CONTEST_NEVER is null. */
-json_t *clics_time(gint64 time);
-json_t *clics_length(gint64 length);
-json_t *clics_contest_time(const ContestClock *clock, gint64 time);

@@ -3,6 +3,7 @@ sources += files(
   'awards.c',
   'cell.c',
   'clics.c',
+  'clics_values.c',
   'clock.c',
   'contest.c',
   'control.c',

@@ -7,8 +7,8 @@
 #include "grader/contest/contest.h"
 
 /* Whether the folder has a contest.yaml or a homework.yaml. */
-bool contest_detect(const char *folder);
+bool contest_detect(const char *path);
 
 /* Reads files, so it is not for the core's thread. If `passwords` is not NULL, it gets a new table from user name to
  * password, to be hashed (password.h) and dropped. The Contest holds none of them. */
-Contest *contest_read(const char *folder, const char *id, GHashTable **passwords, GError **error);
+Contest *contest_read(const char *path, const char *id, GHashTable **passwords, GError **error);

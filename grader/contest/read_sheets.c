@@ -6,7 +6,7 @@
 /* The keys that the columns of each .tsv file stand for. */
 static const struct {
     const char *list;
-    guint needed;
+    guint needed; /* columns, of which the last may not be empty */
     const char *columns[9];
 } TSV_FILES[] = {
     {"groups", 2, {"id", "name"}},
@@ -76,7 +76,7 @@ bool folder_read_tsv(ContestFolder *folder, const char *list, const char *name, 
     const char *const *columns = TSV_FILES[kind].columns;
     for (guint row = 1; row < csv_sheet_rows(sheet); row++) {
         g_autofree char *place = g_strdup_printf("%s line %u", name, csv_sheet_line(sheet, row));
-        if (csv_sheet_columns(sheet, row) < TSV_FILES[kind].needed) {
+        if (!*csv_sheet_cell(sheet, row, TSV_FILES[kind].needed - 1)) {
             g_autofree char *order = g_strjoinv(", ", (GStrv)columns);
             return fail(error, ERROR_INVALID, "%s has too few fields. Write these with tabs between them: %s.", place,
                         order);
@@ -100,8 +100,8 @@ static bool add_person(ContestFolder *folder, const json_t *person, const char *
     const char *group = folder_text(person, "group");
     const char *shared = folder_text(person, "team");
     const char *role_word = folder_text(person, "role") ?: "team";
-    if (!id)
-        return fail(error, ERROR_INVALID, "%s has no id. Fill it in, or remove the row.", place);
+    if (!id || !folder_text(person, "name"))
+        return fail(error, ERROR_INVALID, "%s has no %s. Fill it in, or remove the row.", place, id ? "name" : "id");
     if (g_regex_match_simple("^\\d[.,]\\d+E\\+\\d+$", id, 0, 0))
         return fail(error, ERROR_INVALID,
                     "%s: a spreadsheet has rounded the id to %s. Format that column as text, and fill it in again.",

@@ -200,8 +200,8 @@ static json_t *row_json(const Standings *standings, const StandingsRow *row)
     json_t *score = by_score(standings) ? json_pack("{so}", "score", fraction_json(row->points))
                                         : json_pack("{si so}", "num_solved", (int)row->solved, "total_time",
                                                     clics_length(row->total_time));
-    if (row->solved > 0 || mpq_sgn(row->points) > 0)
-        json_object_set_new(score, "time", clics_length(row->time));
+    bool has_scored = row->solved > 0 || mpq_sgn(row->points) > 0;
+    json_object_set_new(score, "time", has_scored ? clics_length(row->time) : json_null());
     json_t *cells = json_array();
     for (guint i = 0; i < standings->problem_count; i++)
         json_array_append_new(cells, cell_json(standings, &standings->clock->contest->problems[i], &row->cells[i]));

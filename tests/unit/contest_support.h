@@ -11,7 +11,7 @@
 #define MINUTE(n) (START + (n)*G_TIME_SPAN_MINUTE)
 
 /* Five hours, of which the last is frozen. */
-#define FIVE_HOURS "start_time: " START_TEXT "\nduration: 5:00:00\nscoreboard_freeze_duration: 1:00:00\n"
+#define FIVE_HOURS "start_time: 2026-03-01T09:00:00Z\nduration: 5:00:00\nscoreboard_freeze_duration: 1:00:00\n"
 
 /* File names and their texts, in turn. */
 #define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})

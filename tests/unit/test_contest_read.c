@@ -146,6 +146,7 @@ static void test_bad_input_is_refused_with_the_file_and_the_fix(void)
         {"people.csv", "id,name\n1.23457E+11,Ana\n", "rounded the id"},
         {"people.csv", "id,name\n1,Zo\xeb\n", "not in UTF-8"},
         {"people.csv", "id,name\n1,\"Ana\n2,Bo\n", "line 2 opens a quote"},
+        {"people.csv", "id,name\n1,Ana\nTotal: 1\n", "line 3 has no name"},
         {"people.xlsx", "", "Save it as people.csv"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {

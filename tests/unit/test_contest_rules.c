@@ -111,8 +111,8 @@ static void test_a_refusal_says_why_and_when_to_try_again(void)
 
 static void test_each_reader_learns_only_their_share(void)
 {
-    g_autoptr(ContestSnapshot) game =
-        play(FILES("contest.yaml", FIVE_HOURS "feedback: groups\nstandings: teams", "teams.json",
+    const char *terms = FIVE_HOURS "feedback: groups\nstandings: teams";
+    g_autoptr(ContestSnapshot) game = play(FILES("contest.yaml", terms, "teams.json",
                    "[{\"id\":\"ana\"},{\"id\":\"bo\"},{\"id\":\"test\",\"hidden\":true}]"));
     ContestRun *early = play_run(game, MINUTE(240) - 1, "ana", "sum", "AC");
     ContestRun *late = play_run(game, MINUTE(240), "ana", "mean", "CE");
@@ -140,7 +140,8 @@ static void assert_written(const ContestSnapshot *game, const ContestReader *rea
 
 static void test_pass_fail_has_penalties_ties_and_a_freeze(void)
 {
-    g_autoptr(ContestSnapshot) game = play(FILES("contest.yaml", FIVE_HOURS "name: Final", PEOPLE));
+    const char *terms = FIVE_HOURS "name: Final";
+    g_autoptr(ContestSnapshot) game = play(FILES("contest.yaml", terms, PEOPLE));
     play_run(game, MINUTE(5), "ana", "mean", "WA");
     play_run(game, MINUTE(6), "ana", "mean", "CE");
     play_run(game, MINUTE(10), "ana", "mean", "AC");
@@ -158,6 +159,10 @@ static void test_pass_fail_has_penalties_ties_and_a_freeze(void)
                    "   2  Émil       1    30   1/30    .\n"
                    "   4  =Zoe       0     0      .   ?1\n\n"
                    "2/35 solved by the second try, in minute 35   * solved first   ?1 one run pending\n");
+    g_autoptr(Standings) frozen = standings_new(game, PUBLIC, NULL);
+    g_autofree char *json = scoreboard_json(frozen);
+    assert_contains(json, "\"score\":{\"num_solved\":1,\"total_time\":\"0:30:00.000\",\"time\":\"0:10:00.000\"}");
+    assert_contains(json, "\"score\":{\"num_solved\":0,\"total_time\":\"0:00:00.000\",\"time\":null}");
     assert_decided(game, MINUTE(251), "disqualify bo");
     assert_written(game, STAFF, "y", scoreboard_csv,
                    "rank,id,team,solved,time,A time,A tries,A pending,B time,B tries,B pending\n"
