@@ -112,8 +112,8 @@ static void test_a_refusal_says_why_and_when_to_try_again(void)
 static void test_each_reader_learns_only_their_share(void)
 {
     const char *terms = FIVE_HOURS "feedback: groups\nstandings: teams";
-    g_autoptr(ContestSnapshot) game = play(FILES("contest.yaml", terms, "teams.json",
-                   "[{\"id\":\"ana\"},{\"id\":\"bo\"},{\"id\":\"test\",\"hidden\":true}]"));
+    g_autoptr(ContestSnapshot) game = play(FILES(
+        "contest.yaml", terms, "teams.json", "[{\"id\":\"ana\"},{\"id\":\"bo\"},{\"id\":\"test\",\"hidden\":true}]"));
     ContestRun *early = play_run(game, MINUTE(240) - 1, "ana", "sum", "AC");
     ContestRun *late = play_run(game, MINUTE(240), "ana", "mean", "CE");
     ContestRun *hidden = play_run(game, MINUTE(1), "test", "sum", "AC");
