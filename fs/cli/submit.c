@@ -83,6 +83,17 @@ static void print_row(const char *name, const char *text)
     fflush(stdout);
 }
 
+/* The run is accepted and goes on waiting, as a runner may join. An older grader has no such path, and says nothing. */
+static void warn_if_stranded(const char *mountpoint, const char *name)
+{
+    static const char WAITING[] = "waiting: ";
+    g_autofree char *folder = g_build_filename("runs", name, NULL);
+    g_autofree char *state = read_line(mountpoint, folder, "state", NULL);
+    if (state && g_str_has_prefix(state, WAITING))
+        g_warning("%s is accepted, but %s. It waits until a runner that can grade it joins.", name,
+                  state + strlen(WAITING));
+}
+
 /* Returns the exit status. `names` gets those that were accepted. */
 static int submit_all(const char *mountpoint, char **files, const char *problem, bool quiet, GPtrArray *names)
 {
@@ -101,6 +112,8 @@ static int submit_all(const char *mountpoint, char **files, const char *problem,
         status = MAX(status, failure);
         if (!error && !quiet)
             print_row(name, "submitted");
+        if (!error)
+            warn_if_stranded(mountpoint, name);
         progress_step(progress);
     }
     return status;

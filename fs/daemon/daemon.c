@@ -1,6 +1,7 @@
 /* Putting the grader's parts together, and taking them apart in the reverse order. */
 #include "fs/daemon/daemon.h"
 
+#include "fs/daemon/embedded_runners.h"
 #include "fs/daemon/installer.h"
 #include "fs/daemon/service.h"
 #include "fs/fuse/door.h"
@@ -14,7 +15,6 @@
 #include "grader/store/store.h"
 #include "runner/judge/judge.h"
 #include "runner/sandbox/sandbox.h"
-#include "runner/worker/embedded.h"
 #if HAVE_OMEGAUP
 #include "grader/omegaup/bridge.h"
 #endif
@@ -29,7 +29,7 @@ typedef struct {
     RunFiles *files;
     Installer *installer;
     Drafts *drafts;
-    Crew *crew;
+    EmbeddedRunners *runners;
     struct Bridge *bridge;
     MutualTls *tls;
     HttpServer *server;
@@ -44,7 +44,7 @@ static bool open_core(Daemon *daemon, GError **error)
     if (!daemon->languages)
         return false;
     g_autoptr(GHashTable) extensions = languages_by_extension(daemon->languages);
-    daemon->core = core_open(daemon->settings, extensions, g_get_monotonic_time, error);
+    daemon->core = core_open(daemon->settings, extensions, &SYSTEM_CLOCK, error);
     if (!daemon->core)
         return false;
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
@@ -82,8 +82,8 @@ static bool start_runners(Daemon *daemon, GError **error)
         return true;
     g_autoptr(Judge) trial = judge_new(daemon->settings, daemon->languages, error);
     g_auto(GStrv) ids = languages_available(daemon->languages);
-    daemon->crew = trial ? crew_start(daemon->core, (const char *const *)ids, error) : NULL;
-    return daemon->crew;
+    daemon->runners = trial ? embedded_runners_start(daemon->core, (const char *const *)ids, error) : NULL;
+    return daemon->runners;
 }
 
 static bool open_bridge(Daemon *daemon, MutualTlsOptions *options, const HttpBridge **hooks, GError **error)
@@ -167,7 +167,7 @@ static void take_apart(Daemon *daemon)
         core_unsubscribe(daemon->core, announce, daemon);
         core_begin_stop(daemon->core);
     }
-    g_clear_pointer(&daemon->crew, crew_stop);
+    g_clear_pointer(&daemon->runners, embedded_runners_stop);
     g_clear_pointer(&daemon->door, fuse_door_close);
     g_clear_pointer(&daemon->server, http_server_free);
     g_clear_pointer(&daemon->tls, mutual_tls_free);

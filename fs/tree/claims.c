@@ -34,11 +34,15 @@ bool claim_find(Place *place)
 
 void claim_move(Place *place, Place *target)
 {
-    g_autofree char *expected = g_strconcat("queue/high/", place->name, NULL);
-    if (g_str_equal(place->call->target, expected))
-        claim_give_back(place->core, place->claim, true, place_done, place->call);
+    const char *level = LEVEL_NAMES[place->claim->level];
+    g_autofree char *origin = g_strconcat("queue/", level, "/", place->name, NULL);
+    g_autofree char *high = g_strconcat("queue/high/", place->name, NULL);
+    bool hasten = g_str_equal(place->call->target, high);
+    if (hasten || g_str_equal(place->call->target, origin))
+        claim_decline(place->core, place->claim, hasten, place_done, place->call);
     else
-        place_refuse(place, ERROR_DENIED, "To give %s back, move it into queue/high/.", place->name);
+        place_refuse(place, ERROR_DENIED, "To give %s back, move it into queue/%s/ or queue/high/.", place->name,
+                     level);
 }
 
 gint64 results_limit(Place *place)

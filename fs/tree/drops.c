@@ -70,15 +70,9 @@ void drop_node_write(Place *place)
     Drop *drop = held ? held->drop : begin(place);
     if (!drop)
         return;
-    g_autoptr(GError) error = NULL;
-    Submission *submission = request_from_drop(place->core, &call->caller, place->name, call->data, &error);
-    if (!submission) {
-        drop_refuse(drop, error, place_done, call);
-        return;
-    }
     call->parked = g_memdup2(&(Submitting){place->core, call, drop}, sizeof(Submitting));
     call->cancel = interrupt;
     if (call->cannot_wait)
         drop_hurry(drop);
-    drop_submit(drop, submission, submitted, call->parked);
+    drop_write(drop, &call->caller, call->data, submitted, call->parked);
 }

@@ -93,7 +93,6 @@ static void act(LocalTree *local, Place *place)
         return;
     case TREE_REMOVE:
         dispatch(place, place->node->remove);
-        readers_end_orphans(&local->readers);
         return;
     case TREE_TOUCH:
         /* Tools that copy times set them on the folders that they write to. */

@@ -55,7 +55,7 @@ typedef struct {
     NameState state;
     Run *run;
     Result *result;
-    Entry entry;
+    QueueEntry entry;
     Runner *runner;
     Claim *claim;
     char *disk; /* a path in a problem version's folder */

@@ -14,7 +14,7 @@ static Level level_of(const Place *place)
 static void list_level(Place *place)
 {
     Level level = level_of(place);
-    Entry entry = {.position = cursor_number(place, 0)};
+    QueueEntry entry = {.position = cursor_number(place, 0)};
     int count = 0;
     for (; count < PAGE && core_entry_after(place->core, level, entry.position, &entry); count++) {
         g_autofree char *name = core_entry_name(place->core, &entry);
@@ -31,17 +31,17 @@ static bool find_entry(Place *place)
 /* Answered before anything is stored: a claim that a crash forgets only repeats work. */
 static void claim_entry(Place *place, Place *target)
 {
-    if (!target->runner || g_strv_length(target->segments) != 3 || !g_str_equal(place->name, target->name))
+    if (!target->runner || g_strv_length(target->segments) != 3 || !g_str_equal(place->name, target->name)) {
         place_refuse(place, ERROR_DENIED, "To claim %s, move it into runners/NAME/ under the same name.", place->name);
-    else if (!core_claim(place->core, target->runner, &place->entry))
-        place_refuse(place, ERROR_NOT_FOUND, "Another runner has claimed %s.", place->name);
-    else
-        tree_finish(place->call);
+        return;
+    }
+    core_claim(place->core, target->runner, &place->entry, &place->call->error);
+    tree_finish(place->call);
 }
 
 GBytes *next_offer(Place *place)
 {
-    Entry entry;
+    QueueEntry entry;
     if (!core_offer(place->core, place->runner, &entry))
         return NULL;
     g_autofree char *name = core_entry_name(place->core, &entry);
@@ -55,7 +55,7 @@ gint64 size_unknown(Place *place)
 
 Watch *next_watch(Place *place, WatchCheck check, void *data)
 {
-    return watch_work(place->core, check, data);
+    return watch_work(place->core, place->runner, check, data);
 }
 
 static void open_rejudge(Place *place)

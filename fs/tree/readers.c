@@ -8,7 +8,6 @@ typedef struct {
     Readers *readers;
     TreeCall *call;
     Watch *watch;
-    char *runner;
 } WaitingRead;
 
 static void count_reader(WaitingRead *reader, int change)
@@ -19,9 +18,6 @@ static void count_reader(WaitingRead *reader, int change)
     if (!count)
         g_hash_table_insert(counts, name, count = g_new0(int, 1));
     *count += change;
-    Runner *runner = reader->runner ? core_runner(reader->readers->context->core, reader->runner) : NULL;
-    if (runner)
-        runner->waiting += change;
 }
 
 static void reader_end(WaitingRead *reader)
@@ -30,7 +26,6 @@ static void reader_end(WaitingRead *reader)
     g_queue_unlink(&reader->readers->waiting, &reader->link);
     watch_cancel(reader->watch);
     TreeCall *call = reader->call;
-    g_free(reader->runner);
     g_free(reader);
     tree_finish(call);
 }
@@ -62,21 +57,11 @@ void readers_read(Readers *readers, Place *place)
         place_refuse(place, ERROR_BUSY, "You have %" G_GINT64_FORMAT " reads waiting already (max_readers).", most);
     } else {
         WaitingRead *reader = g_new(WaitingRead, 1);
-        *reader = (WaitingRead){
-            {.data = reader}, readers, call, .runner = place->runner ? g_strdup(place->runner->name) : NULL};
+        *reader = (WaitingRead){{.data = reader}, readers, call};
         reader->watch = place->node->watch(place, reader_check, reader);
         g_queue_push_tail_link(&readers->waiting, &reader->link);
         count_reader(reader, 1);
         call->cancel = reader_cancel;
         call->parked = reader;
-    }
-}
-
-void readers_end_orphans(Readers *readers)
-{
-    for (GList *link = readers->waiting.head; link;) {
-        WaitingRead *reader = link->data;
-        bool orphan = reader->runner && !core_runner(readers->context->core, reader->runner);
-        link = orphan && reader_check(reader) ? readers->waiting.head : link->next;
     }
 }

@@ -11,6 +11,3 @@ typedef struct {
 
 /* Ends the place's call, at once or when its node's watch finds the content. */
 void readers_read(Readers *readers, Place *place);
-
-/* Ends the reads of the `next` of a runner that was removed. */
-void readers_end_orphans(Readers *readers);

@@ -2,6 +2,7 @@
 #include "fs/tree/node.h"
 #include "grader/base/units.h"
 #include "grader/core/status.h"
+#include "grader/core/views.h"
 
 #define EVENTS_CHUNK (64 * KIB)
 
@@ -80,10 +81,17 @@ static Watch *watch_events(Place *place, WatchCheck check, void *data)
 
 static GBytes *scores(Place *place)
 {
-    GBytes *table = core_scores(place->core, place->call->op != TREE_READ);
-    if (!table)
-        fail(&place->call->error, ERROR_FAILED, "The scores cannot be read from the store. See the grader's log.");
-    return table;
+    return core_view(place->core, &SCORES_VIEW, "", &place->call->error);
+}
+
+static gint64 scores_size(Place *place)
+{
+    return core_view_size(place->core, &SCORES_VIEW, "");
+}
+
+static Watch *watch_scores(Place *place, WatchCheck check, void *data)
+{
+    return watch_view(place->core, &SCORES_VIEW, "", check, data);
 }
 
 #define ROLES_OPERATING (ROLES_STAFF | ROLE_RUNNER)
@@ -101,7 +109,8 @@ const Node ROOT_NODES[] = {
     {"metrics", TREE_FILE, ROLES_OPERATING, .find = is_live, .content = metrics},
     {"ledger", TREE_RANGED, .needs = SIGHT_ALL, .content = ledger, .size = ledger_size},
     {"events", TREE_STREAM, .needs = SIGHT_ALL, .content = events, .size = ledger_size, .watch = watch_events},
-    {"scores.csv", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = scores},
+    {"scores.csv", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = scores, .size = scores_size,
+     .watch = watch_scores},
     {"queue", TREE_FOLDER, .children = QUEUE_NODES},
     {"runners", TREE_FOLDER, ROLES_GRADING, .children = RUNNERS_NODES, .list = runners_list},
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = runs_list},

@@ -3,7 +3,7 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 
-#define LANGUAGES_LIMIT (64 * KIB)
+#define WORDS_LIMIT (64 * KIB)
 
 void runners_list(Place *place)
 {
@@ -31,75 +31,89 @@ static void make_runner(Place *place)
     tree_finish(place->call);
 }
 
-static bool refuse_embedded(Place *place)
-{
-    if (!place->runner->embedded)
-        return false;
-    place_refuse(place, ERROR_DENIED, "%s is one of the grader's own runners. Change them with --runners.",
-                 place->runner->name);
-    return true;
-}
-
 static void remove_runner(Place *place)
 {
-    if (refuse_embedded(place))
-        return;
     core_runner_remove(place->core, place->runner, &place->call->error);
     tree_finish(place->call);
 }
 
-static bool has_languages(Place *place)
+/* `languages` and `features`: each is a list of words. */
+
+static bool is_languages(const Place *place)
 {
-    return place->runner->languages;
+    return g_str_equal(place->name, "languages");
 }
 
-static GBytes *languages(Place *place)
+static GStrv words_of(const Place *place)
 {
-    g_autofree char *lines = g_strjoinv("\n", place->runner->languages);
+    return is_languages(place) ? place->runner->languages : place->runner->features;
+}
+
+static bool has_words(Place *place)
+{
+    return words_of(place);
+}
+
+static GBytes *words(Place *place)
+{
+    g_autofree char *lines = g_strjoinv("\n", words_of(place));
     return text_bytes("%s\n", lines);
 }
 
-static gint64 languages_limit(Place *place)
+static gint64 words_limit(Place *place)
 {
-    return LANGUAGES_LIMIT;
+    return WORDS_LIMIT;
 }
 
-static void open_languages(Place *place)
+static void open_words(Place *place)
 {
-    if (refuse_embedded(place))
-        return;
-    place->call->data = place->exists ? languages(place) : NULL;
-    place_opened(place, WRITE_ON_FLUSH, LANGUAGES_LIMIT);
-}
-
-static void write_languages(Place *place)
-{
-    if (refuse_embedded(place))
-        return;
-    size_t size = 0;
-    const char *data = g_bytes_get_data(place->call->data, &size);
-    if (size && memchr(data, 0, size)) {
-        place_refuse(place, ERROR_INVALID, "The list of languages is not UTF-8 text. Save it as UTF-8.");
+    if (!runner_check_not_embedded(place->runner, &place->call->error)) {
+        tree_finish(place->call);
         return;
     }
-    /* A shell's redirection flushes the file while it is still empty, which must not mean any language. */
-    g_autofree char *ids = size ? g_strndup(data, size) : NULL;
-    if (ids)
-        core_runner_set_languages(place->core, place->runner, ids);
+    place->call->data = place->exists ? words(place) : NULL;
+    place_opened(place, WRITE_ON_FLUSH, WORDS_LIMIT);
+}
+
+/* New languages clear the features: an older runner that takes over the name must not inherit them. */
+static void set_words(Place *place, const char *text)
+{
+    GError **error = &place->call->error;
+    if (!is_languages(place))
+        core_runner_set_features(place->core, place->runner, text, error);
+    else if (core_runner_set_languages(place->core, place->runner, text, error))
+        core_runner_set_features(place->core, place->runner, "", error);
     tree_finish(place->call);
 }
 
-static void remove_languages(Place *place)
+static void write_words(Place *place)
 {
-    if (refuse_embedded(place))
+    size_t size = 0;
+    const char *data = g_bytes_get_data(place->call->data, &size);
+    /* A shell's redirection flushes the file while it is still empty, which must not mean any language. */
+    if (size == 0) {
+        runner_check_not_embedded(place->runner, &place->call->error);
+        tree_finish(place->call);
         return;
-    core_runner_set_languages(place->core, place->runner, "");
-    tree_finish(place->call);
+    }
+    if (memchr(data, 0, size)) {
+        place_refuse(place, ERROR_INVALID, "The list of %s is not UTF-8 text. Save it as UTF-8.", place->name);
+        return;
+    }
+    g_autofree char *text = g_strndup(data, size);
+    set_words(place, text);
+}
+
+static void remove_words(Place *place)
+{
+    set_words(place, "");
 }
 
 static const Node RUNNER_NODES[] = {
-    {"languages", TREE_FILE, .find = has_languages, .content = languages, .open = open_languages,
-     .write = write_languages, .remove = remove_languages},
+    {"languages", TREE_FILE, .find = has_words, .content = words, .open = open_words, .write = write_words,
+     .remove = remove_words},
+    {"features", TREE_FILE, .find = has_words, .content = words, .open = open_words, .write = write_words,
+     .remove = remove_words},
     {"next", TREE_WAIT, .content = next_offer, .size = size_unknown, .watch = next_watch},
     {"*", TREE_FOLDER, .find = claim_find, .steady = true, .children = CLAIM_NODES, .staging_limit = results_limit,
      .rename = claim_move},
@@ -108,6 +122,6 @@ static const Node RUNNER_NODES[] = {
 
 const Node RUNNERS_NODES[] = {
     {"*", TREE_FOLDER, .find = find_runner, .steady = true, .children = RUNNER_NODES, .list = claims_list,
-     .staging_limit = languages_limit, .make = make_runner, .remove = remove_runner},
+     .staging_limit = words_limit, .make = make_runner, .remove = remove_runner},
     {NULL},
 };

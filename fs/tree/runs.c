@@ -21,10 +21,19 @@ static Sight sight_of(const Place *place)
     return caller_sight(&place->call->caller, place->run);
 }
 
+/* A name, which always has a dot, stands for the run that it has now. It is not listed. */
+static gint64 find_id(Place *place)
+{
+    if (!strchr(place->name, '.'))
+        return core_run_by_label(place->core, place->name);
+    g_auto(NameState) state = core_name(place->core, place->scope.owner, place->name);
+    return state.run_id;
+}
+
 /* Someone else's run is not there, rather than forbidden. */
 static bool find_run(Place *place)
 {
-    gint64 id = core_run_by_label(place->core, place->name);
+    gint64 id = find_id(place);
     place->run = id ? core_run(place->core, id) : NULL;
     if (!place->run || sight_of(place) == SIGHT_NONE)
         return false;

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "grader/base/text.h"
+
 static const struct {
     const char *name;
     int number;
@@ -46,8 +48,10 @@ bool fail(GError **error, ErrorCode code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(GRADEFS_ERROR, code, format, arguments));
+    g_autofree char *whole = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *message = text_shorten(whole, ERROR_MAX_LENGTH);
+    g_set_error_literal(error, GRADEFS_ERROR, code, message);
     return false;
 }
 

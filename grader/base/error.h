@@ -25,6 +25,9 @@ typedef enum {
     ERROR_DAMAGED, /* something that was stored is not as it was written; the request is not at fault */
 } ErrorCode;
 
+/* A longer message loses its middle, so that no quotation of a user's text, however made, is without a bound. */
+#define ERROR_MAX_LENGTH 8192
+
 /* Both set *error and return false. fail_errno appends ": " and errno's text, and derives the code from errno. */
 bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

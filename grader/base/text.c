@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* No file's name is longer. */
+#define QUOTED_BYTES 255
+
 const char *text_skip_bom(const char *data, size_t *size)
 {
     if (*size < 3 || memcmp(data, "\xef\xbb\xbf", 3) != 0)
@@ -53,6 +56,32 @@ char *text_visible(const char *data, gssize size)
 char *text_visible_lines(const char *data, gssize size)
 {
     return spell_out(data, size, true);
+}
+
+/* The start of the UTF-8 character that `at` lies in. */
+static const char *character_start(const char *text, const char *at)
+{
+    const char *start = g_utf8_find_prev_char(text, at + 1);
+    return start ? start : at;
+}
+
+char *text_quote(const char *text)
+{
+    if (strnlen(text, QUOTED_BYTES + 1) <= QUOTED_BYTES)
+        return text_visible(text, -1);
+    g_autofree char *start = text_visible(text, character_start(text, text + QUOTED_BYTES) - text);
+    return g_strconcat(start, "...", NULL);
+}
+
+char *text_shorten(const char *text, size_t most)
+{
+    size_t length = strlen(text);
+    if (length <= most)
+        return g_strdup(text);
+    /* Less than `most`, with room for the note, so that shortening it again changes nothing. */
+    const char *head_end = character_start(text, text + most / 2);
+    const char *tail = character_start(text, text + length - most / 4);
+    return g_strdup_printf("%.*s[... %td bytes left out ...]%s", (int)(head_end - text), text, tail - head_end, tail);
 }
 
 void text_append_csv(GString *row, const char *field)

@@ -13,6 +13,12 @@ bool text_is_utf16(const char *data, size_t size);
 char *text_visible(const char *data, gssize size);
 char *text_visible_lines(const char *data, gssize size);
 
+/* A user's text for a message: as text_visible gives it, but only its start if it is long. */
+char *text_quote(const char *text);
+
+/* A copy of about `most` bytes at most. What is left out is the middle, as a message ends with the way out. */
+char *text_shorten(const char *text, size_t most);
+
 /* Appends one CSV field, quoted as needed, that no spreadsheet takes for a formula. */
 void text_append_csv(GString *row, const char *field);
 

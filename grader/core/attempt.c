@@ -1,25 +1,58 @@
-/* How an attempt ends: with a result, given back, or lost. Each leaves exactly one line in the ledger. */
-#include "grader/base/units.h"
-#include "grader/core/internal.h"
+/* How an attempt ends: with a result, declined, given back, lost or rejudged. Each leaves one line in the ledger. */
+#include "grader/core/attempt.h"
+
+#include "grader/core/attempt_line.h"
+#include "grader/core/change.h"
+#include "grader/core/lookup.h"
+#include "grader/core/loop.h"
+#include "grader/core/requirements.h"
+#include "grader/core/scheduler.h"
 
 #define STOPPED "The grader was stopped."
+#define ENDED "That attempt has already ended."
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
 typedef enum {
     END_RESULT,
-    END_FREE,
+    END_DECLINED,
+    END_GIVEN_BACK,
     END_LOST,
+    END_DAMAGED,
 } EndKind;
 
 typedef struct {
     Change change;
     EndKind kind;
+    bool keeps_place; /* in the queue, rather than going to the back of `high` */
     gint64 attempt_id;
-    json_t *details;
-    char *reason;
-    char *decliner;
-    gint64 *tally; /* the count in the core that goes up once this is stored */
-} End;
+    char *runner, *reason;
+    gint64 *count; /* the one of AttemptCounts that goes up once this is stored */
+
+    /* A result has one of these three. */
+    Conclusion *conclusion;
+    json_t *judge_error; /* the details of the runner's own JE */
+    GError *refusal;
+} AttemptEnd;
+
+/* A result that is being read, perhaps on another thread. */
+typedef struct {
+    Core *core;
+    AttemptEnd *end;
+    Run *run;
+    GBytes *text;
+    GHashTable *artifacts;
+} ResultReading;
+
+typedef struct {
+    gint64 attempt_id;
+    int pauses;
+    GQueue ends;
+} PausedAttempt;
+
+struct AttemptTable {
+    GHashTable *paused; /* by attempt id */
+    AttemptCounts counts;
+};
 
 /* An attempt that is still its run's current one. */
 typedef struct {
@@ -29,119 +62,66 @@ typedef struct {
     Unfinished row;
 } Attempt;
 
-static json_t *without(const json_t *names, const json_t *unwanted)
+AttemptTable *attempts_new(void)
 {
-    g_autoptr(GHashTable) skip = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < json_array_size(unwanted); i++)
-        g_hash_table_add(skip, (void *)json_string_value(json_array_get(unwanted, i)));
-    json_t *rest = json_array();
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (!g_hash_table_contains(skip, json_string_value(json_array_get(names, i))))
-            json_array_append(rest, json_array_get(names, i));
-    return rest;
+    AttemptTable *table = g_new0(AttemptTable, 1);
+    table->paused = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    return table;
 }
 
-/* `cases` are all that are finished, by this attempt or an earlier one. */
-static json_t *attempt_fields(const Attempt *attempt, const Problem *problem, const json_t *cases, bool ok)
+void attempts_free(AttemptTable *table)
 {
-    const Claim *claim = attempt->claim;
-    g_autofree char *started = timestamp_text(claim->started_at), *ended = timestamp_text(g_get_real_time());
-    json_t *fields = json_pack(
-        "{sI ss ss ss ss sI sI}", "attempt", (json_int_t)claim->attempt, "runner", claim->runner->name, "started_at",
-        started, "ended_at", ended, "status", ok ? "ok" : "failed", "cases_total",
-        (json_int_t)(problem ? problem->plan.case_count : 0), "cases_done", (json_int_t)json_array_size(cases));
-    if (!ok || json_array_size(claim->skipped)) {
-        json_object_set(fields, "skipped", claim->skipped);
-        json_object_set_new(fields, "done", without(cases, claim->skipped));
-    }
-    return fields;
+    g_hash_table_unref(table->paused);
+    g_free(table);
 }
 
-static void record_success(const Attempt *attempt, const json_t *details)
+AttemptCounts attempts_counts(Core *core)
 {
-    g_autoptr(Problem) problem = core_problem(attempt->core, attempt->run->version, NULL);
-    g_autoptr(json_t) cases = result_case_names(details);
-    json_t *fields = attempt_fields(attempt, problem, cases, true);
-    json_object_set(fields, "verdict", json_object_get(details, "verdict"));
-    json_object_set(fields, "score", json_object_get(details, "score"));
-    run_record(attempt->core, attempt->run, "attempt", fields);
+    return core->attempts->counts;
 }
 
-static void record_failure(const Attempt *attempt, const char *reason)
-{
-    g_autoptr(Problem) problem = core_problem(attempt->core, attempt->run->version, NULL);
-    const json_t *parts = claim_parts(attempt->core, attempt->claim);
-    g_autoptr(json_t) cases = json_array();
-    const char *failed_case = NULL;
-    for (size_t i = 0; problem && i < problem->plan.case_count; i++) {
-        const char *name = problem->plan.cases[i].name;
-        if (json_object_get(parts, name))
-            json_array_append_new(cases, json_text(name, -1));
-        else if (!failed_case)
-            failed_case = name;
-    }
-    json_t *fields = attempt_fields(attempt, problem, cases, false);
-    json_object_set_new(fields, "reason", json_text(reason, -1));
-    json_object_set_new(fields, "failed_case", failed_case ? json_text(failed_case, -1) : json_null());
-    run_record(attempt->core, attempt->run, "attempt", fields);
-}
+/* In the transaction */
 
-static void settle_details(const Attempt *attempt, json_t *details)
+static void abandon(const Attempt *attempt, const AttemptEnd *end, const char *reason)
 {
-    g_auto(Fraction) max_score;
-    mpq_init(max_score);
-    ScoreMode mode = SCORE_MODE_PARTIAL;
-    fraction_parse(max_score, attempt->run->max_score);
-    score_mode_parse(attempt->run->score_mode, &mode);
-    json_object_set_new(details, "judged_by", json_string(attempt->claim->runner->name));
-    result_settle(details, max_score, mode);
-}
-
-static void conclude(const Attempt *attempt, json_t *details)
-{
-    run_conclude(attempt->core, attempt->run, attempt->claim->attempt, details, attempt->claim->artifacts);
-}
-
-/* `reported` is the runner's own JE, if there is one. */
-static void abandon(const Attempt *attempt, const char *reason, json_t *reported)
-{
-    g_autofree char *text = g_strconcat("The run was abandoned after its last attempt. ", reason, NULL);
-    g_autoptr(json_t) details = reported ? json_incref(reported) : result_failure(text);
+    const char *when = end->kind == END_DAMAGED ? "" : " after its last attempt";
+    g_autofree char *text = g_strdup_printf("The run was abandoned%s. %s", when, reason);
+    g_autoptr(json_t) details = end->judge_error ? json_incref(end->judge_error) : result_failure(text);
     json_object_set_new(details, "judge_error", json_text(text, -1));
-    settle_details(attempt, details);
+    g_autoptr(Conclusion) conclusion = conclusion_new(attempt->run, end->runner, details, attempt->claim->artifacts);
     run_record(attempt->core, attempt->run, "abandoned",
                json_pack("{ss si so}", "verdict", "JE", "score", 0, "reason", json_text(reason, -1)));
-    conclude(attempt, details);
+    run_conclude(attempt->core, attempt->run, attempt->claim->attempt, conclusion);
 }
 
-/* Back to the front of the queue with `left` attempts, or abandoned if there are none. */
-static void attempt_fail(Attempt *attempt, End *end, const char *reason, int left)
+/* Back to the queue with `left` attempts, or abandoned if there are none. */
+static void attempt_fail(Attempt *attempt, AttemptEnd *end, const char *reason, int left)
 {
-    record_failure(attempt, reason);
+    AttemptCounts *counts = &attempt->core->attempts->counts;
+    attempt_record_failure(attempt->core, attempt->claim, attempt->run, reason);
     attempt->row.attempts_left = left;
-    if (left > 0)
-        run_enqueue(attempt->core, &attempt->row, LEVEL_HIGH);
+    end->count = left > 0 ? &counts->retries : &counts->abandoned;
+    if (left <= 0)
+        abandon(attempt, end, reason);
+    else if (end->keeps_place)
+        run_put_back(attempt->core, &attempt->row);
     else
-        abandon(attempt, reason, end->details);
-    end->tally = left > 0 ? &attempt->core->retries : &attempt->core->abandoned;
+        run_enqueue(attempt->core, &attempt->row, LEVEL_HIGH);
 }
 
-static void attempt_report(Attempt *attempt, End *end)
+static void attempt_report(Attempt *attempt, AttemptEnd *end)
 {
-    if (result_verdict(end->details) != VERDICT_JE) {
-        settle_details(attempt, end->details);
-        record_success(attempt, end->details);
-        conclude(attempt, end->details);
-        end->tally = &attempt->core->finished;
+    if (end->conclusion) {
+        attempt_record_success(attempt->core, attempt->claim, attempt->run, end->conclusion);
+        run_conclude(attempt->core, attempt->run, attempt->claim->attempt, end->conclusion);
+        end->count = &attempt->core->attempts->counts.finished;
         return;
     }
-    const char *cause = json_string_value(json_object_get(end->details, "judge_error"));
+    const char *cause = json_string_value(json_object_get(end->judge_error, "judge_error"));
     g_autofree char *reason =
         g_strdup_printf("The runner reported JE%s%.1000s", cause ? ": " : ".", cause ? cause : "");
     attempt_fail(attempt, end, reason, MIN(attempt->row.attempts_left - 1, 1));
-    Leftovers *leftovers = leftovers_of(attempt->core, attempt->run->id, false);
-    if (leftovers)
-        json_object_clear(leftovers->parts);
+    scheduler_forget_parts(attempt->core, attempt->run->id);
 }
 
 /* The fence: the stored row says which attempt is current, and only that one may end. */
@@ -152,71 +132,212 @@ static bool is_current(Core *core, const Claim *claim, const Unfinished *row)
 
 static void apply(Core *core, Change *change)
 {
-    End *end = (End *)change;
+    AttemptEnd *end = (AttemptEnd *)change;
     Attempt attempt = {core, core_claim_by_id(core, end->attempt_id)};
-    bool current = store_unfinished(db_of(core, change->run_id), change->run_id, &attempt.row) &&
-                   is_current(core, attempt.claim, &attempt.row);
+    bool unfinished = store_unfinished(db_of(core, change->run_id), change->run_id, &attempt.row);
+    bool current = unfinished && is_current(core, attempt.claim, &attempt.row);
     g_autoptr(Run) run = current ? core_run(core, change->run_id) : NULL;
     attempt.run = run;
     if (!run)
-        fail(&change->error, ERROR_NOT_FOUND, "That attempt has already ended.");
+        fail(&change->error, ERROR_NOT_FOUND, ENDED);
     else if (end->kind == END_RESULT)
         attempt_report(&attempt, end);
+    else if (end->kind == END_DAMAGED)
+        attempt_fail(&attempt, end, end->reason, 0);
+    else if (end->kind == END_LOST)
+        attempt_fail(&attempt, end, end->reason, attempt.row.attempts_left - 1);
     else
-        attempt_fail(&attempt, end, end->reason, attempt.row.attempts_left - (end->kind == END_LOST));
+        attempt_fail(&attempt, end, end->reason, attempt.row.attempts_left);
+}
+
+/* A run that is not final keeps its level, so that a rejudge never holds back a fresh submission. */
+void run_start_over(Core *core, const Run *run, const Problem *version)
+{
+    Unfinished row = {.run_id = run->id};
+    Level level = LEVEL_LOW;
+    if (store_unfinished(core->db, run->id, &row)) {
+        level = MAX(row.level, LEVEL_NORMAL);
+        const Claim *claim = core_claim_of_run(core, run->id);
+        g_autoptr(Run) before = is_current(core, claim, &row) ? core_run(core, run->id) : NULL;
+        if (before)
+            attempt_record_failure(core, claim, before, "The run was rejudged.");
+    } else {
+        g_autoptr(Result) last = store_result(core->db, run->id, 0);
+        row.attempt_base = (last ? last->attempt : 0) - core->epoch;
+    }
+    row.attempts_left = (int)core->settings->max_attempts;
+    row.requirements = requirements_of(core, run->language, version);
+    store_update_terms(core->db, run);
+    run_enqueue(core, &row, level);
+    run_record(core, run, "rejudged", json_pack("{ss ss}", "problem", run->problem, "version", run->version));
+    scheduler_forget_attempts(core, run->id);
+}
+
+/* Around the transaction */
+
+static void end_clear(AttemptEnd *end)
+{
+    g_clear_pointer(&end->conclusion, conclusion_free);
+    json_decref(end->judge_error);
+    g_clear_error(&end->refusal);
+    g_free(end->reason);
+    g_free(end->runner);
 }
 
 static void settle(Core *core, Change *change)
 {
-    End *end = (End *)change;
+    AttemptEnd *end = (AttemptEnd *)change;
     Claim *claim = core_claim_by_id(core, end->attempt_id);
     if (claim && !change->stored) {
         claim->blameless |= end->kind == END_RESULT;
-        if (claim->lost)
-            core_wake_at(core, claim->deadline = core->clock() + RETRY_PAUSE);
+        if (claim->lost) {
+            claim->deadline = core_now(core) + RETRY_PAUSE;
+            core_wake_at(core, claim->deadline);
+        }
     }
     if (!change->error) {
-        ++*end->tally;
-        if (end->decliner && !core_is_final(core, change->run_id))
-            g_hash_table_add(leftovers_of(core, change->run_id, true)->decliners, g_steal_pointer(&end->decliner));
+        ++*end->count;
+        if (end->kind == END_DECLINED && !core_is_final(core, change->run_id))
+            scheduler_add_decliner(core, change->run_id, end->runner);
     }
-    json_decref(end->details);
-    g_free(end->reason);
-    g_free(end->decliner);
+    end_clear(end);
 }
 
-static End *park(Core *core, const Claim *claim, EndKind kind, const char *reason, CoreDone done, void *data)
+static AttemptEnd *end_new(const Claim *claim, EndKind kind, const char *reason, CoreDone done, void *data)
 {
-    End *end = g_new(End, 1);
-    *end = (End){{apply, settle, done, data, claim->run_id}, kind, claim->attempt_id, .reason = g_strdup(reason)};
-    change_park(core, &end->change);
+    AttemptEnd *end = g_new(AttemptEnd, 1);
+    *end = (AttemptEnd){.change = {apply, settle, done, data, claim->run_id},
+                        .kind = kind,
+                        .attempt_id = claim->attempt_id,
+                        .runner = g_strdup(claim->runner->name),
+                        .reason = g_strdup(reason)};
     return end;
 }
 
-void claim_finish(Core *core, Claim *claim, GBytes *details, CoreDone done, void *data)
+/* A result that failed its check needs no commit, and leaves the claim as it is. */
+static void refuse_result(Core *core, AttemptEnd *end)
 {
-    GError *cause = NULL;
-    json_t *result = core_check_results(core, details, "The result", &cause) ? result_parse(details, &cause) : NULL;
-    if (result) {
-        park(core, claim, END_RESULT, NULL, done, data)->details = result;
-        return;
+    Claim *claim = core_claim_by_id(core, end->attempt_id);
+    if (claim) {
+        g_free(claim->refusal);
+        claim->refusal = g_strdup(end->refusal->message);
     }
-    g_autoptr(GError) error = NULL;
-    claim_refuse(claim, cause, &error);
-    change_refuse(done, data, error);
+    change_refuse(end->change.done, end->change.data, end->refusal);
+    end_clear(end);
+    g_free(end);
 }
 
-void claim_give_back(Core *core, Claim *claim, bool declined, CoreDone done, void *data)
+static PausedAttempt *find_paused(Core *core, gint64 attempt_id)
 {
-    End *end = park(core, claim, END_FREE, "The runner gave it back.", done, data);
-    end->decliner = declined ? g_strdup(claim->runner->name) : NULL;
+    return g_hash_table_lookup(core->attempts->paused, &attempt_id);
+}
+
+static void park(Core *core, AttemptEnd *end)
+{
+    PausedAttempt *paused = find_paused(core, end->attempt_id);
+    if (paused)
+        g_queue_push_tail(&paused->ends, end);
+    else if (end->refusal)
+        refuse_result(core, end);
+    else
+        change_park(core, &end->change);
+}
+
+void attempt_pause(Core *core, gint64 attempt_id)
+{
+    PausedAttempt *paused = find_paused(core, attempt_id);
+    if (!paused) {
+        paused = g_new0(PausedAttempt, 1);
+        paused->attempt_id = attempt_id;
+        g_hash_table_insert(core->attempts->paused, &paused->attempt_id, paused);
+    }
+    paused->pauses++;
+}
+
+void attempt_resume(Core *core, gint64 attempt_id)
+{
+    PausedAttempt *paused = find_paused(core, attempt_id);
+    paused->pauses--;
+    if (paused->pauses > 0)
+        return;
+    GQueue ends = paused->ends;
+    g_hash_table_remove(core->attempts->paused, &attempt_id);
+    while (ends.length)
+        park(core, g_queue_pop_head(&ends));
+}
+
+static void read_result(void *data)
+{
+    ResultReading *reading = data;
+    AttemptEnd *end = reading->end;
+    if (!results_check_size(core_settings(reading->core), reading->text, "The result", &end->refusal))
+        return;
+    g_autoptr(json_t) details = result_parse(reading->text, &end->refusal);
+    if (details && result_verdict(details) == VERDICT_JE)
+        end->judge_error = g_steal_pointer(&details);
+    else if (details)
+        end->conclusion = conclusion_new(reading->run, end->runner, details, reading->artifacts);
+}
+
+static void result_is_read(void *data)
+{
+    g_autofree ResultReading *reading = data;
+    run_free(reading->run);
+    g_bytes_unref(reading->text);
+    g_hash_table_unref(reading->artifacts);
+    attempt_resume(reading->core, reading->end->attempt_id);
+}
+
+/* The run's terms are read now, and are still right at the commit: only a rejudge changes them, and ends the attempt.
+ */
+void claim_finish(Core *core, Claim *claim, GBytes *details, CoreDone done, void *data)
+{
+    Run *run = core_run(core, claim->run_id);
+    if (!run) {
+        g_autoptr(GError) error = NULL;
+        if (core_check(core, &error))
+            fail(&error, ERROR_NOT_FOUND, ENDED);
+        change_refuse(done, data, error);
+        return;
+    }
+    ResultReading *reading = g_new(ResultReading, 1);
+    *reading = (ResultReading){core, end_new(claim, END_RESULT, NULL, done, data), run, g_bytes_ref(details),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref)};
+    gint64 size = (gint64)g_bytes_get_size(details);
+    GHashTableIter each;
+    void *name = NULL, *bytes = NULL;
+    g_hash_table_iter_init(&each, claim->artifacts);
+    while (g_hash_table_iter_next(&each, &name, &bytes)) {
+        g_hash_table_insert(reading->artifacts, g_strdup(name), g_bytes_ref(bytes));
+        size += (gint64)g_bytes_get_size(bytes);
+    }
+    /* The result takes its turn now, so that a runner who leaves while it is being read does not lose it. */
+    attempt_pause(core, claim->attempt_id);
+    park(core, reading->end);
+    core_offload_if_large(core, size, read_result, result_is_read, reading);
+}
+
+void claim_decline(Core *core, Claim *claim, bool hasten, CoreDone done, void *data)
+{
+    AttemptEnd *end = end_new(claim, END_DECLINED, "The runner gave it back.", done, data);
+    end->keeps_place = !hasten || claim->level != LEVEL_NORMAL;
+    park(core, end);
+}
+
+static void attempt_give_back(Core *core, Claim *claim, const char *reason)
+{
+    park(core, end_new(claim, END_GIVEN_BACK, reason, NULL, NULL));
 }
 
 static void park_loss(Core *core, Claim *claim)
 {
     claim->deadline = G_MAXINT64;
-    park(core, claim, claim->blameless || core->stopping ? END_FREE : END_LOST, core->stopping ? STOPPED : claim->lost,
-         NULL, NULL);
+    if (core_is_stopping(core))
+        attempt_give_back(core, claim, STOPPED);
+    else if (claim->blameless)
+        attempt_give_back(core, claim, claim->lost);
+    else
+        park(core, end_new(claim, END_LOST, claim->lost, NULL, NULL));
 }
 
 void claim_lose(Core *core, gint64 attempt_id, const char *reason)
@@ -228,12 +349,29 @@ void claim_lose(Core *core, gint64 attempt_id, const char *reason)
     }
 }
 
+static void refuse_as_ended(Core *core, Change *change)
+{
+    fail(&change->error, ERROR_NOT_FOUND, ENDED);
+}
+
+/* A result that a pause has kept back is refused, even if this end cannot be stored. */
+void attempt_spoil(Core *core, Claim *claim, const GError *cause)
+{
+    g_free(claim->lost);
+    claim->lost = g_strdup(cause->message);
+    claim->deadline = G_MAXINT64;
+    EndKind kind = error_code(cause) == ERROR_DAMAGED ? END_DAMAGED : END_LOST;
+    change_park(core, &end_new(claim, kind, claim->lost, NULL, NULL)->change);
+    PausedAttempt *paused = find_paused(core, claim->attempt_id);
+    for (GList *link = paused ? paused->ends.head : NULL; link; link = link->next)
+        ((AttemptEnd *)link->data)->change.apply = refuse_as_ended;
+}
+
 void attempts_expire(Core *core, gint64 now)
 {
-    GHashTableIter each;
-    void *found = NULL;
-    for (g_hash_table_iter_init(&each, core->claims_by_id); g_hash_table_iter_next(&each, NULL, &found);) {
-        Claim *claim = found;
+    g_autoptr(GList) claims = scheduler_claims(core);
+    for (GList *link = claims; link; link = link->next) {
+        Claim *claim = link->data;
         if (now < claim->deadline)
             core_wake_at(core, claim->deadline);
         else if (claim->lost)
@@ -245,16 +383,7 @@ void attempts_expire(Core *core, gint64 now)
 
 void attempts_give_up(Core *core)
 {
-    GHashTableIter each;
-    void *claim = NULL;
-    for (g_hash_table_iter_init(&each, core->claims_by_id); g_hash_table_iter_next(&each, NULL, &claim);)
-        park(core, claim, END_FREE, STOPPED, NULL, NULL);
-}
-
-void attempt_supersede(Core *core, const Run *run, const Unfinished *row)
-{
-    const Claim *claim = core_claim_of_run(core, run->id);
-    g_autoptr(Run) before = is_current(core, claim, row) ? core_run(core, run->id) : NULL;
-    if (before)
-        record_failure(&(Attempt){core, claim, before}, "The run was rejudged.");
+    g_autoptr(GList) claims = scheduler_claims(core);
+    for (GList *link = claims; link; link = link->next)
+        attempt_give_back(core, link->data, STOPPED);
 }

@@ -1,11 +1,67 @@
 /* Group commit: all the changes that are parked, in one transaction. */
-#include "grader/core/internal.h"
+#include "grader/core/change.h"
+
+#include "grader/core/ephemeral.h"
+#include "grader/core/loop.h"
+#include "grader/core/notify.h"
+#include "grader/core/scheduler.h"
 
 #define SYNC_DELAY (2 * G_TIME_SPAN_SECOND)
 
+/* The writes that can fail. Each stays at fault until the same write works. */
+typedef enum {
+    FAULT_COMMIT,
+    FAULT_APPEND,
+    FAULT_SYNC,
+    FAULT_COUNT,
+} Fault;
+
+struct Committer {
+    GPtrArray *parked;
+    GArray *touched, *finals; /* run ids, of the transaction in hand */
+    GError *faults[FAULT_COUNT];
+    gint64 sync_at; /* of the ledger's file: monotonic, in microseconds; 0 if none is needed */
+};
+
+Committer *committer_new(void)
+{
+    Committer *committer = g_new0(Committer, 1);
+    committer->parked = g_ptr_array_new();
+    committer->touched = g_array_new(FALSE, FALSE, sizeof(gint64));
+    committer->finals = g_array_new(FALSE, FALSE, sizeof(gint64));
+    return committer;
+}
+
+void committer_free(Committer *committer)
+{
+    g_ptr_array_unref(committer->parked);
+    g_array_unref(committer->touched);
+    g_array_unref(committer->finals);
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        g_clear_error(&committer->faults[fault]);
+    g_free(committer);
+}
+
+bool changes_are_parked(Core *core)
+{
+    return core->committer->parked->len > 0;
+}
+
+void change_touch_run(Core *core, gint64 run_id, bool final)
+{
+    g_array_append_val(core->committer->touched, run_id);
+    if (final)
+        g_array_append_val(core->committer->finals, run_id);
+}
+
+gint64 changes_runs_queued(Core *core)
+{
+    return core->committer->touched->len - core->committer->finals->len;
+}
+
 void change_park(Core *core, Change *change)
 {
-    g_ptr_array_add(core->changes, change);
+    g_ptr_array_add(core->committer->parked, change);
 }
 
 void change_refuse(CoreDone done, void *data, const GError *error)
@@ -20,7 +76,7 @@ static void note_fault(Core *core, Fault which, const GError *error)
     static const char *const MENDED[FAULT_COUNT] = {[FAULT_COMMIT] = "The store can be written again.",
                                                     [FAULT_APPEND] = "The ledger's file can be written again.",
                                                     [FAULT_SYNC] = "The ledger's file can be synced again."};
-    GError **fault = &core->faults[which];
+    GError **fault = &core->committer->faults[which];
     if (error && (!*fault || !g_str_equal((*fault)->message, error->message)))
         g_critical("%s", error->message);
     else if (!error && *fault)
@@ -29,7 +85,7 @@ static void note_fault(Core *core, Fault which, const GError *error)
     *fault = error ? g_error_copy(error) : NULL;
 }
 
-void ledger_sync_now(Core *core)
+static void ledger_sync_now(Core *core)
 {
     g_autoptr(GError) error = NULL;
     if (ledger_needs_sync(core->ledger))
@@ -37,18 +93,41 @@ void ledger_sync_now(Core *core)
     note_fault(core, FAULT_SYNC, error);
 }
 
-void ledger_catch_up(Core *core)
+static void ledger_catch_up(Core *core)
 {
     g_autoptr(GError) error = NULL;
     gint64 size = ledger_size(core->ledger);
     bool appended = ledger_append(core->ledger, &error);
     note_fault(core, FAULT_APPEND, error);
     if (ledger_size(core->ledger) > size)
-        stir_ledger(core);
-    if (!core->sync_at && (!appended || ledger_needs_sync(core->ledger))) {
-        core->sync_at = core->clock() + SYNC_DELAY;
-        core_wake_at(core, core->sync_at);
+        notify_ledger(core);
+    if (!core->committer->sync_at && (!appended || ledger_needs_sync(core->ledger))) {
+        core->committer->sync_at = core_now(core) + SYNC_DELAY;
+        core_wake_at(core, core->committer->sync_at);
     }
+}
+
+void changes_sync_ledger(Core *core, gint64 now)
+{
+    Committer *committer = core->committer;
+    if (committer->sync_at && now >= committer->sync_at) {
+        ledger_sync_now(core);
+        committer->sync_at = 0;
+        ledger_catch_up(core);
+    }
+    if (committer->sync_at)
+        core_wake_at(core, committer->sync_at);
+}
+
+const GError *changes_fault(Core *core)
+{
+    GError **faults = core->committer->faults;
+    if (faults[FAULT_SYNC])
+        ledger_sync_now(core);
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        if (faults[fault])
+            return faults[fault];
+    return NULL;
 }
 
 static bool commit(Core *core, GError **error)
@@ -93,10 +172,10 @@ static void answer(Core *core, Change *change, const GError *failure)
 
 void changes_commit(Core *core)
 {
-    if (!core->changes->len)
+    if (!core->committer->parked->len)
         return;
-    g_autoptr(GPtrArray) batch = core->changes;
-    core->changes = g_ptr_array_new();
+    g_autoptr(GPtrArray) batch = core->committer->parked;
+    core->committer->parked = g_ptr_array_new();
     apply_all(core, batch);
 
     g_autoptr(GError) failure = NULL;
@@ -105,17 +184,17 @@ void changes_commit(Core *core)
     else
         db_shrink(core->db);
     note_fault(core, FAULT_COMMIT, failure);
-    for (guint i = 0; i < core->touched->len; i++) {
-        gint64 run_id = g_array_index(core->touched, gint64, i);
+    for (guint i = 0; i < core->committer->touched->len; i++) {
+        gint64 run_id = g_array_index(core->committer->touched, gint64, i);
         if (!failure)
-            run_refresh(core, run_id);
+            scheduler_refresh(core, run_id);
         if (run_id < 0)
             ephemeral_refresh(core, run_id);
     }
     for (guint i = 0; i < batch->len; i++)
         answer(core, batch->pdata[i], failure);
-    for (guint i = 0; !failure && i < core->finals->len; i++)
-        subscribers_tell(core, g_array_index(core->finals, gint64, i));
-    g_array_set_size(core->touched, 0);
-    g_array_set_size(core->finals, 0);
+    for (guint i = 0; !failure && i < core->committer->finals->len; i++)
+        notify_subscribers(core, g_array_index(core->committer->finals, gint64, i));
+    g_array_set_size(core->committer->touched, 0);
+    g_array_set_size(core->committer->finals, 0);
 }

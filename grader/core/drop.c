@@ -1,72 +1,50 @@
-/* Drops: from the opening of a name to its run, or its refusal. */
-#include <sys/statvfs.h>
+/* Drops: from the opening of a name to its run, or its refusal.
+ * On the way a drop is stamped, is read and hashed (on another thread if that is slow), has room set aside on the
+ * disk, waits for any upload of its problem, and is committed. */
+#include "grader/core/drop.h"
 
-#include "grader/base/units.h"
-#include "grader/core/internal.h"
+#include "grader/base/text.h"
+#include "grader/core/accept.h"
+#include "grader/core/change.h"
+#include "grader/core/loop.h"
+#include "grader/core/names.h"
+#include "grader/core/problems.h"
+#include "grader/core/submit.h"
 
-/* Kept free, so that the runs already accepted can still be finished. */
-#define RESERVE (256 * KIB)
-#define MAX_UNSTORED_REFUSALS 10000
-
-/* Counted from the upload's start, so that a line of hurried drops waits this long only once. */
+/* A waiting rename blocks all other renames. Measure from the start of the upload, so that ten renames in a row do not
+ * each wait the full time. */
 #define HURRIED_WAIT (2 * G_TIME_SPAN_SECOND)
-
-/* A name with drops open. The numbers are Drop.order: of the last one accepted, and the same counting the
- * transaction in hand. */
-typedef struct {
-    unsigned drops;
-    gint64 accepted, accepting;
-} OpenName;
 
 struct Drop {
     Change change;
     Core *core;
-    char *owner, *name, *key;
-    OpenName *open; /* NULL for an ephemeral run without a name */
-    gint64 order, deadline, promised;
-    Submission *submission;
+    char *owner, *name;
+    OpenName *open;  /* NULL for an ephemeral run without a name */
+    gint64 number;   /* counts the drops as they are opened */
+    gint64 deadline; /* of its wait for an upload: monotonic, in microseconds */
+    gint64 reserved; /* bytes on disk */
+    Caller caller;   /* these two are from drop_write */
+    GBytes *bytes;
+    ReadySubmission ready;
     GError *refusal;
     bool records_refusal, hurried;
 };
 
-char *name_key(const char *owner, const char *name)
+struct DropTable {
+    GQueue awaiting_upload;
+    gint64 last_number;
+    gint64 reserved; /* bytes on disk, for the sources that are not committed yet */
+};
+
+DropTable *drops_new(void)
 {
-    return g_strconcat(owner, "/", name, NULL);
+    return g_new0(DropTable, 1);
 }
 
-/* Root too goes by f_bavail: ext4 counts blocks in f_bfree that nobody may have. */
-static bool disk_has_room(Core *core, gint64 wanted, GError **error)
+void drops_free(DropTable *table)
 {
-    struct statvfs disk;
-    if (fstatvfs(core->lock, &disk) != 0)
-        return fail_errno(error, "Cannot measure the disk that holds %s", core->settings->state);
-    return !disk.f_blocks || disk.f_bavail * disk.f_frsize >= (guint64)(RESERVE + wanted) ||
-           fail(error, ERROR_NO_SPACE, "The grader's disk is full. Submit again when there is room.");
-}
-
-static bool has_room_for(Core *core, gint64 wanted, GError **error)
-{
-    if (disk_has_room(core, wanted, NULL))
-        return true;
-    db_shrink(core->db);
-    return disk_has_room(core, wanted, error);
-}
-
-bool core_has_room(Core *core, GError **error)
-{
-    return has_room_for(core, 0, error);
-}
-
-/* A source is written to the database's log, and then to the database. */
-static bool reserve_room(Drop *drop)
-{
-    Core *core = drop->core;
-    gint64 wanted = drop->submission->input ? 0 : 2 * (gint64)g_bytes_get_size(drop->submission->source);
-    if (!has_room_for(core, core->promised + wanted, &drop->refusal))
-        return false;
-    drop->promised = wanted;
-    core->promised += wanted;
-    return true;
+    g_queue_clear(&table->awaiting_upload);
+    g_free(table);
 }
 
 Drop *drop_open(Core *core, const char *owner, const char *name)
@@ -75,31 +53,26 @@ Drop *drop_open(Core *core, const char *owner, const char *name)
     drop->core = core;
     drop->owner = g_strdup(owner);
     drop->name = g_strdup(name);
-    drop->order = ++core->last_drop;
+    drop->number = ++core->drops->last_number;
     drop->records_refusal = true;
-    if (!name)
-        return drop;
-    drop->key = name_key(owner, name);
-    drop->open = g_hash_table_lookup(core->open_names, drop->key);
-    if (!drop->open)
-        g_hash_table_insert(core->open_names, g_strdup(drop->key), drop->open = g_new0(OpenName, 1));
-    drop->open->drops++;
+    drop->ready = (ReadySubmission){drop->owner, drop->name};
+    if (name)
+        drop->open = name_open(core, owner, name);
     return drop;
 }
 
 static void drop_close(Drop *drop)
 {
-    drop->core->promised -= drop->promised;
-    if (drop->open) {
-        if (--drop->open->drops == 0)
-            g_hash_table_remove(drop->core->open_names, drop->key);
-        stir_name(drop->core, drop->owner, drop->name);
-    }
-    g_clear_pointer(&drop->submission, submission_free);
+    drop->core->drops->reserved -= drop->reserved;
+    if (drop->open)
+        name_close(drop->core, drop->owner, drop->name);
+    if (drop->ready.unpacked)
+        inline_problem_discard(drop->core, drop->ready.unpacked);
+    g_clear_pointer(&drop->ready.submission, submission_free);
+    g_clear_pointer(&drop->bytes, g_bytes_unref);
     g_clear_error(&drop->refusal);
     g_free(drop->owner);
     g_free(drop->name);
-    g_free(drop->key);
 }
 
 void drop_cancel(Drop *drop)
@@ -108,38 +81,35 @@ void drop_cancel(Drop *drop)
     g_free(drop);
 }
 
+/* The commit */
+
 static bool is_latest(const Drop *drop)
 {
-    return !drop->open || drop->order > drop->open->accepting;
+    return !drop->open || drop->number > drop->open->accepting;
+}
+
+/* It is kept for good, so it is cut short however it came to be long. */
+static void record_refusal(Core *core, const Drop *drop)
+{
+    g_autofree char *reason = text_shorten(drop->refusal->message, ERROR_MAX_LENGTH);
+    if (is_latest(drop))
+        store_set_refusal(core->db, drop->owner, drop->name, reason);
+    ledger_add(core->ledger, "rejected", 0, drop->owner, drop->name,
+               json_pack("{so}", "reason", json_text(reason, -1)));
 }
 
 static void apply(Core *core, Change *change)
 {
     Drop *drop = (Drop *)change;
     if (!drop->refusal)
-        change->run_id =
-            submission_accept(core, drop->owner, drop->name, drop->submission, is_latest(drop), &drop->refusal);
-    if (!drop->refusal) {
-        if (drop->open)
-            drop->open->accepting = MAX(drop->open->accepting, drop->order);
-        return;
+        change->run_id = submission_accept(core, &drop->ready, is_latest(drop), &drop->refusal);
+    if (drop->refusal) {
+        change->error = g_error_copy(drop->refusal);
+        if (drop->records_refusal)
+            record_refusal(core, drop);
+    } else if (drop->open) {
+        drop->open->accepting = MAX(drop->open->accepting, drop->number);
     }
-    change->error = g_error_copy(drop->refusal);
-    if (!drop->records_refusal)
-        return;
-    if (is_latest(drop))
-        store_set_refusal(core->db, drop->owner, drop->name, drop->refusal->message);
-    ledger_add(core->ledger, "rejected", 0, drop->owner, drop->name,
-               json_pack("{so}", "reason", json_text(drop->refusal->message, -1)));
-}
-
-/* With a full disk even a refusal cannot be stored, and wait/ must still not show the name's older run. */
-static void remember_refusal(Core *core, const Drop *drop)
-{
-    if (g_hash_table_size(core->unstored_refusals) >= MAX_UNSTORED_REFUSALS)
-        g_hash_table_remove_all(core->unstored_refusals);
-    g_hash_table_insert(core->unstored_refusals, g_strdup(drop->key),
-                        g_strdup("The grader could not store it; its disk may be full. Submit it again later."));
 }
 
 static void settle(Core *core, Change *change)
@@ -148,11 +118,11 @@ static void settle(Core *core, Change *change)
     if (drop->open && change->stored) {
         drop->open->accepted = drop->open->accepting;
         if (!change->error || drop->records_refusal)
-            g_hash_table_remove(core->unstored_refusals, drop->key);
+            name_forget_unstored(core, drop->owner, drop->name);
     } else if (drop->open) {
         drop->open->accepting = drop->open->accepted;
         if (drop->records_refusal && is_latest(drop))
-            remember_refusal(core, drop);
+            name_note_unstored(core, drop->owner, drop->name);
     }
     drop_close(drop);
 }
@@ -164,9 +134,11 @@ void drop_refuse(Drop *drop, const GError *reason, CoreDone done, void *data)
     change_park(drop->core, &drop->change);
 }
 
+/* Waiting for an upload */
+
 static bool awaits_upload(const Drop *drop)
 {
-    const Submission *submission = drop->submission;
+    const Submission *submission = drop->ready.submission;
     return submission->problem && !submission->version && problem_is_uploading(drop->core, submission->problem);
 }
 
@@ -175,47 +147,39 @@ void drop_hurry(Drop *drop)
     drop->hurried = true;
 }
 
-static gint64 end_of_wait(const Drop *drop)
+static gint64 upload_began(const Drop *drop)
+{
+    return problem_upload_began(drop->core, drop->ready.submission->problem);
+}
+
+static void wait_for_upload(Drop *drop)
 {
     Core *core = drop->core;
     gint64 most = core->settings->upload_deadline;
-    return drop->hurried ? problem_upload_began(core, drop->submission->problem) + MIN(HURRIED_WAIT, most)
-                         : core->clock() + most;
+    drop->deadline = drop->hurried ? upload_began(drop) + MIN(HURRIED_WAIT, most) : core_now(core) + most;
+    core_wake_at(core, drop->deadline);
+    g_queue_push_tail(&core->drops->awaiting_upload, drop);
 }
 
 /* An upload that is past its deadline turns nobody away. */
 static void stop_waiting(Drop *drop, gint64 now)
 {
     Core *core = drop->core;
-    if (drop->hurried && awaits_upload(drop) &&
-        now < problem_upload_began(core, drop->submission->problem) + core->settings->upload_deadline) {
+    if (drop->hurried && awaits_upload(drop) && now < upload_began(drop) + core->settings->upload_deadline) {
         fail(&drop->refusal, ERROR_INSTALLING, "Its problem is being installed. Try again in a moment.");
         drop->records_refusal = false;
     }
     change_park(core, &drop->change);
 }
 
-void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data)
-{
-    Core *core = drop->core;
-    drop->change = (Change){apply, settle, done, data};
-    drop->submission = submission;
-    if (reserve_room(drop) && awaits_upload(drop)) {
-        drop->deadline = end_of_wait(drop);
-        core_wake_at(core, drop->deadline);
-        g_queue_push_tail(&core->held_drops, drop);
-    } else {
-        change_park(core, &drop->change);
-    }
-}
-
 void drops_release(Core *core, gint64 now)
 {
-    for (guint left = core->held_drops.length; left; left--) {
-        Drop *drop = g_queue_pop_head(&core->held_drops);
+    GQueue *waiting = &core->drops->awaiting_upload;
+    for (guint left = waiting->length; left; left--) {
+        Drop *drop = g_queue_pop_head(waiting);
         if (awaits_upload(drop) && now < drop->deadline) {
             core_wake_at(core, drop->deadline);
-            g_queue_push_tail(&core->held_drops, drop);
+            g_queue_push_tail(waiting, drop);
         } else {
             stop_waiting(drop, now);
         }
@@ -224,11 +188,111 @@ void drops_release(Core *core, gint64 now)
 
 void drop_interrupt(Drop *drop)
 {
-    if (!g_queue_remove(&drop->core->held_drops, drop))
+    if (!g_queue_remove(&drop->core->drops->awaiting_upload, drop))
         return;
     fail(&drop->refusal, ERROR_CANCELLED, "It was interrupted while its problem was being installed.");
     drop->records_refusal = false;
     change_park(drop->core, &drop->change);
+}
+
+void core_upload_begin(Core *core, const char *alias)
+{
+    problem_count_upload(core, alias, 1);
+}
+
+void core_upload_end(Core *core, const char *alias)
+{
+    problem_count_upload(core, alias, -1);
+    drops_release(core, core_now(core));
+}
+
+/* Getting ready */
+
+/* A source is written to the database's log, and then to the database. */
+static bool reserve_room(Drop *drop)
+{
+    DropTable *table = drop->core->drops;
+    const Submission *submission = drop->ready.submission;
+    gint64 wanted = submission->input ? 0 : 2 * (gint64)g_bytes_get_size(submission->source);
+    if (!disk_has_room(drop->core, table->reserved + wanted, &drop->refusal))
+        return false;
+    drop->reserved = wanted;
+    table->reserved += wanted;
+    return true;
+}
+
+/* Any thread. */
+static void prepare(void *data)
+{
+    Drop *drop = data;
+    Submission *submission = drop->ready.submission;
+    drop->ready.source_hash = digest_bytes(submission->source);
+    if (!submission->input)
+        return;
+    g_auto(Fraction) weight;
+    mpq_init(weight);
+    drop->ready.unpacked = inline_problem_unpack(drop->core, submission->input, weight, &drop->refusal);
+    if (!drop->ready.unpacked)
+        return;
+    submission->version = problem_ref(drop->ready.unpacked->problem);
+    /* omegaUp's editor, whose runs have no name, scores by the weights. */
+    if (!drop->name)
+        mpq_set(submission->max_score, weight);
+}
+
+static void is_prepared(void *data)
+{
+    Drop *drop = data;
+    if (!drop->refusal && reserve_room(drop) && awaits_upload(drop))
+        wait_for_upload(drop);
+    else
+        change_park(drop->core, &drop->change);
+}
+
+static void start_preparing(Drop *drop)
+{
+    const Submission *submission = drop->ready.submission;
+    if (submission->input)
+        core_offload(drop->core, prepare, is_prepared, drop);
+    else
+        core_offload_if_large(drop->core, (gint64)g_bytes_get_size(submission->source), prepare, is_prepared, drop);
+}
+
+static void note_arrival(Drop *drop, CoreDone done, void *data)
+{
+    drop->change = (Change){apply, settle, done, data};
+    drop->ready.arrived_at = core_wall_time(drop->core);
+}
+
+void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data)
+{
+    note_arrival(drop, done, data);
+    drop->ready.submission = submission;
+    start_preparing(drop);
+}
+
+/* Any thread. */
+static void read_file(void *data)
+{
+    Drop *drop = data;
+    drop->ready.submission = request_from_drop(drop->core, &drop->caller, drop->name, drop->bytes, &drop->refusal);
+}
+
+static void file_is_read(void *data)
+{
+    Drop *drop = data;
+    if (drop->refusal)
+        change_park(drop->core, &drop->change);
+    else
+        start_preparing(drop);
+}
+
+void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, void *data)
+{
+    note_arrival(drop, done, data);
+    drop->caller = *caller;
+    drop->bytes = g_bytes_ref(bytes);
+    core_offload_if_large(drop->core, (gint64)g_bytes_get_size(bytes), read_file, file_is_read, drop);
 }
 
 void core_submit(Core *core, const char *owner, const char *name, Submission *submission, CoreDone done, void *data)

@@ -11,7 +11,8 @@ Run *core_run(Core *core, gint64 id);
 gint64 core_run_by_label(Core *core, const char *label); /* 0 if there is none */
 gint64 core_run_by_guid(Core *core, const char *guid);   /* the newest; 0 if there is none */
 char *run_label(const Run *run);
-json_t *run_job(const Run *run); /* job.json */
+gint64 run_number_parse(const char *label); /* 0 unless it is a durable run's id, as users write it */
+json_t *run_job(const Run *run);            /* job.json */
 GBytes *core_source(Core *core, gint64 id);
 
 /* Up to `limit` ids of `owner` (NULL for anyone) above `after`; start from G_MININT64. */
@@ -19,7 +20,7 @@ GArray *core_list_runs(Core *core, const char *owner, gint64 after, int limit);
 
 bool core_is_final(Core *core, gint64 id);
 
-/* "waiting", "running" or "final"; after "waiting" it says so if no runner can take the run. */
+/* "waiting", "running" or "final"; after "waiting" it says why, if no runner can take the run. */
 char *core_run_state(Core *core, gint64 id);
 
 /* A serial of 0 is the newest, which during a rejudge is still the old one. */
@@ -43,10 +44,6 @@ bool core_is_dropping(Core *core, const char *owner, const char *name);
 /* Up to `limit` strings above `after`, in order. */
 GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, const char *after, int limit);
 GPtrArray *core_list_owners(Core *core, const char *after, int limit);
-
-/* scores.csv. With `cheaply`, a large one may be out of date, which is enough for showing its size.
- * NULL if the store cannot be read. */
-GBytes *core_scores(Core *core, bool cheaply);
 
 GStrv core_problems(Core *core);
 char *core_problem_version(Core *core, const char *alias); /* NULL if it is not installed */

@@ -1,19 +1,16 @@
 /* Prometheus text. The quark_grader_ names are omegaUp's, so that a site's dashboards go on working. */
 #include <stdlib.h>
 
-#include "grader/core/internal.h"
-#include "grader/core/status.h"
+#include "grader/core/attempt.h"
+#include "grader/core/board.h"
+#include "grader/core/ephemeral.h"
+#include "grader/core/runs.h"
+#include "grader/core/scheduler.h"
 
-static void note(Delays *delays, gint64 delay)
+static int compare_numbers(const void *one, const void *other)
 {
-    delays->recent[delays->count++ % RECENT_DELAYS] = delay;
-    delays->sum += delay;
-}
-
-void delays_note(Core *core, Level level, gint64 delay)
-{
-    note(&core->delays[level], delay);
-    note(&core->delays[LEVEL_COUNT], delay);
+    gint64 a = *(const gint64 *)one, b = *(const gint64 *)other;
+    return (a > b) - (a < b);
 }
 
 static void append_head(GString *text, const char *name, const char *type, const char *help)
@@ -44,13 +41,14 @@ static void append_delays(GString *text, const char *name, const Delays *delays)
 static void append_queue(Core *core, GString *text)
 {
     metrics_append(text, "quark_grader_queue_total_length", "gauge", "Runs that wait or are being graded.",
-                   queue_length(&core->queue) + g_hash_table_size(core->claims_by_id));
-    append_delays(text, "quark_grader_queue_delay_seconds", &core->delays[LEVEL_COUNT]);
+                   queue_length(scheduler_queue(core)) + scheduler_claim_count(core));
+    append_delays(text, "quark_grader_queue_delay_seconds", scheduler_delays(core, LEVEL_COUNT));
     for (Level level = 0; level < LEVEL_COUNT; level++) {
         g_autofree char *length = g_strdup_printf("quark_grader_queue_%s_length", LEVEL_NAMES[level]);
         g_autofree char *delay = g_strdup_printf("quark_grader_queue_%s_delay_seconds", LEVEL_NAMES[level]);
-        metrics_append(text, length, "gauge", "Runs that wait at this priority.", core->queue.lengths[level]);
-        append_delays(text, delay, &core->delays[level]);
+        metrics_append(text, length, "gauge", "Runs that wait at this priority.",
+                       scheduler_queue(core)->lengths[level]);
+        append_delays(text, delay, scheduler_delays(core, level));
     }
 }
 
@@ -69,17 +67,18 @@ static void append_runners(Core *core, GString *text)
 GBytes *core_metrics(Core *core)
 {
     GString *text = g_string_new(NULL);
+    AttemptCounts counts = attempts_counts(core);
     metrics_append(text, "quark_grader_runs_total", "counter", "Runs accepted.", store_run_count(core->db));
     metrics_append(text, "quark_grader_ephemeral_runs_total", "counter", "Ephemeral runs accepted since the start.",
-                   core->last_ephemeral);
+                   ephemerals_admitted(core));
     /* Counters in omegaUp, but without the _total that Prometheus asks of one. Only abandoning ends a run as JE. */
-    metrics_append(text, "quark_grader_runs_retry", "untyped", "Runs queued again since the start.", core->retries);
-    metrics_append(text, "quark_grader_runs_abandoned", "untyped", "Runs abandoned since the start.", core->abandoned);
-    metrics_append(text, "quark_grader_runs_je", "untyped", "Runs that ended as JE since the start.", core->abandoned);
+    metrics_append(text, "quark_grader_runs_retry", "untyped", "Runs queued again since the start.", counts.retries);
+    metrics_append(text, "quark_grader_runs_abandoned", "untyped", "Runs abandoned since the start.", counts.abandoned);
+    metrics_append(text, "quark_grader_runs_je", "untyped", "Runs that ended as JE since the start.", counts.abandoned);
     append_queue(core, text);
     append_runners(core, text);
     metrics_append(text, "gradefs_results_total", "counter", "Results stored since the start.",
-                   core->finished + core->abandoned);
+                   counts.finished + counts.abandoned);
     metrics_append(text, "gradefs_ledger_lines_total", "counter", "Lines in the ledger.", ledger_seq(core->ledger));
     g_autofree char *trouble = store_trouble(core);
     metrics_append(text, "gradefs_store_failing", "gauge", "Whether the disk is full or the last write to it failed.",
@@ -88,8 +87,8 @@ GBytes *core_metrics(Core *core)
     for (Verdict verdict = VERDICT_OK; verdict-- > 0;)
         g_string_append_printf(text, "gradefs_verdicts{verdict=\"%s\"} %" G_GINT64_FORMAT "\n", verdict_name(verdict),
                                verdict_total(core, verdict));
-    for (guint i = 0; i < core->reporters->len; i++) {
-        const Reporter *reporter = core->reporters->pdata[i];
+    for (guint i = 0; i < core->status->reporters->len; i++) {
+        const Reporter *reporter = core->status->reporters->pdata[i];
         if (reporter->metrics)
             reporter->metrics(text, reporter->data);
     }

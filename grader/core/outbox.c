@@ -1,10 +1,12 @@
 /* The results that the bridge has still to write back. */
-#include "grader/core/internal.h"
+#include "grader/core/change.h"
+#include "grader/core/lookup.h"
+#include "grader/core/submit.h"
 
 typedef struct {
     Change change;
     gint64 serial;
-} Delivery;
+} OutboxRemoval;
 
 GArray *core_outbox(Core *core, gint64 after, int limit)
 {
@@ -20,12 +22,12 @@ gint64 core_outbox_length(Core *core)
 
 static void apply(Core *core, Change *change)
 {
-    store_outbox_remove(core->db, change->run_id, ((Delivery *)change)->serial);
+    store_outbox_remove(core->db, change->run_id, ((OutboxRemoval *)change)->serial);
 }
 
 void core_outbox_done(Core *core, gint64 run_id, gint64 serial, CoreDone done, void *data)
 {
-    Delivery *delivery = g_new(Delivery, 1);
-    *delivery = (Delivery){{apply, NULL, done, data, run_id}, serial};
-    change_park(core, &delivery->change);
+    OutboxRemoval *removal = g_new(OutboxRemoval, 1);
+    *removal = (OutboxRemoval){{apply, NULL, done, data, run_id}, serial};
+    change_park(core, &removal->change);
 }

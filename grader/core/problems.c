@@ -1,23 +1,38 @@
 /* Problems: which version is current, the versions that are in memory, and uploads in progress. */
+#include "grader/core/problems.h"
+
 #include "grader/base/text.h"
-#include "grader/core/internal.h"
+#include "grader/core/ephemeral.h"
 #include "grader/store/store.h"
 
 #define CACHED_VERSIONS 512
 #define ALIASES_LISTED 40
 
-typedef struct {
-    Change change;
-    char *alias, *name;
-    Problem *version;
-    bool from_folder;
-} Install;
-
 /* The open uploads of one problem. */
 typedef struct {
     int count;
-    gint64 began;
+    gint64 began; /* monotonic, in microseconds */
 } Uploads;
+
+struct ProblemCache {
+    GHashTable *versions;
+    GHashTable *uploads; /* by the folded alias */
+};
+
+ProblemCache *problems_new(void)
+{
+    ProblemCache *cache = g_new(ProblemCache, 1);
+    cache->versions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)problem_unref);
+    cache->uploads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return cache;
+}
+
+void problems_free(ProblemCache *cache)
+{
+    g_hash_table_unref(cache->versions);
+    g_hash_table_unref(cache->uploads);
+    g_free(cache);
+}
 
 GStrv core_problems(Core *core)
 {
@@ -36,35 +51,44 @@ GHashTable *core_versions_in_use(Core *core)
     return versions;
 }
 
-static Problem *open_version(Core *core, const char *version, GError **error)
+char *version_folder(const Core *core, const char *version)
 {
-    static const char *const STORES[] = {STORE_PROBLEMS, STORE_FETCHED, STORE_TMP "/" EPHEMERAL_FOLDER};
-    for (size_t i = 0; version && problem_is_version(version) && i < G_N_ELEMENTS(STORES); i++) {
+    static const char *const STORES[] = {STORE_PROBLEMS, STORE_FETCHED};
+    if (!version || !problem_is_version(version))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(STORES); i++) {
         g_autofree char *folder = g_build_filename(core->settings->state, STORES[i], version, NULL);
         if (g_file_test(folder, G_FILE_TEST_IS_DIR))
-            return problem_open(folder, error);
+            return g_steal_pointer(&folder);
     }
-    fail(error, ERROR_NOT_FOUND, "The grader does not have the problem version %s.", version ? version : "");
     return NULL;
 }
 
 Problem *core_problem(Core *core, const char *version, GError **error)
 {
-    Problem *problem = version ? g_hash_table_lookup(core->problems, version) : NULL;
-    if (!problem) {
-        problem = open_version(core, version, error);
+    GHashTable *versions = core->problems->versions;
+    Problem *problem = version ? g_hash_table_lookup(versions, version) : NULL;
+    if (problem)
+        return problem_ref(problem);
+    g_autofree char *folder = version_folder(core, version);
+    if (!folder) {
+        problem = version ? ephemeral_problem(core, version) : NULL;
         if (!problem)
-            return NULL;
-        if (g_hash_table_size(core->problems) >= CACHED_VERSIONS)
-            g_hash_table_remove_all(core->problems);
-        g_hash_table_insert(core->problems, problem->version, problem);
+            fail(error, ERROR_NOT_FOUND, "The grader does not have the problem version %s.", version ? version : "");
+        return problem;
     }
-    return problem_ref(problem);
+    problem = problem_open(folder, error);
+    if (problem)
+        problems_keep(core, problem);
+    return problem;
 }
 
-void problem_forget(Core *core, const char *version)
+void problems_keep(Core *core, Problem *problem)
 {
-    g_hash_table_remove(core->problems, version);
+    GHashTable *versions = core->problems->versions;
+    if (g_hash_table_size(versions) >= CACHED_VERSIONS)
+        g_hash_table_remove_all(versions);
+    g_hash_table_replace(versions, problem->version, problem_ref(problem));
 }
 
 /* Equal for names that differ only in letter case, or in how their accents are encoded. */
@@ -77,7 +101,7 @@ static char *folded(const char *alias)
 
 static void refuse_alias(const char *typed, GStrv known, GError **error)
 {
-    g_autofree char *shown = text_visible(typed, -1);
+    g_autofree char *shown = text_quote(typed);
     g_autoptr(GString) text = g_string_new(NULL);
     const char *nearest = text_nearest(typed, (const char *const *)known);
     if (nearest)
@@ -91,12 +115,12 @@ static void refuse_alias(const char *typed, GStrv known, GError **error)
     fail(error, ERROR_INVALID, "There is no problem \"%s\".%s.", shown, text->str);
 }
 
-char *problem_alias(Core *core, const char *typed, GError **error)
+char *problem_alias(Db *db, const char *typed, GError **error)
 {
-    g_autofree char *version = store_problem_version(core->db, typed);
+    g_autofree char *version = store_problem_version(db, typed);
     if (version)
         return g_strdup(typed);
-    g_auto(GStrv) known = store_problems(core->db);
+    g_auto(GStrv) known = store_problems(db);
     g_autofree char *wanted = folded(typed);
     const char *match = NULL;
     unsigned matches = 0;
@@ -113,76 +137,27 @@ char *problem_alias(Core *core, const char *typed, GError **error)
     return NULL;
 }
 
-static void count_upload(Core *core, const char *alias, int change)
+void problem_count_upload(Core *core, const char *alias, int change)
 {
     g_autofree char *key = folded(alias);
-    Uploads *uploads = g_hash_table_lookup(core->uploads, key);
+    Uploads *uploads = g_hash_table_lookup(core->problems->uploads, key);
     if (!uploads) {
-        uploads = g_memdup2(&(Uploads){.began = core->clock()}, sizeof(Uploads));
-        g_hash_table_insert(core->uploads, g_strdup(key), uploads);
+        uploads = g_memdup2(&(Uploads){.began = core_now(core)}, sizeof(Uploads));
+        g_hash_table_insert(core->problems->uploads, g_strdup(key), uploads);
     }
-    if ((uploads->count += change) == 0)
-        g_hash_table_remove(core->uploads, key);
+    uploads->count += change;
+    if (uploads->count == 0)
+        g_hash_table_remove(core->problems->uploads, key);
 }
 
 bool problem_is_uploading(Core *core, const char *alias)
 {
-    g_autofree char *key = g_hash_table_size(core->uploads) ? folded(alias) : NULL;
-    return key && g_hash_table_contains(core->uploads, key);
+    g_autofree char *key = g_hash_table_size(core->problems->uploads) ? folded(alias) : NULL;
+    return key && g_hash_table_contains(core->problems->uploads, key);
 }
 
 gint64 problem_upload_began(Core *core, const char *alias)
 {
     g_autofree char *key = folded(alias);
-    return ((const Uploads *)g_hash_table_lookup(core->uploads, key))->began;
-}
-
-void core_upload_begin(Core *core, const char *alias)
-{
-    count_upload(core, alias, 1);
-}
-
-void core_upload_end(Core *core, const char *alias)
-{
-    count_upload(core, alias, -1);
-    drops_release(core, core->clock());
-}
-
-static void apply_install(Core *core, Change *change)
-{
-    const Install *install = (Install *)change;
-    const char *version = install->version->version;
-    name_clear_refusal(core, "", install->name);
-    g_autofree char *from_folder = store_problem_from_folder(core->db, install->alias);
-    if (install->from_folder && g_strcmp0(from_folder, version) == 0)
-        return;
-    g_autofree char *current = store_problem_version(core->db, install->alias);
-    store_set_problem(core->db, install->alias, version, install->from_folder ? version : NULL);
-    if (g_strcmp0(current, version) != 0)
-        ledger_add(core->ledger, "problem", 0, "", install->name,
-                   json_pack("{ss ss sI}", "problem", install->alias, "version", version, "cases",
-                             (json_int_t)install->version->plan.case_count));
-}
-
-static void settle_install(Core *core, Change *change)
-{
-    Install *install = (Install *)change;
-    g_autofree char *key = name_key("", install->name);
-    if (change->stored)
-        g_hash_table_remove(core->unstored_refusals, key);
-    g_free(install->alias);
-    g_free(install->name);
-    problem_unref(install->version);
-}
-
-void core_install(Core *core, const char *alias, const char *name, Problem *version, bool from_folder, CoreDone done,
-                  void *data)
-{
-    Install *install = g_new(Install, 1);
-    *install = (Install){{apply_install, settle_install, done, data},
-                         g_strdup(alias),
-                         g_strdup(name),
-                         problem_ref(version),
-                         from_folder};
-    change_park(core, &install->change);
+    return ((const Uploads *)g_hash_table_lookup(core->problems->uploads, key))->began;
 }

@@ -1,13 +1,13 @@
 /* The waiting runs, in lanes. */
 #include "grader/core/queue.h"
 
-#include "grader/problem/problem.h"
+#include "grader/core/requirements.h"
 
 const char *const LEVEL_NAMES[LEVEL_COUNT] = {"high", "normal", "low", "ephemeral"};
 
 static int by_position(const void *one, const void *other)
 {
-    gint64 a = ((const Waiting *)one)->entry.position, b = ((const Waiting *)other)->entry.position;
+    gint64 a = ((const WaitingRun *)one)->entry.position, b = ((const WaitingRun *)other)->entry.position;
     return (a > b) - (a < b);
 }
 
@@ -16,6 +16,8 @@ static void lane_free(void *data)
     Lane *lane = data;
     for (Level level = 0; level < LEVEL_COUNT; level++)
         g_tree_unref(lane->levels[level]);
+    g_strfreev(lane->requirements);
+    g_strfreev(lane->decliners);
     g_free(lane);
 }
 
@@ -31,45 +33,67 @@ void queue_clear(Queue *queue)
     g_hash_table_unref(queue->by_run);
 }
 
-static Lane *lane_for(Queue *queue, const char *language, int audience)
+static Lane *lane_for(Queue *queue, const char *requirements, char *const *decliners)
 {
+    static char *const NOBODY[] = {NULL};
+    if (!decliners)
+        decliners = NOBODY;
     for (guint i = 0; i < queue->lanes->len; i++) {
         Lane *lane = queue->lanes->pdata[i];
-        if (lane->language == language && lane->audience == audience)
+        if (lane->text == requirements &&
+            g_strv_equal((const char *const *)lane->decliners, (const char *const *)decliners))
             return lane;
     }
     Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){language, audience};
+    *lane = (Lane){requirements, g_strsplit(requirements, " ", -1), g_strdupv((char **)decliners)};
     for (Level level = 0; level < LEVEL_COUNT; level++)
         lane->levels[level] = g_tree_new(by_position);
     g_ptr_array_add(queue->lanes, lane);
     return lane;
 }
 
-/* A Waiting is its own key in by_run. */
-G_STATIC_ASSERT(offsetof(Waiting, entry.run_id) == 0);
-
-void queue_push(Queue *queue, const Unfinished *row, gint64 attempt)
+static void join_lane(Queue *queue, WaitingRun *waiting, const char *requirements, char *const *decliners)
 {
-    Waiting *waiting = g_new(Waiting, 1);
-    *waiting = (Waiting){
-        .entry = {row->run_id, attempt, row->position, row->level},
-        .queued_at = row->queued_at,
-        .lane = lane_for(queue, row->language, row->audience),
-    };
-    g_tree_insert(waiting->lane->levels[row->level], waiting, NULL);
+    waiting->lane = lane_for(queue, requirements, decliners);
+    g_tree_insert(waiting->lane->levels[waiting->entry.level], waiting, NULL);
+}
+
+/* There are few sets of requirements, so their lanes stay. There is no end to the sets of decliners. */
+static void leave_lane(Queue *queue, WaitingRun *waiting)
+{
+    Lane *lane = waiting->lane;
+    g_tree_remove(lane->levels[waiting->entry.level], waiting);
+    if (*lane->decliners && lane_length(lane) == 0)
+        g_ptr_array_remove(queue->lanes, lane);
+}
+
+/* A WaitingRun is its own key in by_run. */
+G_STATIC_ASSERT(offsetof(WaitingRun, entry.run_id) == 0);
+
+void queue_push(Queue *queue, const Unfinished *row, gint64 attempt, char *const *decliners)
+{
+    WaitingRun *waiting = g_new(WaitingRun, 1);
+    *waiting = (WaitingRun){.entry = {row->run_id, attempt, row->position, row->level}, .queued_at = row->queued_at};
+    join_lane(queue, waiting, row->requirements, decliners);
     g_hash_table_add(queue->by_run, waiting);
     queue->lengths[row->level]++;
 }
 
-void queue_remove(Queue *queue, Waiting *waiting)
+void queue_set_decliners(Queue *queue, WaitingRun *waiting, char *const *decliners)
+{
+    const char *requirements = waiting->lane->text;
+    leave_lane(queue, waiting);
+    join_lane(queue, waiting, requirements, decliners);
+}
+
+void queue_remove(Queue *queue, WaitingRun *waiting)
 {
     queue->lengths[waiting->entry.level]--;
-    g_tree_remove(waiting->lane->levels[waiting->entry.level], waiting);
+    leave_lane(queue, waiting);
     g_hash_table_remove(queue->by_run, waiting);
 }
 
-Waiting *queue_find(const Queue *queue, gint64 run_id)
+WaitingRun *queue_find(const Queue *queue, gint64 run_id)
 {
     return g_hash_table_lookup(queue->by_run, &run_id);
 }
@@ -89,28 +113,27 @@ gint64 lane_length(const Lane *lane)
 
 bool lane_suits(const Lane *lane, const Runner *runner)
 {
-    if (!runner)
-        return true;
-    if (lane->audience == (runner->omegaup ? AUDIENCE_GRADEFS : AUDIENCE_OMEGAUP))
+    if (runner && g_strv_contains((const char *const *)lane->decliners, runner->name))
         return false;
-    return !runner->languages || g_strv_contains((const char *const *)runner->languages, lane->language);
+    return runner_meets_all(runner, lane->requirements);
 }
 
-static Waiting *earlier(Waiting *best, GTreeNode *node)
+static WaitingRun *earlier(WaitingRun *best, GTreeNode *node)
 {
-    Waiting *other = node ? g_tree_node_key(node) : NULL;
+    WaitingRun *other = node ? g_tree_node_key(node) : NULL;
     return other && (!best || by_position(other, best) < 0) ? other : best;
 }
 
-Waiting *queue_first(const Queue *queue, const Runner *runner, bool (*wanted)(const Waiting *waiting, void *data),
-                     void *data)
+WaitingRun *queue_first(const Queue *queue, const Runner *runner, gint64 now)
 {
-    Waiting *best = NULL;
+    WaitingRun *best = NULL;
     for (Level level = 0; level < LEVEL_COUNT && !best; level++) {
         for (guint i = 0; queue->lengths[level] && i < queue->lanes->len; i++) {
             const Lane *lane = queue->lanes->pdata[i];
-            GTreeNode *node = lane_suits(lane, runner) ? g_tree_node_first(lane->levels[level]) : NULL;
-            while (node && !wanted(g_tree_node_key(node), data))
+            GTreeNode *node = g_tree_node_first(lane->levels[level]);
+            if (!node || !lane_suits(lane, runner))
+                continue;
+            while (node && ((const WaitingRun *)g_tree_node_key(node))->offered_until > now)
                 node = g_tree_node_next(node);
             best = earlier(best, node);
         }
@@ -118,9 +141,9 @@ Waiting *queue_first(const Queue *queue, const Runner *runner, bool (*wanted)(co
     return best;
 }
 
-Waiting *queue_after(const Queue *queue, Level level, gint64 position)
+WaitingRun *queue_after(const Queue *queue, Level level, gint64 position)
 {
-    Waiting bound = {.entry.position = position}, *best = NULL;
+    WaitingRun bound = {.entry.position = position}, *best = NULL;
     for (guint i = 0; i < queue->lanes->len; i++)
         best = earlier(best, g_tree_upper_bound(((Lane *)queue->lanes->pdata[i])->levels[level], &bound));
     return best;

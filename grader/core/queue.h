@@ -1,42 +1,46 @@
 /* The waiting runs, in memory: a copy of the store's unfinished rows, less those that are claimed.
- * They are kept in lanes, one for each language and audience, so that finding work for a runner never walks past
- * runs that it cannot grade. */
+ * They are kept in lanes. The runs of a lane have the same requirements and were declined by the same runners, so
+ * finding work for a runner never walks past runs that it cannot take. */
 #pragma once
 
 #include "grader/core/claim.h"
 #include "grader/store/records.h"
 
 typedef struct {
-    const char *language; /* interned */
-    int audience;
-    GTree *levels[LEVEL_COUNT]; /* of Waiting, by position */
+    const char *text;           /* the requirements, interned */
+    GStrv requirements;         /* the same, word by word */
+    GStrv decliners;            /* runners' names, sorted */
+    GTree *levels[LEVEL_COUNT]; /* of WaitingRun, by position */
 } Lane;
 
 typedef struct {
-    Entry entry;
-    gint64 queued_at, offered_until;
+    QueueEntry entry;
+    gint64 queued_at;     /* wall clock, in microseconds */
+    gint64 offered_until; /* monotonic, in microseconds */
     Lane *lane;
-} Waiting;
+} WaitingRun;
 
 typedef struct {
     GHashTable *by_run;
-    GPtrArray *lanes;
+    GPtrArray *lanes; /* some may be empty */
     gint64 lengths[LEVEL_COUNT];
 } Queue;
 
 void queue_init(Queue *queue);
 void queue_clear(Queue *queue);
 
-void queue_push(Queue *queue, const Unfinished *row, gint64 attempt);
-void queue_remove(Queue *queue, Waiting *waiting);
-Waiting *queue_find(const Queue *queue, gint64 run_id);
+/* `decliners` are sorted; NULL is none. */
+void queue_push(Queue *queue, const Unfinished *row, gint64 attempt, char *const *decliners);
+void queue_set_decliners(Queue *queue, WaitingRun *waiting, char *const *decliners);
+void queue_remove(Queue *queue, WaitingRun *waiting);
+
+WaitingRun *queue_find(const Queue *queue, gint64 run_id);
 gint64 queue_length(const Queue *queue);
 gint64 lane_length(const Lane *lane);
 
-/* Whether the runner can grade a lane's runs. NULL stands for a runner that can grade anything. */
+/* Whether the runner meets a lane's requirements, and has not declined its runs. */
 bool lane_suits(const Lane *lane, const Runner *runner);
 
-/* The first run in dispatch order that suits `runner` and that `wanted` agrees to. */
-Waiting *queue_first(const Queue *queue, const Runner *runner, bool (*wanted)(const Waiting *waiting, void *data),
-                     void *data);
-Waiting *queue_after(const Queue *queue, Level level, gint64 position);
+/* The first run in dispatch order that suits `runner`, and is not on offer to someone at `now`. */
+WaitingRun *queue_first(const Queue *queue, const Runner *runner, gint64 now);
+WaitingRun *queue_after(const Queue *queue, Level level, gint64 position);

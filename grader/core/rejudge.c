@@ -1,113 +1,123 @@
-/* Rejudging by run id, name or problem. */
-#include "grader/base/text.h"
-#include "grader/core/internal.h"
-
-#define PROBLEM_PREFIX "problem="
+/* Rejudging. A few runs are rejudged in one transaction; more are selected on another thread, and done in slices. */
+#include "grader/core/attempt.h"
+#include "grader/core/change.h"
+#include "grader/core/loop.h"
+#include "grader/core/problems.h"
+#include "grader/core/selection.h"
+#include "grader/core/slices.h"
+#include "grader/core/submit.h"
 
 typedef struct {
     Change change;
-    GBytes *lines;
+    Core *core;
+    GBytes *lines, *runs;
 } Rejudge;
 
-static gint64 run_of_name(Core *core, const char *line)
-{
-    const char *slash = strrchr(line, '/');
-    g_autofree char *owner = g_strndup(line, slash ? (size_t)(slash - line) : 0);
-    g_auto(NameState) state = core_name(core, owner, slash ? slash + 1 : line);
-    return state.run_id;
-}
-
-/* A problem that the bridge fetches has runs without being installed. */
-static bool select_problem(Core *core, const char *typed, GArray *ids, GError **error)
-{
-    guint before = ids->len;
-    store_runs_of_problem(core->db, typed, ids);
-    if (ids->len > before)
-        return true;
-    g_autofree char *alias = problem_alias(core, typed, error);
-    if (alias)
-        store_runs_of_problem(core->db, alias, ids);
-    return alias;
-}
-
-static bool select_line(Core *core, char *line, GArray *ids, GError **error)
-{
-    if (g_ascii_strncasecmp(line, PROBLEM_PREFIX, strlen(PROBLEM_PREFIX)) == 0)
-        return select_problem(core, g_strstrip(line + strlen(PROBLEM_PREFIX)), ids, error);
-    gint64 id = core_run_by_label(core, line);
-    id = id ? id : run_of_name(core, line);
-    g_autofree char *shown = text_visible(line, -1);
-    if (!id)
-        return fail(error, ERROR_NOT_FOUND, "There is no run \"%s\". Give a run id, a name or problem=ALIAS.", shown);
-    if (id < 0)
-        return fail(error, ERROR_INVALID, "%s is an ephemeral run, which cannot be rejudged. Submit it anew.", shown);
-    g_array_append_val(ids, id);
-    return true;
-}
-
-static bool select_runs(Core *core, GBytes *bytes, GArray *ids, GError **error)
-{
-    size_t size = g_bytes_get_size(bytes);
-    const char *data = text_skip_bom(size ? g_bytes_get_data(bytes, NULL) : "", &size);
-    if (memchr(data, 0, size))
-        return fail(error, ERROR_INVALID, "The list of runs is not UTF-8 text. Save it as UTF-8.");
-    g_autofree char *text = g_strndup(data, size);
-    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **line = lines; *line; line++)
-        if (*g_strstrip(*line) && g_hash_table_add(seen, *line) && !select_line(core, *line, ids, error))
-            return false;
-    g_array_sort(ids, compare_numbers);
-    return true;
-}
-
 /* Moves the run, in memory, to its problem's current version; one that the bridge brought keeps its own. */
-static Problem *next_version(Core *core, Run *run, GError **error)
+static void take_next_version(Db *db, Run *run)
 {
-    char *current = run->origin ? NULL : store_problem_version(core->db, run->problem);
+    char *current = run->origin ? NULL : store_problem_version(db, run->problem);
     if (current) {
         g_free(run->version);
         run->version = current;
     }
-    g_autoptr(Problem) version = core_problem(core, run->version, error);
-    if (version && !current && !g_file_test(version->folder, G_FILE_TEST_IS_DIR)) {
-        fail(error, ERROR_NOT_FOUND, "The problem of %s is no longer cached. Rejudge it from omegaUp.", run->name);
-        return NULL;
-    }
-    return g_steal_pointer(&version);
 }
 
-/* Without `writing`, only finds out whether every run can be rejudged. */
-static bool pass_over(Core *core, const GArray *ids, bool writing, GError **error)
+static char *folder_of(const Core *core, const Run *run, GError **error)
 {
-    const gint64 *id = (const gint64 *)ids->data;
-    for (guint i = 0; i < ids->len; i++) {
-        g_autoptr(Run) run = i && id[i] == id[i - 1] ? NULL : core_run(core, id[i]);
-        g_autoptr(Problem) version = run ? next_version(core, run, error) : NULL;
-        if (run && !version)
+    char *folder = version_folder(core, run->version);
+    if (!folder && run->origin)
+        fail(error, ERROR_NOT_FOUND, "The problem of %s is no longer cached. Rejudge it from omegaUp.", run->name);
+    else if (!folder)
+        fail(error, ERROR_NOT_FOUND, "The grader does not have the problem version %s. Install %s again.", run->version,
+             run->problem);
+    return folder;
+}
+
+/* Whether every run's problem can be had. Only with the core's own `db` may this use the core's cache. */
+static bool check_versions(Core *core, Db *db, GBytes *runs, GError **error)
+{
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (gint64 id = run_set_next(runs, 1); id; id = run_set_next(runs, id + 1)) {
+        g_autoptr(Run) run = store_run(db, id);
+        if (!run)
+            continue;
+        take_next_version(db, run);
+        if (!g_hash_table_add(checked, g_strdup(run->version)))
+            continue;
+        g_autofree char *folder = folder_of(core, run, error);
+        if (!folder)
             return false;
-        if (run && writing)
-            run_start_over(core, run, version, LEVEL_LOW);
+        g_autoptr(Problem) version =
+            db == core->db ? core_problem(core, run->version, error) : problem_open(folder, error);
+        if (!version)
+            return false;
     }
     return true;
 }
 
-static void apply(Core *core, Change *change)
+static bool rejudge_run(Core *core, gint64 id, const char *no_argument, GError **error)
 {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
-    if (select_runs(core, ((Rejudge *)change)->lines, ids, &change->error) &&
-        pass_over(core, ids, false, &change->error))
-        pass_over(core, ids, true, &change->error);
+    g_autoptr(Run) run = core_run(core, id);
+    if (!run)
+        return true;
+    take_next_version(core->db, run);
+    g_autoptr(Problem) version = core_problem(core, run->version, error);
+    if (!version)
+        return false;
+    run_start_over(core, run, version);
+    return true;
 }
 
-static void settle(Core *core, Change *change)
+const SliceKind REJUDGE_SLICES = {"rejudge", rejudge_run};
+
+static bool select_runs(Rejudge *rejudge, Db *db, Db *ephemeral_db)
 {
-    g_bytes_unref(((Rejudge *)change)->lines);
+    GError **error = &rejudge->change.error;
+    rejudge->runs = selection_read(db, ephemeral_db, rejudge->lines, error);
+    return rejudge->runs && check_versions(rejudge->core, db, rejudge->runs, error);
+}
+
+static void apply_short(Core *core, Change *change)
+{
+    Rejudge *rejudge = (Rejudge *)change;
+    if (!select_runs(rejudge, core->db, core->ephemeral_db))
+        return;
+    for (gint64 id = run_set_next(rejudge->runs, 1); id; id = run_set_next(rejudge->runs, id + 1))
+        if (!rejudge_run(core, id, NULL, &change->error))
+            return;
+}
+
+static void rejudge_clear(Core *core, Change *change)
+{
+    Rejudge *rejudge = (Rejudge *)change;
+    g_bytes_unref(rejudge->lines);
+    g_clear_pointer(&rejudge->runs, g_bytes_unref);
+}
+
+static void select_long(Db *db, void *rejudge)
+{
+    select_runs(rejudge, db, NULL);
+}
+
+static void long_is_selected(const GError *read_error, void *data)
+{
+    g_autofree Rejudge *rejudge = data;
+    Change *change = &rejudge->change;
+    if (read_error || change->error)
+        change_refuse(change->done, change->data, read_error ? read_error : change->error);
+    else
+        slices_begin(rejudge->core, &REJUDGE_SLICES, NULL, rejudge->runs, change->done, change->data);
+    g_clear_error(&change->error);
+    rejudge_clear(rejudge->core, change);
 }
 
 void core_rejudge(Core *core, GBytes *lines, CoreDone done, void *data)
 {
     Rejudge *rejudge = g_new(Rejudge, 1);
-    *rejudge = (Rejudge){{apply, settle, done, data}, g_bytes_ref(lines)};
-    change_park(core, &rejudge->change);
+    *rejudge = (Rejudge){{apply_short, rejudge_clear, done, data}, core, g_bytes_ref(lines)};
+    if (selection_is_short(lines))
+        change_park(core, &rejudge->change);
+    else
+        core_read(core, select_long, long_is_selected, rejudge);
 }

@@ -4,7 +4,8 @@
 #include "grader/base/digest.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/core/internal.h"
+#include "grader/core/problems.h"
+#include "grader/core/runners.h"
 
 #define OUTPUT_ONLY "cat"
 #define REQUEST_EXTENSION "json"
@@ -49,7 +50,7 @@ bool request_check_alias(const char *alias, GError **error)
 {
     if (*alias && strlen(alias) <= MAX_ALIAS && is_plain_text(alias) && !strchr(alias, '.'))
         return true;
-    g_autofree char *shown = text_visible(alias, -1);
+    g_autofree char *shown = text_quote(alias);
     return fail(error, ERROR_INVALID,
                 "\"%s\" cannot name a problem. Use at most %d bytes of plain text without a dot, since a submission's "
                 "problem ends at its first dot.",
@@ -58,19 +59,31 @@ bool request_check_alias(const char *alias, GError **error)
 
 bool request_too_big(const char *name, gint64 limit, GError **error)
 {
-    g_autofree char *shown = text_visible(name, -1), *size = size_text(limit);
+    g_autofree char *shown = text_quote(name), *size = size_text(limit);
     return fail(error, ERROR_TOO_BIG, "%s is larger than the limit of %s. Make it smaller.", shown, size);
 }
 
-/* The extensions, or else the language ids, in order. */
-static char *list_known(Core *core, bool ids)
+/* The extensions, or else the language ids, of the languages that some runner has; in order. */
+static char *list_served(Core *core, bool ids)
 {
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(core->extensions), (GCompareFunc)strcmp);
     GString *list = g_string_new(NULL);
-    for (GList *key = keys; key; key = key->next)
-        if (ids ? g_str_equal(key->data, g_hash_table_lookup(core->extensions, key->data)) : !strchr(key->data, '-'))
-            g_string_append_printf(list, "%s%s%s", list->len ? ", " : "", ids ? "" : ".", (char *)key->data);
+    for (GList *key = keys; key; key = key->next) {
+        const char *word = key->data, *language = g_hash_table_lookup(core->extensions, word);
+        bool wanted = ids ? g_str_equal(word, language) : !strchr(word, '-');
+        if (wanted && runners_have_language(core, language))
+            g_string_append_printf(list, "%s%s%s", list->len ? ", " : "", ids ? "" : ".", word);
+    }
     return g_string_free(list, FALSE);
+}
+
+/* A sentence for the end of a refusal. */
+static char *recommend(Core *core, bool ids)
+{
+    g_autofree char *served = list_served(core, ids);
+    if (!*served)
+        return g_strdup("No runner is here at the moment to say which languages it has.");
+    return g_strdup_printf("The runners have: %s.", served);
 }
 
 static const char *find_language(Core *core, const char *word)
@@ -96,11 +109,12 @@ static bool read_name(Core *core, const char *name, const char **language, GErro
     *language = dot ? find_language(core, dot + 1) : NULL;
     if (*language || (dot && g_ascii_strcasecmp(dot + 1, REQUEST_EXTENSION) == 0))
         return true;
-    g_autofree char *shown = text_visible(name, -1), *known = list_known(core, false);
+    g_autofree char *shown = text_quote(name), *advice = recommend(core, false);
     return fail(error, ERROR_INVALID,
-                "%s does not end in a known extension. Name it PROBLEM.LABEL.EXT, such as sum.alice.c, with one of: "
-                "%s; a language id such as .cpp17-gcc; or ." REQUEST_EXTENSION " for a full request.",
-                shown, known);
+                "%s does not end in a known extension. Name it PROBLEM.LABEL.EXT, such as sum.alice.cpp or sum.bob.py. "
+                "EXT may also "
+                "be a language id, or ." REQUEST_EXTENSION " for a full request. %s",
+                shown, advice);
 }
 
 static char *problem_of(const char *name)
@@ -117,7 +131,7 @@ bool request_check_name(Core *core, const char *name, gint64 *limit, GError **er
     g_autofree char *typed = problem_of(name);
     if (!language || problem_is_uploading(core, typed))
         return true;
-    g_autofree char *alias = problem_alias(core, typed, error);
+    g_autofree char *alias = problem_alias(core->db, typed, error);
     return alias;
 }
 
@@ -126,7 +140,9 @@ static bool check_source(Core *core, const Submission *submission, const char *w
     gint64 size = (gint64)g_bytes_get_size(submission->source), limit = source_limit(core, submission->language);
     if (size == 0)
         return fail(error, ERROR_INVALID, "%s is empty. Save the program in it, and submit it again.", what);
-    return size <= limit || request_too_big(what, limit, error);
+    if (size > limit)
+        return request_too_big(what, limit, error);
+    return true;
 }
 
 /* A member that is a short text, or absent. A whole number counts as its digits. */
@@ -138,7 +154,9 @@ static bool read_text(const json_t *request, const char *key, char **text, GErro
     *text = json_is_integer(value) ? json_print(value) : g_strdup(json_string_value(value));
     if (!*text || (json_is_string(value) && strlen(*text) != json_string_length(value)))
         return fail(error, ERROR_INVALID, "\"%s\" must be a text, in quotes.", key);
-    return strlen(*text) <= MAX_FIELD || fail(error, ERROR_INVALID, "\"%s\" is longer than %d bytes.", key, MAX_FIELD);
+    if (strlen(*text) > MAX_FIELD)
+        return fail(error, ERROR_INVALID, "\"%s\" is longer than %d bytes.", key, MAX_FIELD);
+    return true;
 }
 
 static bool read_program(Core *core, const json_t *request, GBytes *source, Submission *submission, GError **error)
@@ -148,9 +166,9 @@ static bool read_program(Core *core, const json_t *request, GBytes *source, Subm
         return false;
     submission->language = word ? g_strdup(find_language(core, word)) : NULL;
     if (!submission->language) {
-        g_autofree char *known = list_known(core, true);
-        return fail(error, ERROR_INVALID, "\"language\" is %s. Give one of: %s.", word ? "not known" : "missing",
-                    known);
+        g_autofree char *advice = recommend(core, true);
+        return fail(error, ERROR_INVALID, "\"language\" is %s. Give a language id, such as py3. %s",
+                    word ? "not known" : "missing", advice);
     }
     const json_t *text = json_member(request, "source");
     if (!source && !json_is_string(text))
@@ -166,8 +184,9 @@ static bool read_problem(const json_t *request, Submission *submission, GError *
         return false;
     if (submission->input && !json_is_object(submission->input))
         return fail(error, ERROR_INVALID, "\"input\" must be an object: an inline problem.");
-    return !submission->input != !submission->problem ||
-           fail(error, ERROR_INVALID, "Give either \"problem\", or \"input\" with an inline problem.");
+    if (!submission->input == !submission->problem)
+        return fail(error, ERROR_INVALID, "Give either \"problem\", or \"input\" with an inline problem.");
+    return true;
 }
 
 static bool read_terms(const json_t *request, Submission *submission, GError **error)
@@ -183,10 +202,12 @@ static bool read_terms(const json_t *request, Submission *submission, GError **e
     if (priority && !submission->low_priority && g_ascii_strcasecmp(priority, "normal") != 0)
         return fail(error, ERROR_INVALID, "\"priority\" must be normal or low.");
     const json_t *points = json_member(request, "max_score");
-    return !points ||
-           (fraction_from_json(submission->max_score, points) && mpq_sgn(submission->max_score) >= 0 &&
-            mpq_cmp_ui(submission->max_score, MAX_POINTS, 1) <= 0) ||
-           fail(error, ERROR_INVALID, "\"max_score\" must be a number from 0 to %d.", MAX_POINTS);
+    if (!points)
+        return true;
+    bool is_number = fraction_from_json(submission->max_score, points);
+    if (!is_number || mpq_sgn(submission->max_score) < 0 || mpq_cmp_ui(submission->max_score, MAX_POINTS, 1) > 0)
+        return fail(error, ERROR_INVALID, "\"max_score\" must be a number from 0 to %d.", MAX_POINTS);
+    return true;
 }
 
 /* Other members are allowed, but not one that looks like a slip for a known one. */
@@ -205,7 +226,7 @@ static bool check_members(const Caller *caller, const json_t *request, GError **
             return fail(error, ERROR_DENIED, "A submitter cannot set \"%s\". Leave it out.", key);
         const char *meant = g_strv_contains(KNOWN, key) || strlen(key) > MAX_FIELD ? NULL : text_nearest(key, KNOWN);
         if (meant && !json_member(request, meant)) {
-            g_autofree char *shown = text_visible(key, -1);
+            g_autofree char *shown = text_quote(key);
             return fail(error, ERROR_INVALID, "A request has no \"%s\". Did you mean \"%s\"?", shown, meant);
         }
     }

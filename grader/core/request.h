@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error);
 bool request_check_alias(const char *alias, GError **error);
 
-/* PROBLEM[.LABEL].EXT with its source, or ANYTHING.json with a request. */
+/* PROBLEM[.LABEL].EXT with its source, or ANYTHING.json with a request. Any thread. */
 Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error);
 
 /* JSON within the cap on a request's values. Any thread. */

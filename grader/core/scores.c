@@ -1,10 +1,11 @@
-/* scores.csv: always derived from the results, and kept until the ledger moves. */
+/* scores.csv: one row for each name, always derived from the results. */
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/core/internal.h"
+#include "grader/core/lookup.h"
+#include "grader/core/views.h"
+#include "grader/score/fraction.h"
 
 #define HEADER "name,owner,user,contest,problem,language,run,verdict,score,points,max_score,submitted_at\n"
-#define CHEAP_RUNS 20000
 
 static char *decimal(const char *fraction)
 {
@@ -26,22 +27,11 @@ static void add_row(const Run *run, const Result *result, void *data)
     }
 }
 
-GBytes *core_scores(Core *core, bool cheaply)
+static GBytes *make_scores(Db *db, const char *no_argument)
 {
-    gint64 seq = ledger_seq(core->ledger);
-    if (core->scores && core->scores_seq == seq)
-        return g_bytes_ref(core->scores);
-    if (cheaply && store_last_run(core->db) > CHEAP_RUNS)
-        return core->scores ? g_bytes_ref(core->scores) : text_bytes(HEADER);
-    g_autoptr(GString) text = g_string_new(HEADER);
-    store_each_score(core->db, add_row, text);
-    g_autoptr(GError) error = NULL;
-    if (!core_check(core, &error)) {
-        g_warning("%s", error->message);
-        return NULL;
-    }
-    g_clear_pointer(&core->scores, g_bytes_unref);
-    core->scores = g_string_free_to_bytes(g_steal_pointer(&text));
-    core->scores_seq = seq;
-    return g_bytes_ref(core->scores);
+    GString *text = g_string_new(HEADER);
+    store_each_score(db, add_row, text);
+    return g_string_free_to_bytes(text);
 }
+
+const ViewKind SCORES_VIEW = {"scores.csv", make_scores};

@@ -1,17 +1,37 @@
-/* The status object. */
+/* The status object, and the state of one run. */
 #include "grader/core/status.h"
 
 #include "grader/base/units.h"
-#include "grader/core/internal.h"
+#include "grader/core/board.h"
+#include "grader/core/change.h"
+#include "grader/core/lookup.h"
+#include "grader/core/requirements.h"
+#include "grader/core/runners.h"
+#include "grader/core/runs.h"
+#include "grader/core/scheduler.h"
+#include "grader/core/submit.h"
+
+StatusBoard *status_board_new(gint64 started_at)
+{
+    StatusBoard *board = g_new(StatusBoard, 1);
+    *board = (StatusBoard){started_at, g_ptr_array_new()};
+    return board;
+}
+
+void status_board_free(StatusBoard *board)
+{
+    g_ptr_array_unref(board->reporters);
+    g_free(board);
+}
 
 void core_add_reporter(Core *core, const Reporter *reporter)
 {
-    g_ptr_array_add(core->reporters, (void *)reporter);
+    g_ptr_array_add(core->status->reporters, (void *)reporter);
 }
 
 void core_remove_reporter(Core *core, const Reporter *reporter)
 {
-    g_ptr_array_remove(core->reporters, (void *)reporter);
+    g_ptr_array_remove(core->status->reporters, (void *)reporter);
 }
 
 static void add_claims(Core *core, const Runner *runner, json_t *running)
@@ -31,39 +51,61 @@ static json_t *levels(Core *core)
 {
     json_t *lengths = json_object();
     for (Level level = 0; level < LEVEL_COUNT; level++)
-        json_object_set_new(lengths, LEVEL_NAMES[level], json_integer(core->queue.lengths[level]));
+        json_object_set_new(lengths, LEVEL_NAMES[level], json_integer(scheduler_queue(core)->lengths[level]));
     return lengths;
 }
 
-static void count_in(json_t *counts, const Lane *lane, gint64 runs)
-{
-    json_int_t others = json_integer_value(json_object_get(counts, lane->language));
-    json_object_set_new(counts, lane->language, json_integer(others + runs));
-}
-
-/* Waiting runs that no registered runner can take, by language. */
+/* Waiting runs that no registered runner can take, by what they lack. */
 static json_t *without_runner(Core *core)
 {
     json_t *counts = json_object();
-    for (guint i = 0; i < core->queue.lanes->len; i++) {
-        const Lane *lane = core->queue.lanes->pdata[i];
-        if (lane_length(lane) && !lane_is_served(core, lane, NULL))
-            count_in(counts, lane, lane_length(lane));
-    }
-    GHashTableIter each;
-    void *leftovers = NULL;
-    for (g_hash_table_iter_init(&each, core->leftovers); g_hash_table_iter_next(&each, NULL, &leftovers);) {
-        const Waiting *waiting = queue_find(&core->queue, ((Leftovers *)leftovers)->run_id);
-        if (waiting && !lane_is_served(core, waiting->lane, leftovers) && lane_is_served(core, waiting->lane, NULL))
-            count_in(counts, waiting->lane, 1);
+    const GPtrArray *lanes = scheduler_queue(core)->lanes;
+    for (guint i = 0; i < lanes->len; i++) {
+        const Lane *lane = lanes->pdata[i];
+        const char *word = NULL;
+        if (!lane_length(lane) || runners_shortage(core, lane, &word) == SHORTAGE_NONE)
+            continue;
+        json_int_t others = json_integer_value(json_object_get(counts, requirement_name(word)));
+        json_object_set_new(counts, requirement_name(word), json_integer(others + lane_length(lane)));
     }
     return counts;
 }
 
-gint64 verdict_total(Core *core, Verdict verdict)
+static char *lack_text(const Lane *lane, const char *word)
 {
-    g_autofree char *counter = g_strconcat(VERDICT_COUNTER, verdict_name(verdict), NULL);
-    return store_counter(core->db, counter);
+    if (g_str_equal(word, REQUIRES_OMEGAUP))
+        return g_strdup_printf("waiting: no runner of omegaUp's own has %s", lane->requirements[0]);
+    if (*word == FEATURE_MARK)
+        return g_strdup_printf("waiting: no runner has the feature %s", requirement_name(word));
+    if (g_str_equal(word, lane->requirements[0]))
+        return g_strdup_printf("waiting: no runner has the language %s", word);
+    return g_strdup_printf("waiting: no runner has the language %s, which the problem's validator is in", word);
+}
+
+static char *combination_text(const Lane *lane)
+{
+    GString *text = g_string_new("waiting: no runner has all of");
+    for (char **word = lane->requirements; *word; word++)
+        g_string_append_printf(text, "%s %s", word == lane->requirements ? "" : ",", requirement_name(*word));
+    return g_string_free(text, FALSE);
+}
+
+char *core_run_state(Core *core, gint64 id)
+{
+    const WaitingRun *waiting = queue_find(scheduler_queue(core), id);
+    if (!waiting)
+        return g_strdup(core_claim_of_run(core, id) ? "running" : "final");
+    const char *word = NULL;
+    switch (runners_shortage(core, waiting->lane, &word)) {
+    case SHORTAGE_NONE:
+        return g_strdup("waiting");
+    case SHORTAGE_DECLINED:
+        return g_strdup("waiting: every runner that could take it gave it back");
+    case SHORTAGE_REQUIREMENT:
+        return lack_text(waiting->lane, word);
+    default:
+        return combination_text(waiting->lane);
+    }
 }
 
 static json_t *verdicts(Core *core)
@@ -76,12 +118,10 @@ static json_t *verdicts(Core *core)
 
 char *store_trouble(Core *core)
 {
+    const GError *fault = changes_fault(core);
+    if (fault)
+        return g_strdup(fault->message);
     g_autoptr(GError) full = NULL;
-    if (core->faults[FAULT_SYNC])
-        ledger_sync_now(core);
-    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
-        if (core->faults[fault])
-            return g_strdup(core->faults[fault]->message);
     return core_has_room(core, &full) ? NULL : g_strdup(full->message);
 }
 
@@ -95,20 +135,20 @@ json_t *core_status(Core *core)
         const Runner *runner = runners->pdata[i];
         add_claims(core, runner, running);
         json_array_append_new(names, json_string(runner->name));
-        idle += runner->waiting;
+        idle += core_runner_waits(core, runner);
         embedded |= runner->embedded;
     }
-    g_autofree char *started = timestamp_text(core->started_at), *trouble = store_trouble(core);
+    g_autofree char *started = timestamp_text(core->status->started_at), *trouble = store_trouble(core);
     json_t *status =
         json_pack("{ss si sb s{so sI sI so so so} sI so s{sI sI} so ss ss}", "status", "ok", "broadcaster_sockets", 0,
                   "embedded_runner", embedded, "queue", "running", running, "run_queue_length",
-                  (json_int_t)queue_length(&core->queue), "runner_queue_length", idle, "runners", names, "levels",
-                  levels(core), "no_runner", without_runner(core), "runs", (json_int_t)store_run_count(core->db),
-                  "verdicts", verdicts(core), "ledger", "seq", (json_int_t)ledger_seq(core->ledger), "size",
-                  (json_int_t)ledger_size(core->ledger), "store_error", trouble ? json_text(trouble, -1) : json_null(),
-                  "started_at", started, "version", GRADEFS_VERSION);
-    for (guint i = 0; i < core->reporters->len; i++) {
-        const Reporter *reporter = core->reporters->pdata[i];
+                  (json_int_t)queue_length(scheduler_queue(core)), "runner_queue_length", idle, "runners", names,
+                  "levels", levels(core), "no_runner", without_runner(core), "runs",
+                  (json_int_t)store_run_count(core->db), "verdicts", verdicts(core), "ledger", "seq",
+                  (json_int_t)ledger_seq(core->ledger), "size", (json_int_t)ledger_size(core->ledger), "store_error",
+                  trouble ? json_text(trouble, -1) : json_null(), "started_at", started, "version", GRADEFS_VERSION);
+    for (guint i = 0; i < core->status->reporters->len; i++) {
+        const Reporter *reporter = core->status->reporters->pdata[i];
         if (reporter->status)
             reporter->status(status, reporter->data);
     }

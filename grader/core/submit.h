@@ -12,8 +12,10 @@ bool core_has_room(Core *core, GError **error);
 
 Drop *drop_open(Core *core, const char *owner, const char *name);
 
-/* Each of these three ends the drop. drop_submit takes the submission, and waits for an open upload of its problem;
- * if it is refused, the refusal is recorded as by drop_refuse. drop_refuse passes `reason` on to `done`. */
+/* Each of these four ends the drop. drop_submit takes the submission, stamps it with the time, and waits for an open
+ * upload of its problem; if it is refused, the refusal is recorded as by drop_refuse. drop_write does the same for a
+ * dropped file, which it reads by request_from_drop. drop_refuse passes `reason` on to `done`. */
+void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, void *data);
 void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data);
 void drop_refuse(Drop *drop, const GError *reason, CoreDone done, void *data);
 void drop_cancel(Drop *drop);
@@ -28,7 +30,8 @@ void drop_interrupt(Drop *drop);
  * ephemeral run is named by its id. */
 void core_submit(Core *core, const char *owner, const char *name, Submission *submission, CoreDone done, void *data);
 
-/* Each line is a run id, a name (OWNER/NAME for a submitter's) or problem=ALIAS. If one is unknown, nothing happens. */
+/* Each line is a run id, a name (OWNER/NAME for a submitter's) or problem=ALIAS. If one is unknown, nothing happens.
+ * Many runs take many turns (slices.h), and `done` comes after the last. */
 void core_rejudge(Core *core, GBytes *lines, CoreDone done, void *data);
 
 /* While an upload is open, submissions to its problem wait: until it ends, or at most the upload deadline. */

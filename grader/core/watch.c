@@ -1,26 +1,37 @@
-/* Watches, grouped by the topic that stirs them; and subscribers to results. */
-#include "grader/core/watch.h"
+/* Watches, grouped by the topic that they wait for; and subscribers to results. */
+#include "grader/core/claim.h"
+#include "grader/core/notify.h"
 
-#include "grader/core/internal.h"
+typedef enum {
+    TOPIC_NAME,
+    TOPIC_RUN,
+    TOPIC_LEDGER,
+    TOPIC_WORK,
+    TOPIC_TICKET,
+} TopicKind;
 
-#define LEDGER_TOPIC "ledger"
-#define WORK_TOPIC "work"
-
-/* Lives while it has watches or is stirred. Only a name's key holds a slash, and only a run's is a number. */
 typedef struct {
-    char *key;
+    TopicKind kind;
+    gint64 number;            /* a run's id, or a ticket */
+    const char *owner, *name; /* a name's */
+} TopicKey;
+
+/* Lives while it has watches or is due. */
+typedef struct {
+    TopicKey key; /* owns its texts */
     GQueue watches;
-    bool stirred, firing;
-    Watch *checking; /* while firing; NULL once it is cancelled */
+    bool due, in_check;
+    Watch *current; /* while in_check; NULL once it is cancelled */
     GList *upcoming;
 } Topic;
 
 struct Watch {
     GList link;
-    Core *core;
+    WatchTable *table;
     Topic *topic;
     WatchCheck check;
     void *data;
+    char *runner; /* the name of one that waits for work */
 };
 
 typedef struct {
@@ -28,46 +39,96 @@ typedef struct {
     void *data;
 } Subscriber;
 
+struct WatchTable {
+    GHashTable *topics;
+    GQueue due;
+    GHashTable *waits_by_runner; /* from a name to its count of watches */
+    bool has_work, runner_left;
+    GArray *subscribers;
+};
+
+static const TopicKey WORK = {TOPIC_WORK};
+
+static guint key_hash(const void *data)
+{
+    const TopicKey *key = data;
+    if (key->kind == TOPIC_NAME)
+        return g_str_hash(key->owner) * 31 + g_str_hash(key->name);
+    return g_int64_hash(&key->number) + key->kind;
+}
+
+static gboolean key_equal(const void *one, const void *other)
+{
+    const TopicKey *a = one, *b = other;
+    if (a->kind != b->kind || a->number != b->number)
+        return FALSE;
+    return g_strcmp0(a->owner, b->owner) == 0 && g_strcmp0(a->name, b->name) == 0;
+}
+
+static void watch_free(Watch *watch)
+{
+    g_free(watch->runner);
+    g_free(watch);
+}
+
 static void topic_free(void *data)
 {
     Topic *topic = data;
     while (topic->watches.head)
-        g_free(g_queue_pop_head_link(&topic->watches)->data);
-    g_free(topic->key);
+        watch_free(g_queue_pop_head_link(&topic->watches)->data);
+    g_free((char *)topic->key.owner);
+    g_free((char *)topic->key.name);
     g_free(topic);
 }
 
-void watches_init(Core *core)
+WatchTable *watches_new(void)
 {
-    core->topics = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, topic_free);
-    core->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
+    WatchTable *table = g_new0(WatchTable, 1);
+    table->topics = g_hash_table_new_full(key_hash, key_equal, NULL, topic_free);
+    table->waits_by_runner = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    table->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
+    return table;
 }
 
-void watches_clear(Core *core)
+void watches_free(WatchTable *table)
 {
-    g_queue_clear(&core->stirred);
-    g_hash_table_unref(core->topics);
-    g_array_unref(core->subscribers);
+    g_queue_clear(&table->due);
+    g_hash_table_unref(table->topics);
+    g_hash_table_unref(table->waits_by_runner);
+    g_array_unref(table->subscribers);
+    g_free(table);
 }
 
-static Watch *watch_topic(Core *core, const char *key, WatchCheck check, void *data)
+static Watch *watch_topic(Core *core, TopicKey key, WatchCheck check, void *data)
 {
-    Topic *topic = g_hash_table_lookup(core->topics, key);
+    Topic *topic = g_hash_table_lookup(core->watches->topics, &key);
     if (!topic) {
         topic = g_new0(Topic, 1);
-        topic->key = g_strdup(key);
-        g_hash_table_insert(core->topics, topic->key, topic);
+        topic->key = (TopicKey){key.kind, key.number, g_strdup(key.owner), g_strdup(key.name)};
+        g_hash_table_insert(core->watches->topics, &topic->key, topic);
     }
     Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){{.data = watch}, core, topic, check, data};
+    *watch = (Watch){{.data = watch}, core->watches, topic, check, data};
     g_queue_push_tail_link(&topic->watches, &watch->link);
     return watch;
 }
 
-static void forget_if_idle(Core *core, Topic *topic)
+static void forget_if_idle(WatchTable *table, Topic *topic)
 {
-    if (!topic->watches.length && !topic->stirred && !topic->firing)
-        g_hash_table_remove(core->topics, topic->key);
+    if (!topic->watches.length && !topic->due && !topic->in_check)
+        g_hash_table_remove(table->topics, &topic->key);
+}
+
+static void count_wait(WatchTable *table, const char *runner, int change)
+{
+    int *count = g_hash_table_lookup(table->waits_by_runner, runner);
+    if (!count) {
+        count = g_new0(int, 1);
+        g_hash_table_insert(table->waits_by_runner, g_strdup(runner), count);
+    }
+    *count += change;
+    if (*count == 0)
+        g_hash_table_remove(table->waits_by_runner, runner);
 }
 
 void watch_cancel(Watch *watch)
@@ -75,120 +136,157 @@ void watch_cancel(Watch *watch)
     Topic *topic = watch->topic;
     if (topic->upcoming == &watch->link)
         topic->upcoming = watch->link.next;
-    if (topic->checking == watch)
-        topic->checking = NULL;
+    if (topic->current == watch)
+        topic->current = NULL;
+    if (watch->runner)
+        count_wait(watch->table, watch->runner, -1);
     g_queue_unlink(&topic->watches, &watch->link);
-    forget_if_idle(watch->core, topic);
-    g_free(watch);
+    forget_if_idle(watch->table, topic);
+    watch_free(watch);
 }
 
-static void stir(Core *core, const char *key)
+static void notify(Core *core, TopicKey key)
 {
-    Topic *topic = g_hash_table_lookup(core->topics, key);
-    if (topic && !topic->stirred) {
-        topic->stirred = true;
-        g_queue_push_tail(&core->stirred, topic);
+    Topic *topic = g_hash_table_lookup(core->watches->topics, &key);
+    if (topic && !topic->due) {
+        topic->due = true;
+        g_queue_push_tail(&core->watches->due, topic);
     }
 }
 
-static void fire(Core *core, Topic *topic)
+/* A check may add watches and cancel any, itself included. */
+static void check_topic(WatchTable *table, Topic *topic)
 {
-    bool for_work = g_str_equal(topic->key, WORK_TOPIC);
-    topic->stirred = false;
-    topic->firing = true;
+    bool needs_work = false;
+    if (topic->key.kind == TOPIC_WORK) {
+        needs_work = !table->runner_left;
+        table->runner_left = false;
+    }
+    topic->due = false;
+    topic->in_check = true;
     topic->upcoming = topic->watches.head;
     for (guint left = topic->watches.length; left && topic->upcoming; left--) {
-        if (for_work && !queue_length(&core->queue))
+        if (needs_work && !table->has_work)
             break;
-        Watch *watch = topic->checking = topic->upcoming->data;
+        Watch *watch = topic->upcoming->data;
+        topic->current = watch;
         topic->upcoming = topic->upcoming->next;
-        if (watch->check(watch->data) && topic->checking)
+        if (watch->check(watch->data) && topic->current)
             watch_cancel(watch);
     }
-    topic->checking = NULL;
+    topic->current = NULL;
     topic->upcoming = NULL;
-    topic->firing = false;
-    forget_if_idle(core, topic);
+    topic->in_check = false;
+    forget_if_idle(table, topic);
 }
 
-void watches_fire(Core *core)
+bool watches_are_due(Core *core)
 {
-    for (guint left = core->stirred.length; left; left--)
-        fire(core, g_queue_pop_head(&core->stirred));
+    return core->watches->due.length > 0;
 }
 
-typedef struct {
-    char text[24];
-} RunKey;
-
-static RunKey run_key(gint64 run_id)
+void watches_check(Core *core)
 {
-    RunKey key;
-    g_snprintf(key.text, sizeof key.text, "%" G_GINT64_FORMAT, run_id);
-    return key;
+    WatchTable *table = core->watches;
+    for (guint left = table->due.length; left; left--)
+        check_topic(table, g_queue_pop_head(&table->due));
 }
 
 Watch *watch_name(Core *core, const char *owner, const char *name, WatchCheck check, void *data)
 {
-    g_autofree char *key = name_key(owner, name);
-    return watch_topic(core, key, check, data);
+    return watch_topic(core, (TopicKey){TOPIC_NAME, 0, owner, name}, check, data);
 }
 
-void stir_name(Core *core, const char *owner, const char *name)
+void notify_name(Core *core, const char *owner, const char *name)
 {
-    g_autofree char *key = name_key(owner, name);
-    stir(core, key);
+    notify(core, (TopicKey){TOPIC_NAME, 0, owner, name});
 }
 
 Watch *watch_run(Core *core, gint64 run_id, WatchCheck check, void *data)
 {
-    return watch_topic(core, run_key(run_id).text, check, data);
+    return watch_topic(core, (TopicKey){TOPIC_RUN, run_id}, check, data);
 }
 
-void stir_run(Core *core, gint64 run_id)
+void notify_run(Core *core, gint64 run_id)
 {
-    stir(core, run_key(run_id).text);
+    notify(core, (TopicKey){TOPIC_RUN, run_id});
 }
 
 Watch *watch_ledger(Core *core, WatchCheck check, void *data)
 {
-    return watch_topic(core, LEDGER_TOPIC, check, data);
+    return watch_topic(core, (TopicKey){TOPIC_LEDGER}, check, data);
 }
 
-void stir_ledger(Core *core)
+void notify_ledger(Core *core)
 {
-    stir(core, LEDGER_TOPIC);
+    notify(core, (TopicKey){TOPIC_LEDGER});
 }
 
-Watch *watch_work(Core *core, WatchCheck check, void *data)
+Watch *watch_work(Core *core, const Runner *runner, WatchCheck check, void *data)
 {
-    return watch_topic(core, WORK_TOPIC, check, data);
+    Watch *watch = watch_topic(core, WORK, check, data);
+    if (runner) {
+        watch->runner = g_strdup(runner->name);
+        count_wait(core->watches, runner->name, 1);
+    }
+    return watch;
 }
 
-void stir_work(Core *core)
+int core_runner_waits(Core *core, const Runner *runner)
 {
-    stir(core, WORK_TOPIC);
+    const int *count = g_hash_table_lookup(core->watches->waits_by_runner, runner->name);
+    return count ? *count : 0;
+}
+
+void watches_set_has_work(Core *core, bool has_work)
+{
+    core->watches->has_work = has_work;
+}
+
+void notify_work(Core *core)
+{
+    notify(core, WORK);
+}
+
+void notify_runner_left(Core *core)
+{
+    core->watches->runner_left = true;
+    notify(core, WORK);
+}
+
+Watch *watch_ticket(Core *core, gint64 ticket, WatchCheck check, void *data)
+{
+    return watch_topic(core, (TopicKey){TOPIC_TICKET, ticket}, check, data);
+}
+
+void notify_ticket(Core *core, gint64 ticket)
+{
+    Topic *topic = g_hash_table_lookup(core->watches->topics, &(TopicKey){TOPIC_TICKET, ticket});
+    if (topic)
+        check_topic(core->watches, topic);
 }
 
 void core_subscribe(Core *core, FinalHandler final, void *data)
 {
     Subscriber subscriber = {final, data};
-    g_array_append_val(core->subscribers, subscriber);
+    g_array_append_val(core->watches->subscribers, subscriber);
 }
 
 void core_unsubscribe(Core *core, FinalHandler final, void *data)
 {
-    for (guint i = core->subscribers->len; i--;) {
-        const Subscriber *subscriber = &g_array_index(core->subscribers, Subscriber, i);
+    GArray *subscribers = core->watches->subscribers;
+    for (guint i = subscribers->len; i--;) {
+        const Subscriber *subscriber = &g_array_index(subscribers, Subscriber, i);
         if (subscriber->final == final && subscriber->data == data)
-            g_array_remove_index(core->subscribers, i);
+            g_array_remove_index(subscribers, i);
     }
 }
 
-void subscribers_tell(Core *core, gint64 run_id)
+void notify_subscribers(Core *core, gint64 run_id)
 {
-    for (guint i = 0; i < core->subscribers->len; i++) {
-        Subscriber subscriber = g_array_index(core->subscribers, Subscriber, i);
+    GArray *subscribers = core->watches->subscribers;
+    for (guint i = 0; i < subscribers->len; i++) {
+        Subscriber subscriber = g_array_index(subscribers, Subscriber, i);
         subscriber.final(run_id, subscriber.data);
     }
 }

@@ -11,7 +11,6 @@ typedef bool (*WatchCheck)(void *data);
 Watch *watch_name(Core *core, const char *owner, const char *name, WatchCheck check, void *data);
 Watch *watch_run(Core *core, gint64 run_id, WatchCheck check, void *data); /* claimed, requeued or final */
 Watch *watch_ledger(Core *core, WatchCheck check, void *data);
-Watch *watch_work(Core *core, WatchCheck check, void *data); /* the longest waiting is asked first */
 void watch_cancel(Watch *watch);
 
 /* Calls `final` for each result, once it is durable, until the same pair is given to core_unsubscribe. */

@@ -113,13 +113,6 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
     return g_strv_builder_end(needs);
 }
 
-static Audience find_audience(const Problem *problem, const Manifest *manifest)
-{
-    if (manifest->libinteractive)
-        return AUDIENCE_OMEGAUP;
-    return has_additions(problem, manifest) ? AUDIENCE_GRADEFS : AUDIENCE_ANY;
-}
-
 static bool check_program(const Manifest *manifest, GError **error)
 {
     if (!validator_is_program(manifest->validator))
@@ -152,7 +145,6 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->languages = g_strdupv(manifest->languages);
     problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
-    problem->audience = find_audience(problem, manifest);
     problem->needs = find_needs(problem, manifest);
     return problem;
 }

@@ -23,13 +23,6 @@ typedef struct {
     bool timed;       /* a program's wall time counts against the problem's overall limit */
 } Validator;
 
-/* Which runners would judge it correctly. */
-typedef enum {
-    AUDIENCE_ANY,
-    AUDIENCE_GRADEFS, /* it uses gradefs's own additions */
-    AUDIENCE_OMEGAUP, /* libinteractive; only the bridge brings these */
-} Audience;
-
 typedef struct {
     char *folder;
     char version[41];
@@ -40,7 +33,6 @@ typedef struct {
     gint64 code_limit; /* bytes of source; 0 for none */
     bool slow;
     GStrv needs; /* of a runner: "libinteractive", "gradefs" (more than omegaUp's runners do), any PROBLEM_FEATURES */
-    Audience audience;
 } Problem;
 
 /* Reads a version's folder; its last component is the version. */

@@ -1,33 +1,72 @@
-/* Handing out work: the long poll of /run/request/. */
+/* The long poll of /run/request/: who is asking, and the job in the form that they read. */
 #include "grader/base/units.h"
+#include "grader/certs/authority.h"
 #include "grader/core/claim.h"
-#include "grader/core/lookup.h"
-#include "grader/core/watch.h"
 #include "grader/routes/handlers.h"
 
 typedef struct {
+    WorkPoll work;
     HttpRoutes *routes;
     HttpRequest *request;
-    const char *name;
-    const char *languages; /* NULL for one of omegaUp's runners */
-    Watch *watch;
+    bool omegaup; /* it comes from one of omegaUp's own runners */
     guint timer;
-} Poll;
 
-static Runner *register_runner(const Poll *poll, GError **error)
+    /* Once it has a claim */
+    json_t *job;
+    GBytes *source, *reply;
+} HttpPoll;
+
+/* Whether the grader's authority has issued a certificate of this name. */
+static bool is_certified_name(const Settings *settings, const char *name)
+{
+    if (!settings->certs || strchr(name, '/'))
+        return false;
+    g_autofree char *path = g_build_filename(settings->certs, name, AUTHORITY_CLIENT, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* Runners that share a certificate tell themselves apart by a header. One that asks for another's name keeps its own.
+ */
+static Runner *find_runner(Core *core, HttpRequest *request, GError **error)
+{
+    const Caller *caller = http_caller(request);
+    const char *chosen = http_header(request, HTTP_RUNNER_NAME_HEADER);
+    if (chosen && caller->role == ROLE_ADMIN)
+        return core_runner_add(core, caller, chosen, error);
+    if (chosen && !is_certified_name(core_settings(core), chosen)) {
+        Caller sharer = *caller;
+        sharer.certified = false;
+        Runner *runner = core_runner_add(core, &sharer, chosen, NULL);
+        if (runner)
+            return runner;
+    }
+    return core_runner_add(core, caller, caller->name, error);
+}
+
+static bool is_registered(Core *core, const char *name)
+{
+    return name && core_runner(core, name);
+}
+
+static Runner *register_runner(const HttpPoll *poll, GError **error)
 {
     Core *core = poll->routes->core;
-    bool known = core_runner(core, poll->name);
-    Runner *runner = core_runner_add(core, http_caller(poll->request), poll->name, error);
+    const char *own_name = http_caller(poll->request)->name;
+    bool knew_own = is_registered(core, own_name);
+    bool knew_chosen = is_registered(core, http_header(poll->request, HTTP_RUNNER_NAME_HEADER));
+    Runner *runner = find_runner(core, poll->request, error);
     if (!runner)
         return NULL;
-    runner->transient |= !known;
-    g_autofree char *had = runner->languages ? g_strjoinv(",", runner->languages) : g_strdup("");
-    const char *has = poll->languages ? poll->languages : "";
-    if (runner->omegaup != !poll->languages || !g_str_equal(had, has)) {
-        runner->omegaup = !poll->languages;
-        core_runner_set_languages(core, runner, has);
-    }
+    /* One that was made by mkdir stays until rmdir. */
+    runner->transient |= g_str_equal(runner->name, own_name) ? !knew_own : !knew_chosen;
+
+    const char *languages = http_header(poll->request, HTTP_LANGUAGES_HEADER);
+    const char *features = http_header(poll->request, HTTP_FEATURES_HEADER);
+    core_runner_set_omegaup(core, runner, poll->omegaup);
+    if (!core_runner_set_languages(core, runner, languages ? languages : "", error))
+        return NULL;
+    if (!core_runner_set_features(core, runner, features ? features : "", error))
+        return NULL;
     return runner;
 }
 
@@ -44,14 +83,21 @@ static json_t *job_for_omegaup(json_t *job, GBytes *source)
 }
 
 /* A source need not be UTF-8, or text at all. */
-static json_t *job_for_gradefs(Core *core, const Claim *claim, json_t *job, GBytes *source)
+static json_t *job_for_gradefs(json_t *job, GBytes *source)
 {
     g_autofree char *encoded = g_base64_encode(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
-    json_object_set_new(job, "source_base64", json_string_nocheck(encoded));
-    json_object_set_new(job, "max_results", json_integer(core_settings(core)->max_results));
-    if (claim_parts(core, claim))
-        json_object_set(job, "parts", claim_parts(core, claim));
-    return json_incref(job);
+    json_t *reply = json_copy(job);
+    json_object_set_new(reply, "source_base64", json_string_nocheck(encoded));
+    return reply;
+}
+
+/* Any thread. */
+static void print_job(void *data)
+{
+    HttpPoll *poll = data;
+    g_autoptr(json_t) reply =
+        poll->omegaup ? job_for_omegaup(poll->job, poll->source) : job_for_gradefs(poll->job, poll->source);
+    poll->reply = json_line(reply);
 }
 
 static void lose_with_connection(gint64 attempt_id, void *data)
@@ -61,24 +107,39 @@ static void lose_with_connection(gint64 attempt_id, void *data)
         claim_lose(routes->core, attempt_id, "The runner's connection was lost.");
 }
 
-static void hand_out(const Poll *poll, Claim *claim)
+static void send_job(void *data)
 {
+    HttpPoll *poll = data;
+    g_autoptr(GBytes) reply = g_steal_pointer(&poll->reply);
+    gint64 attempt_id = json_integer_value(json_object_get(poll->job, "attempt_id"));
+    if (poll->omegaup)
+        http_add_header(poll->request, "Sync-ID", "0");
+    else
+        http_tie(poll->request, lose_with_connection, attempt_id, poll->routes);
+    http_reply(poll->request, 200, "application/json", reply);
+}
+
+static void poll_ended(Claim *claim, GBytes *source, const GError *error, void *data)
+{
+    HttpPoll *poll = data;
     Core *core = poll->routes->core;
-    g_autoptr(json_t) job = claim_job(core, claim);
-    g_autoptr(GBytes) source = core_source(core, claim->run_id);
-    if (!source) {
-        claim_lose(core, claim->attempt_id, "The run's source could not be read from the store.");
-        http_reply_refusal(poll->request, ERROR_FAILED, "The source of %s cannot be read. Run: gradefs fsck",
-                           claim->name);
+    if (error) {
+        http_reply_error(poll->request, error);
         return;
     }
-    g_autoptr(json_t) reply =
-        poll->languages ? job_for_gradefs(core, claim, job, source) : job_for_omegaup(job, source);
-    if (poll->languages)
-        http_tie(poll->request, lose_with_connection, claim->attempt_id, poll->routes);
-    else
-        http_add_header(poll->request, "Sync-ID", "0");
-    http_reply_json(poll->request, 200, reply);
+    poll->job = claim_job(core, claim);
+    poll->source = g_bytes_ref(source);
+    json_object_set_new(poll->job, "max_results", json_integer(core_settings(core)->max_results));
+    if (claim_parts(core, claim))
+        json_object_set_new(poll->job, "parts", json_copy(claim_parts(core, claim)));
+    /* Nothing may end the request while another thread prints its reply. */
+    http_on_leave(poll->request, NULL, NULL);
+    core_offload_if_large(core, (gint64)g_bytes_get_size(source), print_job, send_job, poll);
+}
+
+static bool has_left(void *data)
+{
+    return http_has_left(((HttpPoll *)data)->request);
 }
 
 static void send_away(HttpRequest *request, void *data)
@@ -86,76 +147,47 @@ static void send_away(HttpRequest *request, void *data)
     http_reply_refusal(request, ERROR_CANCELLED, "The wait for work was cut short. Ask again.");
 }
 
-/* Whether the request has ended. */
-static bool look_for_work(void *data)
-{
-    Poll *poll = data;
-    Core *core = poll->routes->core;
-    Runner *runner = core_runner(core, poll->name);
-    Entry entry;
-    if (runner && !core_peek(core, runner, &entry))
-        return false;
-    if (!runner || http_has_left(poll->request))
-        send_away(poll->request, NULL);
-    else
-        hand_out(poll, core_claim(core, runner, &entry));
-    return true;
-}
-
+/* One that has found work goes on, however long its source takes to read. */
 static gboolean give_up(void *data)
 {
-    Poll *poll = data;
+    HttpPoll *poll = data;
+    if (poll->work.check)
+        return G_SOURCE_CONTINUE;
     poll->timer = 0;
-    http_reply(poll->request, 204, NULL, NULL);
+    if (poll->work.watch)
+        http_reply(poll->request, 204, NULL, NULL);
     return G_SOURCE_REMOVE;
 }
 
 static void poll_free(void *data)
 {
-    Poll *poll = data;
-    Runner *runner = core_runner(poll->routes->core, poll->name);
-    if (runner && runner->waiting)
-        runner->waiting--;
-    watch_cancel(poll->watch);
+    HttpPoll *poll = data;
+    poll_cancel(&poll->work);
     g_clear_handle_id(&poll->timer, g_source_remove);
+    g_clear_pointer(&poll->source, g_bytes_unref);
+    json_decref(poll->job);
     g_free(poll);
-}
-
-/* A negative patience is for ever. */
-static void park(const Poll *asked, Runner *runner, gint64 patience)
-{
-    Core *core = asked->routes->core;
-    gint64 most = core_settings(core)->max_readers;
-    if (runner->waiting >= most) {
-        http_reply_refusal(asked->request, ERROR_BUSY,
-                           "%s already has %" G_GINT64_FORMAT " polls waiting (max_readers). Use fewer slots.",
-                           runner->name, most);
-        return;
-    }
-    Poll *poll = g_memdup2(asked, sizeof *asked);
-    runner->waiting++;
-    poll->watch = watch_work(core, look_for_work, poll);
-    if (patience >= 0)
-        poll->timer = g_timeout_add(MIN((patience + 999) / 1000, G_MAXINT), give_up, poll);
-    http_set_state(poll->request, poll, poll_free);
-    http_on_leave(poll->request, send_away, NULL);
 }
 
 void dispatch_poll(HttpRequest *request, void *data)
 {
-    const Caller *caller = http_caller(request);
-    const char *chosen = caller->role == ROLE_ADMIN ? http_header(request, HTTP_RUNNER_NAME_HEADER) : NULL;
-    Poll poll = {data, request, chosen ? chosen : caller->name, http_header(request, HTTP_LANGUAGES_HEADER)};
     const char *wait = http_query(request, "wait");
-    gint64 patience = -1;
+    gint64 patience = 0;
     if (wait && !duration_parse(wait, &patience)) {
         http_reply_refusal(request, ERROR_INVALID, "\"wait\" must be a time with its unit, such as 500ms or 30s.");
         return;
     }
+    HttpPoll *poll = g_new(HttpPoll, 1);
+    *poll = (HttpPoll){{poll_ended, has_left, poll}, data, request, !http_header(request, HTTP_LANGUAGES_HEADER)};
+    http_set_state(request, poll, poll_free);
     g_autoptr(GError) error = NULL;
-    Runner *runner = register_runner(&poll, &error);
-    if (!runner)
+    Runner *runner = register_runner(poll, &error);
+    if (!runner) {
         http_reply_error(request, error);
-    else if (!look_for_work(&poll))
-        park(&poll, runner, patience);
+        return;
+    }
+    if (wait)
+        poll->timer = g_timeout_add(MIN((patience + 999) / 1000, G_MAXINT), give_up, poll);
+    http_on_leave(request, send_away, NULL);
+    poll_start(poll->routes->core, runner, &poll->work);
 }

@@ -39,6 +39,7 @@ extern const char *const RESULT_PARTS[];
 void results_open(HttpRequest *request, void *data);
 void results_finish(HttpRequest *request, void *data);
 void results_progress(HttpRequest *request, void *data);
+void results_decline(HttpRequest *request, void *data);
 
 /* archives.c */
 Archives *archives_new(void);

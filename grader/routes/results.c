@@ -1,4 +1,4 @@
-/* What a runner sends back for its claim: signs of life, checkpoints and the result. */
+/* What a runner sends back for its claim: signs of life, checkpoints, and the result or a refusal. */
 #include "grader/core/claim.h"
 #include "grader/routes/handlers.h"
 #include "grader/score/result.h"
@@ -11,7 +11,7 @@ typedef struct {
     HttpRoutes *routes;
     HttpRequest *request;
     gint64 attempt_id;
-} Upload;
+} ResultUpload;
 
 /* Replies, and gives NULL, unless the attempt is in flight and the caller's own. */
 static Claim *find_claim(HttpRequest *request, Core *core)
@@ -28,36 +28,40 @@ static Claim *find_claim(HttpRequest *request, Core *core)
     return NULL;
 }
 
-static bool take_checkpoints(Core *core, Claim *claim, GBytes *body, GError **error)
-{
-    if (!core_check_results(core, body, "The request", error))
-        return false;
-    g_autoptr(json_t) parts = json_parse_bytes(body, "The request", error);
-    for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at)) {
-        g_autoptr(GBytes) part = json_line(json_object_iter_value(at));
-        if (!claim_checkpoint(core, claim, json_object_iter_key(at), part, error))
-            return false;
-    }
-    return parts;
-}
-
 void results_progress(HttpRequest *request, void *data)
 {
     Core *core = ((HttpRoutes *)data)->core;
     Claim *claim = find_claim(request, core);
     if (!claim)
         return;
-    claim_renew(core, claim);
     g_autoptr(GError) error = NULL;
-    if (take_checkpoints(core, claim, http_body(request), &error))
+    if (claim_checkpoints(core, claim, http_body(request), &error))
         http_reply(request, 200, NULL, NULL);
     else
         http_reply_error(request, error);
 }
 
+static void declined(gint64 run_id, const GError *error, void *request)
+{
+    if (error) {
+        http_reply_error(request, error);
+        return;
+    }
+    http_tie(request, NULL, 0, NULL);
+    http_reply(request, 200, NULL, NULL);
+}
+
+void results_decline(HttpRequest *request, void *data)
+{
+    Core *core = ((HttpRoutes *)data)->core;
+    Claim *claim = find_claim(request, core);
+    if (claim)
+        claim_decline(core, claim, false, declined, request);
+}
+
 /* A streamed upload stays open for the whole grading and is never sent again, so the attempt ends with it. Whoever
  * sends a body of known length hears the refusal, and may mend it. */
-static void refuse_upload(const Upload *upload, const GError *error)
+static void refuse_upload(const ResultUpload *upload, const GError *error)
 {
     bool dropped = error_code(error) == ERROR_CANCELLED;
     if ((dropped || http_header(upload->request, "Transfer-Encoding")) &&
@@ -75,7 +79,7 @@ static void upload_broken(HttpRequest *request, void *upload)
 
 static bool upload_alive(void *data)
 {
-    const Upload *upload = data;
+    const ResultUpload *upload = data;
     Claim *claim = core_claim_by_id(upload->routes->core, upload->attempt_id);
     if (claim)
         claim_renew(upload->routes->core, claim);
@@ -89,8 +93,8 @@ void results_open(HttpRequest *request, void *data)
     if (!claim)
         return;
     claim_renew(routes->core, claim);
-    Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){routes, request, claim->attempt_id};
+    ResultUpload *upload = g_new(ResultUpload, 1);
+    *upload = (ResultUpload){routes, request, claim->attempt_id};
     http_set_state(request, upload, g_free);
     http_on_leave(request, upload_broken, upload);
     http_on_progress(request, upload_alive, upload);
@@ -99,7 +103,7 @@ void results_open(HttpRequest *request, void *data)
 
 static void upload_stored(gint64 run_id, const GError *error, void *data)
 {
-    const Upload *upload = data;
+    const ResultUpload *upload = data;
     if (error) {
         refuse_upload(upload, error);
         return;

@@ -38,4 +38,5 @@ char *http_run_name(gint64 id);
 /* What gradefs's own runners add. A poll with the header is one of theirs: it gets the whole job, and its claim is
  * tied to its connection. */
 #define HTTP_LANGUAGES_HEADER "Gradefs-Languages"
+#define HTTP_FEATURES_HEADER "Gradefs-Features"
 #define HTTP_RUNNER_NAME_HEADER "OmegaUp-Runner-Name"

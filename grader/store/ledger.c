@@ -35,7 +35,8 @@ struct Ledger {
     Db *db;
     char *path;
     int fd;
-    LedgerEnd open, committed;        /* of the table: with the open transaction's lines, and without */
+    LedgerEnd open, committed; /* of the table: with the open transaction's lines, and without */
+    gint64 (*wall)(void);
     gint64 written_seq, written_size; /* of the file's last whole line */
     gint64 synced_seq;
 };
@@ -53,10 +54,15 @@ static LedgerEnd last_mark(Db *db)
     return mark;
 }
 
+void ledger_set_clock(Ledger *ledger, gint64 (*wall)(void))
+{
+    ledger->wall = wall;
+}
+
 void ledger_add(Ledger *ledger, const char *event, gint64 run_id, const char *owner, const char *name, json_t *fields)
 {
     LedgerEnd *mark = &ledger->open;
-    g_autofree char *time = timestamp_text(g_get_real_time());
+    g_autofree char *time = timestamp_text(ledger->wall());
     g_autoptr(json_t) entry = json_pack("{sI ss ss so so so}", "seq", (json_int_t)mark->seq + 1, "time", time, "event",
                                         event, "run_id", run_id ? json_integer(run_id) : json_null(), "owner",
                                         json_text(owner, -1), "name", json_text(name, -1));
@@ -305,6 +311,7 @@ Ledger *ledger_open(Db *db, const char *state, GError **error)
 {
     Ledger *ledger = g_new0(Ledger, 1);
     ledger->db = db;
+    ledger->wall = g_get_real_time;
     ledger->path = g_build_filename(state, STORE_LEDGER, NULL);
     ledger->open = last_mark(db);
     if (open_file(ledger, state, error))

@@ -15,6 +15,9 @@ typedef struct Ledger Ledger;
 Ledger *ledger_open(Db *db, const char *state, GError **error);
 void ledger_close(Ledger *ledger);
 
+/* Lines are stamped by the system's wall clock, unless this gives another. */
+void ledger_set_clock(Ledger *ledger, gint64 (*wall)(void));
+
 /* Adds a line to the open transaction, and takes `fields`, which may be NULL. A run_id of 0 is none. */
 void ledger_add(Ledger *ledger, const char *event, gint64 run_id, const char *owner, const char *name, json_t *fields);
 

@@ -8,7 +8,7 @@
     "contest, guid, origin, submitted_at, length(source)"
 #define RUN_FIELD_COUNT 15
 #define RESULT_FIELDS "r.run_id, serial, attempt, finished_at, length(details), r.version, verdict, score, points, line"
-#define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, audience, language"
+#define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, requirements"
 
 static char *copy_text(Query *query, int column)
 {
@@ -55,13 +55,13 @@ static Run *read_run(Query *query)
     return run;
 }
 
-gint64 store_add_run(Db *db, const Run *run, GBytes *source)
+gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source)
 {
-    Digest hash = digest_bytes(source);
     gint64 id = run->id ? run->id : MAX(store_last_run(db), store_counter(db, COUNTER_LAST_LOST_RUN)) + 1;
     db_write(db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "issssssssssssisb", id,
              run->owner, run->name, run->problem, run->version, run->language, run->max_score, run->score_mode,
-             run->fingerprint, run->user, run->contest, run->guid, run->origin, run->submitted_at, hash.hex, source);
+             run->fingerprint, run->user, run->contest, run->guid, run->origin, run->submitted_at, source->hash.hex,
+             source->bytes);
     return sqlite3_last_insert_rowid(db_handle(db));
 }
 
@@ -92,6 +92,20 @@ Run *store_run(Db *db, gint64 id)
 GBytes *store_source(Db *db, gint64 id)
 {
     return db_bytes(db, "SELECT source FROM runs WHERE id = ?", "i", id);
+}
+
+GBytes *store_sound_source(Db *db, gint64 id)
+{
+    g_autofree char *hash = db_text(db, "SELECT sha256 FROM runs WHERE id = ?", "i", id);
+    g_autoptr(GBytes) source = store_source(db, id);
+    if (!source || g_strcmp0(hash, digest_bytes(source).hex) != 0)
+        return NULL;
+    return g_steal_pointer(&source);
+}
+
+gint64 store_source_size(Db *db, gint64 id)
+{
+    return db_number(db, "SELECT length(source) FROM runs WHERE id = ?", "i", id);
 }
 
 gint64 store_run_by_guid(Db *db, const char *guid)
@@ -138,15 +152,14 @@ static Unfinished read_unfinished(Query *query)
         .queued_at = sqlite3_column_int64(query, 3),
         .level = sqlite3_column_int(query, 4),
         .attempts_left = sqlite3_column_int(query, 5),
-        .audience = sqlite3_column_int(query, 6),
-        .language = g_intern_string(query_text(query, 7)),
+        .requirements = g_intern_string(query_text(query, 6)),
     };
 }
 
 void store_put_unfinished(Db *db, const Unfinished *row)
 {
-    db_write(db, "REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiinnns", row->run_id, row->position,
-             row->attempt_base, row->queued_at, row->level, row->attempts_left, row->audience, row->language);
+    db_write(db, "REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?, ?)", "iiiinns", row->run_id, row->position,
+             row->attempt_base, row->queued_at, row->level, row->attempts_left, row->requirements);
 }
 
 void store_delete_unfinished(Db *db, gint64 run_id)
@@ -204,14 +217,13 @@ static Result *read_result(Query *query, int first)
     return result;
 }
 
-void store_add_result(Db *db, const Result *result, GBytes *details)
+void store_add_result(Db *db, const Result *result, const HashedBytes *details)
 {
     if (result->serial > 1)
         db_write(db, "INSERT INTO history SELECT * FROM results WHERE run_id = ?", "i", result->run_id);
-    Digest hash = digest_bytes(details);
     db_write(db, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiissssssb", result->run_id,
              result->serial, result->attempt, result->finished_at, result->version, result->verdict, result->score,
-             result->points, result->line, hash.hex, details);
+             result->points, result->line, details->hash.hex, details->bytes);
 }
 
 Result *store_result(Db *db, gint64 run_id, gint64 serial)
@@ -232,11 +244,10 @@ GBytes *store_details(Db *db, const Result *result)
                     "ii", result->run_id, result->serial);
 }
 
-void store_add_artifact(Db *db, const Result *result, const char *name, GBytes *data)
+void store_add_artifact(Db *db, const Result *result, const char *name, const HashedBytes *data)
 {
-    Digest hash = digest_bytes(data);
     db_write(db, "INSERT INTO artifacts VALUES (NULL, ?, ?, ?, ?, ?, ?)", "iisisb", result->run_id, result->serial,
-             name, result->finished_at, hash.hex, data);
+             name, result->finished_at, data->hash.hex, data->bytes);
 }
 
 GBytes *store_artifact(Db *db, const Result *result, const char *name)
@@ -252,16 +263,21 @@ gint64 store_artifact_size(Db *db, const Result *result, const char *name)
            1;
 }
 
-/* Artifacts are in the order of their arrival, so the oldest need no index. */
 bool store_has_artifacts_before(Db *db, gint64 time)
 {
-    return db_number(db, "SELECT finished_at < ? FROM artifacts ORDER BY id LIMIT 1", "i", time);
+    return db_number(db, "SELECT 1 FROM artifacts WHERE finished_at < ? LIMIT 1", "i", time);
 }
 
-void store_expire_artifacts(Db *db, gint64 before, int limit)
+void store_expire_artifacts(Db *db, gint64 before, int count, gint64 size)
 {
-    db_write(db, "DELETE FROM artifacts WHERE id IN (SELECT id FROM artifacts ORDER BY id LIMIT ?) AND finished_at < ?",
-             "ni", limit, before);
+    for (; count > 0 && size > 0; count--) {
+        gint64 id =
+            db_number(db, "SELECT id FROM artifacts WHERE finished_at < ? ORDER BY finished_at LIMIT 1", "i", before);
+        if (!id)
+            return;
+        size -= db_number(db, "SELECT length(data) FROM artifacts WHERE id = ?", "i", id);
+        db_write(db, "DELETE FROM artifacts WHERE id = ?", "i", id);
+    }
 }
 
 /* Names */
@@ -389,6 +405,42 @@ void store_outbox_list(Db *db, gint64 after, int limit, GArray *ids)
 gint64 store_outbox_length(Db *db)
 {
     return db_number(db, "SELECT count(*) FROM outbox", "");
+}
+
+/* Sliced changes */
+
+void sliced_change_row_clear(SlicedChangeRow *row)
+{
+    g_free(row->kind);
+    g_free(row->argument);
+    g_bytes_unref(row->runs);
+}
+
+gint64 store_add_sliced_change(Db *db, const SlicedChangeRow *row)
+{
+    db_write(db, "INSERT INTO sliced_changes VALUES (NULL, ?, ?, ?, ?)", "ssib", row->kind, row->argument,
+             row->next_run, row->runs);
+    return sqlite3_last_insert_rowid(db_handle(db));
+}
+
+void store_advance_sliced_change(Db *db, gint64 id, gint64 next_run)
+{
+    if (next_run)
+        db_write(db, "UPDATE sliced_changes SET next_run = ? WHERE id = ?", "ii", next_run, id);
+    else
+        db_write(db, "DELETE FROM sliced_changes WHERE id = ?", "i", id);
+}
+
+bool store_sliced_change_after(Db *db, gint64 id, SlicedChangeRow *row)
+{
+    g_autoptr(Query) query = db_query(
+        db, "SELECT id, kind, argument, next_run, runs FROM sliced_changes WHERE id > ? ORDER BY id LIMIT 1", "i", id);
+    if (!db_next(db, query))
+        return false;
+    const void *runs = sqlite3_column_blob(query, 4);
+    *row = (SlicedChangeRow){sqlite3_column_int64(query, 0), copy_text(query, 1), copy_text(query, 2),
+                             sqlite3_column_int64(query, 3), g_bytes_new(runs, (size_t)sqlite3_column_bytes(query, 4))};
+    return true;
 }
 
 /* Counters */

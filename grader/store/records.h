@@ -23,12 +23,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 #define COUNTER_LAST_LOST_RUN "last_lost_run"
 #define COUNTER_LOST_RUNS "lost_runs"
 
+/* Hashing is slow, so it is done before the transaction. */
+typedef struct {
+    GBytes *bytes;
+    Digest hash;
+} HashedBytes;
+
 /* An id of 0 takes the next one. */
-gint64 store_add_run(Db *db, const Run *run, GBytes *source);
+gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source);
 void store_update_terms(Db *db, const Run *run);
 void store_delete_run(Db *db, gint64 id);
 Run *store_run(Db *db, gint64 id);
 GBytes *store_source(Db *db, gint64 id);
+GBytes *store_sound_source(Db *db, gint64 id); /* NULL unless it matches its stored hash */
+gint64 store_source_size(Db *db, gint64 id);
 gint64 store_run_by_guid(Db *db, const char *guid);
 gint64 store_last_run(Db *db);
 gint64 store_run_count(Db *db);
@@ -41,8 +49,8 @@ void store_runs_of_problem(Db *db, const char *problem, GArray *ids);
  * restart passes every attempt that may have been claimed, without a write per run. */
 typedef struct {
     gint64 run_id, position, attempt_base, queued_at;
-    int level, attempts_left, audience;
-    const char *language; /* interned */
+    int level, attempts_left;
+    const char *requirements; /* interned; grader/core/requirements.h has their form */
 } Unfinished;
 
 void store_put_unfinished(Db *db, const Unfinished *row);
@@ -62,17 +70,18 @@ typedef struct {
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
-void store_add_result(Db *db, const Result *result, GBytes *details);
+void store_add_result(Db *db, const Result *result, const HashedBytes *details);
 /* A serial of 0 is the newest. */
 Result *store_result(Db *db, gint64 run_id, gint64 serial);
 GBytes *store_details(Db *db, const Result *result);
 
 /* A result's other files: logs.txt, files.zip. The size of a missing one is -1. */
-void store_add_artifact(Db *db, const Result *result, const char *name, GBytes *data);
+void store_add_artifact(Db *db, const Result *result, const char *name, const HashedBytes *data);
 GBytes *store_artifact(Db *db, const Result *result, const char *name);
 gint64 store_artifact_size(Db *db, const Result *result, const char *name);
 bool store_has_artifacts_before(Db *db, gint64 time);
-void store_expire_artifacts(Db *db, gint64 before, int limit);
+/* Deletes the oldest, until it has deleted `count` of them or at least `size` bytes. */
+void store_expire_artifacts(Db *db, gint64 before, int count, gint64 size);
 
 /* Pointing a name at a run clears its refusal. A run_id of 0 is no run; a refusal of NULL is none. */
 void store_point_name(Db *db, const char *owner, const char *name, gint64 run_id);
@@ -104,6 +113,19 @@ void store_outbox_add(Db *db, const Result *result);
 void store_outbox_remove(Db *db, gint64 run_id, gint64 serial);
 void store_outbox_list(Db *db, gint64 after, int limit, GArray *ids);
 gint64 store_outbox_length(Db *db);
+
+/* A change to many runs that is not finished (grader/core/slices.h). Owns its members. */
+typedef struct {
+    gint64 id;
+    char *kind, *argument;
+    gint64 next_run; /* the runs below this are done */
+    GBytes *runs;
+} SlicedChangeRow;
+
+void sliced_change_row_clear(SlicedChangeRow *row);
+gint64 store_add_sliced_change(Db *db, const SlicedChangeRow *row);
+void store_advance_sliced_change(Db *db, gint64 id, gint64 next_run); /* a next_run of 0 deletes it */
+bool store_sliced_change_after(Db *db, gint64 id, SlicedChangeRow *row);
 
 /* Named numbers; one that was never set is 0. */
 gint64 store_counter(Db *db, const char *name);

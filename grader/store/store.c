@@ -44,6 +44,15 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE outbox (run_id INTEGER PRIMARY KEY, serial INTEGER NOT NULL);"
     "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE ledger (seq INTEGER PRIMARY KEY, start INTEGER NOT NULL, line TEXT NOT NULL);",
+
+    /* Not released yet, so it may grow. */
+    "ALTER TABLE unfinished RENAME COLUMN language TO requirements;"
+    "UPDATE unfinished SET requirements = requirements || iif(audience = 1, ' +gradefs', ' +libinteractive')"
+    "  WHERE audience != 0;"
+    "ALTER TABLE unfinished DROP COLUMN audience;"
+    "CREATE INDEX artifacts_by_time ON artifacts (finished_at);"
+    "CREATE TABLE sliced_changes (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, argument TEXT,"
+    "  next_run INTEGER NOT NULL, runs BLOB NOT NULL);",
 };
 
 /* Written over the last one, so that it needs no room on the disk. */
@@ -140,11 +149,9 @@ Db *store_open_read_only(const char *state, GError **error)
     }
     g_autoptr(Db) db = db_open(path, true, error);
     gint64 version = db ? read_version(db, path, error) : -1;
-    if (version == (gint64)G_N_ELEMENTS(MIGRATIONS))
+    if (version > 0)
         return g_steal_pointer(&db);
     if (version == 0)
         fail(error, ERROR_INVALID, "%s is empty, or is not a grader's database.", path);
-    else if (version > 0)
-        fail(error, ERROR_FAILED, "%s is in an older format. Start the grader on it once, which upgrades it.", path);
     return NULL;
 }

@@ -23,7 +23,7 @@ int store_lock(const char *state, GError **error);
 /* Opens the database for the lock's holder, making or migrating it. With a `state` of NULL it lives in memory. */
 Db *store_open(const char *state, GError **error);
 
-/* Opens it for reading, beside a daemon or without one. */
+/* Opens it for reading, beside a daemon or without one. It may be in an older format, and is left so. */
 Db *store_open_read_only(const char *state, GError **error);
 
 /* Gives the new folder `state` a copy of a database, and opens that. */

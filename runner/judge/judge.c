@@ -120,7 +120,7 @@ static char *find_objection(const Judge *judge, const Job *job)
 static json_t *grade(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
-    if (job->problem->audience == AUDIENCE_OMEGAUP) {
+    if (g_strv_contains((const char *const *)job->problem->needs, "libinteractive")) {
         fail(error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
         return NULL;
     }

@@ -1,7 +1,7 @@
 /* Messages between the daemon and an embedded runner, over a socket. A message is a verb and some byte strings.
  *
  *   daemon   settings TEXT      job JOB SOURCE FOLDER PARTS      lost      done
- *   runner   claim      part CASE PART      alive      result DETAILS LOGS FILES      release
+ *   runner   claim      part CASE PART      alive      result DETAILS LOGS FILES      decline      release
  *
  * After `job`, the daemon answers a `part` or `alive` that comes too late with `lost`, and the end with `done`. */
 #pragma once

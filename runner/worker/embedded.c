@@ -81,16 +81,31 @@ static bool progress(Transport *transport, const char *case_name, const json_t *
     return send_message(case_name ? "part" : "alive", (GBytes *[MESSAGE_FIELDS]){name, text});
 }
 
+/* Sends what ends the job, and waits until the daemon has dealt with it. */
+static bool end_job(const char *verb, GBytes *const *fields)
+{
+    if (!send_message(verb, fields))
+        return false;
+    g_auto(Message) message = {0};
+    while (receive(&message, -1))
+        if (g_str_equal(message.verb, "done"))
+            return true;
+    return false;
+}
+
 static bool finish(Transport *transport, const Outcome *outcome, GError **error)
 {
     g_autoptr(GBytes) details = outcome ? json_line(outcome->result) : NULL;
-    bool sent = outcome ? send_message("result", (GBytes *[MESSAGE_FIELDS]){details, outcome->logs, outcome->files})
-                        : send_message("release", NULL);
-    g_auto(Message) message = {0};
-    while (sent && receive(&message, -1))
-        if (g_str_equal(message.verb, "done"))
-            return true;
-    return fail(error, ERROR_CANCELLED, "The grader has stopped.");
+    bool ended = outcome ? end_job("result", (GBytes *[MESSAGE_FIELDS]){details, outcome->logs, outcome->files})
+                         : end_job("release", NULL);
+    if (!ended)
+        return fail(error, ERROR_CANCELLED, "The grader has stopped.");
+    return true;
+}
+
+static bool decline(Transport *transport)
+{
+    return end_job("decline", NULL);
 }
 
 static void disconnect(Transport *transport)
@@ -101,7 +116,8 @@ static void disconnect(Transport *transport)
 static Transport *connect_to_daemon(const char *where, const char *name, const Settings *settings,
                                     const char *const *languages, GError **error)
 {
-    link_to_daemon.transport = (Transport){claim, progress, finish, disconnect, .is_over = has_spoken};
+    link_to_daemon.transport =
+        (Transport){claim, progress, finish, disconnect, .is_over = has_spoken, .decline = decline};
     return &link_to_daemon.transport;
 }
 

@@ -2,6 +2,7 @@ sources += files(
   'channel.c',
   'child.c',
   'embedded.c',
+  'features.c',
   'inputs.c',
   'mount.c',
   'parts.c',

@@ -12,6 +12,7 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
+#include "runner/worker/features.h"
 #include "runner/worker/inputs.h"
 #include "runner/worker/parts.h"
 
@@ -21,8 +22,8 @@ typedef struct {
     Transport transport;
     Inputs *inputs;
     char *mountpoint, *home; /* home is runners/NAME */
-    GBytes *languages;
-    char *claim; /* its folder */
+    GBytes *languages, *features;
+    char *claim, *origin; /* its folder, and where that was in the queue */
     Fd lease;
 } Mount;
 
@@ -41,8 +42,13 @@ static bool publish(const char *folder, const char *name, GBytes *content)
 
 static bool enrol(Mount *mount, GError **error)
 {
-    if ((mkdir(mount->home, 0755) == 0 || errno == EEXIST) && publish(mount->home, "languages", mount->languages))
+    bool has_home = mkdir(mount->home, 0755) == 0 || errno == EEXIST;
+    if (has_home && publish(mount->home, "languages", mount->languages)) {
+        /* A grader of the first release knows no features, and has no run that needs one. */
+        if (!publish(mount->home, "features", mount->features))
+            g_debug("Cannot announce features in %s: %s", mount->home, g_strerror(errno));
         return true;
+    }
     if (errno != EACCES)
         return fail_errno(error, "Cannot register as %s", mount->home);
     return fail(error, ERROR_DENIED,
@@ -121,18 +127,19 @@ static void let_go(Mount *mount)
 {
     fd_clear(&mount->lease);
     g_clear_pointer(&mount->claim, g_free);
+    g_clear_pointer(&mount->origin, g_free);
 }
 
 /* False with no error if another runner was quicker. */
 static bool take_entry(Mount *mount, const char *entry, Assignment *assignment, GError **error)
 {
-    g_autofree char *from = g_build_filename(mount->mountpoint, "queue", entry, NULL);
+    mount->origin = g_build_filename(mount->mountpoint, "queue", entry, NULL);
     g_autofree char *name = g_path_get_basename(entry);
     mount->claim = g_build_filename(mount->home, name, NULL);
-    if (rename(from, mount->claim) == 0)
+    if (rename(mount->origin, mount->claim) == 0)
         return read_assignment(mount, assignment, error);
     if (errno != ENOENT)
-        fail_errno(error, "Cannot claim %s", from);
+        fail_errno(error, "Cannot claim %s", mount->origin);
     return false;
 }
 
@@ -199,8 +206,9 @@ static bool decline(Transport *transport)
 {
     Mount *mount = (Mount *)transport;
     g_autofree char *name = g_path_get_basename(mount->claim);
-    g_autofree char *to = g_build_filename(mount->mountpoint, "queue", "high", name, NULL);
-    if (rename(mount->claim, to) != 0)
+    /* A grader of the first release takes a run back only into queue/high/. */
+    g_autofree char *high = g_build_filename(mount->mountpoint, "queue", "high", name, NULL);
+    if (rename(mount->claim, mount->origin) != 0 && rename(mount->claim, high) != 0)
         return false;
     let_go(mount);
     return true;
@@ -214,6 +222,7 @@ static void disconnect(Transport *transport)
         g_debug("%s stays: %s", mount->home, g_strerror(errno));
     g_clear_pointer(&mount->inputs, inputs_free);
     g_bytes_unref(mount->languages);
+    g_bytes_unref(mount->features);
     g_free(mount->mountpoint);
     g_free(mount->home);
     g_free(mount);
@@ -223,11 +232,12 @@ Transport *mount_transport_connect(const char *mountpoint, const char *name, con
                                    const char *const *languages, GError **error)
 {
     Mount *mount = g_new(Mount, 1);
-    g_autofree char *ids = g_strjoinv("\n", (char **)languages);
+    g_autofree char *ids = g_strjoinv("\n", (char **)languages), *features = worker_features(settings);
     *mount = (Mount){{claim, progress, finish, disconnect, .decline = decline},
                      inputs_open(settings, error),
                      g_canonicalize_filename(mountpoint, NULL),
                      .languages = text_bytes("%s\n", ids),
+                     .features = text_bytes("%s\n", features),
                      .lease = -1};
     mount->home = g_build_filename(mount->mountpoint, "runners", name ? name : g_get_host_name(), NULL);
     if (mount->inputs && enrol(mount, error))

@@ -6,6 +6,7 @@
 #include "grader/base/units.h"
 #include "grader/certs/mutual_tls.h"
 #include "grader/routes/routes.h"
+#include "runner/worker/features.h"
 #include "runner/worker/inputs.h"
 
 /* More than the boundaries and headers of an upload's parts. */
@@ -196,6 +197,16 @@ static bool finish(Transport *transport, const Outcome *outcome, GError **error)
     return !outcome;
 }
 
+static bool decline(Transport *transport)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/decline/", self->attempt_id);
+    g_autoptr(GBytes) body = text_bytes("{}");
+    HttpCall call = {.path = path, .body = body, .timeout = self->settings->upload_deadline};
+    g_autoptr(GBytes) reply = http_client_call(self->client, &call, NULL);
+    return reply;
+}
+
 static void transport_free(Transport *transport)
 {
     UrlTransport *self = (UrlTransport *)transport;
@@ -206,13 +217,14 @@ static void transport_free(Transport *transport)
     g_free(self);
 }
 
-static GStrv poll_headers(const char *name, const char *const *languages)
+static GStrv poll_headers(const char *name, const Settings *settings, const char *const *languages)
 {
-    g_autofree char *list = g_strjoinv(",", (char **)languages);
+    g_autofree char *list = g_strjoinv(",", (char **)languages), *features = worker_features(settings);
     g_autofree char *visible = name ? text_visible(name, -1) : NULL;
-    GStrv headers = g_new0(char *, 3);
+    GStrv headers = g_new0(char *, 4);
     headers[0] = g_strconcat(HTTP_LANGUAGES_HEADER ": ", list, NULL);
-    headers[1] = name ? g_strconcat(HTTP_RUNNER_NAME_HEADER ": ", visible, NULL) : NULL;
+    headers[1] = g_strconcat(HTTP_FEATURES_HEADER ": ", features, NULL);
+    headers[2] = name ? g_strconcat(HTTP_RUNNER_NAME_HEADER ": ", visible, NULL) : NULL;
     return headers;
 }
 
@@ -221,10 +233,10 @@ Transport *url_transport_connect(const char *url, const char *name, const Settin
 {
     UrlTransport *self = g_new(UrlTransport, 1);
     *self = (UrlTransport){
-        .transport = {claim, progress, finish, transport_free},
+        .transport = {claim, progress, finish, transport_free, .decline = decline},
         .settings = settings,
         .client = mutual_tls_client(url, settings, error),
-        .headers = poll_headers(name, languages),
+        .headers = poll_headers(name, settings, languages),
         .unsent = json_object(),
     };
     if (self->client && (self->inputs = inputs_open(settings, error)))

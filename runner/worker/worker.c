@@ -80,13 +80,19 @@ static Outcome grade(Slot *slot, const Assignment *assignment)
     return judge_run(slot->judge, &job);
 }
 
-/* The grader offers runs by the submission's language, and not by the validator's. */
+/* The grader matches the validator's language by its usual id, so a runner may still lack the very one that is named.
+ */
 static bool decline_if_unequipped(Slot *slot, const Problem *problem)
 {
+    if (!problem || !validator_is_program(problem->validator.kind))
+        return false;
     g_autoptr(GError) lack = NULL;
-    if (!slot->transport->decline || !problem || !validator_is_program(problem->validator.kind) ||
-        languages_find(slot->languages, problem->validator.language, &lack) || error_code(lack) != ERROR_NOT_FOUND ||
-        !slot->transport->decline(slot->transport))
+    if (languages_find(slot->languages, problem->validator.language, &lack))
+        return false;
+    /* A language that does not exist is the problem's fault, and is reported as JE. */
+    if (error_code(lack) != ERROR_NOT_FOUND)
+        return false;
+    if (!slot->transport->decline(slot->transport))
         return false;
     g_warning("A run is left to other runners, as its problem's validator cannot be compiled here. %s", lack->message);
     return true;

@@ -40,7 +40,7 @@ struct Transport {
     /* Optional, between claims: whether the grader is gone for good, so that `claim` would be CLAIM_FATAL. */
     bool (*is_over)(Transport *transport);
 
-    /* Optional: ends the claim at no cost to the run, which is left to other runners. If it fails, the claim stays. */
+    /* Ends the claim at no cost to the run, which is left to other runners. If it fails, the claim stays. */
     bool (*decline)(Transport *transport);
 };
 

@@ -68,9 +68,8 @@ static void fill(Mounted *grader, int runs, bool finished)
     g_autoptr(Settings) settings = settings_new();
     g_autofree char *state = g_strconcat(grader->name, ".state", NULL);
     g_autoptr(GHashTable) extensions = g_hash_table_new(g_str_hash, g_str_equal);
-    Core *core = settings_set(settings, "state", state, NULL)
-                     ? core_open(settings, extensions, g_get_monotonic_time, NULL)
-                     : NULL;
+    Core *core =
+        settings_set(settings, "state", state, NULL) ? core_open(settings, extensions, &SYSTEM_CLOCK, NULL) : NULL;
     bench_require(core, "open the store");
     for (int first = 0; first < runs; first += BATCH) {
         submit_batch(core, first, MIN(BATCH, runs - first));

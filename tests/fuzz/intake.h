@@ -36,7 +36,7 @@ static Core *intake_open(void)
     intake_settings->max_source = 64;
     intake_settings->max_output_source = 128;
     intake_settings->max_request = 2048;
-    intake_core = core_open(intake_settings, extensions, g_get_monotonic_time, NULL);
+    intake_core = core_open(intake_settings, extensions, &SYSTEM_CLOCK, NULL);
     g_assert_true(intake_core && atexit(intake_close) == 0);
     return intake_core;
 }

@@ -36,7 +36,7 @@ typedef struct {
     Level level;
     gint64 position, attempt, attempts_left, results;
     const char *verdict;
-    gint64 deadline, offered_until, attempt_id;
+    gint64 submitted_at, deadline, offered_until, attempt_id;
     unsigned parts, declined, declining; /* bits, by case and by runner */
 } Job;
 
@@ -52,10 +52,11 @@ typedef enum {
 /* A change that waits for the end of the turn. */
 typedef struct {
     Kind kind;
-    gint64 id, attempt;
+    gint64 id, attempt, arrived_at;
     int name, source, version;
     Level level;
     unsigned decliner;
+    bool hasten;
     const char *verdict;
     gint64 answer; /* the core's */
 } Step;
@@ -78,6 +79,14 @@ static gint64 read_clock(void)
 {
     return now;
 }
+
+/* A day of its own, so that a stamp shows which clock it came from. */
+static gint64 read_wall_clock(void)
+{
+    return G_TIME_SPAN_DAY + now;
+}
+
+static const Clock CLOCK = {read_clock, read_wall_clock};
 
 static void enqueue(World *world, Job *job, Level level)
 {
@@ -123,7 +132,7 @@ static gint64 model_submit(World *world, const Step *step)
         !(job->state == FINAL && g_str_equal(job->verdict, "JE")))
         return *id;
     *id = ++world->runs;
-    world->jobs[*id] = (Job){.name = step->name, .source = step->source};
+    world->jobs[*id] = (Job){.name = step->name, .source = step->source, .submitted_at = step->arrived_at};
     start(world, &world->jobs[*id], step->level);
     return *id;
 }
@@ -143,9 +152,16 @@ static gint64 model_end(World *world, const Step *step)
     Job *job = &world->jobs[step->id];
     if (job->state != RUNNING || job->attempt != step->attempt)
         return REFUSED;
-    if (step->kind != REPORT) {
+    if (step->kind == GIVE_BACK) {
+        gint64 position = job->position;
         job->declining |= step->decliner;
-        fail_attempt(world, job, job->attempts_left - (step->kind == LOSE));
+        bool lifted = step->hasten && job->level == LEVEL_NORMAL;
+        enqueue(world, job, lifted ? LEVEL_HIGH : job->level);
+        if (!lifted)
+            job->position = position;
+        world->lines++;
+    } else if (step->kind == LOSE) {
+        fail_attempt(world, job, job->attempts_left - 1);
     } else if (g_str_equal(step->verdict, "JE")) {
         job->parts = 0;
         fail_attempt(world, job, MIN(job->attempts_left - 1, 1));
@@ -186,7 +202,7 @@ static void end_if_due(World *world, Job *job, gint64 time, int cost)
 /* No order is promised among claims that end in the same instant, so the model takes the core's. */
 static void model_end_claims(World *world, gint64 time, int cost)
 {
-    for (Entry entry = {0}; core_entry_after(world->core, LEVEL_HIGH, entry.position, &entry);)
+    for (QueueEntry entry = {0}; core_entry_after(world->core, LEVEL_HIGH, entry.position, &entry);)
         end_if_due(world, &world->jobs[entry.run_id], time, cost);
     for (Job *job = world->jobs + 1; job <= world->jobs + world->runs; job++)
         end_if_due(world, job, time, cost);
@@ -208,6 +224,8 @@ static void compare_job(World *world, const Job *job)
     bool stranded = job->state == WAITING && !(able & ~job->declined);
     g_assert_cmpstr(state, ==, stranded ? "waiting: every runner that could take it gave it back" : STATES[job->state]);
     g_assert_cmpint(core_is_final(world->core, id), ==, job->state == FINAL);
+    g_autoptr(Run) run = core_run(world->core, id);
+    g_assert_cmpint(run->submitted_at, ==, job->submitted_at);
     g_autoptr(Result) result = core_result(world->core, id, 0);
     g_assert_cmpstr(result ? result->verdict : NULL, ==, job->verdict);
     g_assert_cmpint(result ? result->serial : 0, ==, job->results);
@@ -221,7 +239,7 @@ static void compare_job(World *world, const Job *job)
 static void compare_level(World *world, Level level)
 {
     gint64 position = 0;
-    for (Entry entry = {0}; core_entry_after(world->core, level, entry.position, &entry);) {
+    for (QueueEntry entry = {0}; core_entry_after(world->core, level, entry.position, &entry);) {
         const Job *job = &world->jobs[entry.run_id];
         g_assert_cmpint(job->level, ==, level);
         g_assert_cmpint(job->attempt, ==, entry.attempt);
@@ -285,6 +303,7 @@ static void submit(World *world)
 {
     Step *step = park(world, (Step){SUBMIT, .name = pick(world, NAMES)});
     step->source = pick(world, 2);
+    step->arrived_at = read_wall_clock();
     step->level = pick(world, 4) ? LEVEL_NORMAL : LEVEL_LOW;
     Submission *submission = submission_new();
     submission->problem = g_strdup("sum");
@@ -320,7 +339,7 @@ static void offer(World *world)
 {
     int runner = pick(world, RUNNERS);
     Job *job = model_next(world, runner);
-    Entry entry = {0};
+    QueueEntry entry = {0};
     core_offer(world->core, core_runner(world->core, RUNNER_NAMES[runner]), &entry);
     g_assert_cmpint(entry.run_id, ==, job ? job - world->jobs : 0);
     if (job)
@@ -376,10 +395,10 @@ static void report_nonsense(World *world, Claim *claim)
 static void give_back(World *world, Claim *claim)
 {
     Step *step = park(world, (Step){GIVE_BACK, claim->run_id, claim->attempt});
-    bool declined = pick(world, 2);
     for (int i = 0; i < RUNNERS; i++)
-        step->decliner |= (unsigned)(declined && g_str_equal(claim->runner->name, RUNNER_NAMES[i])) << i;
-    claim_give_back(world->core, claim, declined, note_answer, step);
+        step->decliner |= (unsigned)g_str_equal(claim->runner->name, RUNNER_NAMES[i]) << i;
+    step->hasten = pick(world, 2);
+    claim_decline(world->core, claim, step->hasten, note_answer, step);
 }
 
 static void lose(World *world, Claim *claim)
@@ -420,11 +439,11 @@ static void open_core(World *world)
 {
     g_autoptr(GHashTable) extensions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GError) error = NULL;
-    world->core = core_open(world->settings, extensions, read_clock, &error);
+    world->core = core_open(world->settings, extensions, &CLOCK, &error);
     g_assert_no_error(error);
     for (int i = 0; i < RUNNERS; i++) {
         Runner *runner = core_runner_add(world->core, &(Caller){ROLE_ADMIN, "test"}, RUNNER_NAMES[i], NULL);
-        core_runner_set_languages(world->core, runner, i < RUNNERS - 1 ? LANGUAGES[i] : "");
+        core_runner_set_languages(world->core, runner, i < RUNNERS - 1 ? LANGUAGES[i] : "", NULL);
     }
 }
 

@@ -67,24 +67,29 @@ static void test_unlimited_memory_is_what_omegaups_runners_allow(void)
     g_assert_cmpint(problem->limits.memory, ==, 640 * MIB);
 }
 
-static void test_audience_follows_from_the_features_used(void)
+static void test_needs_follow_from_the_features_used(void)
 {
     static const struct {
         const char *settings;
-        Audience audience;
+        const char *needs;
     } ROWS[] = {
-        {"{'Validator':{'Name':'token','GroupScorePolicy':'min'}}", AUDIENCE_ANY},
-        {"{'Interactive':null}", AUDIENCE_ANY},
-        {"{'Validator':{'GroupScorePolicy':'sum'}}", AUDIENCE_GRADEFS},
-        {"{'Validator':{'Name':'icpc'}}", AUDIENCE_GRADEFS},
-        {"{'VerdictRule':'worst'}", AUDIENCE_GRADEFS},
-        {"{'StopRule':'run'}", AUDIENCE_GRADEFS},
-        {"{'Cases':[{'Name':'a','Policy':'min','Cases':[{'Name':'a'}]}]}", AUDIENCE_GRADEFS},
-        {"{'Interactive':{'Main':'Main'},'Validator':{'Name':'literal'}}", AUDIENCE_OMEGAUP},
+        {"{'Validator':{'Name':'token','GroupScorePolicy':'min'}}", ""},
+        {"{'Interactive':null}", ""},
+        {"{'Validator':{'GroupScorePolicy':'sum'}}", "gradefs"},
+        {"{'Validator':{'Name':'icpc'}}", "gradefs"},
+        {"{'VerdictRule':'worst'}", "gradefs"},
+        {"{'StopRule':'run'}", "gradefs"},
+        {"{'Cases':[{'Name':'a','Policy':'min','Cases':[{'Name':'a'}]}]}", "gradefs"},
+        {"{'Interactive':{'Main':'Main'},'Validator':{'Name':'literal'}}", "libinteractive"},
+        {"{'Languages':['cpp']}", "gradefs submission-limits"},
+        {"{'Validator':{'Name':'custom','Lang':'py3','Data':['a.txt']}}", "gradefs validator-data"},
+        {"{'Validator':{'Name':'icpc'},'Cases':[{'Name':'a','Cases':[{'Name':'a','FullScore':50,'MaxScore':100}]}]}",
+         "gradefs shared-points"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
         g_autoptr(Problem) problem = open_settings(ROWS[i].settings, NULL);
-        g_assert_cmpint(problem->audience, ==, ROWS[i].audience);
+        g_autofree char *needs = g_strjoinv(" ", problem->needs);
+        g_assert_cmpstr(needs, ==, ROWS[i].needs);
     }
 }
 
@@ -145,6 +150,10 @@ static void test_bad_inline_problem_is_refused_and_leaves_no_version(void)
         {"{'cases':{'a':{}},'validator':{'name':'diff'}}", "unknown validator"},
         {"{'cases':{'a':{}},'validator':{'name':'custom'}}", "custom_validator"},
         {"{'cases':{'a':{}},'interactive':{}}", "libinteractive"},
+        {"{'Languages':['cpp']}", "gradefs submission-limits"},
+        {"{'Validator':{'Name':'custom','Lang':'py3','Data':['a.txt']}}", "gradefs validator-data"},
+        {"{'Validator':{'Name':'icpc'},'Cases':[{'Name':'a','Cases':[{'Name':'a','FullScore':50,'MaxScore':100}]}]}",
+         "gradefs shared-points"},
     };
     g_autoptr(Scratch) store = scratch_new();
     for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
@@ -232,7 +241,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(gitservers_settings_are_read_in_file_order);
     ADD_TEST(unlimited_memory_is_what_omegaups_runners_allow);
-    ADD_TEST(audience_follows_from_the_features_used);
+    ADD_TEST(needs_follow_from_the_features_used);
     ADD_TEST(settings_cannot_point_outside_the_version);
     ADD_TEST(inline_problem_gets_defaults_and_caps);
     ADD_TEST(inline_problem_keeps_its_validator);

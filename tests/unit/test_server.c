@@ -189,7 +189,7 @@ static void site_start(Site *site)
     g_assert_true(authority_init(site->settings->certs, (const char *const[]){NULL}, 1, NULL));
     g_assert_true(authority_issue(site->settings->certs, "ana", ROLE_SUBMITTER, 1, NULL));
     g_autoptr(GHashTable) extensions = g_hash_table_new(g_str_hash, g_str_equal);
-    site->core = core_open(site->settings, extensions, g_get_monotonic_time, NULL);
+    site->core = core_open(site->settings, extensions, &SYSTEM_CLOCK, NULL);
     g_auto(MutualTlsOptions) options;
     mutual_tls_options_init(&options, site->settings);
     site->tls = mutual_tls_open(&options, site->settings, NULL);

@@ -1,0 +1,39 @@
+/* Changes, and their group commit. A Change is the first member of a larger, allocated structure, which is freed once
+ * it has been answered. */
+#pragma once
+
+#include "grader/core/internal.h"
+
+typedef struct Change Change;
+struct Change {
+    void (*apply)(Core *core, Change *change);  /* in the transaction; sets run_id, or error to refuse */
+    void (*settle)(Core *core, Change *change); /* after it, before `done`: frees the members; may be NULL */
+    CoreDone done;
+    void *data;
+    gint64 run_id;
+    GError *error;
+    bool stored; /* the transaction was committed */
+};
+
+typedef struct Committer Committer;
+
+Committer *committer_new(void);
+void committer_free(Committer *committer);
+
+void change_park(Core *core, Change *change);
+
+/* Answers without a commit. `done` may be NULL. */
+void change_refuse(CoreDone done, void *data, const GError *error);
+
+/* In a transaction: the run's row in `unfinished` has changed, so the scheduler must read it after the commit. */
+void change_touch_run(Core *core, gint64 run_id, bool final);
+
+/* How many runs the transaction in hand has queued so far. */
+gint64 changes_runs_queued(Core *core);
+
+bool changes_are_parked(Core *core);
+void changes_commit(Core *core);
+void changes_sync_ledger(Core *core, gint64 now);
+
+/* Why a write to the store is failing, or NULL. */
+const GError *changes_fault(Core *core);
