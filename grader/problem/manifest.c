@@ -37,6 +37,7 @@ static void case_free(void *data)
     g_strfreev(item->flags);
     g_free(item->input);
     g_free(item->output);
+    case_setup_clear(&item->setup);
     g_free(item);
 }
 
@@ -78,6 +79,7 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->files);
     g_strfreev(manifest->data);
     g_strfreev(manifest->languages);
+    g_clear_pointer(&manifest->exercise, exercise_free);
     g_ptr_array_unref(manifest->other_files);
     g_ptr_array_unref(manifest->warnings);
     g_free(manifest);
@@ -271,6 +273,7 @@ static json_t *case_json(const Case *item)
         json_object_set_new(object, "FullScore", json_plain_number(item->full_score));
     if (item->max_score > item->full_score)
         json_object_set_new(object, "MaxScore", json_plain_number(item->max_score));
+    case_setup_write(&item->setup, object);
     return object;
 }
 
@@ -332,5 +335,7 @@ GBytes *manifest_text(const Manifest *manifest)
     set_words(root, "Languages", manifest->languages);
     if (manifest->code_limit > 0)
         json_object_set_new(root, "CodeLimit", json_integer(manifest->code_limit));
+    if (manifest->exercise)
+        json_object_set_new(root, "Exercise", exercise_json(manifest->exercise));
     return json_line(root);
 }

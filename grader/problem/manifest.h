@@ -21,6 +21,7 @@ typedef struct {
     GStrv flags;                  /* or NULL for the manifest's */
     double full_score, max_score; /* see PlanCase; or UNSTATED */
     char *input, *output;         /* its files in the package. `output` is NULL if the package has none. */
+    CaseSetup setup;              /* in an exercise */
 } Case;
 
 /* One file of a version, and where the package has it. */
@@ -36,6 +37,7 @@ typedef struct {
     Limits limits;                        /* here and in validator_limits, 0 is "not stated" */
     int policy, verdict_rule, stop, slow; /* GroupPolicy, VerdictRule, StopRule and a boolean; or UNSTATED */
     bool libinteractive, karel;
+    Exercise *exercise;     /* NULL unless it is one */
     GStrv languages;        /* see Problem */
     gint64 code_limit;      /* bytes */
     GPtrArray *other_files; /* of VersionFile: all but the cases' and settings.json */

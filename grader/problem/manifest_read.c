@@ -291,6 +291,9 @@ static void read_case(ManifestReader *reader, Group *group, json_t *object, GHas
     item->flags = read_words(reader, object, "Flags");
     read_number(reader, object, "FullScore", &item->full_score);
     read_number(reader, object, "MaxScore", &item->max_score);
+    g_autoptr(GError) cause = NULL;
+    if (reader->manifest->exercise && !case_setup_read(&item->setup, object, &cause))
+        complain(reader, "%s", cause->message);
     warn_if_idle(reader, object, "Flags", validator_is_icpc(reader->manifest->validator));
     warn_if_idle(reader, object, "FullScore", validator_is_icpc(reader->manifest->validator));
 }
@@ -348,6 +351,18 @@ static void read_submission_limits(ManifestReader *reader, const json_t *root)
         complain(reader, "\"Languages\" is empty, so nothing could be submitted. Remove it, or list some.");
 }
 
+/* Only a version has this member. An author writes exercise.yaml. */
+static void read_exercise(ManifestReader *reader, const json_t *root)
+{
+    const json_t *object = json_object_get(root, "Exercise");
+    if (!object || reader->origin != ORIGIN_VERSION)
+        return;
+    g_autoptr(GError) cause = NULL;
+    reader->manifest->exercise = exercise_from_json(object, &cause);
+    if (cause)
+        complain(reader, "%s", cause->message);
+}
+
 static Manifest *finish(ManifestReader *reader, GError **error)
 {
     if (!reader->error)
@@ -374,6 +389,7 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
         check_units(&reader, root);
     read_misc(&reader, json_member(root, "misc"));
     read_validator(&reader, root);
+    read_exercise(&reader, root);
     read_groups(&reader, root);
     read_submission_limits(&reader, root);
     read_choice(&reader, root, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);

@@ -1,6 +1,7 @@
 sources += files(
   'collection.c',
   'constants.c',
+  'exercise.c',
   'inline.c',
   'manifest.c',
   'manifest_read.c',

@@ -25,6 +25,7 @@ typedef struct {
     const char *const *harmless;
     bool reads_out_files;    /* NAME.out is an expected output, as NAME.ans always is */
     const char *among_cases; /* a regular expression: the names where an unused input is refused, not just warned of */
+    const char *among_tests; /* the same for names where an unused program is not harmless; or NULL */
     const char *cases_are, *settings_file; /* for messages */
 } PackageFormat;
 
@@ -128,6 +129,7 @@ char *package_name_some(const GPtrArray *names);
 bool omegaup_read(Package *package, GError **error);
 bool plain_read(Package *package, GError **error);
 bool icpc_read(Package *package, GError **error);
+bool exercise_read(Package *package, GError **error);
 
 /* The last component of a name, within it. */
 const char *base_name(const char *name);

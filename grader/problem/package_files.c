@@ -229,6 +229,6 @@ bool package_refuse_no_cases(const Package *package, GError **error)
             : g_strdup("");
     return fail(error, ERROR_INVALID,
                 "there are no cases. Found %s.%s A package is one problem, with NAME.in and NAME.out files at its top, "
-                "in cases/ or in data/secret/.",
+                "in cases/ or in data/secret/. An exercise has its cases and unit tests in visible/ and hidden/.",
                 list, foreign);
 }

@@ -9,8 +9,9 @@
 #define SUBMISSION_LIMITS "submission-limits"
 #define VALIDATOR_DATA "validator-data"
 #define SHARED_POINTS "shared-points"
+#define EXERCISE "exercise"
 
-const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, NULL};
+const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, NULL};
 
 bool problem_is_version(const char *text)
 {
@@ -20,6 +21,8 @@ bool problem_is_version(const char *text)
 static void fill_case(PlanCase *planned, const Case *item, const Manifest *manifest)
 {
     planned->name = g_strdup(item->name);
+    if (manifest->exercise)
+        planned->visibility = exercise_visibility(item->name);
     mpq_init(planned->weight);
     mpq_set(planned->weight, item->weight);
     planned->full_score = item->full_score;
@@ -110,6 +113,8 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, VALIDATOR_DATA);
     if (shares_points(&problem->plan))
         g_strv_builder_add(needs, SHARED_POINTS);
+    if (manifest->exercise)
+        g_strv_builder_add(needs, EXERCISE);
     return g_strv_builder_end(needs);
 }
 
@@ -123,6 +128,17 @@ static bool check_program(const Manifest *manifest, GError **error)
     return fail(error, ERROR_INVALID,
                 "settings.json: the validator is \"%s\", but its \"Lang\" or \"Files\" is missing.",
                 validator_kind_name(manifest->validator));
+}
+
+static void take_exercise(Problem *problem, Manifest *manifest)
+{
+    problem->exercise = g_steal_pointer(&manifest->exercise);
+    problem->setups = g_new(CaseSetup, manifest->cases->len);
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        Case *item = manifest->cases->pdata[i];
+        problem->setups[i] = item->setup;
+        item->setup = (CaseSetup){0};
+    }
 }
 
 Problem *problem_open_as(const char *folder, const char *version, GError **error)
@@ -146,6 +162,8 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
     problem->needs = find_needs(problem, manifest);
+    if (manifest->exercise)
+        take_exercise(problem, manifest);
     return problem;
 }
 
@@ -167,7 +185,11 @@ static void problem_clear(void *data)
         g_free(problem->plan.cases[i].name);
         mpq_clear(problem->plan.cases[i].weight);
         g_strfreev(problem->plan.cases[i].flags);
+        if (problem->setups)
+            case_setup_clear(&problem->setups[i]);
     }
+    g_free(problem->setups);
+    g_clear_pointer(&problem->exercise, exercise_free);
     for (size_t i = 0; i < problem->plan.group_count; i++)
         g_free(problem->plan.groups[i].name);
     g_free(problem->plan.cases);
@@ -185,6 +207,14 @@ void problem_unref(Problem *problem)
     g_atomic_rc_box_release_full(problem, problem_clear);
 }
 
+void problem_points(const Problem *problem, mpq_t points)
+{
+    if (problem->exercise)
+        mpq_set(points, problem->exercise->points);
+    else
+        mpq_set_ui(points, 1, 1);
+}
+
 static bool accepts_language(const Problem *problem, const char *language, const char *extension)
 {
     const char *const *accepted = (const char *const *)problem->languages;
@@ -196,6 +226,10 @@ static bool accepts_language(const Problem *problem, const char *language, const
 
 char *problem_objection(const Problem *problem, const char *language, const char *extension, gint64 size)
 {
+    /* A text file of answers would otherwise earn the marks of every visible case. */
+    if (problem->exercise && !problem->languages && g_str_equal(language, "cat"))
+        return g_strdup("The exercise takes a program, not a text file or its outputs. Hand in the source, with its "
+                        "usual extension, such as .py.");
     if (!accepts_language(problem, language, extension)) {
         g_autofree char *accepted = g_strjoinv(", ", problem->languages);
         return g_strdup_printf("The problem does not accept the language %s. Use one of: %s.", language, accepted);

@@ -5,6 +5,7 @@
  * It is reference-counted and may be shared between threads. */
 #pragma once
 
+#include "grader/problem/exercise.h"
 #include "grader/problem/validator.h"
 #include "grader/score/plan.h"
 
@@ -29,8 +30,10 @@ typedef struct {
     Plan plan;
     Limits limits;
     Validator validator;
-    GStrv languages;   /* the ids and extensions of those that it accepts; NULL for all */
-    gint64 code_limit; /* bytes of source; 0 for none */
+    Exercise *exercise; /* NULL unless it is one */
+    CaseSetup *setups;  /* an exercise's, one for each case of the plan; else NULL */
+    GStrv languages;    /* the ids and extensions of those that it accepts; NULL for all */
+    gint64 code_limit;  /* bytes of source; 0 for none */
     bool slow;
     GStrv needs; /* of a runner: "libinteractive", "gradefs" (more than omegaUp's runners do), any PROBLEM_FEATURES */
 } Problem;
@@ -45,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
 
 /* The path of a case's file; `suffix` is ".in" or ".out". */
 char *problem_case_path(const Problem *problem, size_t index, const char *suffix);
+
+/* What a run is worth unless a request, flag or contest says otherwise: an exercise's points, or 1. */
+void problem_points(const Problem *problem, mpq_t points);
 
 /* Why the problem does not accept a source of this size, in the language with this id and extension; or NULL. */
 char *problem_objection(const Problem *problem, const char *language, const char *extension, gint64 size);

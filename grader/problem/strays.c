@@ -12,6 +12,7 @@ typedef enum {
     STRAY_LOST_CASE,    /* an input, among the cases, that would not be judged */
     STRAY_OTHER_JUDGES, /* another judge's settings, in a package that has none of its own */
     STRAY_CASE,
+    STRAY_EXERCISE_PART, /* in a package that is no exercise */
     STRAY_SETTINGS,
     STRAY_JUDGE_PROGRAM,
     STRAY_OTHER,
@@ -30,6 +31,7 @@ typedef enum {
 #define CASE_FILE "(^|[._ -])(in|out|ans|input|output|answer|expected)[0-9]*([._ -]|$)|^[0-9]+(\\.a|\\.txt)?$"
 #define INPUT_FILE                                                                                                     \
     "\\.in(put)?(\\.(txt|dat|gz|rtf|docx?|odt))?( \\([0-9]+\\)| copy| )?$|^in(put)?[._-]?[0-9]+(\\.txt)?$"
+#define EXERCISE_PART "\\.(args|files|expect)$"
 #define SETTINGS_FILE "\\.(ya?ml|json|ini|toml|xml|conf|cfg|properties)(\\.txt)?$|^settings|^test_?plan"
 
 /* These are matched against the whole name. */
@@ -76,6 +78,19 @@ static bool has_own_settings(const Package *package)
     return name != NULL;
 }
 
+static StrayKind classify_program(const Package *package, const char *name)
+{
+    if (package->format->among_tests && matches(package->format->among_tests, name))
+        return STRAY_CASE;
+    return matches(JUDGE_PROGRAM, name) ? STRAY_JUDGE_PROGRAM : NOT_STRAY;
+}
+
+/* NAME.args, NAME.files/ or NAME.expect/, where only an exercise would use it. */
+static bool is_exercise_part(const Package *package, const char *name)
+{
+    return !package->manifest->exercise && matches(EXERCISE_PART, name);
+}
+
 static StrayKind classify(const Package *package, const char *name)
 {
     const char *base = base_name(name);
@@ -85,7 +100,7 @@ static StrayKind classify(const Package *package, const char *name)
         return NOT_STRAY;
     /* Generators and solutions are harmless. A checker that is never run is not. */
     if (is_program(package, name))
-        return matches(JUDGE_PROGRAM, name) ? STRAY_JUDGE_PROGRAM : NOT_STRAY;
+        return classify_program(package, name);
     if (matches(OTHER_JUDGES_SETTINGS, name) && !has_own_settings(package))
         return STRAY_OTHER_JUDGES;
     if (matches(SETTINGS_FILE, base))
@@ -105,6 +120,9 @@ static char *advice(const PackageFormat *format, StrayKind kind)
             format->settings_file);
     case STRAY_CASE:
         return g_strdup_printf("A case is %s. Rename or move what should be judged.", format->cases_are);
+    case STRAY_EXERCISE_PART:
+        return g_strdup("Only an exercise gives a program arguments and files. To make this one, move its cases into "
+                        "visible/ or hidden/: see docs/exercises.md.");
     case STRAY_SETTINGS:
         return g_strdup_printf("Limits, weights or a checker set there have no effect. State them in %s.",
                                format->settings_file);
@@ -157,6 +175,10 @@ static void search_folder(StraySearch *search, const char *folder)
         if (package_is_used(package, *name) || is_harmless_in_format(package, *name))
             continue;
         search->unused++;
+        if (is_exercise_part(package, *name)) {
+            g_ptr_array_add(strays[STRAY_EXERCISE_PART], *name);
+            continue;
+        }
         if (package_is_folder(package, *name)) {
             if (!matches(TOOL_FOLDER, base_name(*name)))
                 search_folder(search, *name);

@@ -22,8 +22,16 @@ typedef enum {
     STOP_RUN,   /* all later cases: a pass-fail problem */
 } StopRule;
 
+/* What a submitter sees of a case. */
+typedef enum {
+    VISIBILITY_USUAL,   /* its verdict, and how the program ended: any case but an exercise's */
+    VISIBILITY_VISIBLE, /* everything */
+    VISIBILITY_HIDDEN,  /* only its verdict */
+} Visibility;
+
 typedef struct {
     char *name;
+    Visibility visibility;
     mpq_t weight;
     size_t group; /* index in groups */
     GStrv flags;  /* an ICPC validator's arguments; else NULL */

@@ -6,6 +6,7 @@
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/problem/formats/exercise.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
 #include "runner/build/command.h"
@@ -161,6 +162,8 @@ static bool remember(const char *note, const Problem *problem, const Package *pa
 static Problem *build(Package *package, const Solutions *timed, const Languages *languages, const char *store,
                       GError **error)
 {
+    if (package->manifest->exercise && !exercise_finish(package, error))
+        return NULL;
     g_autoptr(Stage) stage = stage_new(store, error);
     if (!stage || !package_stage(package, stage, error))
         return NULL;

@@ -14,6 +14,12 @@ static bool has_inside(const Package *package, const char *top_folder, const cha
     return has(package, folder, base);
 }
 
+static bool has_folder(const Package *package, const char *base)
+{
+    g_autofree char *name = package_find(package, "", base);
+    return name && package_is_folder(package, name);
+}
+
 static bool detect_icpc(const Package *package)
 {
     if (has_inside(package, "data", "secret") || has_inside(package, "data", "sample"))
@@ -36,6 +42,16 @@ static bool detect_plain(const Package *package)
             return true;
     }
     return false;
+}
+
+static bool detect_exercise(const Package *package)
+{
+    if (has(package, "", "exercise.yaml") || has(package, "", "exercise.yml"))
+        return true;
+    /* A package of another format keeps its meaning if it happens to have a folder of one of these names. */
+    if (detect_icpc(package) || detect_omegaup(package) || detect_plain(package))
+        return false;
+    return has_folder(package, "visible") || has_folder(package, "hidden") || has(package, "", "run_autograder");
 }
 
 static bool detect_polygon(const Package *package)
@@ -87,8 +103,21 @@ static const char *const OMEGAUP_HARMLESS[] = {"statements",      "solutions",  
 static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",       "submissions", "tests/tests.json",
                                              "tests/invalid-*", "tests/*validat*", NULL};
 
+static const char *const EXERCISE_HARMLESS[] = {"solutions", "submissions", "tests/tests.json", NULL};
+
 /* The first row that detects a folder is its format. */
 static const PackageFormat FORMATS[] = {
+    {
+        .name = "an exercise",
+        .detect = detect_exercise,
+        .read = exercise_read,
+        .harmless = EXERCISE_HARMLESS,
+        .reads_out_files = true,
+        .among_cases = "^(?!\\.\\./|examples?/)",
+        .among_tests = "^(visible|hidden)/|^(?!\\.\\./).*test[^/]*$",
+        .cases_are = "NAME.in with NAME.out, or a unit test, directly in visible/ or hidden/",
+        .settings_file = "exercise.yaml",
+    },
     {
         .name = "ICPC",
         .detect = detect_icpc,

@@ -1,4 +1,8 @@
 sources += files(
+  'exercise.c',
+  'exercise_cases.c',
+  'exercise_settings.c',
+  'exercise_weights.c',
   'formats.c',
   'icpc.c',
   'icpc_data.c',

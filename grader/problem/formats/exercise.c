@@ -1,0 +1,150 @@
+/* Reading an exercise: its folders, its statement and its solution. */
+#include "grader/problem/formats/exercise.h"
+
+#include "grader/base/error.h"
+#include "grader/files/fileset.h"
+#include "grader/problem/unpack.h"
+
+/* Other names with a leading dot are kept, as a program may well be meant to read one. */
+static bool is_left_by_a_tool(const char *base)
+{
+    static const char *const NAMES[] = {".git",        ".gitkeep", ".idea", ".pytest_cache", ".ipynb_checkpoints",
+                                        "__pycache__", NULL};
+    return g_strv_contains(NAMES, base) || g_str_has_suffix(base, "~") || unpack_is_clutter(base);
+}
+
+typedef struct {
+    Package *package;
+    const char *folder, *to;
+    GPtrArray *names;
+} FolderWalk;
+
+static bool take_entry(FolderWalk *walk, const char *name, GError **error);
+
+/* `inner` is a folder below the walk's, or "". */
+static bool take_entries(FolderWalk *walk, const char *inner, GError **error)
+{
+    g_autofree char *path = g_build_filename(walk->package->root, walk->folder, inner, NULL);
+    g_auto(GStrv) entries = file_list(path, error);
+    if (!entries)
+        return false;
+    guint before = walk->names->len;
+    for (GStrv entry = entries; *entry; entry++) {
+        g_autofree char *name = g_build_filename(inner, *entry, NULL);
+        if (!is_left_by_a_tool(*entry) && !take_entry(walk, name, error))
+            return false;
+    }
+    if (*inner && walk->names->len == before)
+        g_ptr_array_add(walk->names, g_strconcat(inner, "/", NULL));
+    return true;
+}
+
+static bool take_entry(FolderWalk *walk, const char *name, GError **error)
+{
+    Package *package = walk->package;
+    /* This bounds the depth too, and so ends a loop of links. */
+    if (!fileset_check_name(name, error)) {
+        g_prefix_error(error, "in %s: ", walk->folder);
+        return false;
+    }
+    gint64 most = package->settings->max_project_files;
+    if (walk->names->len >= most)
+        return fail(error, ERROR_TOO_BIG,
+                    "%s has more than %" G_GINT64_FORMAT " files. Remove some, or raise max_project_files.",
+                    walk->folder, most);
+
+    g_autofree char *source = g_build_filename(walk->folder, name, NULL);
+    if (package_is_folder(package, source))
+        return take_entries(walk, name, error);
+    g_autofree char *target = g_build_filename(walk->to, name, NULL);
+    manifest_add_file(package->manifest, target, source);
+    g_ptr_array_add(walk->names, g_strdup(name));
+    return true;
+}
+
+GStrv exercise_take_folder(Package *package, const char *folder, const char *to, GError **error)
+{
+    if (folder && !package_is_folder(package, folder)) {
+        fail(error, ERROR_INVALID, "%s must be a folder. Make one of that name, and put the files in it.", folder);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    FolderWalk walk = {package, folder, to, names};
+    if (folder && !take_entries(&walk, "", error))
+        return NULL;
+    package_use(package, folder);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_steal(names, NULL);
+}
+
+static bool take_top_folder(Package *package, const char *base, const char *to, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", base);
+    g_auto(GStrv) names = exercise_take_folder(package, folder, to, error);
+    return names != NULL;
+}
+
+/* statement.md, statement.pdf, statement.es.md and the like; and a folder statement/, for one with pictures. */
+static bool take_statement(Package *package, GError **error)
+{
+    g_auto(GStrv) names = package_list(package, "", error);
+    if (!names)
+        return false;
+    for (GStrv name = names; *name; name++) {
+        g_autofree char *lower = g_ascii_strdown(*name, -1);
+        g_autofree char *target = g_build_filename(EXERCISE_HANDOUT, lower, NULL);
+        if (package_is_folder(package, *name)) {
+            if (g_str_equal(lower, "statement") && !take_top_folder(package, *name, target, error))
+                return false;
+        } else if (g_str_has_prefix(lower, "statement.") && g_utf8_validate(lower, -1, NULL)) {
+            manifest_add_file(package->manifest, target, *name);
+        }
+    }
+    return true;
+}
+
+/* solutions/solution.EXT, in any language, and the folder solutions/solution/. */
+static void find_solutions(Package *package)
+{
+    package->references = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = package_find(package, "", "solutions");
+    g_auto(GStrv) names = package_list(package, folder, NULL);
+    for (GStrv name = names; name && *name; name++) {
+        const char *base = base_name(*name);
+        if (g_ascii_strncasecmp(base, "solution", strlen("solution")) != 0)
+            continue;
+        const char *rest = base + strlen("solution");
+        bool is_project = !*rest && package_is_folder(package, *name);
+        bool is_source = rest == strrchr(base, '.') && package_language(package, *name);
+        if (is_project || is_source)
+            g_ptr_array_add(package->references, g_strdup(*name));
+    }
+    if (package->references->len > 0)
+        package->reference = package->references->pdata[0];
+}
+
+static bool read_tests(Package *package, const char *visibility, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", visibility);
+    if (!folder)
+        return true;
+    if (!package_is_folder(package, folder))
+        return fail(error, ERROR_INVALID, "%s must be a folder. Make one of that name, and put the cases in it.",
+                    folder);
+    return exercise_read_cases(package, folder, visibility, error);
+}
+
+bool exercise_read(Package *package, GError **error)
+{
+    package->normalisation = NORMALISE_LINE_ENDS;
+    if (!exercise_read_settings(package, error))
+        return false;
+    find_solutions(package);
+    if (!read_tests(package, "visible", error) || !read_tests(package, "hidden", error))
+        return false;
+    if (!take_top_folder(package, "provided", EXERCISE_PROVIDED, error))
+        return false;
+    if (!take_top_folder(package, "starter", EXERCISE_HANDOUT "/starter", error))
+        return false;
+    return take_statement(package, error);
+}
