@@ -21,6 +21,10 @@ char *marks_number(const mpq_t points)
 
 bool marks_total(const MarksRow *row, guint problem_count, mpq_t total)
 {
+    if (row->total) {
+        mpq_set(total, row->total);
+        return true;
+    }
     mpq_set_ui(total, 0, 1);
     for (guint i = 0; i < problem_count; i++) {
         if (!row->marks[i])

@@ -12,9 +12,10 @@ typedef struct {
     mpq_srcptr *marks; /* one for each problem; NULL leaves it empty, for a person to look at */
     gint64 days_late;
     const char *note; /* or NULL */
+    mpq_srcptr total; /* set by hand; or NULL, for the sum */
 } MarksRow;
 
-/* The exact sum, which is rounded only once. False if any mark is empty, for then the total is empty too. */
+/* The row's own total, or else the exact sum. False if a mark of that sum is empty, for then the total is too. */
 bool marks_total(const MarksRow *row, guint problem_count, mpq_t total);
 
 /* `problems` are the names of the columns, ending in NULL. */

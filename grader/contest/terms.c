@@ -209,6 +209,12 @@ static bool tidy_key(json_t *tidy, const char *key, const json_t *value, GError 
         return fail(error, ERROR_INVALID, "%s is given twice, as \"%s\" and \"%s\". Keep one.", row->names[0], earlier,
                     text);
     json_object_set_new(tidy, row->names[0], json_text(text, -1));
+    /* Some course sites give the times of submissions with no zone. This one is the class's. */
+    gint64 due;
+    if (row->offset == FIELD(due) && contest_time_parse(json_string_value(value), &due, NULL)) {
+        g_autofree char *zone = contest_time_zone(json_string_value(value));
+        json_object_set_new(tidy, "due_zone", json_string(zone));
+    }
     return true;
 }
 
@@ -314,6 +320,7 @@ static bool parse_all(ContestTerms *terms, const json_t *tidy, GError **error)
             return false;
         }
     }
+    terms->due_zone = g_strdup(json_string_value(json_object_get(tidy, "due_zone")));
     if (!terms->homework && terms->ranking == RANKING_SCORE && !json_object_get(tidy, "feedback"))
         terms->feedback = FEEDBACK_GROUPS;
     if (!check_end(terms, error))
@@ -336,6 +343,7 @@ void contest_terms_clear(ContestTerms *terms)
 {
     g_free(terms->name);
     g_free(terms->formal_name);
+    g_free(terms->due_zone);
     g_strfreev(terms->languages);
     mpq_clear(terms->late_penalty);
 }

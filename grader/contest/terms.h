@@ -45,6 +45,7 @@ typedef struct {
     gint64 penalty;     /* a length, for each rejected run before a solve */
     int counts;         /* ContestCounts */
     gint64 due;         /* a time */
+    char *due_zone;     /* in which it was written (see contest_time_zone), or NULL */
     mpq_t late_penalty; /* the share of a run's score that each day late takes away */
 
     int feedback;  /* ContestFeedback */

@@ -50,6 +50,13 @@ bool contest_time_parse(const char *text, gint64 *time, GError **error)
     return true;
 }
 
+char *contest_time_zone(const char *text)
+{
+    g_auto(GStrv) parts = match(TIME_PATTERN, text);
+    g_autoptr(GTimeZone) zone = parse_zone(parts[5]);
+    return g_strdup(g_time_zone_get_identifier(zone));
+}
+
 bool contest_length_parse(const char *text, gint64 *length)
 {
     g_auto(GStrv) parts = match("^(\\d+):([0-5]\\d):([0-5]\\d(?:\\.\\d+)?)$", text);

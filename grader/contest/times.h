@@ -14,6 +14,9 @@
  * The message continues a sentence that names the value: "has no time zone. ..." */
 bool contest_time_parse(const char *text, gint64 *time, GError **error);
 
+/* The zone of a time that parses, for g_time_zone_new_identifier: "Europe/Madrid", "+01:00" or "UTC". */
+char *contest_time_zone(const char *text);
+
 /* "5:00:00", "0:20:00.000", or with units: "90m", "2d". */
 bool contest_length_parse(const char *text, gint64 *length);
 

@@ -75,7 +75,7 @@ static void test_stored_model_is_the_same_and_has_no_password(void)
 {
     g_autoptr(GHashTable) passwords = NULL;
     g_autoptr(Contest) read =
-        read_well(FILES("homework.yaml", "points: {sum: 2.5}", "people.csv",
+        read_well(FILES("homework.yaml", "points: {sum: 2.5}\ndue: 2026-03-01 10:00 +01:00", "people.csv",
                         "Class list\r\n\r\nName;ID;Group;Password\r\nDoe, Zoë;007;Tuesday;open sesame\r\n;;;\r\n"),
                   &passwords);
     g_auto(Fraction) ten;
@@ -86,6 +86,8 @@ static void test_stored_model_is_the_same_and_has_no_password(void)
     g_assert_null(strstr(text, "sesame"));
 
     g_autoptr(Contest) stored = contest_from_json(text, NULL);
+    g_assert_cmpint(stored->terms.due, ==, START);
+    g_assert_cmpstr(stored->terms.due_zone, ==, "+01:00");
     g_assert_cmpstr(stored->digest, ==, whole->digest);
     g_assert_cmpstr(contest_team(stored, "007")->name, ==, "Doe, Zoë");
     g_assert_cmpstr(stored->problems[0].name, ==, "Mean");

@@ -189,6 +189,10 @@ static void test_marks_have_late_penalties_and_never_a_false_zero(void)
                    "Ana,ana,6.67,0.88,1,7.54,\n"
                    "bo,bo,10.00,0.00,0,10.00,\n"
                    "Émil,emil,0.00,,0,,\"sum: a run is not judged yet, or could not be judged.\"\n");
+    g_autoptr(GString) by_hand = g_string_new(NULL);
+    MarksRow row = {"Ana", "ana", (mpq_srcptr[]){NULL}, .total = game->clock->contest->problems[0].points};
+    marks_append_row(by_hand, &row, 1);
+    g_assert_cmpstr(by_hand->str, ==, "Ana,ana,,0,10.00,\n");
     g_autoptr(Standings) hidden = standings_new(game, TEAM("ana"), NULL);
     g_assert_cmpuint(hidden->rows->len, ==, 0);
 }
