@@ -32,7 +32,7 @@ typedef struct {
     const Order *order;
     GArray *files; /* of SandboxFile, which it owns */
     GStrv sources; /* those of them that the compiler is given */
-} Unit;
+} CompileUnit;
 
 Compiler *compiler_new(const Settings *settings, GError **error)
 {
@@ -62,12 +62,12 @@ static void file_clear(void *data)
     g_bytes_unref(file->data.bytes);
 }
 
-static void unit_clear(Unit *unit)
+static void unit_clear(CompileUnit *unit)
 {
     g_array_unref(unit->files);
     g_strfreev(unit->sources);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompileUnit, unit_clear)
 
 static bool is_source(const Language *language, const char *name)
 {
@@ -95,10 +95,10 @@ static void name_main(Program *program, const char *given, GBytes *content)
     }
 }
 
-static Unit unit_new(Program *program, const Order *order)
+static CompileUnit unit_new(Program *program, const Order *order)
 {
     const SourceFile *files = order->files;
-    Unit unit = {.order = order, .files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
+    CompileUnit unit = {.order = order, .files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
     g_array_set_clear_func(unit.files, file_clear);
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
     for (size_t i = 0; i < order->count; i++) {
@@ -123,7 +123,7 @@ static Unit unit_new(Program *program, const Order *order)
     return unit;
 }
 
-static Digest unit_key(const Unit *unit, const Language *language)
+static Digest unit_key(const CompileUnit *unit, const Language *language)
 {
     g_autoptr(GString) text = g_string_new(command_digest(language->compile, language).hex);
     if (*language->fallback)
@@ -145,8 +145,8 @@ static void refuse(Program *program, const char *why)
 }
 
 /* `precompiled` is the host folder of a precompiled header or library, or NULL. */
-static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GStrv words,
-                         const char *precompiled, GError **error)
+static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
+                         GStrv words, const char *precompiled, GError **error)
 {
     const Language *language = program->language;
     Placeholders values = {.folder = WORK_FOLDER,
@@ -181,7 +181,8 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
 }
 
 /* Compiles with whatever has been precompiled for this source, if anything has. */
-static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
+static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
+                            GError **error)
 {
     const Language *language = program->language;
     g_autofree char *folder = NULL;
@@ -207,7 +208,7 @@ static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *progr
 }
 
 /* If this fails too, the first command's messages are the ones to show. */
-static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit,
+static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
                                   GError **error)
 {
     Meta first_meta = program->meta;
@@ -222,7 +223,7 @@ static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Pr
     return true;
 }
 
-static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const Unit *unit, GError **error)
+static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit, GError **error)
 {
     const Language *language = program->language;
     if (!compile_quickly(compiler, sandbox, program, unit, error))
@@ -296,7 +297,7 @@ Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order
         return NULL;
     }
     g_autoptr(Program) program = program_new(order->language);
-    g_auto(Unit) unit = unit_new(program, order);
+    g_auto(CompileUnit) unit = unit_new(program, order);
     Digest key = unit_key(&unit, order->language);
     gint64 patience = order->shared ? compiler->settings->compile_time : 0;
     program->entry = cache_obtain(compiler->cache, key.hex, patience, error);

@@ -5,7 +5,7 @@
 
 /* A language with no commands yet. */
 Language *language_new(const char *id);
-void language_free(void *language);
+void language_free(void *data);
 
 bool language_set(Language *language, const char *key, const char *value, GError **error);
 

@@ -1,6 +1,6 @@
 # The zygote is static, so that it starts fast and small, and never instrumented. gradefs carries it as data.
 zygote = executable(
-  'zygote', 'zygote/main.c', 'zygote/program.c', 'zygote/root.c', 'zygote/serve.c', 'protocol.c',
+  'zygote', 'zygote/main.c', 'zygote/program.c', 'zygote/require.c', 'zygote/root.c', 'zygote/serve.c', 'protocol.c',
   include_directories: root, c_args: '-fno-sanitize=all', link_args: ['-static', '-s', '-fno-sanitize=all'],
   override_options: ['b_sanitize=none', 'b_coverage=false', 'b_pie=false'])
 

@@ -35,7 +35,7 @@ typedef struct {
     const SandboxRun *run;
     SandboxReport *report;
     Stream output, errors;
-    Usage usage;
+    RunUsage usage;
     bool ended;
 } WatchedProgram;
 
@@ -68,7 +68,9 @@ static bool stream_open(Stream *stream, GError **error)
     bool made = pipe2(ends, O_CLOEXEC) == 0 && fchmod(ends[0], 0666) == 0;
     stream->reader = ends[0];
     stream->writer = ends[1];
-    return made || fail_errno(error, "Cannot make a pipe for the program");
+    if (!made)
+        return fail_errno(error, "Cannot make a pipe for the program");
+    return true;
 }
 
 /* Drops what lies between the start and the tail, if that is more than `slack`. */
@@ -85,15 +87,20 @@ static bool stream_drain(Stream *stream, RunWatch *watch, GError **error)
     char block[PIPE_SIZE];
     /* In case the program opened the pipe for reading, and has just emptied it. */
     ssize_t count = fcntl(stream->reader, F_SETFL, O_NONBLOCK) == 0 ? read(stream->reader, block, sizeof block) : -1;
+    if (count < 0 && errno == EAGAIN)
+        return true;
     if (count < 0)
-        return errno == EAGAIN || fail_errno(error, "Cannot read the program's output");
+        return fail_errno(error, "Cannot read the program's output");
     if (count == 0)
         fd_clear(&stream->reader);
     watch->found_full |= count > PIPE_SIZE / 2;
     size_t wanted = CLAMP(stream->limit - stream->size, 0, count);
     stream->size += count;
-    if (stream->fd > 0)
-        return fd_write_all(stream->fd, block, wanted) || fail_errno(error, "Cannot save the program's output");
+    if (stream->fd > 0) {
+        if (!fd_write_all(stream->fd, block, wanted))
+            return fail_errno(error, "Cannot save the program's output");
+        return true;
+    }
     g_string_append_len(stream->kept, block, stream->tail ? count : (gssize)wanted);
     stream_trim(stream, 4 * stream->tail);
     return true;
@@ -117,9 +124,13 @@ static bool prepare(WatchedProgram *program, GError **error)
 {
     const SandboxLimits *limits = &program->run->limits;
     Cgroup *group = program->box->group;
-    return scratch_prepare(program->box, program->run, error) &&
-           (!group || cgroup_limit(group, limits->memory, limits->processes, error)) &&
-           stream_open(&program->output, error) && stream_open(&program->errors, error);
+    if (!scratch_prepare(program->box, program->run, error))
+        return false;
+    if (group && !cgroup_limit(group, limits->memory, limits->processes, error))
+        return false;
+    if (!stream_open(&program->output, error))
+        return false;
+    return stream_open(&program->errors, error);
 }
 
 static int append_words(GString *packet, const char *const *words)
@@ -251,7 +262,9 @@ static bool pass_on_close(Stream *output, GError **error)
         return true;
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", output->reader);
     output->writer = open(path, O_WRONLY | O_CLOEXEC);
-    return output->writer >= 0 || fail_errno(error, "Cannot open the program's output again");
+    if (output->writer < 0)
+        return fail_errno(error, "Cannot open the program's output again");
+    return true;
 }
 
 /* Only while both of a pair are alive and asleep, so that a crash is never taken for a close. */
@@ -336,10 +349,13 @@ static Events events_of(const WatchedProgram *program)
 
 static bool handle(RunWatch *watch, WatchedProgram *program, const Events *events, GError **error)
 {
-    return (!events->output.revents || stream_drain(&program->output, watch, error)) &&
-           (!events->errors.revents || stream_drain(&program->errors, watch, error)) &&
-           (!events->reply.revents || take_reply(watch, program, error)) &&
-           stop_for(program, limit_passed(program), error);
+    if (events->output.revents && !stream_drain(&program->output, watch, error))
+        return false;
+    if (events->errors.revents && !stream_drain(&program->errors, watch, error))
+        return false;
+    if (events->reply.revents && !take_reply(watch, program, error))
+        return false;
+    return stop_for(program, limit_passed(program), error);
 }
 
 /* Until the programs have ended and their pipes are empty. It never waits for a pipe's end. */

@@ -68,7 +68,7 @@ static bool read_task(int proc, const char *folder, const char *id, KernelTask *
 
 /* What one look finds. State D is a wait for a disk, but also vfork's wait for the child to call exec. */
 typedef struct {
-    Usage total;
+    RunUsage total;
     GHashTable *held;    /* the pids with a thread in state D */
     GHashTable *forking; /* the pids with a child that has not called exec */
 } Census;
@@ -98,7 +98,7 @@ static gboolean waits_for_disk(void *pid, void *value, void *forking)
 /* Of the zygote, only the children that it has reaped are the program's. */
 static void add_process(int proc, const char *pid, Census *census)
 {
-    Usage *total = &census->total;
+    RunUsage *total = &census->total;
     KernelTask task;
     if (!read_task(proc, ".", pid, &task))
         return;
@@ -115,7 +115,7 @@ static void add_process(int proc, const char *pid, Census *census)
         note_threads(proc, pid, census);
 }
 
-static bool read_group(const Box *box, CgroupCounters *counters, Usage *usage, GError **error)
+static bool read_group(const Box *box, CgroupCounters *counters, RunUsage *usage, GError **error)
 {
     if (!cgroup_read(box->group, counters, error))
         return false;
@@ -124,7 +124,7 @@ static bool read_group(const Box *box, CgroupCounters *counters, Usage *usage, G
     return true;
 }
 
-bool usage_sample(const Box *box, Usage *usage, GError **error)
+bool usage_sample(const Box *box, RunUsage *usage, GError **error)
 {
     g_auto(GStrv) pids = list_tasks(box->proc, ".");
     if (!pids)
@@ -144,7 +144,7 @@ bool usage_sample(const Box *box, Usage *usage, GError **error)
     return true;
 }
 
-bool usage_settle(Box *box, const Reply *reply, Usage *usage, GError **error)
+bool usage_settle(Box *box, const Reply *reply, RunUsage *usage, GError **error)
 {
     CgroupCounters counters = {0};
     if (box->group && !read_group(box, &counters, usage, error))

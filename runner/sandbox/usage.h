@@ -9,10 +9,10 @@ typedef struct {
     bool out_of_memory; /* the cgroup killed a process */
     bool active;        /* some thread is running, or waiting for a processor or a disk */
     bool present;       /* the last look found a process of the program's */
-} Usage;
+} RunUsage;
 
 /* A look at a run in progress. The figures in `usage` start as zeros, and only grow. */
-bool usage_sample(const Box *box, Usage *usage, GError **error);
+bool usage_sample(const Box *box, RunUsage *usage, GError **error);
 
 /* The last look, given the zygote's reply. The box's next run starts from zero. */
-bool usage_settle(Box *box, const Reply *reply, Usage *usage, GError **error);
+bool usage_settle(Box *box, const Reply *reply, RunUsage *usage, GError **error);

@@ -154,6 +154,8 @@ def test_toolchain_that_is_missing_or_outside_usr_is_not_offered(tmp_path):
     ("[language x]\nrun = sh 'a", "quotes"),
     ("[language x]\nrun = 'sh {main}'", "Remove the quotes"),
     ("[language java]\nallowance = lots", "must be a size"),
+    ("[language x]\nlike = cobol", "built-in or earlier language"),
+    ("[language java]\nout_of_memory = /(/", "not a regular expression"),
     ("[language cat]\nrun = cat", "runs no program"),
 ])
 def test_bad_language_section_is_refused_by_name(tmp_path, section, complaint):

@@ -5,7 +5,6 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,18 +19,6 @@
 enum {
     REMOVAL_TRIES = 1000,
 };
-
-void require(bool ok, const char *format, ...)
-{
-    if (ok)
-        return;
-    Reply reply = {.error = errno ? errno : EIO};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reply.step, sizeof reply.step, format, arguments);
-    va_end(arguments);
-    _exit(packet_send(SOCKET_FD, &reply, sizeof reply, NULL, 0) ? 1 : 2);
-}
 
 /* By the raw call, because glibc refuses to touch the two signals that it reserves. */
 static void reset_signals(void)
