@@ -2,5 +2,8 @@ sources += files(
   'fileset.c',
   'gather.c',
   'litter.c',
+  'naming.c',
+  'notebook.c',
+  'survey.c',
   'tidy.c',
 )

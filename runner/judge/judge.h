@@ -5,6 +5,7 @@
  * A Judge is one slot: it owns a sandbox and grades one job at a time, on the thread that calls it. */
 #pragma once
 
+#include "grader/files/survey.h"
 #include "grader/problem/problem.h"
 #include "grader/score/result.h"
 #include "runner/build/program.h"
@@ -25,6 +26,10 @@ typedef struct {
      * Returning false ends the job early, with a JE result. */
     bool (*progress)(const char *case_name, const json_t *part, void *data);
     void *data;
+
+    FileSet *files;    /* in place of `source`: a project. With no `language`, its files tell which it is. */
+    const char *name;  /* of `source`, as its author saved it, or NULL. Only an exercise builds it under that name. */
+    const char *entry; /* the one of `files` that a person chose as the entry point, or NULL */
 } Job;
 
 typedef struct {

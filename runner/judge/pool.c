@@ -5,7 +5,7 @@
 
 typedef struct {
     Job job;
-    char *language;
+    char *language, *name, *entry;
     json_t *parts;
     mpq_t max_score;
     void *tag;
@@ -35,7 +35,10 @@ static void task_free(void *data)
     PoolTask *task = data;
     problem_unref(task->job.problem);
     g_bytes_unref(task->job.source);
+    g_clear_pointer(&task->job.files, fileset_unref);
     g_free(task->language);
+    g_free(task->name);
+    g_free(task->entry);
     json_decref(task->parts);
     mpq_clear(task->max_score);
     outcome_clear(&task->outcome);
@@ -56,7 +59,14 @@ static PoolTask *task_new(Pool *pool, const Job *job, void *tag)
     mpq_init(task->max_score);
     mpq_set(task->max_score, job->max_score);
     problem_ref(job->problem);
-    g_bytes_ref(job->source);
+    if (job->files)
+        fileset_ref(job->files);
+    if (job->source)
+        g_bytes_ref(job->source);
+    task->name = g_strdup(job->name);
+    task->entry = g_strdup(job->entry);
+    task->job.name = task->name;
+    task->job.entry = task->entry;
     task->job.language = task->language;
     task->job.parts = task->parts;
     task->job.max_score = task->max_score;
