@@ -32,7 +32,7 @@ from https import Certificates, Client, Server  # noqa: E402
 
 MIB = 1 << 20
 UPLOAD = 16 * MIB
-IDLE_CYCLES = 300
+IDLE_CYCLES = 100
 
 
 def report(row: str, ours: float, baseline: float | None, unit: str, ratio: float | None) -> None:
