@@ -5,6 +5,7 @@ sources += files(
   'scan.c',
   'scan_avx2.c',
   'scan_sse2.c',
+  'scanners.c',
   'shortcut.c',
   'token.c',
   'validate.c',

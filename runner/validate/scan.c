@@ -1,4 +1,4 @@
-/* The portable scanner, and choosing one at run time. */
+/* The portable scanner, which the others also use for the last few bytes. */
 #include "runner/validate/scan.h"
 
 #include <string.h>
@@ -45,14 +45,3 @@ static Squeezed squeeze(const Squeeze *how, const guint8 *text, size_t size, gui
 }
 
 const TextScanner SCANNER_PORTABLE = {"portable", common_prefix, graphic_prefix, count, squeeze};
-
-const TextScanner *const *scanners_available(void)
-{
-#ifdef __x86_64__
-    static const TextScanner *const ALL[] = {&SCANNER_AVX2, &SCANNER_SSE2, &SCANNER_PORTABLE, NULL};
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt") ? ALL : ALL + 1;
-#else
-    static const TextScanner *const ALL[] = {&SCANNER_PORTABLE, NULL};
-    return ALL;
-#endif
-}
