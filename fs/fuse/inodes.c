@@ -8,7 +8,7 @@
 
 #include "fs/fuse/internal.h"
 
-#define MAX_IDLE_INODES 8192
+#define MAX_IDLE_INODES 4096
 
 #define FIXED_SECONDS 3600.0
 

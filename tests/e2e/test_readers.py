@@ -152,15 +152,15 @@ def test_walking_the_mount_forgets_old_files_and_keeps_those_in_use(tmp_path):
 
         # Files are added to the stored version directly, which is far quicker than installing that many.
         [version] = [path for path in (g.state / "problems").iterdir() if path.is_dir() and path.name[0] != "."]
-        for number in range(27000):
+        for number in range(15000):
             if number % 1000 == 0:
                 (version / str(number // 1000)).mkdir()
             os.link(next(version.glob("*.json")) if number == 0 else version / "0" / f"{0:0200}",
                     version / str(number // 1000) / f"{number:0200}")
-        walk(0, 9000)
+        walk(0, 5000)
         before = memory(g)
-        walk(9000, 18000)
-        assert memory(g) - before < 18000 * 100
+        walk(5000, 10000)
+        assert memory(g) - before < 10000 * 100
 
         assert g.read("runs/1/source") == "# 0" and held.read() == "# 1"
         assert os.stat("../source", dir_fd=folder).st_size == 3
