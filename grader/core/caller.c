@@ -1,4 +1,4 @@
-/* Roles, and whose runs a caller sees. */
+/* Roles, and whose names a caller writes. */
 #include "grader/core/caller.h"
 
 #include <glib.h>
@@ -28,10 +28,4 @@ Role role_parse(const char *name)
 const char *caller_owner(const Caller *caller)
 {
     return caller->role & ROLES_STAFF ? "" : caller->name;
-}
-
-bool caller_sees(const Caller *caller, const char *owner)
-{
-    return (caller->role & ROLES_STAFF) ||
-           (caller->role == ROLE_SUBMITTER && *owner && g_str_equal(caller->name, owner));
 }

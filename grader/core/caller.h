@@ -28,6 +28,3 @@ Role role_parse(const char *name);
 
 /* The owner of the caller's names: admins and frontends share the empty one. */
 const char *caller_owner(const Caller *caller);
-
-/* Whether the caller may see the runs of `owner`. */
-bool caller_sees(const Caller *caller, const char *owner);

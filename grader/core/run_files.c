@@ -11,11 +11,9 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/core/lookup.h"
+#include "grader/core/loop.h"
 #include "grader/score/result.h"
 #include "grader/store/blobs.h"
-#include "grader/store/store.h"
-
-#define THREADS 2
 
 /* Each is a mapping, and a process that runs out of those cannot allocate memory either. */
 #define MAX_SHARED 16384
@@ -25,7 +23,6 @@
 
 struct RunFiles {
     Core *core;
-    GThreadPool *threads;
     GHashTable *copying; /* of RunFile, by its key */
 };
 
@@ -108,13 +105,10 @@ static bool write_bytes(int fd, GBytes *bytes, GError **error)
     return true;
 }
 
-static bool copy_stored(const RunFile *file, int fd, GError **error)
+static bool copy_stored(const RunFile *file, Db *db, int fd, GError **error)
 {
     if (file->stored)
         return write_bytes(fd, file->stored, error);
-    g_autoptr(Db) db = store_open_read_only(core_settings(file->files->core)->state, error);
-    if (!db)
-        return false;
     if (file->kind == RUN_FILE_SOURCE)
         return store_copy_source(db, file->run_id, fd, error);
     if (KINDS[file->kind].artifact)
@@ -129,13 +123,13 @@ static GBytes *map(int fd, GError **error)
 }
 
 /* Leaves the content in the empty file `fd`, and maps it. */
-static GBytes *copy_to(const RunFile *file, int fd, GError **error)
+static GBytes *copy_to(const RunFile *file, Db *db, int fd, GError **error)
 {
     if (fd < 0) {
         fail_errno(error, "Cannot make a temporary copy of a stored file");
         return NULL;
     }
-    if (!copy_stored(file, fd, error))
+    if (!copy_stored(file, db, fd, error))
         return NULL;
     g_autoptr(GBytes) stored = map(fd, error);
     if (!stored)
@@ -162,36 +156,34 @@ static int open_unnamed(const char *folder)
     return g_steal_fd(&fd);
 }
 
-static void copied(void *data);
-
-static void copy(void *data, void *unused)
+static void copy(Db *db, void *data)
 {
     RunFile *file = data;
     Core *core = file->files->core;
     Fd fd = open_unnamed(core_tmp_folder(core));
-    file->content = copy_to(file, fd, &file->error);
+    file->content = copy_to(file, db, fd, &file->error);
     fd_clear(&fd);
     if (!file->content && error_code(file->error) == ERROR_NO_SPACE && file->stored_size <= MAX_WITHOUT_DISK) {
         g_clear_error(&file->error);
         fd = memfd_create("gradefs-copy", MFD_CLOEXEC);
-        file->content = copy_to(file, fd, &file->error);
+        file->content = copy_to(file, db, fd, &file->error);
         fd_clear(&fd);
     }
     g_clear_pointer(&file->stored, g_bytes_unref);
-    core_post(core, copied, file);
 }
 
 /* On the core's thread */
 
-static void copied(void *data)
+static void copied(const GError *unreadable, void *data)
 {
     g_autofree RunFile *file = data;
+    const GError *error = file->error ? file->error : unreadable;
     g_hash_table_remove(file->files->copying, file->key);
-    g_autoptr(GBytes) shared = file->content ? share_add(file->key, file->content) : NULL;
+    g_autoptr(GBytes) shared = error ? NULL : share_add(file->key, file->content);
     g_clear_pointer(&file->content, g_bytes_unref);
     for (guint i = 0; i < file->readers->len; i++) {
         const RunFileReader *reader = &g_array_index(file->readers, RunFileReader, i);
-        reader->done(shared, file->error, reader->data);
+        reader->done(shared, error, reader->data);
     }
     g_array_unref(file->readers);
     g_clear_error(&file->error);
@@ -237,9 +229,7 @@ static RunFile *begin_copy(RunFiles *files, const RunFile *asked, const char *ke
     file->readers = g_array_new(FALSE, FALSE, sizeof(RunFileReader));
     file->stored = stored;
     g_hash_table_insert(files->copying, file->key, file);
-    g_autoptr(GError) no_thread = NULL;
-    if (!g_thread_pool_push(files->threads, file, &no_thread))
-        g_warning("A large file waits for a thread to read it: %s", no_thread->message);
+    core_read(files->core, copy, copied, file);
     return file;
 }
 
@@ -299,14 +289,12 @@ void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sig
 RunFiles *run_files_new(Core *core)
 {
     RunFiles *files = g_new(RunFiles, 1);
-    *files = (RunFiles){core, g_thread_pool_new(copy, NULL, THREADS, FALSE, NULL),
-                        g_hash_table_new(g_str_hash, g_str_equal)};
+    *files = (RunFiles){core, g_hash_table_new(g_str_hash, g_str_equal)};
     return files;
 }
 
 void run_files_free(RunFiles *files)
 {
-    g_thread_pool_free(files->threads, FALSE, TRUE);
     g_hash_table_unref(files->copying);
     g_free(files);
 }

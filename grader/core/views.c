@@ -1,6 +1,8 @@
 /* Making views off the core's thread, and keeping the last of each. */
 #include "grader/core/views.h"
 
+#include "grader/base/share.h"
+#include "grader/base/spool.h"
 #include "grader/core/loop.h"
 #include "grader/core/notify.h"
 
@@ -97,10 +99,25 @@ gint64 core_view_size(Core *core, const ViewKind *kind, const char *argument)
     return last ? (gint64)g_bytes_get_size(last) : 0;
 }
 
+/* A slow reader keeps its version of a view for as long as it likes. With a full disk, the view stays in memory. */
+static GBytes *move_to_disk(Core *core, GBytes *bytes)
+{
+    g_autoptr(Spool) spool = spool_new(core_tmp_folder(core));
+    if (!spool_write(spool, 0, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL))
+        return g_bytes_ref(bytes);
+    g_autoptr(GBytes) mapped = spool_bytes(spool, NULL);
+    if (!mapped)
+        return g_bytes_ref(bytes);
+    /* A large share is freed off the thread of its last reader. */
+    g_autofree char *key = g_uuid_string_random();
+    return share_add(key, mapped);
+}
+
 static void make(Db *db, void *data)
 {
     CachedView *view = data;
-    view->made = view->kind->make(db, view->argument);
+    g_autoptr(GBytes) made = view->kind->make(db, view->argument);
+    view->made = move_to_disk(view->core, made);
 }
 
 static void begin_next(CachedView *view);

@@ -1,10 +1,8 @@
 /* What several of omegaUp's routes need. */
-#include "grader/base/units.h"
 #include "grader/core/lookup.h"
 #include "grader/routes/handlers.h"
 
 #define GUID_LENGTH 32
-#define SMALL_BODY (64 * KIB)
 
 char *http_run_name(gint64 id)
 {
@@ -36,17 +34,6 @@ void routes_read_result_file(HttpRoutes *routes, HttpRequest *request, gint64 ru
     if (core_check(routes->core, &error))
         fail(&error, ERROR_NOT_FOUND, "There is no such file: the run is unknown, unfinished or evicted.");
     done(NULL, error, data);
-}
-
-void routes_work_on_body(HttpRoutes *routes, HttpRequest *request, void (*work)(void *data), void (*then)(void *data),
-                         void *data)
-{
-    if ((gint64)g_bytes_get_size(http_body(request)) > SMALL_BODY) {
-        http_offload(routes->server, work, then, data);
-        return;
-    }
-    work(data);
-    then(data);
 }
 
 void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence)

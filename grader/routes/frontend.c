@@ -1,5 +1,4 @@
 /* The routes that omegaUp's frontend calls to have runs graded, and to see how that goes. */
-#include "grader/base/digest.h"
 #include "grader/core/status.h"
 #include "grader/core/submit.h"
 #include "grader/routes/handlers.h"
@@ -13,8 +12,6 @@ typedef struct {
     GError *error;
 
     /* What the body turned out to be, by route */
-    char *name;
-    Submission *submission;
     GBytes *names;
     json_t *envelope;
 } FrontendCall;
@@ -25,16 +22,16 @@ static void frontend_call_free(void *data)
     g_clear_error(&call->error);
     g_clear_pointer(&call->names, g_bytes_unref);
     json_decref(call->envelope);
-    g_free(call->name);
     g_free(call);
 }
 
-static FrontendCall *frontend_call_new(HttpRoutes *routes, HttpRequest *request)
+/* Both functions get the FrontendCall. For a large body, `read` runs on another thread. */
+static void read_body(HttpRoutes *routes, HttpRequest *request, void (*read)(void *data), void (*then)(void *data))
 {
     FrontendCall *call = g_new(FrontendCall, 1);
     *call = (FrontendCall){routes, request};
     http_set_state(request, call, frontend_call_free);
-    return call;
+    core_offload_if_large(routes->core, (gint64)g_bytes_get_size(http_body(request)), read, then, call);
 }
 
 void frontend_agree(HttpRequest *request, void *data)
@@ -92,24 +89,6 @@ static Submission *submission_from_query(HttpRequest *request, Core *core, GErro
     return submission;
 }
 
-static void read_run(void *data)
-{
-    FrontendCall *call = data;
-    call->submission = submission_from_query(call->request, call->routes->core, &call->error);
-    if (call->submission)
-        call->submission->fingerprint = g_strdup(digest_bytes(call->submission->source).hex);
-}
-
-static void submit_run(void *data)
-{
-    FrontendCall *call = data;
-    g_autofree char *name = g_steal_pointer(&call->name);
-    if (call->submission)
-        core_submit(call->routes->core, "", name, g_steal_pointer(&call->submission), acknowledge_run, call->request);
-    else
-        http_reply_error(call->request, call->error);
-}
-
 void frontend_new_run(HttpRequest *request, void *data)
 {
     HttpRoutes *routes = data;
@@ -122,9 +101,13 @@ void frontend_new_run(HttpRequest *request, void *data)
         routes->bridge.submit(routes->bridge.data, (gint64)id, http_body(request), acknowledge_run, request);
         return;
     }
-    FrontendCall *call = frontend_call_new(routes, request);
-    call->name = http_run_name((gint64)id);
-    routes_work_on_body(routes, request, read_run, submit_run, call);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *name = http_run_name((gint64)id);
+    Submission *submission = submission_from_query(request, routes->core, &error);
+    if (submission)
+        core_submit(routes->core, "", name, submission, acknowledge_run, request);
+    else
+        http_reply_error(request, error);
 }
 
 /* One name a line. */
@@ -172,7 +155,7 @@ static void rejudge(void *data)
 
 void frontend_grade(HttpRequest *request, void *routes)
 {
-    routes_work_on_body(routes, request, read_names, rejudge, frontend_call_new(routes, request));
+    read_body(routes, request, read_names, rejudge);
 }
 
 static void read_envelope(void *data)
@@ -192,7 +175,7 @@ static void broadcast(void *data)
 
 void frontend_broadcast(HttpRequest *request, void *routes)
 {
-    routes_work_on_body(routes, request, read_envelope, broadcast, frontend_call_new(routes, request));
+    read_body(routes, request, read_envelope, broadcast);
 }
 
 static void use_callers_id(json_t *claim)

@@ -57,10 +57,6 @@ void ephemeral_file(HttpRequest *request, void *data);
 void routes_read_result_file(HttpRoutes *routes, HttpRequest *request, gint64 run_id, const char *filename, Sight most,
                              RunFileDone done, void *data);
 
-/* Runs `work` and `then`: at once if the request's body is small, and else with `work` on another thread. */
-void routes_work_on_body(HttpRoutes *routes, HttpRequest *request, void (*work)(void *data), void (*then)(void *data),
-                         void *data);
-
 /* Replies with what the database could not do, or else with 404 and this sentence. */
 void routes_reply_missing(HttpRequest *request, Core *core, const char *sentence);
 

@@ -36,24 +36,11 @@ static bool copy_blob(Db *db, const char *table, const char *column, gint64 row,
 
 bool store_copy_source(Db *db, gint64 run_id, int fd, GError **error)
 {
-    if (!copy_blob(db, "runs", "source", run_id, fd, error))
-        return false;
-    /* A source that has changed on the disk must never be graded. */
-    g_autofree char *stored = db_text(db, "SELECT sha256 FROM runs WHERE id = ?", "i", run_id);
-    Digest found = {0};
-    db_hash_blob(db, "runs", "source", run_id, &found);
-    if (!db_check(db, error))
-        return false;
-    if (g_strcmp0(stored, found.hex) != 0)
-        return fail(error, ERROR_DAMAGED,
-                    "The source of run %" G_GINT64_FORMAT " is not as it was submitted. Restore a backup.", run_id);
-    return true;
+    return copy_blob(db, "runs", "source", run_id, fd, error);
 }
 
 bool store_copy_details(Db *db, gint64 run_id, gint64 serial, int fd, GError **error)
 {
-    /* All in one read, since a rejudge may move the result to the history meanwhile. */
-    db_hold_reads(db);
     gint64 row = db_number(db, "SELECT rowid FROM results WHERE run_id = ? AND serial = ?", "ii", run_id, serial);
     if (row)
         return copy_blob(db, "results", "details", row, fd, error);
@@ -63,7 +50,6 @@ bool store_copy_details(Db *db, gint64 run_id, gint64 serial, int fd, GError **e
 
 bool store_copy_artifact(Db *db, gint64 run_id, gint64 serial, const char *name, int fd, GError **error)
 {
-    db_hold_reads(db);
     gint64 row = db_number(db, "SELECT id FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?", "iis", run_id,
                            serial, name);
     return copy_blob(db, "artifacts", "data", row, fd, error);

@@ -3,7 +3,8 @@
 
 #include "grader/store/db.h"
 
-/* For a connection that only reads. What is not stored is ERROR_NOT_FOUND. */
+/* Inside one read transaction, since a rejudge moves a result to the history.
+ * What is not stored is ERROR_NOT_FOUND. */
 bool store_copy_source(Db *db, gint64 run_id, int fd, GError **error);
 bool store_copy_details(Db *db, gint64 run_id, gint64 serial, int fd, GError **error);
 bool store_copy_artifact(Db *db, gint64 run_id, gint64 serial, const char *name, int fd, GError **error);
