@@ -153,9 +153,9 @@ static void rejudge(void *data)
     }
 }
 
-void frontend_grade(HttpRequest *request, void *routes)
+void frontend_grade(HttpRequest *request, void *data)
 {
-    read_body(routes, request, read_names, rejudge);
+    read_body(data, request, read_names, rejudge);
 }
 
 static void read_envelope(void *data)
@@ -173,9 +173,9 @@ static void broadcast(void *data)
     agree_when_done(0, call->error, call->request);
 }
 
-void frontend_broadcast(HttpRequest *request, void *routes)
+void frontend_broadcast(HttpRequest *request, void *data)
 {
-    read_body(routes, request, read_envelope, broadcast);
+    read_body(data, request, read_envelope, broadcast);
 }
 
 static void use_callers_id(json_t *claim)
