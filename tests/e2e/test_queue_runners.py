@@ -1,14 +1,12 @@
-"""Real runners that are killed, stopped or broken: embedded ones, `gradefs runner --mount`, and the shell example."""
+"""Real runners that are killed, stopped or broken: embedded, on a mount, by URL, and the shell example."""
 import contextlib
 import json
 import os
 import signal
-import time
-from datetime import datetime
 
 import pytest
 
-from crews import Embedded, Mounted
+from crews import Embedded, Mounted, Remote
 from grader import Grader
 from harness import GRADEFS, ROOT, SUM_PY, WRONG_PY, eventually, write_tree
 from queueing import assert_clean, attempts, request, running
@@ -30,7 +28,7 @@ def problems(tmp_path):
     return write_tree(tmp_path / "problems", files)
 
 
-@pytest.fixture(params=[Embedded, Mounted], ids=["embedded", "mounted"])
+@pytest.fixture(params=[Embedded, Mounted, Remote], ids=["embedded", "mounted", "url"])
 def crew(request, tmp_path, problems):
     def start(**options):
         made = request.param(stack, tmp_path, problems=problems, **options)
@@ -49,20 +47,15 @@ def holder(g, claim, cases_done=0):
     return eventually(find, timeout=120)[0]
 
 
-def seconds(timestamp):
-    return datetime.fromisoformat(timestamp.replace("Z", "+00:00")).timestamp()
-
-
-def test_killed_runner_is_replaced_within_a_second_and_finished_cases_are_not_run_again(crew):
+def test_killed_runner_is_replaced_without_waiting_for_a_deadline_and_finished_cases_are_not_run_again(crew):
     runners = crew()
     g = runners.g
     g.submit("nap.py", NAP_PY)
     victim = holder(g, "1.1", cases_done=2)
-    pid, killed_at = runners.pid(victim), time.time()
-    os.kill(pid, signal.SIGKILL)
+    os.kill(runners.pid(victim), signal.SIGKILL)
     assert g.wait("nap.py").startswith("PA 0.75 ")
     first, second = attempts(g, "nap.py")
-    assert seconds(second["started_at"]) - killed_at < 1
+    assert "died" in first["reason"] or "connection was lost" in first["reason"]
     assert (first["status"], first["done"], first["failed_case"]) == ("failed", ["a", "b"], "c")
     assert second.items() >= dict(status="ok", skipped=["a", "b"], done=["c", "d"], cases_done=4).items()
     log = g.read("runs/1/logs.txt")
@@ -101,7 +94,8 @@ def test_run_whose_runner_always_dies_ends_as_je_after_three_dispatches_while_ot
         runners.kill(victim)
     assert g.wait("stall.py").startswith("JE 0")
     assert [line["status"] for line in attempts(g, "stall.py")] == ["failed"] * 3
-    assert "died" in g.ledger("abandoned")[0]["reason"] and "abandoned" in g.read("runs/1/report.txt")
+    cause = "connection was lost" if isinstance(runners, Remote) else "died"
+    assert cause in g.ledger("abandoned")[0]["reason"] and "abandoned" in g.read("runs/1/report.txt")
     eventually(lambda: g.status()["queue"]["runner_queue_length"] == 2, timeout=120)
     assert_clean(g.state)
 

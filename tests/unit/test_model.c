@@ -3,6 +3,7 @@
 #include "grader/audit/check.h"
 #include "grader/core/claim.h"
 #include "grader/core/lookup.h"
+#include "grader/core/queue.h"
 #include "grader/core/status.h"
 #include "grader/core/submit.h"
 #include "grader/problem/snapshot.h"
@@ -515,6 +516,25 @@ static void test_random_operations_give_the_models_states(const void *seed)
     g_assert_cmpint(world->runs, >, TURNS / 10);
 }
 
+/* The search for work looks at the first run of each lane that suits, so its cost is the number of lanes. */
+static void test_declined_runs_share_one_lane_that_their_decliner_skips(void)
+{
+    Queue queue = {0};
+    queue_init(&queue);
+    const char *python = g_intern_string("py3");
+    for (gint64 id = 1; id <= 1000; id++)
+        queue_push(&queue, &(Unfinished){id, id, .requirements = python}, 1, id < 1000 ? (char *[]){"no", NULL} : NULL);
+    const Runner unwilling = {"no"}, willing = {"yes"};
+    g_assert_cmpint(queue.lanes->len, ==, 2);
+    g_assert_false(lane_suits(queue_find(&queue, 1)->lane, &unwilling));
+    g_assert_cmpint(queue_first(&queue, &unwilling, 0)->entry.run_id, ==, 1000);
+    g_assert_cmpint(queue_first(&queue, &willing, 0)->entry.run_id, ==, 1);
+    for (gint64 id = 1; id < 1000; id++)
+        queue_remove(&queue, queue_find(&queue, id));
+    g_assert_cmpint(queue.lanes->len, ==, 1);
+    queue_clear(&queue);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -522,5 +542,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strdup_printf("/random_operations_give_the_models_states/%u", seed);
         g_test_add_data_func(path, GUINT_TO_POINTER(seed), test_random_operations_give_the_models_states);
     }
+    g_test_add_func("/declined_runs_share_one_lane_that_their_decliner_skips",
+ test_declined_runs_share_one_lane_that_their_decliner_skips);
     return g_test_run();
 }
