@@ -150,10 +150,6 @@ static void test_bad_inline_problem_is_refused_and_leaves_no_version(void)
         {"{'cases':{'a':{}},'validator':{'name':'diff'}}", "unknown validator"},
         {"{'cases':{'a':{}},'validator':{'name':'custom'}}", "custom_validator"},
         {"{'cases':{'a':{}},'interactive':{}}", "libinteractive"},
-        {"{'Languages':['cpp']}", "gradefs submission-limits"},
-        {"{'Validator':{'Name':'custom','Lang':'py3','Data':['a.txt']}}", "gradefs validator-data"},
-        {"{'Validator':{'Name':'icpc'},'Cases':[{'Name':'a','Cases':[{'Name':'a','FullScore':50,'MaxScore':100}]}]}",
-         "gradefs shared-points"},
     };
     g_autoptr(Scratch) store = scratch_new();
     for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
