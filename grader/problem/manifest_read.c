@@ -14,6 +14,7 @@
 #define OMEGAUP_HARD_MEMORY (640 * MIB)
 
 #define MAX_KEY_SHOWN 60
+#define MAX_COMPLAINT 1000
 
 /* The first complaint is kept and reading goes on, so that no step needs to check the one before it. */
 typedef struct {
@@ -32,7 +33,8 @@ G_GNUC_PRINTF(2, 3) static void complain(ManifestReader *reader, const char *for
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *shown = text_visible(text, -1);
+    g_autofree char *shortened = text_shorten(text, MAX_COMPLAINT);
+    g_autofree char *shown = text_visible(shortened, -1);
     fail(&reader->error, ERROR_INVALID, "%s: %s", reader->what, shown);
 }
 

@@ -543,6 +543,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, GUINT_TO_POINTER(seed), test_random_operations_give_the_models_states);
     }
     g_test_add_func("/declined_runs_share_one_lane_that_their_decliner_skips",
- test_declined_runs_share_one_lane_that_their_decliner_skips);
+                    test_declined_runs_share_one_lane_that_their_decliner_skips);
     return g_test_run();
 }
