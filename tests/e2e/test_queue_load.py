@@ -102,7 +102,8 @@ def test_large_result_is_kept_though_its_runner_leaves_at_once(tmp_path, certifi
         runner = g.client("runner-1")
         job = runner.claim({"Gradefs-Languages": "py3"})
         text = "x" * 2_000_000
-        assert runner.finish(job, {"details.json": json.dumps({"verdict": "GOOD", "compile_error": text})}).status == 400
+        nonsense = json.dumps({"verdict": "GOOD", "compile_error": text})
+        assert runner.finish(job, {"details.json": nonsense}).status == 400
         claim = g / "runners/runner-1/1.1"
         assert "verdict" in (claim / "rejected").read_text()
         (claim / "result.json").write_text(json.dumps({"verdict": "CE", "compile_error": text}))
