@@ -16,6 +16,7 @@ typedef struct {
     const char *problem; /* the first */
     size_t line;
     bool unique_keys;
+    char *ignored;   /* see YamlFile */
     size_t repeated; /* bytes of text that aliases stand for, and of keys that merges copy */
 } YamlReader;
 
@@ -64,6 +65,8 @@ static json_t *mapping(YamlReader *reader, int depth)
         const char *name = json_string_value(key) ?: "";
         if (reader->unique_keys && json_object_get(written, name))
             give_up(reader, "its key is given twice", reader->parser.mark);
+        if (!reader->ignored && json_object_get(written, name) && !g_str_equal(name, "<<"))
+            reader->ignored = g_strdup_printf("\"%.80s\" is given twice, and only the last counts. Remove one.", name);
         json_object_set_new(written, name, json_true());
         g_autoptr(json_t) value = reader->problem ? NULL : read_value(reader, depth + 1);
         if (g_str_equal(name, "<<"))
@@ -116,7 +119,18 @@ static json_t *read_value(YamlReader *reader, int depth)
     }
 }
 
-static json_t *parse(GBytes *text, bool unique_keys, const char *what, GError **error)
+/* After the first document. What follows it need not be valid. */
+static bool has_another_document(YamlReader *reader)
+{
+    g_autoptr(json_t) end_of_first = read_value(reader, 0);
+    g_autoptr(json_t) second = end_of_first || reader->problem ? NULL : read_value(reader, 0);
+    bool found = reader->problem || (second && !json_is_null(second));
+    reader->problem = NULL;
+    return found;
+}
+
+/* `ignored` may be NULL. */
+static json_t *parse(GBytes *text, bool unique_keys, const char *what, char **ignored, GError **error)
 {
     /* An author's name in Latin-1 is no reason to refuse a package. */
     g_autoptr(GBytes) clean = normalise(g_bytes_ref(text), NORMALISE_LINE_ENDS);
@@ -129,7 +143,14 @@ static json_t *parse(GBytes *text, bool unique_keys, const char *what, GError **
         g_error("libyaml is out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)valid, strlen(valid));
     g_autoptr(json_t) root = read_value(&reader, 0);
+    if (root && !reader.problem && !reader.ignored && has_another_document(&reader))
+        reader.ignored =
+            g_strdup("only its first document is read, and more follows. Remove the \"---\" between them.");
     yaml_parser_delete(&reader.parser);
+    if (ignored)
+        *ignored = reader.ignored;
+    else
+        g_free(reader.ignored);
 
     if (reader.problem) {
         fail(error, ERROR_INVALID, "%s is not valid YAML at line %zu: %s. Mend that line, indenting with spaces.", what,
@@ -141,12 +162,12 @@ static json_t *parse(GBytes *text, bool unique_keys, const char *what, GError **
 
 json_t *yaml_parse_value(GBytes *text, const char *what, GError **error)
 {
-    return parse(text, true, what, error);
+    return parse(text, true, what, NULL, error);
 }
 
-json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
+static json_t *parse_mapping(GBytes *text, const char *what, char **ignored, GError **error)
 {
-    g_autoptr(json_t) root = parse(text, false, what, error);
+    g_autoptr(json_t) root = parse(text, false, what, ignored, error);
     if (json_is_null(root))
         return json_object();
     if (root && !json_is_object(root)) {
@@ -157,8 +178,21 @@ json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
     return g_steal_pointer(&root);
 }
 
+json_t *yaml_parse_mapping(GBytes *text, const char *what, GError **error)
+{
+    return parse_mapping(text, what, NULL, error);
+}
+
+bool yaml_file_parse(YamlFile *file, const char *name, GBytes *text, GError **error)
+{
+    file->name = g_strdup(name);
+    file->root = parse_mapping(text, name, &file->ignored, error);
+    return file->root != NULL;
+}
+
 void yaml_file_clear(YamlFile *file)
 {
+    g_free(file->ignored);
     g_free(file->name);
     json_decref(file->root);
 }
@@ -171,8 +205,9 @@ bool yaml_file_number(const YamlFile *file, const json_t *object, const char *ke
     const char *text = json_string_value(value) ?: "";
     char *end;
     *number = g_ascii_strtod(text, &end);
-    return (*text && !*end && *number >= 0 && *number <= LARGEST_NUMBER) ||
-           fail(error, ERROR_INVALID, "%s: %s is \"%s\". Write a plain number, such as 2 or 1.5.", file->name, key,
+    if (*text && !*end && *number >= 0 && *number <= LARGEST_NUMBER)
+        return true;
+    return fail(error, ERROR_INVALID, "%s: %s is \"%s\". Write a plain number, such as 2 or 1.5.", file->name, key,
                 text);
 }
 

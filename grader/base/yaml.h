@@ -16,8 +16,11 @@ json_t *yaml_parse_value(GBytes *text, const char *what, GError **error);
 typedef struct {
     char *name;
     json_t *root;
+    char *ignored; /* a sentence on the first part of it that has no effect, such as a repeated key; or NULL */
 } YamlFile;
 
+/* Fills in an empty YamlFile, as yaml_parse_mapping reads. */
+bool yaml_file_parse(YamlFile *file, const char *name, GBytes *text, GError **error);
 void yaml_file_clear(YamlFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(YamlFile, yaml_file_clear)
 

@@ -79,6 +79,9 @@ GBytes *package_read_program(const Package *package, const char *name, GError **
 /* A NULL name reads an empty file. */
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error);
 
+/* The same, for a file whose text the reader has already. */
+bool package_parse_yaml(const Package *package, const char *name, GBytes *text, YamlFile *file, GError **error);
+
 /* The first bytes of a file, up to any NUL; empty if it cannot be read. */
 char *package_peek(const Package *package, const char *name);
 

@@ -49,9 +49,17 @@ GBytes *package_read_program(const Package *package, const char *name, GError **
     return constants_replace(package->constants, raw, name, MAX_PROGRAM_FILE, error);
 }
 
+bool package_parse_yaml(const Package *package, const char *name, GBytes *text, YamlFile *file, GError **error)
+{
+    if (!yaml_file_parse(file, name, text, error))
+        return false;
+    if (file->ignored)
+        package_warn(package, "%s: %s", name, file->ignored);
+    return true;
+}
+
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error)
 {
-    file->name = g_strdup(name);
     if (!name) {
         file->root = json_object();
         return true;
@@ -59,8 +67,7 @@ bool package_read_yaml(const Package *package, const char *name, YamlFile *file,
     g_autoptr(GBytes) text = package_read(package, name, MAX_YAML_FILE, error);
     if (!text)
         return false;
-    file->root = yaml_parse_mapping(text, name, error);
-    return file->root != NULL;
+    return package_parse_yaml(package, name, text, file, error);
 }
 
 GStrv package_list(const Package *package, const char *folder, GError **error)

@@ -13,6 +13,7 @@
 #define FAILED (BIT(WA) | BIT(PA) | CRASH | BIT(TLE))
 
 #define TAG "@EXPECTED_RESULTS@:"
+#define OLD_TAG "@EXPECTED_SCORE@:"
 
 static const struct {
     const char *folder, *expected;
@@ -78,7 +79,11 @@ static void expect_as_folder(Solution *solution, const char *folder, bool legacy
         solution_expect(solution, FOLDERS[i].expected, FOLDERS[i].verdicts);
         solution->tolerated = legacy ? FOLDERS[i].tolerated_in_legacy : 0;
         solution->partial = FOLDERS[i].partial;
+        return;
     }
+    unsigned verdicts = parse_verdict(base_name(folder)); /* DOMjudge's own folders, such as no_output */
+    if (verdicts)
+        expect_any_of(solution, verdicts);
 }
 
 /* DOMjudge's tag, in a comment: "@EXPECTED_RESULTS@: CORRECT, TIMELIMIT". The run may get any of those. */
@@ -87,10 +92,10 @@ static void expect_as_tag(Solution *solution, const Package *package)
     g_autoptr(GBytes) source = package_read_text(package, solution->file, MAX_PROGRAM_FILE, NULL);
     size_t size = source ? g_bytes_get_size(source) : 0;
     g_autofree char *text = g_strndup(size > 0 ? g_bytes_get_data(source, NULL) : "", size);
-    char *list = strcasestr(text, TAG);
+    char *list = strcasestr(text, TAG) ?: strcasestr(text, OLD_TAG);
     if (!list)
         return;
-    list += strlen(TAG);
+    list = strchr(list, ':') + 1;
     list[strspn(list, G_CSET_A_2_Z G_CSET_a_2_z "-_, \t")] = '\0';
 
     unsigned verdicts = 0;
@@ -189,7 +194,8 @@ static bool add_submission(GPtrArray *list, const Package *package, const char *
         expect_as_tag(solution, package);
     if (!solution->expected) {
         solution_expect(solution, "?", ANY_VERDICT);
-        solution_obstruct(solution, "Its folder's name is not a verdict's.");
+        if (!solution->obstacle)
+            solution_obstruct(solution, "Its folder's name is not a verdict's.");
     }
     return true;
 }

@@ -57,6 +57,11 @@ def test_tag_in_a_source_overrides_its_folder(desk):
                                                     "mixed/c.c": "passed", "accepted/d.c": "skipped", "e.c": "skipped"}
 
 
+def test_domjudges_folders_and_older_tag_are_understood(desk):
+    solutions = {"compiler_error/a.c": "x", "mixed/b.c": getting("WAA", "@EXPECTED_SCORE@: NO-OUTPUT")}
+    assert set(statuses(desk, LEGACY, solutions, 0).values()) == {"passed"}
+
+
 def test_verify_exits_with_3_when_nothing_ran(desk):
     assert statuses(desk, LEGACY, {"accepted/a.unknown": "x"}, 3) == {"accepted/a.unknown": "skipped"}
 

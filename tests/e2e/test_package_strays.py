@@ -59,7 +59,8 @@ FORMATS = {
                       [*OMEGAUP_EXTRAS, "examples/1.in", "examples/1.out", "settings.distrib.json"], SETTINGS_KEYS),
     "plain": Format({**cases("", "out"), **SETTINGS}, "", [*OMEGAUP_EXTRAS, "a.out", "ana.py"], SETTINGS_KEYS),
     "ICPC legacy": Format(
-        {**cases("data/secret/", "ans"), "problem.yaml": "name: Echo\nlimits:\n  memory: 512\n", ".timelimit": "1\n"},
+        {**cases("data/secret/", "ans"), "problem.yaml": "---\nname: Echo\nlimits:\n  memory: 512\n",
+         ".timelimit": "1\n"},
         "data/secret/", [*ICPC_EXTRAS, "problem_statement/problem.en.tex", "input_format_validators/v.viva"],
         [yaml_key("problem.yaml"), yaml_key("problem.yaml", "limits"), yaml_key("data/testdata.yaml"),
          yaml_key("data/secret/testdata.yaml"), line_in("domjudge-problem.ini", "{} = 7\n")]),
@@ -161,7 +162,10 @@ def test_package_that_would_be_misjudged_is_refused_with_what_was_found(desk, fa
 
 
 LISTED = json.dumps({"Cases": [{"Name": "g", "Cases": [{"Name": name} for name in ("1", "gone")]}]})
+LEGACY = FORMATS["ICPC legacy"].files
 WARNED = {
+    "YAML key twice": ({**LEGACY, "problem.yaml": "limits:\n  memory: 64\nlimits:\n  output: 4\n"}, "given twice"),
+    "second YAML document": ({**LEGACY, "problem.yaml": "name: a\n---\nlimits:\n  memory: 64\n"}, "first document"),
     "leftover output": ({**PLAIN, "old.out": "9", "testplan": "1 1\n2 1\n"}, "old.out is not used"),
     "case twice in testplan": ({**PLAIN, "testplan": "1 5\n2 1\n1 1\n"}, "testplan line 3"),
     "settings list other cases": ({**PLAIN, "settings.json": LISTED}, "disagree about 2 and gone"),

@@ -33,9 +33,7 @@ static bool read_file(YamlFile *file, const Package *package, const char *name, 
     g_autoptr(GBytes) text = constants_replace(package->constants, raw, name, MAX_YAML_FILE, error);
     if (!text)
         return false;
-    file->name = g_strdup(name);
-    file->root = yaml_parse_mapping(text, name, error);
-    return file->root != NULL;
+    return package_parse_yaml(package, name, text, file, error);
 }
 
 static bool check_keys(const DataNode *node, const Icpc *icpc, GError **error)
