@@ -46,6 +46,7 @@ int cmd_embedded(int argc, char **argv);
 int cmd_fsck(int argc, char **argv);
 int cmd_judge(int argc, char **argv);
 int cmd_mount(int argc, char **argv);
+int cmd_new(int argc, char **argv);
 int cmd_notifier(int argc, char **argv);
 int cmd_recover(int argc, char **argv);
 int cmd_runner(int argc, char **argv);

@@ -14,7 +14,7 @@
 #define BULK_PER_RUNNER 4
 
 typedef struct {
-    gboolean json, csv, report;
+    gboolean json, csv, report, as_student;
     char *html, *max_score, *score_mode, *language;
 } JudgeOptions;
 
@@ -29,6 +29,7 @@ typedef struct {
     const GPtrArray *entries;
     GradedFile *marks;
     guint shown, graded, faults;
+    bool as_student;
     Sheet *sheet;
     Page *page;
     Progress *progress;
@@ -84,9 +85,10 @@ static Problem *load_problem(const char *given, const Settings *settings, const 
 
 static void show(Class *class, const RosterEntry *entry, const GradedFile *mark)
 {
+    g_autoptr(json_t) redacted = class->as_student && mark->result ? result_redact(mark->result) : NULL;
     PageRow row = {.name = entry->name,
                    .language = entry->language ? entry->language->id : NULL,
-                   .result = mark->result,
+                   .result = redacted ? redacted : mark->result,
                    .note = mark->refusal ? mark->refusal->message : NULL};
     sheet_add(class->sheet, &row);
     if (class->page)
@@ -148,6 +150,8 @@ static SheetFormat choose_format(const JudgeOptions *options, guint count)
 {
     if (options->json || options->csv)
         return options->json ? SHEET_JSON : SHEET_CSV;
+    if (options->as_student)
+        return count == 1 ? SHEET_BARE_REPORT : SHEET_REPORTS;
     return options->report || count == 1 ? SHEET_REPORTS : SHEET_TABLE;
 }
 
@@ -188,6 +192,8 @@ static bool judge(const JudgeOptions *options, const Settings *settings, const c
     g_autoptr(Problem) problem = job.problem = load_problem(package, settings, languages, error);
     if (!problem)
         return false;
+    if (!options->max_score)
+        problem_points(problem, max_score);
     g_autoptr(Roster) roster = roster_new(settings, languages, language);
     for (char **source = sources; *source; source++)
         roster_add(roster, *source);
@@ -195,7 +201,7 @@ static bool judge(const JudgeOptions *options, const Settings *settings, const c
     const GPtrArray *entries = roster_entries(roster);
     g_autoptr(Sheet) sheet = sheet_new(choose_format(options, entries->len), max_score, cli_has_colour(STDOUT_FILENO));
     g_autoptr(Page) page = options->html ? start_page(package, problem) : NULL;
-    Class class = {.entries = entries, .sheet = sheet, .page = page};
+    Class class = {.entries = entries, .as_student = options->as_student, .sheet = sheet, .page = page};
     if (!grade(&class, roster, job, settings, languages, error))
         return false;
     sheet_finish(sheet);
@@ -210,8 +216,10 @@ int cmd_judge(int argc, char **argv)
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one details.json per line"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "Print CSV, for a spreadsheet"},
         {"report", 0, 0, G_OPTION_ARG_NONE, &options.report, "Print each file's full report, as for a single file"},
+        {"as-student", 0, 0, G_OPTION_ARG_NONE, &options.as_student, "Show only what the student would see"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html, "Also write a page with every case of every file", "FILE"},
-        {"max-score", 0, 0, G_OPTION_ARG_FILENAME, &options.max_score, "Points for a full score (default: 1)", "N"},
+        {"max-score", 0, 0, G_OPTION_ARG_FILENAME, &options.max_score,
+         "Points for a full score (default: an exercise's, or 1)", "N"},
         {"score-mode", 0, 0, G_OPTION_ARG_FILENAME, &options.score_mode, "partial (default) or all_or_nothing", "MODE"},
         {"language", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "Take every file to be in this language", "ID"},
         {NULL},

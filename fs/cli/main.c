@@ -18,6 +18,7 @@ static const Command COMMANDS[] = {
     {"submit", cmd_submit, "Submit files to a mount, and wait for their verdicts"},
     {"runner", cmd_runner, "Grade runs from a mount or a URL"},
     {"judge", cmd_judge, "Grade files against a problem, with no daemon"},
+    {"new", cmd_new, "Write a small working exercise to start from"},
     {"verify", cmd_verify, "Check a package's solutions against their expected results"},
     {"compare", cmd_compare, "Compare an output with the expected one"},
     {"batch", cmd_batch, "Grade sharded batches, safely across crashes"},

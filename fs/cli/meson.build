@@ -11,6 +11,7 @@ command_sources = files(
   'judge.c',
   'main.c',
   'mount.c',
+  'new.c',
   'progress.c',
   'recover.c',
   'runner.c',
@@ -20,3 +21,7 @@ command_sources = files(
   'unmount.c',
   'verify.c',
 )
+
+command_sources += custom_target(
+  output: 'examples.c', build_always_stale: true,
+  command: [find_program('embed-examples'), meson.project_source_root() / 'examples/exercises', '@OUTPUT@'])

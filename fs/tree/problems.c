@@ -1,4 +1,5 @@
-/* problems/: the current versions, and uploads of new ones. A submitter sees only the problems' names. */
+/* problems/: the current versions, and uploads of new ones. A submitter sees the problems' names, and an exercise's
+ * handout. */
 #include "fs/tree/node.h"
 
 typedef struct {
@@ -19,6 +20,17 @@ static bool find_problem(Place *place)
 {
     g_autofree char *version = core_problem_version(place->core, place->name);
     return version && (!(place->call->caller.role & ROLES_STAFF) || disk_enter(place, version));
+}
+
+static bool find_handout(Place *place)
+{
+    g_autofree char *version = core_problem_version(place->core, place->name);
+    g_autoptr(Problem) problem = version ? core_problem(place->core, version, NULL) : NULL;
+    if (!problem || !problem->exercise)
+        return false;
+    g_free(place->disk);
+    place->disk = g_build_filename(problem->folder, EXERCISE_HANDOUT, NULL);
+    return g_file_test(place->disk, G_FILE_TEST_IS_DIR);
 }
 
 gint64 package_limit(Place *place)
@@ -73,6 +85,7 @@ static void refuse_folder(Place *place)
 
 const Node PROBLEMS_NODES[] = {
     {"*", TREE_FOLDER, ROLES_STAFF, .find = find_problem, .children = DISK_NODES, .list = disk_list},
+    {"*", TREE_FOLDER, ROLE_SUBMITTER, .find = find_handout, .children = DISK_NODES, .list = disk_list},
     {"*", TREE_FOLDER, ROLE_SUBMITTER, .find = find_problem},
     {"*", TREE_FILE, ROLE_ADMIN, .find = never, .open = open_package, .write = write_package, .make = refuse_folder},
     {NULL},

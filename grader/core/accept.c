@@ -30,7 +30,7 @@ static Run *describe(const ReadySubmission *ready)
     return run;
 }
 
-/* Fills in submission->version, and the run's problem and version. */
+/* Fills in submission->version, the run's problem and version, and an exercise's points. */
 static bool pin_version(Core *core, Submission *submission, Run *run, GError **error)
 {
     if (!submission->version) {
@@ -45,6 +45,10 @@ static bool pin_version(Core *core, Submission *submission, Run *run, GError **e
             return false;
     }
     run->version = g_strdup(submission->version->version);
+    if (submission->version->exercise && !submission->has_max_score) {
+        g_free(run->max_score);
+        run->max_score = fraction_text(submission->version->exercise->points);
+    }
     return true;
 }
 

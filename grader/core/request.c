@@ -204,6 +204,7 @@ static bool read_terms(const json_t *request, Submission *submission, GError **e
     const json_t *points = json_member(request, "max_score");
     if (!points)
         return true;
+    submission->has_max_score = true;
     bool is_number = fraction_from_json(submission->max_score, points);
     if (!is_number || mpq_sgn(submission->max_score) < 0 || mpq_cmp_ui(submission->max_score, MAX_POINTS, 1) > 0)
         return fail(error, ERROR_INVALID, "\"max_score\" must be a number from 0 to %d.", MAX_POINTS);

@@ -19,6 +19,7 @@ typedef struct {
     GBytes *source;
     char *user, *contest;
     mpq_t max_score;
+    bool has_max_score; /* else an exercise's points take its place */
     ScoreMode score_mode;
     bool low_priority;
     Repeat repeat;

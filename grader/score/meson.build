@@ -1,4 +1,5 @@
 sources += files(
+  'excerpt.c',
   'fraction.c',
   'outcome.c',
   'report.c',

@@ -44,6 +44,7 @@ void case_outcome_clear(CaseOutcome *outcome)
     mismatch_clear(&outcome->mismatch);
     g_free(outcome->message);
     g_free(outcome->errors);
+    json_decref(outcome->shown);
 }
 
 void case_outcome_score(CaseOutcome *outcome, const mpq_t score)
@@ -133,6 +134,8 @@ json_t *case_outcome_json(const CaseOutcome *outcome, const char *name, const mp
         json_object_set_new(object, "mismatch", mismatch_json(&outcome->mismatch));
     set_text(object, "message", outcome->message);
     set_text(object, "stderr", outcome->errors);
+    if (outcome->shown)
+        json_object_set_new(object, "shown", json_deep_copy(outcome->shown));
     return object;
 }
 
@@ -182,4 +185,5 @@ void case_outcome_from_json(CaseOutcome *outcome, const json_t *part)
     outcome->mismatch = mismatch_from_json(json_object_get(part, "mismatch"));
     outcome->message = g_strdup(get_text(part, "message"));
     outcome->errors = g_strdup(get_text(part, "stderr"));
+    outcome->shown = json_deep_copy(json_object_get(part, "shown"));
 }

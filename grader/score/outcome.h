@@ -48,6 +48,7 @@ typedef struct {
     Mismatch mismatch;
     char *message; /* what the validator said, or why the case is VE or JE; any bytes; or NULL */
     char *errors;  /* the end of the program's stderr, when that explains a failure; any bytes; or NULL */
+    json_t *shown; /* of a failed case of an exercise: what it was given, and excerpts (excerpt.h); or NULL */
 } CaseOutcome;
 
 /* `g_auto(CaseOutcome) outcome; case_outcome_init(&outcome);` is a JE with nothing in it. */

@@ -3,6 +3,7 @@
 
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/score/excerpt.h"
 #include "grader/score/outcome.h"
 #include "grader/score/result.h"
 #include "grader/score/schema.h"
@@ -103,6 +104,7 @@ static void add_crash(GString *out, const json_t *meta)
 
 static void add_causes(GString *out, const json_t *one)
 {
+    excerpts_describe(out, CASE_INDENT, json_object_get(one, "shown"));
     const json_t *meta = json_object_get(one, "meta");
     g_autofree char *call = visible_member(meta, "syscall");
     if (call)
@@ -126,6 +128,10 @@ static void add_case(GString *out, const json_t *one, glong name_width)
     g_string_append_printf(out, "  %s%*s  ", name, (int)MAX(name_width - g_utf8_strlen(name, -1), 0), "");
     if (json_is_true(json_object_get(one, "skipped"))) {
         g_string_append_printf(out, "not run (counts as %s)\n", verdict_name(verdict));
+        return;
+    }
+    if (json_is_true(json_object_get(one, "hidden")) && !json_object_get(one, "meta")) {
+        g_string_append_printf(out, "%-3s  %s\n", verdict_name(verdict), verdict_meaning(verdict));
         return;
     }
     g_string_append_printf(out, "%-3s  %-21s  ", verdict_name(verdict), verdict_meaning(verdict));
@@ -218,4 +224,10 @@ char *result_report(const json_t *result)
     add_quote(out, "", "\nAbout the source:", json_object_get(result, "source_note"));
     add_groups(out, json_object_get(result, "groups"));
     return g_string_free(out, FALSE);
+}
+
+char *result_feedback(const json_t *result)
+{
+    g_autoptr(json_t) copy = result_redact(result);
+    return result_report(copy);
 }

@@ -41,11 +41,14 @@ double result_slowest(const json_t *result);
 json_t *result_case_names(const json_t *result);
 
 /* A copy for a submitter: only members known to hold no token of a test case, of the program's output or of a
- * validator's messages. */
+ * validator's messages. Of an exercise, it keeps all of a visible case and only the verdict of a hidden one. */
 json_t *result_redact(const json_t *result);
 
 /* report.txt, for a beginner. It shows only what `result` holds, and is safe to print on a terminal. */
 char *result_report(const json_t *result);
+
+/* The report of the submitter's copy: what a student may be shown of a whole result. */
+char *result_feedback(const json_t *result);
 
 /* Checks a checkpoint: one case object of details.json, for the case `name`. */
 json_t *result_parse_part(GBytes *text, const char *name, GError **error);

@@ -25,6 +25,7 @@ enum {
     REQUIRED = 1 << 0,
     ALWAYS = 1 << 1, /* omegaUp always writes it */
     SECRET = 1 << 2, /* it may hold test data */
+    MARK = 1 << 3,   /* of a case: it says no more than the verdict does, so even a hidden case shows it */
 };
 
 struct SchemaMember {
@@ -51,20 +52,38 @@ static const SchemaMember MISMATCH[] = {
     {"line", KIND_COUNT}, {"column", KIND_COUNT}, {"expected", KIND_TEXT}, {"output", KIND_TEXT}, {NULL},
 };
 
+static const SchemaMember EXCERPT[] = {
+    {"line", KIND_COUNT},      {"before", KIND_TEXT},    {"after", KIND_TEXT},
+    {"cut_before", KIND_FLAG}, {"cut_after", KIND_FLAG}, {NULL},
+};
+
+static const SchemaMember SHOWN[] = {
+    {"arguments", KIND_TEXT},
+    {"files", KIND_TEXT},
+    {"input", KIND_OBJECT, 0, EXCERPT},
+    {"file", KIND_TEXT},
+    {"expected", KIND_OBJECT, 0, EXCERPT},
+    {"output", KIND_OBJECT, 0, EXCERPT},
+    {"marked", KIND_FLAG},
+    {NULL},
+};
+
 static const SchemaMember CASE[] = {
-    {"verdict", KIND_VERDICT, REQUIRED},
-    {"name", KIND_TEXT, REQUIRED},
-    {"score", KIND_SCORE, ALWAYS},
-    {"score_exact", KIND_EXACT_SCORE},
+    {"verdict", KIND_VERDICT, REQUIRED | MARK},
+    {"name", KIND_TEXT, REQUIRED | MARK},
+    {"hidden", KIND_FLAG, MARK},
+    {"score", KIND_SCORE, ALWAYS | MARK},
+    {"score_exact", KIND_EXACT_SCORE, MARK},
     {"surplus", KIND_TEXT},
-    {"contest_score", KIND_POINTS, ALWAYS},
-    {"max_score", KIND_POINTS, ALWAYS},
+    {"contest_score", KIND_POINTS, ALWAYS | MARK},
+    {"max_score", KIND_POINTS, ALWAYS | MARK},
     {"meta", KIND_OBJECT, ALWAYS, META},
     {"individual_meta", KIND_MAP, 0, META},
     {"skipped", KIND_FLAG},
     {"mismatch", KIND_OBJECT, SECRET, MISMATCH},
     {"message", KIND_TEXT, SECRET},
     {"stderr", KIND_TEXT, SECRET},
+    {"shown", KIND_OBJECT, SECRET, SHOWN},
     {NULL},
 };
 
@@ -298,12 +317,21 @@ static json_t *redact_member(const SchemaMember *member, json_t *value)
     return copy;
 }
 
+/* Only an exercise's cases say whether they are hidden. */
+static bool submitter_sees(const SchemaMember *schema, const SchemaMember *member, const json_t *object)
+{
+    const json_t *hidden = schema == CASE ? json_object_get(object, "hidden") : NULL;
+    if (json_is_true(hidden))
+        return member->flags & MARK;
+    return json_is_false(hidden) || !(member->flags & SECRET);
+}
+
 json_t *schema_redact(const SchemaMember *schema, const json_t *object)
 {
     json_t *copy = json_object();
     for (const SchemaMember *member = schema; member->key; member++) {
         json_t *value = json_object_get(object, member->key);
-        if (value && !(member->flags & SECRET))
+        if (value && submitter_sees(schema, member, object))
             json_object_set_new(copy, member->key, redact_member(member, value));
     }
     return copy;

@@ -112,7 +112,11 @@ static json_t *case_json(const Tally *tally, size_t index, const CaseOutcome *ou
     mpq_init(points);
     case_share(tally, index, points);
     mpq_mul(points, points, tally->max_score);
-    return case_outcome_json(outcome, tally->plan->cases[index].name, points);
+    const PlanCase *planned = &tally->plan->cases[index];
+    json_t *object = case_outcome_json(outcome, planned->name, points);
+    if (planned->visibility != VISIBILITY_USUAL)
+        json_object_set_new(object, "hidden", json_boolean(planned->visibility == VISIBILITY_HIDDEN));
+    return object;
 }
 
 json_t *tally_part(const Tally *tally, size_t index)
@@ -137,8 +141,6 @@ static void add_usage(Totals *totals, const CaseOutcome *outcome)
     totals->time += (double)outcome->meta.time;
     totals->wall_time += (double)outcome->meta.wall_time;
     totals->memory = MAX(totals->memory, outcome->meta.memory);
-    if (outcome->verdict == VERDICT_JE && !totals->judge_error)
-        totals->judge_error = outcome->message;
 }
 
 /* Turns the weighted sum of a group's cases into its part of the run's score. */
@@ -162,7 +164,11 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
     for (size_t i = group->first; i < group->first + group->count; i++) {
         const CaseOutcome *outcome = counted_outcome(tally, i, &blank);
         json_array_append_new(cases, case_json(tally, i, outcome));
-        add_usage(totals, outcome);
+        /* A program could spell out a hidden input in the time or memory that it takes. */
+        if (tally->plan->cases[i].visibility != VISIBILITY_HIDDEN)
+            add_usage(totals, outcome);
+        if (outcome->verdict == VERDICT_JE && !totals->judge_error)
+            totals->judge_error = outcome->message;
         worst = MIN(worst, outcome->verdict);
         has_surplus |= mpq_sgn(outcome->surplus) > 0;
         has_failure |= case_outcome_failed(outcome);

@@ -37,6 +37,7 @@ static bool parse_max_score(ShardEvent *event, const json_t *value, GError **err
 {
     if (value && (!exact_digits(value) || *exact_digits(value) == '-'))
         return fail(error, ERROR_INVALID, "\"max_score\" must be a number, 0 or more, without quotes.");
+    event->has_max_score = value != NULL;
     return parse_points(event->points, "max_score", value ? exact_digits(value) : "1", error);
 }
 

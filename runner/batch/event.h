@@ -7,7 +7,8 @@
 typedef struct {
     bool is_mark;
     mpq_t points; /* a mark's amount, or a submission's max_score */
-    json_t *id;   /* a mark may have none */
+    bool has_max_score;
+    json_t *id; /* a mark may have none */
     const char *problem;
     const char *language; /* NULL to go by the path's extension */
     const json_t *source; /* a submission has this or `path` */

@@ -86,7 +86,7 @@ static GBytes *load_source(const WorkFolder *work, const ShardEvent *event, cons
     return NULL;
 }
 
-static bool visit_submission(Reading *reading, const ShardEvent *event, GError **error)
+static bool visit_submission(Reading *reading, ShardEvent *event, GError **error)
 {
     Catalogue *catalogue = reading->catalogue;
     Problem *problem = find_problem(catalogue, event->problem, error);
@@ -94,6 +94,8 @@ static bool visit_submission(Reading *reading, const ShardEvent *event, GError *
     g_autoptr(GBytes) source = language ? load_source(catalogue->work, event, language, error) : NULL;
     if (!source)
         return false;
+    if (!event->has_max_score)
+        problem_points(problem, event->points);
     Digest digest = digest_bytes(source);
     g_checksum_update(reading->sources, (const guchar *)digest.hex, -1);
     json_object_set_new(reading->versions, event->problem, json_string(problem->version));

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
+#include "runner/judge/exercise_case.h"
 
 static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
                       GError **error)
@@ -74,10 +75,30 @@ static Verdict overall_verdict(const JobGrading *grading)
     return flooded && !validator_is_icpc(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
 }
 
+/* Each case of an exercise scores by itself, so no overall limit applies. */
+static bool judge_exercise_case(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+{
+    if (grading->program) {
+        if (!exercise_case_run(grading, trial, outcome, error))
+            return false;
+        return exercise_case_score(grading, trial, outcome, error);
+    }
+    if (!take_output(grading, trial_case(trial)->name, outcome, error))
+        return false;
+    return outcome->verdict != VERDICT_OK || exercise_case_score(grading, trial, outcome, error);
+}
+
 static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
     Trial trial = {job->problem, index, job->language, grading->artifacts, grading_pulse(grading)};
+    if (job->outputs_to_make && !g_hash_table_contains(job->outputs_to_make, trial_case(&trial)->name)) {
+        outcome->verdict = VERDICT_AC;
+        outcome->skipped = true;
+        return true;
+    }
+    if (job->problem->exercise)
+        return judge_exercise_case(grading, &trial, outcome, error);
     outcome->verdict = outcome->meta.verdict = overall_verdict(grading);
     outcome->skipped = outcome->verdict != VERDICT_OK;
     if (outcome->skipped) {

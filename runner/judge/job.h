@@ -25,6 +25,7 @@ typedef struct {
     GHashTable *outputs; /* ...what an output-only one holds */
     gint64 wall_time;    /* of the cases so far, in microseconds */
     gint64 output_size;  /* of the same, in bytes */
+    int cases_shown;     /* failed cases of an exercise whose excerpts the result keeps */
     gint64 reported_at;  /* monotonic, in microseconds */
 } JobGrading;
 

@@ -30,6 +30,10 @@ typedef struct {
     FileSet *files;    /* in place of `source`: a project. With no `language`, its files tell which it is. */
     const char *name;  /* of `source`, as its author saved it, or NULL. Only an exercise builds it under that name. */
     const char *entry; /* the one of `files` that a person chose as the entry point, or NULL */
+
+    /* For an exercise's solution: only the cases named here are run, and each gets its output as its value, in place
+     * of having it compared. NULL for a submission. */
+    GHashTable *outputs_to_make;
 } Job;
 
 typedef struct {

@@ -4,6 +4,7 @@ sources += files(
   'cases.c',
   'checker.c',
   'conventions.c',
+  'exercise_case.c',
   'job.c',
   'judge.c',
   'outputs.c',

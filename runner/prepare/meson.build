@@ -1,4 +1,5 @@
 sources += files(
+  'exercise_outputs.c',
   'prepare.c',
   'prepare_run.c',
 )

@@ -7,6 +7,7 @@
 #include "grader/base/units.h"
 #include "grader/problem/unpack.h"
 #include "runner/judge/pool.h"
+#include "runner/prepare/exercise_outputs.h"
 
 /* The reference solution only has to finish: whether it is fast enough is for `verify` to say. */
 #define GENERATING_SLACK 10
@@ -49,6 +50,8 @@ static bool tidy_output(const Package *package, const Stage *stage, const char *
 
 static bool generate(const Package *package, const Languages *languages, const Stage *stage, GError **error)
 {
+    if (package->manifest->exercise)
+        return exercise_make_outputs(package, languages, stage, error);
     const Language *language = languages_find(languages, package_language(package, package->reference), error);
     if (!language)
         return false;

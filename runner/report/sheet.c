@@ -1,4 +1,4 @@
-/* The four formats of `gradefs judge`. */
+/* The formats of `gradefs judge`. */
 #include "runner/report/sheet.h"
 
 #include <stdio.h>
@@ -83,6 +83,10 @@ static void print_report(Sheet *sheet, const PageRow *row)
 {
     g_autofree char *name = text_visible(row->name, -1);
     g_autofree char *text = row->result ? result_report(row->result) : text_visible(row->note, -1);
+    if (row->result && sheet->format == SHEET_BARE_REPORT) {
+        fputs(text, stdout);
+        return;
+    }
     printf(row->result ? "%s%s: %s" : "%s%s: not graded. %s\n", sheet->rows > 0 ? "\n" : "", name, text);
 }
 
@@ -125,6 +129,7 @@ void sheet_add(Sheet *sheet, const PageRow *row)
 {
     static void (*const ADD[])(Sheet *, const PageRow *) = {[SHEET_TABLE] = add_to_table,
                                                             [SHEET_REPORTS] = print_report,
+                                                            [SHEET_BARE_REPORT] = print_report,
                                                             [SHEET_CSV] = print_csv,
                                                             [SHEET_JSON] = print_json};
     ADD[sheet->format](sheet, row);

@@ -4,8 +4,9 @@
 #include "runner/report/page.h"
 
 typedef enum {
-    SHEET_TABLE,   /* printed when it is whole, so that its columns align; the others row by row */
-    SHEET_REPORTS, /* each file's report.txt */
+    SHEET_TABLE,       /* printed when it is whole, so that its columns align; the others row by row */
+    SHEET_REPORTS,     /* each file's report.txt */
+    SHEET_BARE_REPORT, /* one file's, without its name */
     SHEET_CSV,
     SHEET_JSON,
 } SheetFormat;

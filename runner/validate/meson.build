@@ -7,6 +7,7 @@ sources += files(
   'scan_sse2.c',
   'scanners.c',
   'shortcut.c',
+  'texts.c',
   'token.c',
   'validate.c',
 )

@@ -55,6 +55,11 @@ ICPC_EXTRAS = ["submissions/accepted/a.cpp", "input_validators/validate.ctd", "g
                "data/invalid_input/1.in"]
 
 FORMATS = {
+    "exercise": Format(
+        {**cases("visible/", "out"), **cases("hidden/", "out"), "exercise.yaml": "points: 5\nweights:\n  hidden: 2\n",
+         "statement.pdf": "x\n"},
+        "hidden/", ["solutions/notes.md", "solutions/slow.py", "visible/README.md"],
+        [yaml_key("exercise.yaml"), yaml_key("exercise.yaml", "weights")]),
     "omegaUp": Format({**cases("cases/", "out"), **SETTINGS}, "cases/",
                       [*OMEGAUP_EXTRAS, "examples/1.in", "examples/1.out", "settings.distrib.json"], SETTINGS_KEYS),
     "plain": Format({**cases("", "out"), **SETTINGS}, "", [*OMEGAUP_EXTRAS, "a.out", "ana.py"], SETTINGS_KEYS),
@@ -77,7 +82,7 @@ CASE_NAMES = ["{}.in.txt", "{}.out.txt", "input{}.txt", "{}.IN.TXT", "{}.in.rtf"
               "{}.a", "{}.txt", "more{}.zip"]
 OTHER_FILES = ["init.yml", "config.yaml", "problem.xml", "task.yaml", "limits.txt", "settings.json.txt", "weights.csv",
                "checker.cpp", "chk.py", "interactor.cpp", "grader/main.cpp", "my_checker.py", "subtasks.json"]
-KEYS = ["points", "subtasks", "checker", "timelimit_ms", "memory_mb", "partial", "precision", "Limts", "tolerence"]
+KEYS = ["max_marks", "subtasks", "checker", "timelimit_ms", "memory_mb", "partial", "precision", "Limts", "tolerence"]
 
 
 @pytest.fixture
@@ -171,6 +176,8 @@ WARNED = {
     "settings list other cases": ({**PLAIN, "settings.json": LISTED}, "disagree about 2 and gone"),
     "converted from another judge": ({**PLAIN, "settings.json": "{}", "init.yml": ""}, "init.yml is not used"),
     "key twice": ({**PLAIN, "settings.json": '{"Limits": {"TimeLimit": "5s"}, "Limits": {}}'}, "key near '\"Limits"),
+    "arguments in a plain folder": ({**PLAIN, "1.args": "-n"}, "1.args is not used. Only an exercise"),
+    "files in a plain folder": ({**PLAIN, "1.files/a.txt": ""}, "1.files is not used. Only an exercise"),
     "hidden time limit": ({**PLAIN, ".timelimit": "5"}, ".timelimit is not used"),
 }
 

@@ -1,0 +1,275 @@
+/* One function for each way to compare. Each moves two cursors, and leaves them at the first difference. */
+#include "runner/validate/texts.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "grader/base/error.h"
+
+#define MAX_NUMBER_LENGTH 400
+#define EXACT_DIGITS 15 /* that a double always holds */
+
+/* What a long calculation may lose, as a part of its result, however it is written. */
+#define ROUNDING 1e-12
+
+typedef struct {
+    const char *start, *at, *end;
+} TextCursor;
+
+static TextCursor cursor_new(GBytes *bytes)
+{
+    size_t size = g_bytes_get_size(bytes);
+    const char *data = size ? g_bytes_get_data(bytes, NULL) : "";
+    return (TextCursor){data, data, data + size};
+}
+
+static bool is_blank(char c)
+{
+    return g_ascii_isspace(c) || c == '\v';
+}
+
+static bool has_ended(const TextCursor *text)
+{
+    return text->at == text->end;
+}
+
+static void skip_blanks(TextCursor *text)
+{
+    while (!has_ended(text) && is_blank(*text->at))
+        text->at++;
+}
+
+static void trim_end(TextCursor *text)
+{
+    while (text->end > text->at && is_blank(text->end[-1]))
+        text->end--;
+}
+
+/* Moves both past what they have in common. Returns whether that is all of both. */
+static bool same_bytes(TextCursor *expected, TextCursor *output, double tolerance)
+{
+    while (!has_ended(expected) && !has_ended(output) && *expected->at == *output->at) {
+        expected->at++;
+        output->at++;
+    }
+    return has_ended(expected) && has_ended(output);
+}
+
+static bool same_but_for_case(TextCursor *expected, TextCursor *output, double tolerance)
+{
+    TextCursor left = *expected;
+    TextCursor right = *output;
+    if (same_bytes(&left, &right, 0))
+        return true;
+    size_t expected_size = expected->end - expected->at;
+    size_t output_size = output->end - output->at;
+    if (!g_utf8_validate_len(expected->at, expected_size, NULL) || !g_utf8_validate_len(output->at, output_size, NULL))
+        return expected_size == output_size && !memchr(output->at, 0, output_size) &&
+               g_ascii_strncasecmp(expected->at, output->at, output_size) == 0;
+    g_autofree char *one = g_utf8_casefold(expected->at, (gssize)expected_size);
+    g_autofree char *other = g_utf8_casefold(output->at, (gssize)output_size);
+    return g_str_equal(one, other);
+}
+
+static const char *after_digits(const char *at, const char *end)
+{
+    while (at < end && at[0] >= '0' && at[0] <= '9')
+        at++;
+    return at;
+}
+
+static const char *after_sign(const char *at, const char *end)
+{
+    return at < end && (*at == '-' || *at == '+') ? at + 1 : at;
+}
+
+/* The length of the number at the cursor, or 0. The digits of "x1" are part of a word, and a full stop after a number
+ * is not part of it. */
+static size_t number_length(const TextCursor *word)
+{
+    if (word->at > word->start && (g_ascii_isalnum(word->at[-1]) || word->at[-1] == '.'))
+        return 0;
+    const char *end = word->at + MIN(word->end - word->at, MAX_NUMBER_LENGTH);
+    const char *digits = after_sign(word->at, end);
+    const char *at = after_digits(digits, end);
+    if (at < end && *at == '.' && after_digits(at + 1, end) > at + 1)
+        at = after_digits(at + 1, end);
+    if (at == digits)
+        return 0;
+    if (at < end && g_ascii_tolower(*at) == 'e') {
+        const char *exponent = after_sign(at + 1, end);
+        if (after_digits(exponent, end) > exponent)
+            at = after_digits(exponent, end);
+    }
+    return at - word->at;
+}
+
+static bool are_near(const char *expected, const char *output, double tolerance)
+{
+    if (g_str_equal(expected, output))
+        return true;
+    bool is_whole = !strpbrk(expected, ".eE");
+    if (is_whole && strlen(expected) > EXACT_DIGITS)
+        return false;
+    double wanted = g_ascii_strtod(expected, NULL);
+    double found = g_ascii_strtod(output, NULL);
+    double slack = fabs(wanted) * (is_whole ? DBL_EPSILON : ROUNDING);
+    return isfinite(wanted) && fabs(wanted - found) <= tolerance + slack;
+}
+
+/* A word such as "$3.50," is numbers with other characters around them. */
+static bool same_numbers(TextCursor *expected, TextCursor *output, double tolerance)
+{
+    while (!has_ended(expected) && !has_ended(output)) {
+        size_t expected_length = number_length(expected);
+        size_t output_length = number_length(output);
+        if (expected_length > 0 && output_length > 0) {
+            g_autofree char *wanted = g_strndup(expected->at, expected_length);
+            g_autofree char *found = g_strndup(output->at, output_length);
+            if (!are_near(wanted, found, tolerance))
+                return false;
+            expected->at += expected_length;
+            output->at += output_length;
+        } else if (*expected->at == *output->at) {
+            expected->at++;
+            output->at++;
+        } else {
+            return false;
+        }
+    }
+    return has_ended(expected) && has_ended(output);
+}
+
+typedef bool (*Sameness)(TextCursor *expected, TextCursor *output, double tolerance);
+
+static TextCursor next_word(TextCursor *text)
+{
+    skip_blanks(text);
+    const char *start = text->at;
+    while (!has_ended(text) && !is_blank(*text->at))
+        text->at++;
+    return (TextCursor){start, start, text->at};
+}
+
+/* Without its blanks at the end. */
+static TextCursor next_line(TextCursor *text)
+{
+    const char *newline = memchr(text->at, '\n', text->end - text->at);
+    TextCursor line = {text->at, text->at, newline ? newline : text->end};
+    text->at = newline ? newline + 1 : text->end;
+    trim_end(&line);
+    return line;
+}
+
+static bool same_pieces(TextCursor *expected, TextCursor *output, TextCursor (*next)(TextCursor *), Sameness same,
+                        double tolerance)
+{
+    while (!has_ended(expected) || !has_ended(output)) {
+        TextCursor wanted = next(expected);
+        TextCursor found = next(output);
+        if (!same(&wanted, &found, tolerance)) {
+            expected->at = wanted.at;
+            output->at = found.at;
+            return false;
+        }
+    }
+    return true;
+}
+
+static TextCursor last_word(TextCursor *text)
+{
+    trim_end(text);
+    const char *end = text->end;
+    while (text->end > text->at && !is_blank(text->end[-1]))
+        text->end--;
+    return (TextCursor){text->end, text->end, end};
+}
+
+/* "Number:5" ends with the word "5", as a prompt often has no space after it. "15" and "-5" do not. */
+static void drop_prompt(TextCursor *word, size_t length)
+{
+    if ((size_t)(word->end - word->at) <= length)
+        return;
+    char before = *(word->end - length - 1);
+    if (before && strchr(":?>=", before))
+        word->at = word->end - length;
+}
+
+static bool ends_with(TextCursor *expected, TextCursor *output)
+{
+    skip_blanks(expected);
+    do {
+        TextCursor wanted = last_word(expected);
+        TextCursor found = last_word(output);
+        if (has_ended(expected) && !has_ended(&wanted))
+            drop_prompt(&found, wanted.end - wanted.at);
+        if (!same_bytes(&wanted, &found, 0)) {
+            expected->at = wanted.at;
+            output->at = found.at;
+            return false;
+        }
+    } while (!has_ended(expected));
+    return true;
+}
+
+static bool match_pattern(const TextCursor *expected, TextCursor *output, bool *same, GError **error)
+{
+    g_autofree char *pattern = g_strstrip(g_strndup(expected->at, expected->end - expected->at));
+    trim_end(output);
+    /* An empty pattern would accept anything. */
+    if (!*pattern) {
+        *same = has_ended(output);
+        return true;
+    }
+    g_autofree char *valid = g_utf8_make_valid(output->at, output->end - output->at);
+    g_auto(GStrv) lines = g_strsplit(valid, "\n", -1);
+    for (GStrv line = lines; *line; line++)
+        g_strchomp(*line);
+    g_autofree char *text = g_strjoinv("\n", lines);
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, &cause);
+    if (regex)
+        *same = g_regex_match_full(regex, text, -1, 0, 0, NULL, &cause);
+    if (cause)
+        return fail(error, ERROR_INVALID, "The regular expression cannot be tried on this output: %s", cause->message);
+    return true;
+}
+
+static bool is_same(const Exercise *exercise, TextCursor *expected, TextCursor *output)
+{
+    switch (exercise->compare) {
+    case COMPARE_EXACT:
+        return same_pieces(expected, output, next_line, same_bytes, 0);
+    case COMPARE_CASELESS:
+        return same_pieces(expected, output, next_word, same_but_for_case, 0);
+    case COMPARE_NUMBERS:
+        return same_pieces(expected, output, next_word, same_numbers, exercise->tolerance);
+    case COMPARE_ENDS_WITH:
+        return ends_with(expected, output);
+    default:
+        return same_pieces(expected, output, next_word, same_bytes, 0);
+    }
+}
+
+bool texts_compare(const Exercise *exercise, GBytes *expected, GBytes *output, TextDifference *difference,
+                   GError **error)
+{
+    TextCursor wanted = cursor_new(expected);
+    TextCursor found = cursor_new(output);
+    bool same = false;
+    bool has_place = true;
+    if (memchr(wanted.start, '\0', wanted.end - wanted.start)) {
+        same = same_bytes(&wanted, &found, 0);
+    } else if (exercise->compare == COMPARE_REGEX) {
+        has_place = false;
+        if (!match_pattern(&wanted, &found, &same, error))
+            return false;
+    } else {
+        trim_end(&wanted);
+        trim_end(&found);
+        same = is_same(exercise, &wanted, &found);
+    }
+    *difference = (TextDifference){!same, has_place, wanted.at - wanted.start, found.at - found.start};
+    return true;
+}
