@@ -181,7 +181,9 @@ SECRETS = {
 TELLTALE = """import os, sys, time
 found = [sys.stdin.read(), *sys.argv, *os.environ.values()]
 for top in os.listdir("/"):
-    for folder, _, names in os.walk("/" + top) if top not in ("usr", "proc", "dev", "sys", "lib", "etc") else ():
+    if top.startswith(("usr", "proc", "dev", "sys", "lib", "etc", "bin", "sbin", "opt")):
+        continue
+    for folder, _, names in os.walk("/" + top):
         found += [name + open(f"{folder}/{name}", errors="replace").read() for name in names]
 told = [text for text in found if "SEC" + "RET" in text]
 print("told", told)
@@ -208,9 +210,9 @@ def check_nothing_is_hidden_in(seen):
 def test_submitter_learns_nothing_hidden_over_https(tmp_path, certificates):
     def read_all(client, path):
         reply = client.get(f"/fs/{path}")
-        if "entries" not in (reply.json if path == "" or path.endswith("/") else {}):
+        if path and not path.endswith("/"):
             return {path: reply.body.decode(errors="replace")}
-        names = [entry["name"] + "/" * (entry["kind"] == "folder") for entry in reply.json["entries"]]
+        names = [entry["name"] + "/" * (entry["type"] == "folder") for entry in reply.json]
         return {key: text for name in names for key, text in read_all(client, path + name).items()}
 
     problems = write_tree(tmp_path / "problems/hw", SECRETS).parent
@@ -260,7 +262,7 @@ def test_batch_gives_an_exercise_its_points_unless_the_line_has_its_own(tmp_path
     line = {"id": "a", "problem": "hw", "language": "py3", "source": DOUBLE_PY}
     write_tree(tmp_path / "problems/hw", {**DOUBLE, "exercise.yaml": "points: 7"})
     write_tree(tmp_path, {"in/s.jsonl": json.dumps(line) + "\n" + json.dumps({**line, "id": "b", "max_score": 2})})
-    gradefs("batch", "run", tmp_path)
+    gradefs("batch", "run", tmp_path, "--run-id=first")
     part = json.loads((tmp_path / "out/part-s.json").read_text())
     assert [row["amount"] for row in part["results"]] == [7, 2]
 
