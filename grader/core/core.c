@@ -140,6 +140,7 @@ static void core_free(Core *core)
     watches_free(core->watches);
     g_clear_pointer(&core->ledger, ledger_close);
     g_clear_pointer(&core->ephemeral_db, db_close);
+    g_clear_pointer(&core->checkpointer, checkpointer_free);
     g_clear_pointer(&core->db, db_close);
     fd_clear(&core->lock);
     g_hash_table_unref(core->extensions);
@@ -164,6 +165,7 @@ static bool open_store(Core *core, GError **error)
     core->db = store_open(state, error);
     if (!core->db)
         return false;
+    core->checkpointer = checkpointer_new(core->db);
     core->ephemeral_db = store_open(NULL, error);
     if (!core->ephemeral_db)
         return false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "grader/core/core.h"
+#include "grader/store/checkpointer.h"
 #include "grader/store/ledger.h"
 #include "grader/store/records.h"
 
@@ -14,6 +15,7 @@ struct Core {
 
     int lock;
     Db *db, *ephemeral_db;
+    Checkpointer *checkpointer;
     Ledger *ledger;
     gint64 epoch; /* how often a grader has started on this state */
 

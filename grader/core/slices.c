@@ -6,6 +6,9 @@
 
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
+/* A slice ends early after this long, as runs with large sources cost more. */
+#define SLICE_TIME (10 * G_TIME_SPAN_MILLISECOND)
+
 typedef struct {
     SlicedChangeRow row;
     const SliceKind *kind;
@@ -82,7 +85,8 @@ static void apply_slice(Core *core, Change *change)
     Slice *slice = (Slice *)change;
     SlicedChange *whole = slice->whole;
     gint64 id = run_set_next(whole->row.runs, whole->row.next_run);
-    for (int count = 0; id && count < SLICE_RUNS; count++) {
+    gint64 deadline = core_now(core) + SLICE_TIME;
+    for (int count = 0; id && count < SLICE_RUNS && core_now(core) < deadline; count++) {
         g_autoptr(GError) error = NULL;
         if (!whole->kind->apply(core, id, whole->row.argument, &error)) {
             g_warning("Run %" G_GINT64_FORMAT " is left out of a %s. %s", id, whole->kind->name, error->message);

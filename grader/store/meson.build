@@ -1,6 +1,7 @@
 sources += files(
   'atomic.c',
   'blobs.c',
+  'checkpointer.c',
   'db.c',
   'ledger.c',
   'records.c',

@@ -6,6 +6,8 @@
 #define RUN_FIELDS                                                                                                     \
     "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
     "contest, guid, origin, submitted_at, length(source)"
+#define TERMS "problem, version, language, max_score, score_mode, user, contest, guid, origin"
+#define TERM_VALUES "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9"
 #define RUN_FIELD_COUNT 15
 #define RESULT_FIELDS "r.run_id, serial, attempt, finished_at, length(details), r.version, verdict, score, points, line"
 #define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, requirements"
@@ -65,11 +67,11 @@ gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source)
     return sqlite3_last_insert_rowid(db_handle(db));
 }
 
+/* An update rewrites the source too, so a row that would not change is left alone. */
 void store_update_terms(Db *db, const Run *run)
 {
     db_write(db,
-             "UPDATE runs SET problem = ?, version = ?, language = ?, max_score = ?, score_mode = ?, user = ?,"
-             " contest = ?, guid = ?, origin = ? WHERE id = ?",
+             "UPDATE runs SET (" TERMS ") = (" TERM_VALUES ") WHERE id = ?10 AND (" TERMS ") IS NOT (" TERM_VALUES ")",
              "sssssssssi", run->problem, run->version, run->language, run->max_score, run->score_mode, run->user,
              run->contest, run->guid, run->origin, run->id);
 }
