@@ -167,7 +167,7 @@ static bool read_program(Core *core, const json_t *request, GBytes *source, Subm
     submission->language = word ? g_strdup(find_language(core, word)) : NULL;
     if (!submission->language) {
         g_autofree char *advice = recommend(core, true);
-        return fail(error, ERROR_INVALID, "\"language\" is %s. Give a language id, such as py3. %s",
+        return fail(error, ERROR_INVALID, "\"language\" is %s. Give a language id, such as c11-gcc or py3. %s",
                     word ? "not known" : "missing", advice);
     }
     const json_t *text = json_member(request, "source");

@@ -11,7 +11,7 @@ void runners_free(RunnerTable *table);
 
 /* With its name and what it can do, and nothing else. */
 Runner *runner_copy(const Runner *runner);
-void runner_free(void *runner);
+void runner_free(void *data);
 
 void runners_expire(Core *core, gint64 now);
 
