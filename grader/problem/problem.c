@@ -207,6 +207,13 @@ void problem_unref(Problem *problem)
     g_atomic_rc_box_release_full(problem, problem_clear);
 }
 
+char *problem_check_text(const Problem *problem)
+{
+    if (problem->exercise)
+        return g_strconcat("compare ", COMPARE_NAMES[problem->exercise->compare], NULL);
+    return g_strconcat("validator ", validator_kind_name(problem->validator.kind), NULL);
+}
+
 void problem_points(const Problem *problem, mpq_t points)
 {
     if (problem->exercise)

@@ -49,6 +49,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
 /* The path of a case's file; `suffix` is ".in" or ".out". */
 char *problem_case_path(const Problem *problem, size_t index, const char *suffix);
 
+/* How outputs are checked, for people: "validator token", or an exercise's "compare exact". */
+char *problem_check_text(const Problem *problem);
+
 /* What a run is worth unless a request, flag or contest says otherwise: an exercise's points, or 1. */
 void problem_points(const Problem *problem, mpq_t points);
 

@@ -170,8 +170,9 @@ static Mismatch describe_mismatch(GBytes *expected, GBytes *output, const TextDi
 {
     Mismatch mismatch = {0};
     excerpt_locate(output, difference->output_at, &mismatch.line, &mismatch.column);
-    mismatch.expected = word_at(expected, difference->expected_at, word_start(expected, difference->expected_at));
-    mismatch.output = word_at(output, difference->output_at, word_start(output, difference->output_at));
+    size_t shared = MIN(word_start(expected, difference->expected_at), word_start(output, difference->output_at));
+    mismatch.expected = word_at(expected, difference->expected_at, shared);
+    mismatch.output = word_at(output, difference->output_at, shared);
     return mismatch;
 }
 

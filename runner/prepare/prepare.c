@@ -6,6 +6,7 @@
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/files/gather.h"
 #include "grader/problem/formats/exercise.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
@@ -45,7 +46,8 @@ static bool check_flags(const Manifest *manifest, GError **error)
 static void choose_reference(Package *package, const Languages *languages)
 {
     for (guint i = 0; package->references && i < package->references->len; i++) {
-        if (languages_find(languages, package_language(package, package->references->pdata[i]), NULL)) {
+        const char *language = package_language(package, package->references->pdata[i]); /* NULL for a folder */
+        if (language && languages_find(languages, language, NULL)) {
             package->reference = package->references->pdata[i];
             return;
         }
@@ -65,6 +67,17 @@ Package *prepare_open(const char *path, const char *label, const Settings *setti
     return NULL;
 }
 
+/* A solution of several files. */
+static bool hash_project(Hasher *hasher, const char *folder, const Settings *settings, GError **error)
+{
+    g_autoptr(FileSet) files = fileset_from_folder(folder, settings, error);
+    if (!files)
+        return false;
+    Digest digest = fileset_digest(files);
+    hasher_add_text(hasher, digest.hex);
+    return true;
+}
+
 /* A NULL name is a file that the package lacks. */
 static bool hash_file(Hasher *hasher, const Package *package, const char *name, GError **error)
 {
@@ -72,6 +85,8 @@ static bool hash_file(Hasher *hasher, const Package *package, const char *name, 
     if (!name)
         return true;
     g_autofree char *path = package_path(package, name);
+    if (package_is_folder(package, name))
+        return hash_project(hasher, path, package->settings, error);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true; /* whoever reads it will refuse it by name */
     return hasher_add_file(hasher, path, error);

@@ -193,9 +193,10 @@ void page_add_problem(Page *page, const char *name, Problem *problem)
     g_autofree char *time = duration_text(problem->limits.time);
     g_autofree char *memory = size_text(problem->limits.memory);
     add_between(page->html, "<section><h2>", name, "</h2>\n");
-    g_string_append_printf(page->html, "<p>%zu case%s, each within %s and %s; validator %s; version %.12s</p>\n",
-                           problem->plan.case_count, problem->plan.case_count == 1 ? "" : "s", time, memory,
-                           validator_kind_name(problem->validator.kind), problem->version);
+    g_autofree char *check = problem_check_text(problem);
+    g_string_append_printf(page->html, "<p>%zu case%s, each within %s and %s; %s; version %.12s</p>\n",
+                           problem->plan.case_count, problem->plan.case_count == 1 ? "" : "s", time, memory, check,
+                           problem->version);
 }
 
 static double case_number(const json_t *one, const char *key)

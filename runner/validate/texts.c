@@ -64,8 +64,7 @@ static bool same_but_for_case(TextCursor *expected, TextCursor *output, double t
     size_t expected_size = expected->end - expected->at;
     size_t output_size = output->end - output->at;
     if (!g_utf8_validate_len(expected->at, expected_size, NULL) || !g_utf8_validate_len(output->at, output_size, NULL))
-        return expected_size == output_size && !memchr(output->at, 0, output_size) &&
-               g_ascii_strncasecmp(expected->at, output->at, output_size) == 0;
+        return expected_size == output_size && g_ascii_strncasecmp(expected->at, output->at, output_size) == 0;
     g_autofree char *one = g_utf8_casefold(expected->at, (gssize)expected_size);
     g_autofree char *other = g_utf8_casefold(output->at, (gssize)output_size);
     return g_str_equal(one, other);
@@ -252,6 +251,19 @@ static bool is_same(const Exercise *exercise, TextCursor *expected, TextCursor *
     }
 }
 
+/* If one text has ended where the other begins a line, its place is the line that it lacks. */
+static void point_at_missing_line(TextCursor *ended, GBytes *whole, const TextCursor *other)
+{
+    const char *line = other->at;
+    while (line > other->start && line[-1] != '\n' && is_blank(line[-1]))
+        line--;
+    if (!has_ended(ended) || line == other->start || line[-1] != '\n')
+        return;
+    const char *newline = memchr(ended->at, '\n', g_bytes_get_size(whole) - (ended->at - ended->start));
+    if (newline)
+        ended->at = newline + 1;
+}
+
 bool texts_compare(const Exercise *exercise, GBytes *expected, GBytes *output, TextDifference *difference,
                    GError **error)
 {
@@ -269,6 +281,8 @@ bool texts_compare(const Exercise *exercise, GBytes *expected, GBytes *output, T
         trim_end(&wanted);
         trim_end(&found);
         same = is_same(exercise, &wanted, &found);
+        point_at_missing_line(&found, output, &wanted);
+        point_at_missing_line(&wanted, expected, &found);
     }
     *difference = (TextDifference){!same, has_place, wanted.at - wanted.start, found.at - found.start};
     return true;

@@ -94,10 +94,10 @@ static void append_heading(GString *out, const Verification *verification)
     const Problem *problem = verification->problem;
     g_autofree char *name = text_visible(verification->name, -1);
     g_autofree char *time = duration_text(problem->limits.time), *memory = size_text(problem->limits.memory);
-    g_string_append_printf(out, "%s: %zu case%s, %s%s, %s, validator %s\n", name, problem->plan.case_count,
+    g_autofree char *check = problem_check_text(problem);
+    g_string_append_printf(out, "%s: %zu case%s, %s%s, %s, %s\n", name, problem->plan.case_count,
                            problem->plan.case_count == 1 ? "" : "s", time,
-                           verification->package->derives_time ? " (derived)" : "", memory,
-                           validator_kind_name(problem->validator.kind));
+                           verification->package->derives_time ? " (derived)" : "", memory, check);
 }
 
 char *verification_table(const Verification *verification, bool colour)

@@ -36,7 +36,11 @@ static Solutions *read_solutions(const Package *package, const char *path, GErro
     g_autoptr(Solutions) solutions = solutions_read(package, error);
     if (solutions && solutions->list->len > 0)
         return g_steal_pointer(&solutions);
-    if (solutions)
+    if (solutions && package->manifest->exercise)
+        fail(error, ERROR_INVALID,
+             "there is no solution to check. Save yours as solutions/solution.py (in any language), or in a folder "
+             "solutions/solution/.");
+    else if (solutions)
         fail(error, ERROR_INVALID,
              "there are no solutions to check. List some in tests/tests.json, or put one in submissions/accepted/.");
     prepare_label_error(error, path);

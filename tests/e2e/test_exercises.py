@@ -159,6 +159,19 @@ def test_student_sees_the_input_and_both_outputs_with_the_difference_marked(tmp_
     assert report.endswith("  hidden.big  WA   wrong answer\n")
 
 
+def test_missing_last_line_is_shown_beside_an_empty_one(tmp_path):
+    report = as_student(tmp_path, {"visible/1.out": "ana\ncy\n"}, "print('ana')")
+    assert """
+          1 ana                                  |   1 ana
+      >   2 cy                                   |   2
+""" in report
+    assert 'expected "cy", but the output ends' in report
+
+
+def test_redirection_among_the_arguments_gets_a_warning(tmp_path):
+    assert "hidden/big.args has <" in Desk(tmp_path).attempt({**DOUBLE, "hidden/big.args": "< big.txt"})[1]
+
+
 def test_student_sees_the_traceback_of_a_visible_case_only(tmp_path):
     report = as_student(tmp_path, DOUBLE, "print(totl + int(input()))")
     assert report.count("NameError: name 'totl' is not defined") == 1 and "/program" not in report
@@ -185,7 +198,7 @@ for top in os.listdir("/"):
         continue
     for folder, _, names in os.walk("/" + top):
         found += [name + open(f"{folder}/{name}", errors="replace").read() for name in names]
-told = [text for text in found if "SEC" + "RET" in text]
+told = [text for text in found if "TERCES"[::-1] in text]
 print("told", told)
 print("told", told, file=sys.stderr)
 if told:

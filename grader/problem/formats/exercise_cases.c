@@ -63,14 +63,26 @@ static char *read_text(const Package *package, const char *name, gint64 limit, G
     return NULL;
 }
 
+static void warn_of_redirection(const Package *package, const char *name, const char *text)
+{
+    const char *sign = strpbrk(text, "<>|'\"\\");
+    if (sign && strchr("<>|", *sign))
+        package_warn(package,
+                     "%s has %c, which redirects nothing here: the program gets it as an argument. Put input in a .in "
+                     "file, or put the sign in quotes.",
+                     name, *sign);
+}
+
 static bool read_arguments(const Package *package, const char *name, CaseSetup *setup, GError **error)
 {
     g_autofree char *text = read_text(package, name, MAX_ARGUMENTS_FILE, error);
     if (!text)
         return false;
     g_autoptr(GError) cause = NULL;
-    if (g_shell_parse_argv(text, NULL, &setup->arguments, &cause))
+    if (g_shell_parse_argv(text, NULL, &setup->arguments, &cause)) {
+        warn_of_redirection(package, name, text);
         return true;
+    }
     if (g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING))
         return true;
     return fail(error, ERROR_INVALID,

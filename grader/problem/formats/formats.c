@@ -114,7 +114,7 @@ static const PackageFormat FORMATS[] = {
         .harmless = EXERCISE_HARMLESS,
         .reads_out_files = true,
         .among_cases = "^(?!\\.\\./|examples?/)",
-        .among_tests = "^(visible|hidden)/|^(?!\\.\\./).*test[^/]*$",
+        .among_tests = "^(visible|hidden)/|^(?!\\.\\./)(.*/)?(test_[^/]*\\.py|[^/]*_test\\.py|[^/]*Tests?\\.java)$",
         .cases_are = "NAME.in with NAME.out, or a unit test, directly in visible/ or hidden/",
         .settings_file = "exercise.yaml",
     },
