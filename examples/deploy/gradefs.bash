@@ -19,7 +19,7 @@ _gradefs_reply() {
 # Answers for the value of an option. An empty reply leaves bash to complete a file's name.
 _gradefs_value() {
     case $1 in
-    --role=*) _gradefs_reply -W 'admin frontend runner submitter none' ;;
+    --role=*) _gradefs_reply -W 'admin frontend jury runner submitter none' ;;
     --scoring=*) _gradefs_reply -W 'omegaup published' ;;
     --score-mode=*) _gradefs_reply -W 'partial all_or_nothing' ;;
     --kind=*) _gradefs_reply -W 'io pytest junit make' ;;

@@ -6,7 +6,7 @@
 
 #define DEFAULT_DAYS 1825
 #define MAX_DAYS 7300
-#define ROLE_WORDS "admin, frontend, runner or submitter"
+#define ROLE_WORDS "admin, frontend, jury, runner or submitter"
 
 #define DAYS_OPTION(days)                                                                                              \
     {                                                                                                                  \

@@ -13,7 +13,7 @@
 #define ENTRY_BUFFER (64 * KIB)
 
 /* The strongest first. */
-static const Role ROLES[] = {ROLE_ADMIN, ROLE_FRONTEND, ROLE_RUNNER, ROLE_SUBMITTER};
+static const Role ROLES[] = {ROLE_ADMIN, ROLE_FRONTEND, ROLE_JURY, ROLE_RUNNER, ROLE_SUBMITTER};
 
 struct Callers {
     uid_t owner;
@@ -33,8 +33,8 @@ static gid_t group_id(const char *name)
 
 Callers *callers_new(const Settings *settings, GError **error)
 {
-    const char *const names[] = {settings->admin_group, settings->frontend_group, settings->runner_group,
-                                 settings->submitter_group};
+    const char *const names[] = {settings->admin_group, settings->frontend_group, settings->jury_group,
+                                 settings->runner_group, settings->submitter_group};
     g_autofree Callers *callers = g_new(Callers, 1);
     *callers = (Callers){getuid(), .anyone_submits = !settings->submitter_group};
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++) {

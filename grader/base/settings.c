@@ -78,6 +78,8 @@ static const Setting TABLE[] = {
     {KEY(max_inline_cases), COUNT, "200", "Cases in an inline problem", 1, 10000},
     {KEY(max_results), SIZE, "256MiB", "A runner's results for one run", STORABLE},
     {KEY(max_drops), COUNT, "1024", "Unfinished drops and staged files per user", 1},
+    {KEY(max_message), SIZE, "8KiB", "The size of a question, an answer, an announcement or a reason", 1},
+    {KEY(max_questions), COUNT, "100", "Questions per team in a contest", 1},
     {KEY(max_readers), COUNT, "1024", "Blocked readers per user", 1},
     {KEY(max_connections), COUNT, "1024", "HTTPS connections per peer", 1, 1000000},
 
@@ -95,12 +97,14 @@ static const Setting TABLE[] = {
     {KEY(idle_timeout), DURATION, "60s", "How long an HTTPS connection may stay silent", G_USEC_PER_SEC},
     {KEY(admin_names), LIST, "", "Certificate names (CN) given the admin role"},
     {KEY(frontend_names), LIST, "", "Certificate names (CN) given the frontend role"},
+    {KEY(jury_names), LIST, "", "Certificate names (CN) given the jury role"},
     {KEY(runner_names), LIST, "", "Certificate names (CN) given the runner role"},
     {KEY(submitter_names), LIST, "", "Certificate names (CN) given the submitter role"},
 
     {KEY(allow_other), SWITCH, "no", "Let other users in, with roles from their Unix groups"},
     {KEY(admin_group), TEXT, "gradefs-admin", "The Unix group of admins"},
     {KEY(frontend_group), TEXT, "gradefs-frontend", "The Unix group of frontends"},
+    {KEY(jury_group), TEXT, "gradefs-jury", "The Unix group of the jury"},
     {KEY(runner_group), TEXT, "gradefs-runner", "The Unix group of runners"},
     {KEY(submitter_group), TEXT, "", "The Unix group of submitters; if unset, everyone else"},
 

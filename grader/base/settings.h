@@ -35,7 +35,7 @@ typedef struct {
     /* Limits on input */
     gint64 max_source, max_output_source, max_request, max_name, max_package, max_cases, max_results;
     gint64 max_archive, max_project, max_project_files;
-    gint64 max_inline_cases, max_drops, max_readers, max_connections;
+    gint64 max_inline_cases, max_drops, max_message, max_questions, max_readers, max_connections;
 
     /* Judging */
     int scoring; /* Scoring */
@@ -48,11 +48,11 @@ typedef struct {
     GStrv listen;
     char *certs;
     gint64 idle_timeout;
-    GStrv admin_names, frontend_names, runner_names, submitter_names;
+    GStrv admin_names, frontend_names, jury_names, runner_names, submitter_names;
 
     /* A mount shared between users */
     bool allow_other;
-    char *admin_group, *frontend_group, *runner_group, *submitter_group;
+    char *admin_group, *frontend_group, *jury_group, *runner_group, *submitter_group;
 
     /* The omegaUp bridge */
     char *omegaup_config;

@@ -37,9 +37,8 @@ static Role role_by_name(const Settings *settings, const char *name)
         GStrv patterns;
         Role role;
     } grants[] = {
-        {settings->admin_names, ROLE_ADMIN},
-        {settings->frontend_names, ROLE_FRONTEND},
-        {settings->runner_names, ROLE_RUNNER},
+        {settings->admin_names, ROLE_ADMIN},         {settings->frontend_names, ROLE_FRONTEND},
+        {settings->jury_names, ROLE_JURY},           {settings->runner_names, ROLE_RUNNER},
         {settings->submitter_names, ROLE_SUBMITTER},
     };
     /* A name that is spelled out beats a pattern, whatever their roles. */

@@ -7,7 +7,9 @@ static const struct {
     Role role;
     const char *name;
 } ROLES[] = {
-    {ROLE_ADMIN, "admin"}, {ROLE_FRONTEND, "frontend"}, {ROLE_RUNNER, "runner"}, {ROLE_SUBMITTER, "submitter"}};
+    {ROLE_ADMIN, "admin"},   {ROLE_FRONTEND, "frontend"},   {ROLE_JURY, "jury"},
+    {ROLE_RUNNER, "runner"}, {ROLE_SUBMITTER, "submitter"},
+};
 
 const char *role_name(Role role)
 {

@@ -10,9 +10,12 @@ typedef enum {
     ROLE_RUNNER = 2,
     ROLE_FRONTEND = 4,
     ROLE_ADMIN = 8,
+    ROLE_JURY = 16,
+    ROLE_PUBLIC = 32, /* a visitor who has not logged in; nobody can be given it */
 } Role;
 
-#define ROLES_STAFF (ROLE_ADMIN | ROLE_FRONTEND)
+#define ROLES_FRONTING (ROLE_ADMIN | ROLE_FRONTEND) /* may speak for omegaUp's site */
+#define ROLES_STAFF (ROLES_FRONTING | ROLE_JURY)    /* read everything, and decide */
 #define ROLES_SUBMITTING (ROLES_STAFF | ROLE_SUBMITTER)
 #define ROLES_GRADING (ROLE_ADMIN | ROLE_RUNNER)
 #define ROLES_ALL (ROLES_SUBMITTING | ROLE_RUNNER)
@@ -26,5 +29,5 @@ typedef struct {
 const char *role_name(Role role);
 Role role_parse(const char *name);
 
-/* The owner of the caller's names: admins and frontends share the empty one. */
+/* The owner of the caller's names: staff share the empty one. */
 const char *caller_owner(const Caller *caller);

@@ -2,17 +2,17 @@
 #include "grader/routes/handlers.h"
 
 static const HttpRoute ROUTES[] = {
-    {"POST", "/run/new/*/", ROLES_STAFF, frontend_new_run, .open = frontend_open_run},
-    {"POST", "/run/grade/", ROLES_STAFF, frontend_grade, HTTP_LIMIT(max_request)},
-    {"POST", "/run/resource/", ROLES_STAFF, frontend_resource},
-    {"GET", "/submission/source/*/", ROLES_STAFF, frontend_source},
-    {"POST", "/broadcast/", ROLES_STAFF, frontend_broadcast, HTTP_LIMIT(max_request)},
+    {"POST", "/run/new/*/", ROLES_FRONTING, frontend_new_run, .open = frontend_open_run},
+    {"POST", "/run/grade/", ROLES_FRONTING, frontend_grade, HTTP_LIMIT(max_request)},
+    {"POST", "/run/resource/", ROLES_FRONTING, frontend_resource},
+    {"GET", "/submission/source/*/", ROLES_FRONTING, frontend_source},
+    {"POST", "/broadcast/", ROLES_FRONTING, frontend_broadcast, HTTP_LIMIT(max_request)},
     {"GET", "/grader/status/", ROLES_STAFF, frontend_status},
     {"GET", "/metrics", ROLES_STAFF, frontend_metrics},
-    {NULL, "/reload-config/", ROLES_STAFF, frontend_agree},
+    {NULL, "/reload-config/", ROLES_FRONTING, frontend_agree},
 
-    {"POST", "/ephemeral/run/new/", ROLES_STAFF, ephemeral_new_run, HTTP_LIMIT(max_request)},
-    {"GET", "/ephemeral/run/*/*", ROLES_STAFF, ephemeral_file},
+    {"POST", "/ephemeral/run/new/", ROLES_FRONTING, ephemeral_new_run, HTTP_LIMIT(max_request)},
+    {"GET", "/ephemeral/run/*/*", ROLES_FRONTING, ephemeral_file},
 
     {"GET", "/run/request/", ROLES_GRADING, dispatch_poll},
     {"POST", "/run/*/results/", ROLES_GRADING, results_finish, .open = results_open, .parts = RESULT_PARTS},
