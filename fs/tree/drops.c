@@ -41,7 +41,9 @@ void drop_node_open(Place *place)
     gint64 limit = 0;
     if (!drop)
         return;
-    if (!request_check_name(place->core, place->name, &limit, &error) || !core_has_room(place->core, &error)) {
+    bool is_named_well = place->call->is_folder ? request_check_folder_name(place->core, place->name, &limit, &error)
+                                                : request_check_name(place->core, place->name, &limit, &error);
+    if (!is_named_well || !core_has_room(place->core, &error)) {
         drop_refuse(drop, error, place_done, place->call);
         return;
     }
@@ -74,5 +76,20 @@ void drop_node_write(Place *place)
     call->cancel = interrupt;
     if (call->cannot_wait)
         drop_hurry(drop);
-    drop_write(drop, &call->caller, call->data, submitted, call->parked);
+    if (call->is_folder)
+        drop_write_folder(drop, call->data, submitted, call->parked);
+    else
+        drop_write(drop, &call->caller, call->data, submitted, call->parked);
+}
+
+void drop_node_make(Place *place)
+{
+    Drop *drop = begin(place);
+    if (!drop)
+        return;
+    g_autoptr(GError) error = NULL;
+    fail(&error, ERROR_DENIED,
+         "A folder cannot be made in queue/new/, since nothing would say when it is whole. Copy it into queue/tmp/ and "
+         "then move it here, or use gradefs submit.");
+    drop_refuse(drop, error, place_done, place->call);
 }

@@ -50,7 +50,7 @@ static void create(LocalTree *local, TreeCall *call)
         place_refuse(&place, ERROR_CONFLICT, "It exists already.");
     else if (place.exists && place.node->staging_limit)
         place_refuse(&place, ERROR_DENIED, "That is a folder. Add a slash and the file's name.");
-    else if (!place.node)
+    else if (!place.node || (call->is_folder && !place.node->takes_folders))
         refuse_change(&place);
     else if (call->op == TREE_OPEN)
         dispatch(&place, place.node->open);

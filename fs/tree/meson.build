@@ -13,6 +13,7 @@ sources += files(
   'root.c',
   'runners.c',
   'runs.c',
+  'submitted.c',
   'tree.c',
   'walk.c',
 )

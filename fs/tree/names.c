@@ -77,7 +77,7 @@ static GBytes *outcome(Place *place)
         return NULL;
     if (state->refusal)
         return refusal_line("REJECTED ", state->refusal);
-    if (state->run_id)
+    if (state->run_id && !state->is_package)
         return place->result && core_is_final(place->core, state->run_id) ? run_verdict(place) : NULL;
     g_autofree char *version = installed_version(place);
     if (!version)

@@ -1,7 +1,7 @@
 /* The local tree is a table of nodes, with one file for each directory. This is what those files share.
  *
  *     local.c, readers.c -> walk.c -> root.c -> runners.c -> claims.c, queue.c -> names.c, problems.c, drops.c
- *                        -> runs.c, disk.c -> place.c
+ *                        -> runs.c -> submitted.c, disk.c -> place.c
  *
  * Calls go only to the right. A new path is a new row in the table of its folder. */
 #pragma once
@@ -60,6 +60,7 @@ typedef struct {
     Claim *claim;
     char *disk; /* a path in a problem version's folder */
     gint64 disk_size;
+    char *submitted; /* a name among a run's files */
 } Place;
 
 void place_clear(Place *place);
@@ -97,10 +98,11 @@ struct Node {
     void (*remove)(Place *place);
     void (*touch)(Place *place);
     void (*lock)(Place *place);
+    bool takes_folders; /* `open` and `write` heed the call's is_folder */
 };
 
 extern const Node ROOT_NODES[], SCOPED_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
-extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[];
+extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
 extern const Node NAME_FOLDERS[], REJECTED_FOLDER[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */
@@ -125,6 +127,9 @@ GBytes *run_verdict(Place *place);
 void run_details(Place *place);
 gint64 run_details_size(Place *place);
 
+/* submitted.c */
+void submitted_list(Place *place);
+
 /* queue.c: `next` is for place->runner, if there is one. */
 GBytes *next_offer(Place *place);
 gint64 size_unknown(Place *place);
@@ -133,6 +138,7 @@ Watch *next_watch(Place *place, WatchCheck check, void *data);
 /* drops.c: queue/new/NAME. */
 void drop_node_open(Place *place);
 void drop_node_write(Place *place);
+void drop_node_make(Place *place);
 
 /* runners.c, claims.c, problems.c */
 void runners_list(Place *place);

@@ -8,6 +8,7 @@ void place_clear(Place *place)
     g_clear_pointer(&place->run, run_free);
     g_clear_pointer(&place->result, result_free);
     g_free(place->disk);
+    g_free(place->submitted);
 }
 
 bool never(Place *place)

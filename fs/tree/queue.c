@@ -79,7 +79,9 @@ static void write_rejudge(Place *place)
 static gint64 drop_limit(Place *place)
 {
     const Settings *settings = core_settings(place->core);
-    return MAX(settings->max_request, MAX(settings->max_source, settings->max_output_source));
+    gint64 source = MAX(settings->max_source, settings->max_output_source);
+    gint64 project = MAX(settings->max_archive, settings->max_project);
+    return MAX(settings->max_request, MAX(source, project));
 }
 
 static gint64 tmp_limit(Place *place)
@@ -97,7 +99,8 @@ static const Node LEVEL_NODES[] = {
     {NULL},
 };
 static const Node NEW_NODES[] = {
-    {"*", TREE_FILE, .find = never, .open = drop_node_open, .write = drop_node_write},
+    {"*", TREE_FILE, .find = never, .open = drop_node_open, .write = drop_node_write, .make = drop_node_make,
+     .takes_folders = true},
     {NULL},
 };
 

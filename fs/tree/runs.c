@@ -21,11 +21,12 @@ static Sight sight_of(const Place *place)
     return caller_sight(&place->call->caller, place->run);
 }
 
-/* A name, which always has a dot, stands for the run that it has now. It is not listed. */
+/* A name that is no run's id stands for the run that it has now. It is not listed. */
 static gint64 find_id(Place *place)
 {
-    if (!strchr(place->name, '.'))
-        return core_run_by_label(place->core, place->name);
+    gint64 id = core_run_by_label(place->core, place->name);
+    if (id)
+        return id;
     g_auto(NameState) state = core_name(place->core, place->scope.owner, place->name);
     return state.run_id;
 }
@@ -165,6 +166,7 @@ static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .c
 static const Node RUN_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
     {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
+    {"files", TREE_FOLDER, .children = SUBMITTED_NODES, .list = submitted_list},
     {"state", TREE_FILE, .content = state},
     {.rows = RESULT_NODES},
     {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},

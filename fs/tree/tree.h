@@ -83,6 +83,9 @@ struct TreeCall {
     /* A rename on a mount, or the write that it becomes. It blocks all other renames, so it must not wait long. */
     bool cannot_wait;
 
+    /* An open or a write of a whole folder, whose data is an archive of it. */
+    bool is_folder;
+
     GError *error;
     TreeStat stat;
     GArray *entries; /* of TreeEntry */

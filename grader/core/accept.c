@@ -5,6 +5,7 @@
 #include "grader/core/change.h"
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
+#include "grader/core/projects.h"
 #include "grader/core/requirements.h"
 #include "grader/core/runs.h"
 #include "grader/core/scheduler.h"
@@ -27,6 +28,7 @@ static Run *describe(const ReadySubmission *ready)
     run->guid = submission->input ? g_strdup(digest_random(TOKEN_BYTES).hex) : g_strdup(submission->guid);
     run->origin = g_strdup(submission->origin);
     run->submitted_at = ready->arrived_at;
+    run->file_count = submission->files ? (gint64)fileset_count(submission->files) : 0;
     return run;
 }
 
@@ -72,7 +74,7 @@ static bool repeats(Core *core, const Submission *submission, Run *run, const Ru
     bool ephemeral = submission->input != NULL;
     if (ephemeral != (present->id < 0))
         return false;
-    bool same_bytes = g_str_equal(run->fingerprint, present->fingerprint);
+    bool same_bytes = run->file_count == present->file_count && g_str_equal(run->fingerprint, present->fingerprint);
     switch (submission->repeat) {
     case REPEAT_CONFLICTS:
         if (!same_bytes)
@@ -97,7 +99,7 @@ static Level first_level(const Submission *submission)
     return submission->low_priority || submission->version->slow ? LEVEL_LOW : LEVEL_NORMAL;
 }
 
-static bool add_run(Core *core, ReadySubmission *ready, Run *run, GError **error)
+static bool add_run(Core *core, ReadySubmission *ready, Run *run, ProjectRow project, GError **error)
 {
     const Submission *submission = ready->submission;
     if (queue_length(scheduler_queue(core)) + changes_runs_queued(core) >= core->settings->max_waiting)
@@ -111,16 +113,19 @@ static bool add_run(Core *core, ReadySubmission *ready, Run *run, GError **error
     if (!run->name)
         run->name = run_label(run);
     run->id = store_add_run(db_of(core, run->id), run, &(HashedBytes){submission->source, ready->source_hash});
+    if (submission->files)
+        store_add_project(db_of(core, run->id), run->id, submission->files, project);
     Unfinished row = {.run_id = run->id,
                       .attempt_base = -core->epoch,
                       .attempts_left = (int)core->settings->max_attempts,
-                      .requirements = requirements_of(core, run->language, submission->version)};
+                      .requirements = requirements_of(core, run, submission->version)};
     Level level = first_level(submission);
     run_enqueue(core, &row, level);
     run_record(core, run, "submitted",
-               json_pack("{ss ss ss ss ss ss* ss*}", "problem", run->problem, "version", run->version, "language",
+               json_pack("{ss ss ss ss ss ss* ss* so*}", "problem", run->problem, "version", run->version, "language",
                          run->language, "priority", LEVEL_NAMES[level], "sha256", ready->source_hash.hex, "user",
-                         run->user, "contest", run->contest));
+                         run->user, "contest", run->contest, "files",
+                         run->file_count ? json_integer(run->file_count) : NULL));
     return true;
 }
 
@@ -129,13 +134,17 @@ gint64 submission_accept(Core *core, ReadySubmission *ready, bool takes_name, GE
     g_autoptr(Run) run = describe(ready);
     if (!pin_version(core, ready->submission, run, error))
         return 0;
+    const Submission *submission = ready->submission;
+    ProjectRow project = {.language_is_given = submission->language != NULL};
+    if (submission->files && !project_survey(core, run, submission->files, submission->version, &project, error))
+        return 0;
     g_auto(NameState) before = ready->name ? core_name(core, ready->owner, ready->name) : (NameState){0};
     g_autoptr(Run) present = before.run_id ? core_run(core, before.run_id) : NULL;
     GError *refusal = NULL;
     if (present && repeats(core, ready->submission, run, present, &refusal))
         run->id = present->id;
     else if (!refusal)
-        add_run(core, ready, run, &refusal);
+        add_run(core, ready, run, project, &refusal);
     if (refusal) {
         g_propagate_error(error, refusal);
         return 0;

@@ -166,7 +166,7 @@ void run_start_over(Core *core, const Run *run, const Problem *version)
         row.attempt_base = (last ? last->attempt : 0) - core->epoch;
     }
     row.attempts_left = (int)core->settings->max_attempts;
-    row.requirements = requirements_of(core, run->language, version);
+    row.requirements = requirements_of(core, run, version);
     store_update_terms(core->db, run);
     run_enqueue(core, &row, level);
     run_record(core, run, "rejudged", json_pack("{ss ss}", "problem", run->problem, "version", run->version));

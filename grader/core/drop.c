@@ -10,6 +10,7 @@
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
 #include "grader/core/submit.h"
+#include "grader/files/gather.h"
 
 /* A waiting rename blocks all other renames. Measure from the start of the upload, so that ten renames in a row do not
  * each wait the full time. */
@@ -292,7 +293,25 @@ void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, 
     note_arrival(drop, done, data);
     drop->caller = *caller;
     drop->bytes = g_bytes_ref(bytes);
-    core_offload_if_large(drop->core, (gint64)g_bytes_get_size(bytes), read_file, file_is_read, drop);
+    /* Even a small archive may unpack to a lot. */
+    if (gather_is_archive(drop->name, NULL))
+        core_offload(drop->core, read_file, file_is_read, drop);
+    else
+        core_offload_if_large(drop->core, (gint64)g_bytes_get_size(bytes), read_file, file_is_read, drop);
+}
+
+/* Any thread. */
+static void read_folder(void *data)
+{
+    Drop *drop = data;
+    drop->ready.submission = request_from_folder(drop->core, drop->name, drop->bytes, &drop->refusal);
+}
+
+void drop_write_folder(Drop *drop, GBytes *archive, CoreDone done, void *data)
+{
+    note_arrival(drop, done, data);
+    drop->bytes = g_bytes_ref(archive);
+    core_offload(drop->core, read_folder, file_is_read, drop);
 }
 
 void core_submit(Core *core, const char *owner, const char *name, Submission *submission, CoreDone done, void *data)

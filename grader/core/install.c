@@ -19,6 +19,7 @@ static void apply_install(Core *core, Change *change)
     g_autofree char *from_folder = store_problem_from_folder(core->db, install->alias);
     if (install->from_folder && g_strcmp0(from_folder, version) == 0)
         return;
+    name_note_package(core, install->name);
     g_autofree char *current = store_problem_version(core->db, install->alias);
     store_set_problem(core->db, install->alias, version, install->from_folder ? version : NULL);
     if (g_strcmp0(current, version) != 0)

@@ -44,13 +44,14 @@ json_t *run_job(const Run *run)
     mpq_init(max_score);
     fraction_parse(max_score, run->max_score);
     g_autofree char *label = run_label(run), *submitted = timestamp_text(run->submitted_at);
-    return json_pack("{so so so so so ss so ss ss so* so* ss}", "run_id",
+    return json_pack("{so so so so so ss so ss ss so* so* ss so*}", "run_id",
                      run->id < 0 ? json_string(label) : json_integer(run->id), "owner", json_text(run->owner, -1),
                      "name", json_text(run->name, -1), "problem", json_text(run->problem, -1), "language",
                      json_text(run->language, -1), "input_hash", run->version, "max_score", fraction_json(max_score),
                      "max_score_exact", run->max_score, "score_mode", run->score_mode, "user",
                      run->user ? json_text(run->user, -1) : NULL, "contest",
-                     run->contest ? json_text(run->contest, -1) : NULL, "submitted_at", submitted);
+                     run->contest ? json_text(run->contest, -1) : NULL, "submitted_at", submitted, "files",
+                     run->file_count ? json_integer(run->file_count) : NULL);
 }
 
 GBytes *core_source(Core *core, gint64 id)

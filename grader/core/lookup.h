@@ -30,9 +30,10 @@ GBytes *core_artifact(Core *core, const Result *result, const char *name);
 gint64 core_artifact_size(Core *core, const Result *result, const char *name);
 
 typedef struct {
-    gint64 run_id; /* 0 for none */
-    char *refusal; /* of the last drop, if it was refused */
-    bool dropping; /* a drop is open */
+    gint64 run_id;   /* 0 for none */
+    char *refusal;   /* of the last drop, if it was refused */
+    bool dropping;   /* a drop is open */
+    bool is_package; /* a package has been installed under the name since its run was submitted */
 } NameState;
 
 void name_state_clear(NameState *state);

@@ -3,6 +3,7 @@
 
 #include "grader/core/ephemeral.h"
 #include "grader/core/notify.h"
+#include "grader/files/gather.h"
 
 #define MAX_UNSTORED_REFUSALS 10000
 
@@ -82,8 +83,17 @@ void name_point(Core *core, const Run *run, const NameState *before)
         store_delete_name(core->ephemeral_db, run->owner, run->name);
     if (run->id != before->run_id)
         store_point_name(db_of(core, run->id), run->owner, run->name, run->id);
+    if (before->is_package)
+        store_set_package_name(core->db, run->name, false);
     if (before->refusal)
         name_clear_refusal(core, run->owner, run->name);
+}
+
+void name_note_package(Core *core, const char *name)
+{
+    g_auto(NameState) state = core_name(core, "", name);
+    if (state.run_id)
+        store_set_package_name(core->db, name, true);
 }
 
 void name_state_clear(NameState *state)
@@ -102,6 +112,8 @@ NameState core_name(Core *core, const char *owner, const char *name)
     g_autofree char *key = name_key(owner, name);
     NameState state = {.dropping = core_is_dropping(core, owner, name)};
     store_name(core->db, owner, name, &state.run_id, &state.refusal);
+    if (state.run_id && !*owner && gather_is_archive(name, NULL))
+        state.is_package = store_is_package_name(core->db, name);
     if (ephemerals_exist(core))
         store_name(core->ephemeral_db, owner, name, &state.run_id, NULL);
     const char *unstored = g_hash_table_lookup(core->names->unstored_refusals, key);

@@ -27,3 +27,4 @@ void name_forget_unstored(Core *core, const char *owner, const char *name);
 /* In a transaction. */
 void name_point(Core *core, const Run *run, const NameState *before);
 void name_clear_refusal(Core *core, const char *owner, const char *name);
+void name_note_package(Core *core, const char *name); /* it keeps its run, but wait/ speaks of the package */

@@ -3,6 +3,7 @@
 #include "grader/core/change.h"
 #include "grader/core/loop.h"
 #include "grader/core/problems.h"
+#include "grader/core/projects.h"
 #include "grader/core/selection.h"
 #include "grader/core/slices.h"
 #include "grader/core/submit.h"
@@ -65,6 +66,7 @@ static bool rejudge_run(Core *core, gint64 id, const char *no_argument, GError *
     g_autoptr(Problem) version = core_problem(core, run->version, error);
     if (!version)
         return false;
+    project_survey_again(core, run, version);
     run_start_over(core, run, version);
     return true;
 }

@@ -5,15 +5,26 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 #include "grader/core/problems.h"
+#include "grader/core/request_files.h"
 #include "grader/core/runners.h"
+#include "grader/files/gather.h"
 
 #define OUTPUT_ONLY "cat"
 #define REQUEST_EXTENSION "json"
+#define NOTEBOOK_EXTENSION "ipynb"
 #define MAX_ALIAS 100
 #define MAX_FIELD 255
 #define MAX_MEMBERS 100
 #define MAX_VALUES 100000
 #define MAX_POINTS 1000000000
+
+/* What a dropped file holds, by its name. */
+typedef enum {
+    DROPPED_SOURCE,
+    DROPPED_REQUEST,
+    DROPPED_ARCHIVE,
+    DROPPED_NOTEBOOK,
+} DroppedKind;
 
 Submission *submission_new(void)
 {
@@ -30,6 +41,7 @@ void submission_free(Submission *submission)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&submission->source, g_bytes_unref);
+    g_clear_pointer(&submission->files, fileset_unref);
     g_clear_pointer(&submission->version, problem_unref);
     json_decref(submission->input);
     mpq_clear(submission->max_score);
@@ -97,24 +109,44 @@ static gint64 source_limit(Core *core, const char *language)
     return g_str_equal(language, OUTPUT_ONLY) ? core->settings->max_output_source : core->settings->max_source;
 }
 
-/* Gives the language, or NULL for a request in JSON. */
-static bool read_name(Core *core, const char *name, const char **language, GError **error)
+static bool check_plain_name(Core *core, const char *name, GError **error)
 {
     if ((gint64)strlen(name) > core->settings->max_name)
         return fail(error, ERROR_INVALID, "The name is longer than %" G_GINT64_FORMAT " bytes (max_name). Shorten it.",
                     core->settings->max_name);
     if (!is_plain_text(name))
         return fail(error, ERROR_INVALID, "The name is not UTF-8, or holds a control character. Rename the file.");
-    const char *dot = strrchr(name, '.');
-    *language = dot ? find_language(core, dot + 1) : NULL;
-    if (*language || (dot && g_ascii_strcasecmp(dot + 1, REQUEST_EXTENSION) == 0))
-        return true;
+    return true;
+}
+
+static bool refuse_extension(Core *core, const char *name, GError **error)
+{
     g_autofree char *shown = text_quote(name), *advice = recommend(core, false);
     return fail(error, ERROR_INVALID,
                 "%s does not end in a known extension. Name it PROBLEM.LABEL.EXT, such as sum.alice.cpp or sum.bob.py. "
                 "EXT may also "
-                "be a language id, or ." REQUEST_EXTENSION " for a full request. %s",
+                "be a language id, .zip or .tar.gz for a project, or ." REQUEST_EXTENSION " for a full request. %s",
                 shown, advice);
+}
+
+/* Gives the kind, and the language of a source. An archive's extension that was given to a language means that. */
+static bool read_name(Core *core, const char *name, DroppedKind *kind, const char **language, GError **error)
+{
+    if (!check_plain_name(core, name, error))
+        return false;
+    const char *dot = strrchr(name, '.'), *extension = dot ? dot + 1 : "";
+    *language = find_language(core, extension);
+    if (g_ascii_strcasecmp(extension, NOTEBOOK_EXTENSION) == 0)
+        *kind = DROPPED_NOTEBOOK;
+    else if (*language)
+        *kind = DROPPED_SOURCE;
+    else if (g_ascii_strcasecmp(extension, REQUEST_EXTENSION) == 0)
+        *kind = DROPPED_REQUEST;
+    else if (gather_is_archive(name, NULL))
+        *kind = DROPPED_ARCHIVE;
+    else
+        return refuse_extension(core, name, error);
+    return true;
 }
 
 static char *problem_of(const char *name)
@@ -122,17 +154,43 @@ static char *problem_of(const char *name)
     return g_strndup(name, strcspn(name, "."));
 }
 
-bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error)
+static bool check_problem(Core *core, const char *name, GError **error)
 {
-    const char *language = NULL;
-    if (!read_name(core, name, &language, error))
-        return false;
-    *limit = language ? source_limit(core, language) : core->settings->max_request;
     g_autofree char *typed = problem_of(name);
-    if (!language || problem_is_uploading(core, typed))
+    if (problem_is_uploading(core, typed))
         return true;
     g_autofree char *alias = problem_alias(core->db, typed, error);
-    return alias;
+    return alias != NULL;
+}
+
+static gint64 limit_of(Core *core, DroppedKind kind, const char *language)
+{
+    switch (kind) {
+    case DROPPED_SOURCE:
+        return source_limit(core, language);
+    case DROPPED_REQUEST:
+        return core->settings->max_request;
+    case DROPPED_ARCHIVE:
+        return core->settings->max_archive;
+    default:
+        return core->settings->max_project;
+    }
+}
+
+bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error)
+{
+    DroppedKind kind = DROPPED_SOURCE;
+    const char *language = NULL;
+    if (!read_name(core, name, &kind, &language, error))
+        return false;
+    *limit = limit_of(core, kind, language);
+    return kind == DROPPED_REQUEST || check_problem(core, name, error);
+}
+
+bool request_check_folder_name(Core *core, const char *name, gint64 *limit, GError **error)
+{
+    *limit = core->settings->max_archive;
+    return check_plain_name(core, name, error) && check_problem(core, name, error);
 }
 
 static bool check_source(Core *core, const Submission *submission, const char *what, GError **error)
@@ -164,16 +222,22 @@ static bool read_program(Core *core, const json_t *request, GBytes *source, Subm
     g_autofree char *word = NULL;
     if (!read_text(request, "language", &word, error))
         return false;
+    const json_t *files = json_member(request, "files"), *text = json_member(request, "source");
+    if (files && (source || text))
+        return fail(error, ERROR_INVALID, "Give either \"source\" or \"files\", not both.");
     submission->language = word ? g_strdup(find_language(core, word)) : NULL;
-    if (!submission->language) {
+    if (!submission->language && (word || !files)) {
         g_autofree char *advice = recommend(core, true);
         return fail(error, ERROR_INVALID, "\"language\" is %s. Give a language id, such as c11-gcc or py3. %s",
                     word ? "not known" : "missing", advice);
     }
-    const json_t *text = json_member(request, "source");
+    if (files)
+        return submission_take_texts(submission, files, core->settings, error);
     if (!source && !json_is_string(text))
         return fail(error, ERROR_INVALID, "\"source\" is missing, or is not a text. Put the program there.");
     submission->source = source ? g_bytes_ref(source) : g_bytes_new(json_string_value(text), json_string_length(text));
+    if (word && g_ascii_strcasecmp(g_strstrip(word), NOTEBOOK_EXTENSION) == 0)
+        return submission_take_file(submission, "Main." NOTEBOOK_EXTENSION, submission->source, core->settings, error);
     return check_source(core, submission, "The source", error);
 }
 
@@ -215,7 +279,7 @@ static bool read_terms(const json_t *request, Submission *submission, GError **e
 static bool check_members(const Caller *caller, const json_t *request, GError **error)
 {
     static const char *const STAFF_ONLY[] = {"user", "max_score", "score_mode", "priority", NULL};
-    static const char *const KNOWN[] = {"problem", "language",  "source",     "input",    "contest",
+    static const char *const KNOWN[] = {"problem", "language",  "source",     "files",    "input", "contest",
                                         "user",    "max_score", "score_mode", "priority", NULL};
     if (json_object_size(request) > MAX_MEMBERS)
         return fail(error, ERROR_INVALID,
@@ -256,20 +320,41 @@ static Submission *from_json_file(Core *core, const Caller *caller, const char *
     }
     g_autoptr(json_t) request = request_parse(bytes, name, error);
     Submission *submission = request ? request_from_json(core, caller, request, NULL, error) : NULL;
-    if (submission)
+    /* A project is known by its files, however the request spells them. An inline problem is known only by its text. */
+    if (submission && (!submission->files || submission->input)) {
+        g_free(submission->fingerprint);
         submission->fingerprint = g_strdup(digest_bytes(bytes).hex);
+    }
     return submission;
+}
+
+Submission *request_from_folder(Core *core, const char *name, GBytes *archive, GError **error)
+{
+    if (!check_plain_name(core, name, error))
+        return NULL;
+    g_autoptr(Submission) submission = submission_new();
+    submission->problem = problem_of(name);
+    if (submission_take_archive(submission, archive, core->settings, error))
+        return g_steal_pointer(&submission);
+    g_prefix_error(error, "%s: ", name);
+    return NULL;
 }
 
 Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error)
 {
+    DroppedKind kind = DROPPED_SOURCE;
     const char *language = NULL;
-    if (!read_name(core, name, &language, error))
+    if (!read_name(core, name, &kind, &language, error))
         return NULL;
-    if (!language)
+    if (kind == DROPPED_REQUEST)
         return from_json_file(core, caller, name, bytes, error);
+    if (kind == DROPPED_ARCHIVE)
+        return request_from_folder(core, name, bytes, error);
     g_autoptr(Submission) submission = submission_new();
     submission->problem = problem_of(name);
+    if (kind == DROPPED_NOTEBOOK)
+        return submission_take_file(submission, name, bytes, core->settings, error) ? g_steal_pointer(&submission)
+                                                                                    : NULL;
     submission->language = g_strdup(language);
     submission->source = g_bytes_ref(bytes);
     return check_source(core, submission, name, error) ? g_steal_pointer(&submission) : NULL;

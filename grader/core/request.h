@@ -3,6 +3,7 @@
 
 #include "grader/core/caller.h"
 #include "grader/core/core.h"
+#include "grader/files/fileset.h"
 #include "grader/problem/problem.h"
 #include "grader/score/result.h"
 
@@ -17,6 +18,7 @@ typedef enum {
 typedef struct {
     char *problem, *language;
     GBytes *source;
+    FileSet *files; /* of a project. `source` is then their zip, and `language` may be NULL. */
     char *user, *contest;
     mpq_t max_score;
     bool has_max_score; /* else an exercise's points take its place */
@@ -36,10 +38,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 
 /* Checks what can be told from a drop's name alone, and gives the most bytes that it may have. */
 bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error);
+bool request_check_folder_name(Core *core, const char *name, gint64 *limit, GError **error);
 bool request_check_alias(const char *alias, GError **error);
 
-/* PROBLEM[.LABEL].EXT with its source, or ANYTHING.json with a request. Any thread. */
+/* PROBLEM[.LABEL].EXT with its source or archive, or ANYTHING.json with a request. Any thread. */
 Submission *request_from_drop(Core *core, const Caller *caller, const char *name, GBytes *bytes, GError **error);
+
+/* The folder PROBLEM[.LABEL], as an archive. Any thread. */
+Submission *request_from_folder(Core *core, const char *name, GBytes *archive, GError **error);
 
 /* JSON within the cap on a request's values. Any thread. */
 json_t *request_parse(GBytes *bytes, const char *what, GError **error);

@@ -2,6 +2,8 @@
 #include "grader/core/requirements.h"
 
 #include "grader/core/internal.h"
+#include "grader/files/survey.h"
+#include "grader/store/projects.h"
 
 /* As runners' lists have it. No runner is waited for if the grader has never heard of it: the first one reports JE. */
 static const char *validator_language(Core *core, const Problem *problem)
@@ -12,15 +14,26 @@ static const char *validator_language(Core *core, const Problem *problem)
     return g_hash_table_lookup(core->extensions, word);
 }
 
-const char *requirements_of(Core *core, const char *language, const Problem *problem)
+static bool needs_make(Core *core, const Run *run, const Problem *problem)
 {
-    g_autoptr(GString) words = g_string_new(language);
+    if (survey_problem_runs_make(problem))
+        return true;
+    return run->file_count && store_project(db_of(core, run->id), run->id).needs_make;
+}
+
+const char *requirements_of(Core *core, const Run *run, const Problem *problem)
+{
+    g_autoptr(GString) words = g_string_new(run->language);
     const char *validator = validator_language(core, problem);
-    if (validator && !g_str_equal(validator, language))
+    if (validator && !g_str_equal(validator, run->language))
         g_string_append_printf(words, " %s", validator);
     for (char **feature = problem->needs; *feature; feature++)
         g_string_append_printf(words, " %c%s", FEATURE_MARK, *feature);
-    return g_intern_string(words->str);
+    if (run->file_count)
+        g_string_append_printf(words, " %c%s", FEATURE_MARK, FEATURE_PROJECT);
+    if (needs_make(core, run, problem))
+        g_string_append_printf(words, " %c%s", FEATURE_MARK, FEATURE_MAKE);
+    return g_intern_string(g_strchug(words->str));
 }
 
 const char *requirement_name(const char *requirement)

@@ -12,6 +12,7 @@
 #include "grader/base/units.h"
 #include "grader/core/lookup.h"
 #include "grader/core/loop.h"
+#include "grader/files/fileset.h"
 #include "grader/score/result.h"
 #include "grader/store/blobs.h"
 
@@ -24,6 +25,10 @@
 struct RunFiles {
     Core *core;
     GHashTable *copying; /* of RunFile, by its key */
+
+    /* The project that was read last, since whoever reads one of its files mostly reads the others next. */
+    FileSet *project;
+    gint64 project_run_id;
 };
 
 typedef struct {
@@ -286,6 +291,77 @@ void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sig
     read_file(files, &asked, (RunFileReader){done, data});
 }
 
+/* A project's files */
+
+typedef struct {
+    RunFiles *files;
+    gint64 run_id;
+    char *name;
+    RunFileReader reader;
+    GBytes *zip;
+    FileSet *project;
+    GError *error;
+} Unpacking;
+
+static void give_submitted(const FileSet *project, const char *name, RunFileReader reader)
+{
+    g_autoptr(GError) error = NULL;
+    GBytes *content = fileset_find(project, name);
+    if (!content)
+        fail(&error, ERROR_FAILED, "The run's source lacks a file that is listed for it. Run gradefs fsck.");
+    reader.done(content, error, reader.data);
+}
+
+/* Any thread. */
+static void unpack(void *data)
+{
+    Unpacking *unpacking = data;
+    unpacking->project = fileset_decode(unpacking->zip, &unpacking->error);
+}
+
+static void unpacked(void *data)
+{
+    g_autofree Unpacking *unpacking = data;
+    RunFiles *files = unpacking->files;
+    if (unpacking->project) {
+        g_clear_pointer(&files->project, fileset_unref);
+        files->project = unpacking->project;
+        files->project_run_id = unpacking->run_id;
+        give_submitted(files->project, unpacking->name, unpacking->reader);
+    } else {
+        unpacking->reader.done(NULL, unpacking->error, unpacking->reader.data);
+    }
+    g_clear_pointer(&unpacking->zip, g_bytes_unref);
+    g_clear_error(&unpacking->error);
+    g_free(unpacking->name);
+}
+
+static void zip_is_read(GBytes *zip, const GError *error, void *data)
+{
+    Unpacking *unpacking = data;
+    if (error) {
+        unpacking->error = g_error_copy(error);
+        unpacked(unpacking);
+        return;
+    }
+    unpacking->zip = g_bytes_ref(zip);
+    core_offload(unpacking->files->core, unpack, unpacked, unpacking);
+}
+
+void run_files_read_submitted(RunFiles *files, const Run *run, const char *name, RunFileDone done, void *data)
+{
+    RunFileReader reader = {done, data};
+    if (!run->file_count) {
+        run_files_read_source(files, run->id, done, data);
+    } else if (files->project_run_id == run->id) {
+        give_submitted(files->project, name, reader);
+    } else {
+        Unpacking *unpacking = g_new(Unpacking, 1);
+        *unpacking = (Unpacking){files, run->id, g_strdup(name), reader};
+        run_files_read_source(files, run->id, zip_is_read, unpacking);
+    }
+}
+
 RunFiles *run_files_new(Core *core)
 {
     RunFiles *files = g_new(RunFiles, 1);
@@ -296,5 +372,6 @@ RunFiles *run_files_new(Core *core)
 void run_files_free(RunFiles *files)
 {
     g_hash_table_unref(files->copying);
+    g_clear_pointer(&files->project, fileset_unref);
     g_free(files);
 }

@@ -6,6 +6,7 @@
 
 #include "grader/core/core.h"
 #include "grader/core/sight.h"
+#include "grader/store/records.h"
 
 typedef struct RunFiles RunFiles;
 
@@ -30,3 +31,6 @@ void run_files_free(RunFiles *files);
  */
 void run_files_read_source(RunFiles *files, gint64 run_id, RunFileDone done, void *data);
 void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sight sight, RunFileDone done, void *data);
+
+/* One of the files that were submitted, by a name that core_file_size knows. */
+void run_files_read_submitted(RunFiles *files, const Run *run, const char *name, RunFileDone done, void *data);

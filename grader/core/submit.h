@@ -12,10 +12,12 @@ bool core_has_room(Core *core, GError **error);
 
 Drop *drop_open(Core *core, const char *owner, const char *name);
 
-/* Each of these four ends the drop. drop_submit takes the submission, stamps it with the time, and waits for an open
+/* Each of these ends the drop. drop_submit takes the submission, stamps it with the time, and waits for an open
  * upload of its problem; if it is refused, the refusal is recorded as by drop_refuse. drop_write does the same for a
- * dropped file, which it reads by request_from_drop. drop_refuse passes `reason` on to `done`. */
+ * dropped file, which it reads by request_from_drop, and drop_write_folder for a folder as an archive. drop_refuse
+ * passes `reason` on to `done`. */
 void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, void *data);
+void drop_write_folder(Drop *drop, GBytes *archive, CoreDone done, void *data);
 void drop_submit(Drop *drop, Submission *submission, CoreDone done, void *data);
 void drop_refuse(Drop *drop, const GError *reason, CoreDone done, void *data);
 void drop_cancel(Drop *drop);

@@ -182,11 +182,17 @@ static Survey survey_sourceless(const Surveyor *surveyor)
                                                list)};
 }
 
+bool survey_problem_runs_make(const Problem *problem)
+{
+    const Exercise *exercise = problem->exercise;
+    return exercise && exercise->build && g_regex_match_simple("\\bmake\\b", exercise->build, 0, 0);
+}
+
 static bool needs_make(const Surveyor *surveyor, const char *source)
 {
     const Exercise *exercise = surveyor->problem ? surveyor->problem->exercise : NULL;
     if (exercise && exercise->build)
-        return g_regex_match_simple("\\bmake\\b", exercise->build, 0, 0);
+        return survey_problem_runs_make(surveyor->problem);
     return naming_is_c_source(source) && survey_makefile(surveyor->files);
 }
 

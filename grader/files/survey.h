@@ -4,6 +4,10 @@
 #include "grader/files/fileset.h"
 #include "grader/problem/problem.h"
 
+/* What a runner announces if it takes a set of files, and if it has make. */
+#define FEATURE_PROJECT "project"
+#define FEATURE_MAKE "make"
+
 /* Why files make up no single program. Such work needs a person's look. */
 typedef enum {
     PROGRAM_FAULT_NONE,
@@ -30,6 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 
 /* The language id of a source, such as sum.py, SUM.PY.txt or sum.ipynb; NULL for any other file. Borrowed. */
 const char *survey_language_of(const char *name, GHashTable *extensions);
+
+/* Whether an exercise's own `build` runs make, whatever is submitted. */
+bool survey_problem_runs_make(const Problem *problem);
 
 /* The Makefile nearest to the top, or NULL. Borrowed. */
 const char *survey_makefile(const FileSet *files);

@@ -5,10 +5,11 @@
 
 #define RUN_FIELDS                                                                                                     \
     "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
-    "contest, guid, origin, submitted_at, length(source)"
+    "contest, guid, origin, submitted_at, length(source), (SELECT file_count FROM projects p WHERE p.run_id = "        \
+    "runs.id)"
 #define TERMS "problem, version, language, max_score, score_mode, user, contest, guid, origin"
 #define TERM_VALUES "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9"
-#define RUN_FIELD_COUNT 15
+#define RUN_FIELD_COUNT 16
 #define RESULT_FIELDS "r.run_id, serial, attempt, finished_at, length(details), r.version, verdict, score, points, line"
 #define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, requirements"
 
@@ -53,7 +54,8 @@ static Run *read_run(Query *query)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = copy_text(query, column++);
     run->submitted_at = sqlite3_column_int64(query, column++);
-    run->source_size = sqlite3_column_int64(query, column);
+    run->source_size = sqlite3_column_int64(query, column++);
+    run->file_count = sqlite3_column_int64(query, column);
     return run;
 }
 
@@ -82,6 +84,8 @@ void store_delete_run(Db *db, gint64 id)
              "i", id);
     db_write(db, "DELETE FROM artifacts WHERE run_id = ?", "i", id);
     db_write(db, "DELETE FROM results WHERE run_id = ?", "i", id);
+    db_write(db, "DELETE FROM project_files WHERE run_id = ?", "i", id);
+    db_write(db, "DELETE FROM projects WHERE run_id = ?", "i", id);
     db_write(db, "DELETE FROM runs WHERE id = ?", "i", id);
 }
 
@@ -300,6 +304,19 @@ void store_set_refusal(Db *db, const char *owner, const char *name, const char *
 void store_delete_name(Db *db, const char *owner, const char *name)
 {
     db_write(db, "DELETE FROM names WHERE owner = ? AND name = ?", "ss", owner, name);
+}
+
+void store_set_package_name(Db *db, const char *name, bool is_package)
+{
+    if (is_package)
+        db_write(db, "INSERT OR IGNORE INTO package_names VALUES (?)", "s", name);
+    else
+        db_write(db, "DELETE FROM package_names WHERE name = ?", "s", name);
+}
+
+bool store_is_package_name(Db *db, const char *name)
+{
+    return db_number(db, "SELECT 1 FROM package_names WHERE name = ?", "s", name);
 }
 
 bool store_name(Db *db, const char *owner, const char *name, gint64 *run_id, char **refusal)

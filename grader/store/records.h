@@ -14,6 +14,7 @@ typedef struct {
     char *guid;           /* omegaUp's name for the source, or an ephemeral run's token */
     char *origin;         /* the bridge's own note on a run that it must write back */
     gint64 submitted_at, source_size;
+    gint64 file_count; /* of a project, whose source is a zip of its files (projects.h); 0 for a single source */
 } Run;
 
 void run_free(Run *run);
@@ -88,6 +89,10 @@ void store_point_name(Db *db, const char *owner, const char *name, gint64 run_id
 void store_set_refusal(Db *db, const char *owner, const char *name, const char *refusal);
 void store_delete_name(Db *db, const char *owner, const char *name);
 bool store_name(Db *db, const char *owner, const char *name, gint64 *run_id, char **refusal);
+
+/* Whether a package was installed under one of the staff's names since that name was last given a run. */
+void store_set_package_name(Db *db, const char *name, bool is_package);
+bool store_is_package_name(Db *db, const char *name);
 
 typedef enum {
     NAMES_ALL,

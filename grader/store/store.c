@@ -51,6 +51,11 @@ static const char *const MIGRATIONS[] = {
     "  WHERE audience != 0;"
     "ALTER TABLE unfinished DROP COLUMN audience;"
     "CREATE INDEX artifacts_by_time ON artifacts (finished_at);"
+    "CREATE TABLE projects (run_id INTEGER PRIMARY KEY, file_count INTEGER NOT NULL,"
+    "  language_is_given INTEGER NOT NULL, needs_make INTEGER NOT NULL);"
+    "CREATE TABLE project_files (run_id INTEGER NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL,"
+    "  PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
+    "CREATE TABLE package_names (name TEXT PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE sliced_changes (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, argument TEXT,"
     "  next_run INTEGER NOT NULL, runs BLOB NOT NULL);",
 };

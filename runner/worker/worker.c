@@ -77,6 +77,17 @@ static Outcome grade(Slot *slot, const Assignment *assignment)
     Job job = {assignment->problem,        language,          assignment->source,          max_score,
                .parts = assignment->parts, .artifacts = true, .progress = report_progress, .data = slot};
     score_mode_parse(json_string_value(json_object_get(assignment->job, "score_mode")), &job.score_mode);
+    if (!json_object_get(assignment->job, "files"))
+        return judge_run(slot->judge, &job);
+
+    /* A project comes as a zip, and has no language if its files make up no single program. */
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FileSet) files = fileset_decode(assignment->source, &error);
+    if (!files)
+        return outcome_failure(error);
+    job.files = files;
+    job.source = NULL;
+    job.language = *language ? language : NULL;
     return judge_run(slot->judge, &job);
 }
 
