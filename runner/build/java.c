@@ -1,8 +1,6 @@
 /* Just enough of a Java scanner to find the package, the public class and the main method. */
 #include "runner/build/java.h"
 
-#include <stdbool.h>
-
 #define MAX_NAME 200
 
 typedef struct {
@@ -206,7 +204,8 @@ JavaNames java_names(GBytes *source)
     g_autofree char *public_type = outline.public_type;
     g_autofree char *main_type = outline.main_type;
     return (JavaNames){.file = g_strconcat(public_type ? public_type : "Main", ".java", NULL),
-                       .main_class = main_type ? g_strconcat(package->str, main_type, NULL) : NULL};
+                       .main_class = main_type ? g_strconcat(package->str, main_type, NULL) : NULL,
+ .has_public_type = public_type != NULL};
 }
 
 void java_names_clear(JavaNames *names)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct {
     char *file;       /* "Solution.java", after its public class if it has one */
     char *main_class; /* with its package; NULL if no class has a main method */
+    bool has_public_type;
 } JavaNames;
 
 JavaNames java_names(GBytes *source);

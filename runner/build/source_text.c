@@ -2,6 +2,11 @@
 #include "runner/build/source_text.h"
 
 #include "grader/base/text.h"
+#include "grader/files/notebook.h"
+
+#define NOT_UTF8 \
+    "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless " \
+    "in a comment but changes a string. Save it as UTF-8."
 
 /* The comment, in one of the first two lines, by which a Python or Ruby source names an encoding of its own. */
 #define NAMES_ENCODING "\\A(.*\\n)?[ \\t]*#.*?coding[:=][ \\t]*+(?!utf.?8)\\w"
@@ -35,4 +40,14 @@ GBytes *source_text(GBytes *saved, bool needs_utf8, bool *mended)
         return g_steal_pointer(&plain);
     *mended = true;
     return g_steal_pointer(&replaced);
+}
+
+GBytes *source_code(GBytes *saved, const Language *language, const char **note)
+{
+    bool mended = false;
+    g_autoptr(GBytes) text = source_text(saved, language->needs_utf8, &mended);
+    if (mended)
+        *note = NOT_UTF8;
+    GBytes *cells = g_str_equal(language->suffix, "py") ? notebook_code(text) : NULL;
+    return cells ?: g_steal_pointer(&text);
 }
