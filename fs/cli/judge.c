@@ -14,7 +14,7 @@
 #define BULK_PER_RUNNER 4
 
 typedef struct {
-    gboolean json, csv, report, as_student;
+    gboolean project, json, csv, report, as_student;
     char *html, *max_score, *score_mode, *language;
 } JudgeOptions;
 
@@ -123,7 +123,7 @@ static bool has_many_alike(const GPtrArray *entries, guint index, gint64 many)
     return many == 0;
 }
 
-static bool grade(Class *class, Roster *roster, Job job, const Settings *settings, const Languages *languages,
+static bool grade(Class *class, Roster *roster, const Job *terms, const Settings *settings, const Languages *languages,
                   GError **error)
 {
     g_autoptr(Pool) pool = pool_new(settings, languages, on_outcome, class, error);
@@ -133,11 +133,10 @@ static bool grade(Class *class, Roster *roster, Job job, const Settings *setting
     g_autoptr(Progress) progress = progress_new("Graded", class->entries->len);
     class->progress = progress;
     for (guint i = 0; i < class->entries->len && !ferror(stdout); i++) {
-        const RosterEntry *entry = class->entries->pdata[i];
-        g_autoptr(GBytes) source = job.source = roster_read(roster, entry, &marks[i].refusal);
-        job.language = source ? entry->language->id : NULL;
-        job.in_bulk = source && has_many_alike(class->entries, i, BULK_PER_RUNNER * MAX(settings->runners, 1));
-        if (source)
+        g_auto(Job) job = *terms;
+        bool is_read = roster_read(roster, class->entries->pdata[i], &job, &marks[i].refusal);
+        job.in_bulk = job.source && has_many_alike(class->entries, i, BULK_PER_RUNNER * MAX(settings->runners, 1));
+        if (is_read)
             pool_add(pool, &job, &marks[i]);
         else
             advance(class);
@@ -195,14 +194,18 @@ static bool judge(const JudgeOptions *options, const Settings *settings, const c
     if (!options->max_score)
         problem_points(problem, max_score);
     g_autoptr(Roster) roster = roster_new(settings, languages, language);
-    for (char **source = sources; *source; source++)
-        roster_add(roster, *source);
+    for (char **source = sources; *source; source++) {
+        if (options->project)
+            roster_add_project(roster, *source);
+        else
+            roster_add(roster, *source);
+    }
 
     const GPtrArray *entries = roster_entries(roster);
     g_autoptr(Sheet) sheet = sheet_new(choose_format(options, entries->len), max_score, cli_has_colour(STDOUT_FILENO));
     g_autoptr(Page) page = options->html ? start_page(package, problem) : NULL;
     Class class = {.entries = entries, .as_student = options->as_student, .sheet = sheet, .page = page};
-    if (!grade(&class, roster, job, settings, languages, error))
+    if (!grade(&class, roster, &job, settings, languages, error))
         return false;
     sheet_finish(sheet);
     fflush(stdout);
@@ -213,6 +216,7 @@ int cmd_judge(int argc, char **argv)
 {
     g_auto(JudgeOptions) options = {0};
     const GOptionEntry entries[] = {
+        {"project", 0, 0, G_OPTION_ARG_NONE, &options.project, "Take each folder, zip or tar.gz as one project"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one details.json per line"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &options.csv, "Print CSV, for a spreadsheet"},
         {"report", 0, 0, G_OPTION_ARG_NONE, &options.report, "Print each file's full report, as for a single file"},

@@ -86,6 +86,7 @@ static const Setting TABLE[] = {
     {KEY(scoring), CHOICE, "omegaup", "Default arithmetic: omegaup or published", WORDS("omegaup", "published")},
     {KEY(cgroups), CHOICE, "auto", "Use of cgroups: auto, off or required", WORDS("auto", "off", "required")},
     {KEY(cache), FOLDER, "", "Where rebuildable files are kept (default: ~/.cache/gradefs)"},
+    {KEY(box_folders), LIST, "", "Folders that programs may read, such as a virtual environment"},
     {KEY(input_cache), SIZE, "4GiB", "Room for cached problem data", 1},
     {KEY(compile_cache), SIZE, "1GiB", "Room for compiled programs; 0 reuses none"},
     {KEY(compile_time), DURATION, "30s", "CPU time for a compiler", 1},

@@ -41,6 +41,7 @@ typedef struct {
     int scoring; /* Scoring */
     int cgroups; /* CgroupUse */
     char *cache;
+    GStrv box_folders;
     gint64 input_cache, compile_cache;
     gint64 compile_time, compile_memory, max_total_output;
 

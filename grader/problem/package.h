@@ -94,6 +94,9 @@ char *package_find(const Package *package, const char *folder, const char *base)
 /* The language id of a source file, by its extension (and by its first line, for Python 2), or NULL. */
 const char *package_language(const Package *package, const char *name);
 
+/* The same for a solution, which may be a folder. */
+const char *package_solution_language(const Package *package, const char *name);
+
 /* A case's files. */
 typedef struct {
     char *stem;           /* the base name without .in */

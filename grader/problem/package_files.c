@@ -3,6 +3,8 @@
 
 #include "grader/base/error.h"
 #include "grader/base/text.h"
+#include "grader/files/gather.h"
+#include "grader/files/survey.h"
 #include "grader/problem/constants.h"
 #include "grader/problem/package.h"
 #include "grader/problem/unpack.h"
@@ -112,6 +114,21 @@ static bool asks_for_python2(const Package *package, const char *name)
     g_autofree char *line = package_peek(package, name);
     line[strcspn(line, "\r\n")] = '\0';
     return g_str_has_prefix(line, "#!") && strstr(line, "python2");
+}
+
+static const char *language_of_folder(const Package *package, const char *name)
+{
+    g_autofree char *path = package_path(package, name);
+    g_autoptr(FileSet) files = fileset_from_folder(path, package->settings, NULL);
+    if (!files)
+        return NULL;
+    g_auto(Survey) survey = survey_files(files, package->extensions, NULL, NULL);
+    return g_intern_string(survey.language);
+}
+
+const char *package_solution_language(const Package *package, const char *name)
+{
+    return package_is_folder(package, name) ? language_of_folder(package, name) : package_language(package, name);
 }
 
 const char *package_language(const Package *package, const char *name)

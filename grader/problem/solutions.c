@@ -70,13 +70,15 @@ static bool read_expectation(Solution *solution, const json_t *object, GError **
     return true;
 }
 
-/* The name in the package of a file that tests.json gives relative to its own folder; NULL if it is outside. */
+/* The name in the package of a file or folder that tests.json gives relative to its own folder; NULL if it is outside.
+ */
 static char *resolve(const Package *package, const char *folder, const char *filename)
 {
     g_autofree char *from = package_path(package, folder), *forward = g_strdelimit(g_strdup(filename), "\\", '/');
     g_autofree char *path = g_canonicalize_filename(forward, from), *root = g_strconcat(package->root, "/", NULL);
-    return g_str_has_prefix(path, root) && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_strdup(path + strlen(root))
-                                                                                     : NULL;
+    return g_str_has_prefix(path, root) && g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)
+               ? g_strdup(path + strlen(root))
+               : NULL;
 }
 
 static bool read_entry(Solutions *solutions, const Package *package, const char *folder, json_t *object, GError **error)
@@ -94,7 +96,7 @@ static bool read_entry(Solutions *solutions, const Package *package, const char 
     if (!file)
         return fail(error, ERROR_INVALID,
                     TESTS " names %s, which the package does not have. Give its path from tests/.", filename);
-    Solution *solution = solution_new(filename, file, language ?: package_language(package, file));
+    Solution *solution = solution_new(filename, file, language ?: package_solution_language(package, file));
     g_ptr_array_add(solutions->list, solution);
     return read_expectation(solution, object, error);
 }
@@ -132,7 +134,7 @@ Solutions *solutions_read(const Package *package, GError **error)
         return NULL;
     if (solutions->list->len == 0 && package->reference) {
         const char *file = package->reference;
-        Solution *solution = solution_new(file, file, package_language(package, file));
+        Solution *solution = solution_new(file, file, package_solution_language(package, file));
         solution_expect(solution, "AC", VERDICT_BIT(VERDICT_AC));
         g_ptr_array_add(solutions->list, solution);
     }

@@ -175,9 +175,9 @@ static Solution *new_submission(const Package *package, const char *entry)
 {
     g_auto(GStrv) inside = package_list(package, entry, NULL);
     const char *file = inside && g_strv_length(inside) == 1 ? inside[0] : entry;
-    Solution *solution = solution_new(strchr(entry, '/') + 1, file, package_language(package, file));
-    if (package_is_folder(package, file))
-        solution_obstruct(solution, "It has several files, and a submission is one.");
+    Solution *solution = solution_new(strchr(entry, '/') + 1, file, package_solution_language(package, file));
+    if (!solution->language && package_is_folder(package, file))
+        solution_obstruct(solution, "Its files have no language, or more than one.");
     return solution;
 }
 

@@ -95,14 +95,23 @@ static const SchemaMember GROUP[] = {
 };
 
 static const SchemaMember RUN[] = {
-    {"verdict", KIND_VERDICT, REQUIRED},  {"score", KIND_SCORE, ALWAYS},
-    {"score_exact", KIND_EXACT_SCORE},    {"contest_score", KIND_POINTS, ALWAYS},
-    {"max_score", KIND_POINTS, ALWAYS},   {"score_mode", KIND_TEXT},
-    {"time", KIND_SECONDS, ALWAYS},       {"wall_time", KIND_SECONDS, ALWAYS},
-    {"memory", KIND_COUNT, ALWAYS},       {"judged_by", KIND_TEXT},
-    {"judge_error", KIND_TEXT, SECRET},   {"compile_error", KIND_TEXT},
-    {"source_note", KIND_TEXT},           {"compile_meta", KIND_MAP, ALWAYS, META},
-    {"groups", KIND_LIST, ALWAYS, GROUP}, {NULL},
+    {"verdict", KIND_VERDICT, REQUIRED},
+    {"score", KIND_SCORE, ALWAYS},
+    {"score_exact", KIND_EXACT_SCORE},
+    {"contest_score", KIND_POINTS, ALWAYS},
+    {"max_score", KIND_POINTS, ALWAYS},
+    {"score_mode", KIND_TEXT},
+    {"time", KIND_SECONDS, ALWAYS},
+    {"wall_time", KIND_SECONDS, ALWAYS},
+    {"memory", KIND_COUNT, ALWAYS},
+    {"judged_by", KIND_TEXT},
+    {"judge_error", KIND_TEXT, SECRET},
+    {"compile_error", KIND_TEXT},
+    {"source_note", KIND_TEXT},
+    {"program_fault", KIND_TEXT},
+    {"compile_meta", KIND_MAP, ALWAYS, META},
+    {"groups", KIND_LIST, ALWAYS, GROUP},
+    {NULL},
 };
 
 const SchemaMember *const SCHEMA_RUN = RUN, *const SCHEMA_CASE = CASE;

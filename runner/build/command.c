@@ -68,14 +68,9 @@ GStrv command_expand(GStrv words, const Placeholders *values)
 GStrv command_environment(const Language *language, const Placeholders *values)
 {
     /* Each of malloc's arenas takes 64 MiB of address space, and by default every thread gets one. */
-    static const char *const FIXED[] = {"PATH=/usr/bin:/bin:/usr/local/bin",
-                                        "HOME=" SANDBOX_SCRATCH,
-                                        "USER=" SANDBOX_USER,
-                                        "LOGNAME=" SANDBOX_USER,
-                                        "LANG=C.UTF-8",
-                                        "ONLINE_JUDGE=1",
-                                        "MALLOC_ARENA_MAX=2",
-                                        NULL};
+    static const char *const FIXED[] = {
+        "PATH=" SYSTEM_PATH, "HOME=" SANDBOX_SCRATCH, "USER=" SANDBOX_USER, "LOGNAME=" SANDBOX_USER,
+        "LANG=C.UTF-8",      "ONLINE_JUDGE=1",        "MALLOC_ARENA_MAX=2", NULL};
     GStrv environment = g_strdupv((char **)FIXED);
     for (char **assignment = language->environment; *assignment; assignment++) {
         g_auto(GStrv) sides = g_strsplit(*assignment, "=", 2);
@@ -84,6 +79,24 @@ GStrv command_environment(const Language *language, const Placeholders *values)
         environment = g_environ_setenv(environment, sides[0], value->str, TRUE);
     }
     return environment;
+}
+
+static void file_clear(void *data)
+{
+    SandboxFile *file = data;
+    g_free((char *)file->name);
+}
+
+GArray *command_files(const FileSet *set, const char *folder)
+{
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(SandboxFile));
+    g_array_set_clear_func(files, file_clear);
+    for (size_t i = 0; i < fileset_count(set); i++) {
+        const NamedFile *named = fileset_at(set, i);
+        SandboxFile file = {g_build_filename(folder, named->name, NULL), {.bytes = named->content}};
+        g_array_append_val(files, file);
+    }
+    return files;
 }
 
 Digest command_digest(GStrv words, const Language *language)

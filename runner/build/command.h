@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grader/base/digest.h"
+#include "grader/files/fileset.h"
 #include "grader/problem/problem.h"
 #include "grader/score/outcome.h"
 #include "runner/build/language.h"
@@ -32,6 +33,9 @@ typedef struct {
 
 GStrv command_expand(GStrv words, const Placeholders *values);
 GStrv command_environment(const Language *language, const Placeholders *values);
+
+/* An array of SandboxFile that lays the set out in `folder`, which may be "". It borrows the contents. */
+GArray *command_files(const FileSet *set, const char *folder);
 
 /* Changes with the words, the environment, the support files and the installed version of the tool that they start. */
 Digest command_digest(GStrv words, const Language *language);

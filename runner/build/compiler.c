@@ -1,4 +1,4 @@
-/* Naming the sources, running the compiler, and keeping what it made. */
+/* Running the compiler or a project's own build, and keeping what it made. */
 #include "runner/build/compiler.h"
 
 #include <errno.h>
@@ -8,31 +8,26 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "grader/files/naming.h"
 #include "runner/build/header.h"
-#include "runner/build/java.h"
 #include "runner/build/library.h"
-#include "runner/build/source_text.h"
 #include "runner/build/support.h"
+#include "runner/build/toolchain.h"
 
 #define MAX_PROGRAM (128 * MIB)
 #define USUAL_PROGRAM (4 * MIB)
-#define NOT_UTF8                                                                                                       \
-    "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless in " \
-    "a "                                                                                                               \
-    "comment but changes a string. Save it as UTF-8."
+
+/* The exit statuses of support/build.sh. */
+enum {
+    BUILT_NO_PROGRAM = 3,
+    BUILT_TWO_PROGRAMS = 4
+};
 
 struct Compiler {
     const Settings *settings;
     Cache *cache;
     Headers *headers;
 };
-
-/* One compilation's input. */
-typedef struct {
-    const Order *order;
-    GArray *files; /* of SandboxFile, which it owns */
-    GStrv sources; /* those of them that the compiler is given */
-} CompileUnit;
 
 Compiler *compiler_new(const Settings *settings, GError **error)
 {
@@ -55,83 +50,27 @@ void compiler_free(Compiler *compiler)
     g_free(compiler);
 }
 
-static void file_clear(void *data)
-{
-    SandboxFile *file = data;
-    g_free((char *)file->name);
-    g_bytes_unref(file->data.bytes);
-}
-
-static void unit_clear(CompileUnit *unit)
-{
-    g_array_unref(unit->files);
-    g_strfreev(unit->sources);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CompileUnit, unit_clear)
-
-static bool is_source(const Language *language, const char *name)
-{
-    static const char *const CPP[] = {"cc", "cxx", "c++", NULL};
-    const char *dot = strrchr(name, '.');
-    return dot && (g_str_equal(dot + 1, language->suffix) ||
-                   (g_str_equal(language->suffix, "cpp") && g_strv_contains(CPP, dot + 1)));
-}
-
 static bool runs_a_class(const Language *language)
 {
     return g_strv_contains((const char *const *)language->run, "{class}");
 }
 
-static void name_main(Program *program, const char *given, GBytes *content)
+/* Whether the build must leave a file to start, such as ./program. */
+static bool must_link(const Project *project)
 {
-    if (runs_a_class(program->language)) {
-        g_auto(JavaNames) names = java_names(content);
-        program->main = g_steal_pointer(&names.file);
-        program->main_class = g_steal_pointer(&names.main_class);
-    } else {
-        const char *dot = strrchr(given, '.');
-        int stem = dot ? (int)(dot - given) : (int)strlen(given);
-        program->main = g_strdup_printf("%s%.*s.%s", *given == '-' ? "_" : "", stem, given, program->language->suffix);
-    }
+    return g_str_has_prefix(*project->language->run, "./") && !project->run && !project->is_library;
 }
 
-static CompileUnit unit_new(Program *program, const Order *order)
+static Digest project_key(const Project *project)
 {
-    const SourceFile *files = order->files;
-    CompileUnit unit = {.order = order, .files = g_array_new(FALSE, FALSE, sizeof(SandboxFile))};
-    g_array_set_clear_func(unit.files, file_clear);
-    g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
-    for (size_t i = 0; i < order->count; i++) {
-        bool is_code = i == 0 || (!files[i].is_data && is_source(program->language, files[i].name));
-        bool needs_utf8 = is_code && program->language->needs_utf8, mended = false;
-        SandboxFile file = {0};
-        if (files[i].is_data)
-            file.data.bytes = g_bytes_ref(files[i].content);
-        else
-            file.data.bytes = source_text(files[i].content, needs_utf8, &mended);
-        if (mended)
-            program->note = NOT_UTF8;
-        if (i == 0)
-            name_main(program, files[i].name, file.data.bytes);
-        file.name = g_build_filename(WORK_NAME, i == 0 ? program->main : files[i].name, NULL);
-        g_array_append_val(unit.files, file);
-        g_autofree char *word = i == 0 ? g_strdup(program->main) : g_strconcat("./", files[i].name, NULL);
-        if (is_code)
-            g_strv_builder_add(sources, word);
-    }
-    unit.sources = g_strv_builder_end(sources);
-    return unit;
-}
-
-static Digest unit_key(const CompileUnit *unit, const Language *language)
-{
+    const Language *language = project->language;
     g_autoptr(GString) text = g_string_new(command_digest(language->compile, language).hex);
     if (*language->fallback)
         g_string_append(text, command_digest(language->fallback, language).hex);
-    for (guint i = 0; i < unit->files->len; i++) {
-        const SandboxFile *file = &g_array_index(unit->files, SandboxFile, i);
-        g_string_append_printf(text, " %s %s", digest_bytes(file->data.bytes).hex, file->name);
-    }
+    g_autofree char *sources = g_strjoinv("\n", project->sources);
+    g_string_append_printf(text, "%s\n%s\n\n%s\n%d %d %d %d\n%s", fileset_digest(project->files).hex, sources,
+                           project->main ?: "", project->build_is_needed, project->is_library, project->run != NULL,
+                           project->build != NULL, project->build ?: "");
     return digest_sha256(text->str, text->len);
 }
 
@@ -145,25 +84,32 @@ static void refuse(Program *program, const char *why)
 }
 
 /* `precompiled` is the host folder of a precompiled header or library, or NULL. */
-static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
-                         GStrv words, const char *precompiled, GError **error)
+static Placeholders placeholders_for(const Compiler *compiler, const Project *project, const char *precompiled)
+{
+    /* An entry point that is given to the compiler is spelled there so as not to be taken for an option. */
+    bool is_first = *project->sources && project->main && g_str_has_suffix(*project->sources, project->main);
+    return (Placeholders){.folder = WORK_FOLDER,
+                          .main = is_first ? *project->sources : project->main,
+                          .main_class = project->main_class,
+                          .header = precompiled ? HEADER_FLAG : NULL,
+                          .precompiled = precompiled ? HEADER_FOLDER : NULL,
+                          .sources = project->sources,
+                          .memory = compiler->settings->compile_memory};
+}
+
+static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                        const char *const *command, const char *precompiled, GError **error)
 {
     const Language *language = program->language;
-    Placeholders values = {.folder = WORK_FOLDER,
-                           .main = program->main,
-                           .main_class = program->main_class,
-                           .header = precompiled ? HEADER_FLAG : NULL,
-                           .precompiled = precompiled ? HEADER_FOLDER : NULL,
-                           .sources = unit->sources,
-                           .memory = compiler->settings->compile_memory};
-    g_auto(GStrv) command = command_expand(*words ? words : (char *[]){"/bin/true", NULL}, &values);
-    g_auto(GStrv) environment = command_environment(language, &values);
+    Placeholders values = placeholders_for(compiler, order->project, precompiled);
+    g_auto(GStrv) environment = program_environment(program, &values);
+    g_autoptr(GArray) files = command_files(order->project->files, WORK_NAME);
     SandboxRun run =
-        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, unit->order->pulse);
-    run.argv = (const char *const *)command;
+        command_compiler_run(compiler->settings->compile_time, compiler->settings->compile_memory, order->pulse);
+    run.argv = command;
     run.env = (const char *const *)environment;
-    run.files = &g_array_index(unit->files, SandboxFile, 0);
-    run.file_count = unit->files->len;
+    run.files = (const SandboxFile *)files->data;
+    run.file_count = files->len;
 
     g_auto(SandboxReport) report = {0};
     if (!support_setup_box(sandbox, precompiled, HEADER_FOLDER, error))
@@ -180,22 +126,30 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
     return true;
 }
 
+static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GStrv words,
+                         const char *precompiled, GError **error)
+{
+    Placeholders values = placeholders_for(compiler, order->project, precompiled);
+    bool has_work = *words && *order->project->sources;
+    g_auto(GStrv) command = command_expand(has_work ? words : (char *[]){"/bin/true", NULL}, &values);
+    return run_command(compiler, sandbox, program, order, (const char *const *)command, precompiled, error);
+}
+
 /* Compiles with whatever has been precompiled for this source, if anything has. */
-static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
-                            GError **error)
+static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GError **error)
 {
     const Language *language = program->language;
     g_autofree char *folder = NULL;
     g_autoptr(CacheEntry) precompiled = NULL;
     if (*language->precompile) {
-        precompiled = library_obtain(compiler->settings, sandbox, language, unit->order->pulse, &folder, error);
+        precompiled = library_obtain(compiler->settings, sandbox, language, order->pulse, &folder, error);
         if (!precompiled)
             return false;
-    } else if (!unit->sources[1]) {
-        GBytes *main = g_array_index(unit->files, SandboxFile, 0).data.bytes;
-        precompiled = headers_find(compiler->headers, language, main, unit->order->in_bulk, &folder);
+    } else if (g_strv_length(order->project->sources) == 1 && order->project->main) {
+        GBytes *main = fileset_find(order->project->files, order->project->main);
+        precompiled = headers_find(compiler->headers, language, main, order->in_bulk, &folder);
     }
-    if (!run_compiler(compiler, sandbox, program, unit, language->compile, folder, error))
+    if (!run_compiler(compiler, sandbox, program, order, language->compile, folder, error))
         return false;
     if (!folder)
         return true;
@@ -203,17 +157,19 @@ static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *progr
     /* A header changes the compiler's messages, so only a compilation without it may refuse a program. */
     bool refused_with_header = !*language->precompile && !program_compiled(program);
     if (refused_with_header || !cache_entry_check(precompiled, NULL))
-        return run_compiler(compiler, sandbox, program, unit, language->compile, NULL, error);
+        return run_compiler(compiler, sandbox, program, order, language->compile, NULL, error);
     return true;
 }
 
-/* If this fails too, the first command's messages are the ones to show. */
-static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit,
-                                  GError **error)
+typedef bool (*BuildStep)(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GError **error);
+
+/* Tries another way after one has failed. If this fails too, the first one's messages are those to show. */
+static bool try_instead(BuildStep step, Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                        GError **error)
 {
     Meta first_meta = program->meta;
     g_autofree char *first_messages = g_strdup(program->messages);
-    if (!run_compiler(compiler, sandbox, program, unit, program->language->fallback, NULL, error))
+    if (!step(compiler, sandbox, program, order, error))
         return false;
     if (!program_compiled(program)) {
         program->meta = first_meta;
@@ -223,21 +179,56 @@ static bool compile_with_fallback(const Compiler *compiler, Sandbox *sandbox, Pr
     return true;
 }
 
-static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const CompileUnit *unit, GError **error)
+static bool compile_by_fallback(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                                GError **error)
 {
-    const Language *language = program->language;
-    if (!compile_quickly(compiler, sandbox, program, unit, error))
+    return run_compiler(compiler, sandbox, program, order, program->language->fallback, NULL, error);
+}
+
+static bool compile_by_language(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                                GError **error)
+{
+    if (!compile_quickly(compiler, sandbox, program, order, error))
         return false;
-    if (*language->fallback && program->meta.verdict == VERDICT_RTE) {
-        if (!compile_with_fallback(compiler, sandbox, program, unit, error))
+    if (*program->language->fallback && program->meta.verdict == VERDICT_RTE)
+        return try_instead(compile_by_fallback, compiler, sandbox, program, order, error);
+    return true;
+}
+
+static bool compile_by_own_build(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                                 GError **error)
+{
+    const Project *project = order->project;
+    if (g_regex_match_simple("\\bmake\\b", project->build, 0, 0) && !toolchain_has_make())
+        return fail(error, ERROR_NOT_FOUND, "The project needs make. Install it (on Debian: apt install make).");
+    g_autofree char *name = must_link(project) ? naming_stem(project->main ?: "") : NULL;
+    const char *const command[] = {"/bin/sh", "/gradefs/build.sh", project->build, name, NULL};
+    if (!run_command(compiler, sandbox, program, order, command, NULL, error))
+        return false;
+    if (program->meta.verdict == VERDICT_RTE && !project->build_is_needed) {
+        if (!try_instead(compile_by_language, compiler, sandbox, program, order, error))
             return false;
     }
+    if (program->meta.verdict == VERDICT_RTE && program->meta.exit_status == BUILT_NO_PROGRAM)
+        program->fault = PROGRAM_FAULT_NO_PROGRAM;
+    if (program->meta.verdict == VERDICT_RTE && program->meta.exit_status == BUILT_TWO_PROGRAMS)
+        program->fault = PROGRAM_FAULT_TWO_PROGRAMS;
+    return true;
+}
 
+static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GError **error)
+{
+    const Project *project = order->project;
+    BuildStep step = project->build ? compile_by_own_build : compile_by_language;
+    if (!step(compiler, sandbox, program, order, error))
+        return false;
+
+    bool needs_class = runs_a_class(project->language) && !project->run && !project->is_library;
     if (!program_compiled(program) && (program->meta.verdict != VERDICT_RTE || !*program->messages)) {
         g_autofree char *failure = command_failure_text(&program->meta);
         g_autofree char *why = g_strdup_printf("The compiler %s.", failure);
         refuse(program, why);
-    } else if (program_compiled(program) && runs_a_class(program->language) && !program->main_class) {
+    } else if (program_compiled(program) && needs_class && !project->main_class) {
         refuse(program, "No class has the method `public static void main(String[] args)`. Add one.");
     }
     return true;
@@ -275,8 +266,7 @@ static void check_startable(Program *program)
     g_autofree char *folder = program_folder(program);
     g_autofree char *path = g_build_filename(folder, command, NULL);
     struct stat info;
-    if (g_str_has_prefix(command, "./") &&
-        (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !(info.st_mode & S_IXOTH)))
+    if (must_link(program->project) && (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !(info.st_mode & S_IXOTH)))
         refuse(program, "It compiles to no program that can be run. Is it a library, with no main?");
 }
 
@@ -292,13 +282,18 @@ static void recall_messages(Program *program)
 
 Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error)
 {
-    if (!*order->language->run) {
-        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", order->language->id);
+    const Project *project = order->project;
+    if (!*project->language->run) {
+        fail(error, ERROR_INVALID, "\"%s\" is not a programming language.", project->language->id);
         return NULL;
     }
-    g_autoptr(Program) program = program_new(order->language);
-    g_auto(CompileUnit) unit = unit_new(program, order);
-    Digest key = unit_key(&unit, order->language);
+    g_autoptr(Program) program = program_new(order->project);
+    if (project->fault) {
+        program->fault = project->fault;
+        refuse(program, project->refusal);
+        return g_steal_pointer(&program);
+    }
+    Digest key = project_key(project);
     gint64 patience = order->shared ? compiler->settings->compile_time : 0;
     program->entry = cache_obtain(compiler->cache, key.hex, patience, error);
     if (!program->entry)
@@ -308,7 +303,7 @@ Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order
         recall_messages(program);
         return g_steal_pointer(&program);
     }
-    if (!compile(compiler, sandbox, program, &unit, error))
+    if (!compile(compiler, sandbox, program, order, error))
         return NULL;
     /* Each of the next two steps may yet refuse the program. */
     if (program_compiled(program) && !export(sandbox, program, error))

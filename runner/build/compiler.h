@@ -6,15 +6,7 @@
 typedef struct Compiler Compiler;
 
 typedef struct {
-    const char *name; /* relative; the main file's extension is replaced by the language's */
-    GBytes *content;
-    bool is_data; /* laid beside the sources as it is, and not given to the compiler */
-} SourceFile;
-
-typedef struct {
-    const Language *language;
-    const SourceFile *files; /* the main one first */
-    size_t count;
+    Project *project;
     bool shared;  /* if another runner is compiling the same, wait for that rather than compile it twice */
     bool in_bulk; /* as in a Job */
     Pulse pulse;
@@ -23,7 +15,7 @@ typedef struct {
 Compiler *compiler_new(const Settings *settings, GError **error);
 void compiler_free(Compiler *compiler);
 
-/* Sources that do not compile still give a Program, which says so; NULL is a fault. */
+/* A project that has a fault, or does not compile, still gives a Program, which says so; NULL is a fault. */
 Program *compiler_build(Compiler *compiler, Sandbox *sandbox, const Order *order, GError **error);
 
 /* Tries what every build needs of the machine: room in the cache, and a box that runs a program. */

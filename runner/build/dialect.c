@@ -3,12 +3,16 @@
 
 #include "grader/files/naming.h"
 
-static const Span C_SPANS[] = {{"//", "\n"}, {"/*", "*/"}, {"#if 0", "#e"}, {"\"", "\"", true}, {"'", "'", true}, {NULL}};
-static const Span BRACE_SPANS[] = {{"//", "\n"}, {"/*", "*/"}, {"\"\"\"", "\"\"\"", true}, {"`", "`", true}, {"\"", "\"", true}, {"'", "'", true}, {NULL}};
-static const Span HASH_SPANS[] = {{"#", "\n"}, {"\"\"\"", "\"\"\"", true}, {"'''", "'''", true}, {"\"", "\"", true}, {"'", "'", true}, {NULL}};
-static const Span LUA_SPANS[] = {{"--[[", "]]"}, {"--", "\n"}, {"\"", "\"", true}, {"'", "'", true}, {NULL}};
-static const Span PASCAL_SPANS[] = {{"//", "\n"}, {"{", "}"}, {"(*", "*)"}, {"'", "'", true}, {NULL}};
-static const Span NO_SPANS[] = {{NULL}};
+static const TextSpan C_SPANS[] = {{"//", "\n"},       {"/*", "*/"},     {"#if 0", "#e"},
+                                   {"\"", "\"", true}, {"'", "'", true}, {NULL}};
+static const TextSpan BRACE_SPANS[] = {
+    {"//", "\n"},     {"/*", "*/"}, {"\"\"\"", "\"\"\"", true}, {"`", "`", true}, {"\"", "\"", true},
+    {"'", "'", true}, {NULL}};
+static const TextSpan HASH_SPANS[] = {{"#", "\n"},        {"\"\"\"", "\"\"\"", true}, {"'''", "'''", true},
+                                      {"\"", "\"", true}, {"'", "'", true},           {NULL}};
+static const TextSpan LUA_SPANS[] = {{"--[[", "]]"}, {"--", "\n"}, {"\"", "\"", true}, {"'", "'", true}, {NULL}};
+static const TextSpan PASCAL_SPANS[] = {{"//", "\n"}, {"{", "}"}, {"(*", "*)"}, {"'", "'", true}, {NULL}};
+static const TextSpan NO_SPANS[] = {{NULL}};
 
 /* A definition, also with old-style parameters; not a call or a declaration. */
 #define C_MAIN "(?<![\\w.:>])main\\s*+\\([^()]{0,200}+\\)\\s*+[{\\w-]"
@@ -65,7 +69,7 @@ static bool starts_with(const char *text, const char *start)
 }
 
 /* A string in single or double quotes ends with its line, so that a stray quote does little harm. */
-static char *span_end(const Span *span, char *at)
+static char *span_end(const TextSpan *span, char *at)
 {
     bool ends_with_line = span->is_string && !span->open[1] && *span->open != '`';
     for (at += strlen(span->open); *at; at++) {
@@ -83,7 +87,7 @@ char *dialect_blank(const Dialect *dialect, const char *text, bool strings_too)
 {
     char *copy = g_strdup(text);
     for (char *at = copy; *at;) {
-        const Span *span = dialect->spans;
+        const TextSpan *span = dialect->spans;
         while (span->open && (*at != *span->open || !starts_with(at, span->open)))
             span++;
         if (!span->open) {

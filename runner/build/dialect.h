@@ -7,15 +7,15 @@
 typedef struct {
     const char *open, *close;
     bool is_string;
-} Span;
+} TextSpan;
 
 typedef struct {
-    const char *suffix;  /* of the languages that it describes */
-    const Span *spans;   /* ends with an empty one */
-    const char *program; /* a regular expression that a program has, outside comments and strings */
-    const char *imports; /* one whose first group holds the names of other sources, or NULL */
-    bool is_script;      /* any source can be run, with or without a main */
-    bool has_one_main;   /* two mains cannot be parts of one program */
+    const char *suffix;    /* of the languages that it describes */
+    const TextSpan *spans; /* ends with an empty one */
+    const char *program;   /* a regular expression that a program has, outside comments and strings */
+    const char *imports;   /* one whose first group holds the names of other sources, or NULL */
+    bool is_script;        /* any source can be run, with or without a main */
+    bool has_one_main;     /* two mains cannot be parts of one program */
 } Dialect;
 
 /* A language of the configuration, with a suffix of its own, gets one by which every source is a program. */

@@ -205,7 +205,7 @@ JavaNames java_names(GBytes *source)
     g_autofree char *main_type = outline.main_type;
     return (JavaNames){.file = g_strconcat(public_type ? public_type : "Main", ".java", NULL),
                        .main_class = main_type ? g_strconcat(package->str, main_type, NULL) : NULL,
- .has_public_type = public_type != NULL};
+                       .has_public_type = public_type != NULL};
 }
 
 void java_names_clear(JavaNames *names)

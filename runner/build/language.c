@@ -109,7 +109,7 @@ Languages *languages_load(const Settings *settings, GError **error)
         return NULL;
     if (!apply_file(languages, settings->file, false, error))
         return NULL;
-    toolchains_find(languages->all);
+    toolchains_find(languages->all, settings);
     return g_steal_pointer(&languages);
 }
 

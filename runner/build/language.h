@@ -6,6 +6,7 @@
 #include "grader/base/settings.h"
 
 #define LANGUAGE_OUTPUT_ONLY "cat"
+#define SYSTEM_PATH "/usr/bin:/bin:/usr/local/bin"
 
 typedef struct {
     char *id, *name;

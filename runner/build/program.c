@@ -7,19 +7,26 @@
 #define MAX_ERRORS (64 * KIB)
 #define SCRATCH (64 * MIB)
 
-Program *program_new(const Language *language)
+/* An exercise's own command finds the built files in its working folder, behind a case's and the data. */
+#define LINK_FILES "cp -rsn " PROGRAM_FOLDER "/. . 2>/dev/null; "
+
+Program *program_new(Project *project)
 {
     Program *program = g_new(Program, 1);
-    *program =
-        (Program){.language = language, .meta.verdict = VERDICT_OK, .messages = g_strdup(""), .origin = "not compiled"};
+    *program = (Program){.language = project->language,
+                         .project = project_ref(project),
+                         .data = command_files(project->data, ""),
+                         .meta.verdict = VERDICT_OK,
+                         .messages = g_strdup(""),
+                         .origin = "not compiled"};
     return program;
 }
 
 void program_free(Program *program)
 {
     g_clear_pointer(&program->entry, cache_entry_free);
-    g_free(program->main);
-    g_free(program->main_class);
+    g_array_unref(program->data);
+    project_unref(program->project);
     g_free(program->messages);
     g_strfreev(program->command);
     g_strfreev(program->environment);
@@ -36,20 +43,50 @@ char *program_folder(const Program *program)
     return g_build_filename(program->entry->path, "files", NULL);
 }
 
+GStrv program_environment(const Program *program, const Placeholders *values)
+{
+    GStrv environment = command_environment(program->language, values);
+    for (GStrv assignment = program->project->environment; *assignment; assignment++) {
+        g_auto(GStrv) sides = g_strsplit(*assignment, "=", 2);
+        environment = g_environ_setenv(environment, sides[0], sides[1], TRUE);
+    }
+    return environment;
+}
+
+/* A case's arguments are added after these words. */
+static GStrv start_command(const Project *project, const Placeholders *values)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (project->run) {
+        g_autofree char *run = g_strchomp(g_strdup(project->run));
+        g_autofree char *script = g_strconcat(LINK_FILES, run, " \"$@\"", NULL);
+        g_strv_builder_add_many(words, "/bin/sh", "-c", script, "run", NULL);
+        return g_strv_builder_end(words);
+    }
+    for (GStrv word = project->language->run; *word; word++) {
+        if (project->module && g_str_equal(*word, "{main}"))
+            g_strv_builder_add_many(words, "-m", project->module, NULL);
+        else
+            g_strv_builder_add(words, *word);
+    }
+    g_auto(GStrv) pattern = g_strv_builder_end(words);
+    return command_expand(pattern, values);
+}
+
 bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GError **error)
 {
     const Language *language = program->language;
-    g_autofree char *main = g_build_filename(PROGRAM_FOLDER, program->main, NULL);
+    g_autofree char *main = g_build_filename(PROGRAM_FOLDER, program->project->main, NULL);
     Placeholders values = {.folder = PROGRAM_FOLDER,
                            .main = main,
-                           .main_class = program->main_class,
+                           .main_class = program->project->main_class,
                            .sources = (char *[]){main, NULL},
                            .memory = limits->memory,
                            .headroom = sandbox_caps_addresses(sandbox) ? language->headroom : 0};
     g_strfreev(program->command);
     g_strfreev(program->environment);
-    program->command = command_expand(language->run, &values);
-    program->environment = command_environment(language, &values);
+    program->command = start_command(program->project, &values);
+    program->environment = program_environment(program, &values);
     program->limits = (SandboxLimits){.cpu = limits->time,
                                       .wall = 2 * limits->time + G_USEC_PER_SEC + limits->extra_wall_time,
                                       .memory = limits->memory + language->allowance,
@@ -69,6 +106,8 @@ SandboxRun program_run(const Program *program, Pulse pulse)
     return (SandboxRun){.argv = (const char *const *)program->command,
                         .env = (const char *const *)program->environment,
                         .probes_network = program->language->probes_network,
+                        .files = (const SandboxFile *)program->data->data,
+                        .file_count = program->data->len,
                         .limits = program->limits,
                         .tick = pulse.tick,
                         .data = pulse.data};
@@ -87,10 +126,11 @@ Meta program_meta(const Program *program, const SandboxReport *report)
 {
     const Language *language = program->language;
     Meta meta = command_meta(report);
+    bool ignores_status = language->ignore_exit_status || program->project->has_void_main;
     if (meta.verdict == VERDICT_RTE && ran_out_of_memory(language, report->errors)) {
         meta.verdict = VERDICT_MLE;
         meta.memory = MAX(meta.memory, program->limits.memory - language->allowance);
-    } else if (meta.verdict == VERDICT_RTE && !meta.signal && language->ignore_exit_status) {
+    } else if (meta.verdict == VERDICT_RTE && !meta.signal && ignores_status) {
         meta.verdict = VERDICT_OK;
     }
     return meta;

@@ -3,26 +3,31 @@
 
 #include "grader/cache/cache.h"
 #include "runner/build/command.h"
+#include "runner/build/project.h"
 
 typedef struct {
     const Language *language;
-    char *main, *main_class;
+    Project *project;
     CacheEntry *entry; /* its files, held for as long as it lives */
 
     Meta meta;          /* the compiler's */
     char *messages;     /* the compiler's; any bytes */
     const char *origin; /* for the log */
-    const char *note;   /* for its author, about the source; or NULL */
+    ProgramFault fault; /* if that is why it did not compile */
 
     GStrv command, environment; /* once loaded */
+    GArray *data;               /* of SandboxFile: what its working folder holds */
     SandboxLimits limits;
 } Program;
 
-Program *program_new(const Language *language);
+Program *program_new(Project *project);
 void program_free(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
 bool program_compiled(const Program *program);
+
+/* The language's variables, and the project's. */
+GStrv program_environment(const Program *program, const Placeholders *values);
 
 /* The host folder of its files. */
 char *program_folder(const Program *program);
@@ -30,7 +35,7 @@ char *program_folder(const Program *program);
 /* Gives the sandbox a new box that holds this program, to be run under `limits`. */
 bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GError **error);
 
-/* A run of the loaded program, with no input yet. It borrows from the program. */
+/* A run of the loaded program, with its data files and no input yet. It borrows from the program. */
 SandboxRun program_run(const Program *program, Pulse pulse);
 
 /* The report of such a run, with the language's own signs of failure taken into account. */

@@ -1,8 +1,8 @@
 /* The three ways to a Project, and who builds one. */
 #include "runner/build/project.h"
 
-#include "runner/build/draft.h"
 #include "runner/build/java.h"
+#include "runner/build/sketch.h"
 #include "runner/build/source_text.h"
 
 static Project *project_new(const Language *language)
@@ -100,13 +100,13 @@ Project *project_of_source(const Language *language, GBytes *source)
 
 /* Where nobody has said how to build, a C or C++ project's own Makefile is tried first. It cannot know of a driver, or
  * of an entry point that a person chose. */
-static void choose_build(const Draft *draft)
+static void choose_build(const Sketch *sketch)
 {
-    const ProjectRequest *request = draft->request;
-    Project *project = draft->project;
+    const ProjectRequest *request = sketch->request;
+    Project *project = sketch->project;
     const char *makefile = survey_makefile(project->files);
-    bool is_overruled = request->entry || (draft->entry && draft->entry->is_provided);
-    bool is_offered = makefile && dialect_is_c(draft->dialect) && !is_overruled;
+    bool is_overruled = request->entry || (sketch->entry && sketch->entry->is_provided);
+    bool is_offered = makefile && dialect_is_c(sketch->dialect) && !is_overruled;
     bool is_asked_for = g_strcmp0(request->build, "make") == 0;
     if (makefile && (is_asked_for || (is_offered && !request->build))) {
         g_autofree char *folder = g_path_get_dirname(makefile);
@@ -115,7 +115,7 @@ static void choose_build(const Draft *draft)
     } else {
         project->build = g_strdup(request->build);
     }
-    project->build_is_needed = request->build || (project->build && !draft->entry && !request->is_library);
+    project->build_is_needed = request->build || (project->build && !sketch->entry && !request->is_library);
 }
 
 Project *project_arrange(const ProjectRequest *request)
@@ -123,11 +123,11 @@ Project *project_arrange(const ProjectRequest *request)
     Project *project = project_new(request->language);
     project->run = g_strdup(request->run);
     project->is_library = request->is_library;
-    g_auto(Draft) draft = draft_new(request, project);
-    draft_lay_out(&draft);
-    draft_find_entry(&draft);
-    draft_finish(&draft);
-    choose_build(&draft);
+    g_auto(Sketch) sketch = sketch_new(request, project);
+    sketch_lay_out(&sketch);
+    sketch_find_entry(&sketch);
+    sketch_finish(&sketch);
+    choose_build(&sketch);
 
     /* Unit tests, a build that makes the program and a command that starts it each do without an entry point. */
     bool is_native = g_str_has_prefix(*request->language->run ?: "", "./");

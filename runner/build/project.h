@@ -1,8 +1,8 @@
 /* What a compiler is given: files under the names that their language needs, and the one that starts the program.
  *
- * project_arrange makes one from a submission, in steps that share a Draft (draft.h): mend the names, lay an exercise's
- * files over them, find the entry point, and add what the language needs. No process is started, so any thread will do.
- * A Project is reference-counted, and does not change once made. */
+ * project_arrange makes one from a submission, in steps that share a Sketch (sketch.h): mend the names, lay an
+ * exercise's files over them, find the entry point, and add what the language needs. No process is started, so any
+ * thread will do. A Project is reference-counted, and does not change once made. */
 #pragma once
 
 #include "grader/files/survey.h"
@@ -10,12 +10,12 @@
 
 typedef struct {
     const Language *language;
-    FileSet *files;   /* all that is laid out for the compiler, and later lies beside the program */
-    FileSet *data;    /* what the program finds in its working folder */
-    GStrv sources;    /* what {sources} stands for; empty if the language's compiler has nothing to do */
-    char *main;       /* the entry point's name among `files`; NULL if there is none */
-    char *main_class; /* Java's, or NULL */
-    char *module;     /* Python's, if the entry point must be started as a module; else NULL */
+    FileSet *files;    /* all that is laid out for the compiler, and later lies beside the program */
+    FileSet *data;     /* what the program finds in its working folder */
+    GStrv sources;     /* what {sources} stands for; empty if the language's compiler has nothing to do */
+    char *main;        /* the entry point's name among `files`; NULL if there is none */
+    char *main_class;  /* Java's, or NULL */
+    char *module;      /* Python's, if the entry point must be started as a module; else NULL */
     GStrv environment; /* NAME=VALUE, besides the language's */
 
     char *build;          /* a shell command that builds it, or NULL */

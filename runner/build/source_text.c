@@ -4,8 +4,8 @@
 #include "grader/base/text.h"
 #include "grader/files/notebook.h"
 
-#define NOT_UTF8 \
-    "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless " \
+#define NOT_UTF8                                                                                                       \
+    "The source is not saved as UTF-8. Each byte that could not be read was replaced by U+FFFD, which is harmless "    \
     "in a comment but changes a string. Save it as UTF-8."
 
 /* The comment, in one of the first two lines, by which a Python or Ruby source names an encoding of its own. */

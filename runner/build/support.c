@@ -2,8 +2,11 @@
 #include "runner/build/support.h"
 
 extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[], support_sitecustomize_py[];
+extern const char support_build_sh[], support_project_imports_py[];
 
 static const SandboxBind FILES[] = {
+    {.path = "/gradefs/build.sh", .text = support_build_sh},
+    {.path = "/gradefs/project_imports.py", .text = support_project_imports_py},
     {.path = "/gradefs/go_library.sh", .text = support_go_library_sh},
     {.path = "/gradefs/old_c.h", .text = support_old_c_h},
     {.path = "/gradefs/pthread.h", .text = support_pthread_h},

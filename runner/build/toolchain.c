@@ -4,6 +4,8 @@
 #include <glob.h>
 #include <stdlib.h>
 
+#include "runner/sandbox/folders.h"
+
 static bool is_system_path(const char *path)
 {
     return g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/bin/");
@@ -18,10 +20,25 @@ static bool is_system_tool(const char *path)
     return g_file_test(real, G_FILE_TEST_IS_EXECUTABLE);
 }
 
-static char *find_tool(const char *name)
+static bool is_own_tool(const Settings *settings, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (!real || !box_folders_hold(settings, path))
+        return false;
+    bool is_shown = is_system_path(real) || box_folders_hold(settings, real);
+    return is_shown && g_file_test(real, G_FILE_TEST_IS_EXECUTABLE);
+}
+
+/* The bin/ of each of box_folders comes first, so that naming a virtual environment is enough to use it. */
+static char *find_tool(const Settings *settings, const char *name)
 {
     if (g_path_is_absolute(name))
-        return is_system_tool(name) ? g_strdup(name) : NULL;
+        return is_system_tool(name) || is_own_tool(settings, name) ? g_strdup(name) : NULL;
+    for (GStrv folder = settings->box_folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, "bin", name, NULL);
+        if (is_own_tool(settings, path))
+            return g_steal_pointer(&path);
+    }
     static const char *const FOLDERS[] = {"/usr/bin", "/usr/local/bin", "/usr/local/go/bin"};
     for (size_t i = 0; i < G_N_ELEMENTS(FOLDERS); i++) {
         g_autofree char *path = g_build_filename(FOLDERS[i], name, NULL);
@@ -32,11 +49,11 @@ static char *find_tool(const char *name)
 }
 
 /* Gives a command's first word its full path, or notes that the tool is missing. */
-static void locate(Language *language, GStrv command)
+static void locate(const Settings *settings, Language *language, GStrv command)
 {
     if (language->lack || !*command || g_str_has_prefix(*command, "./"))
         return;
-    char *path = find_tool(*command);
+    char *path = find_tool(settings, *command);
     if (path) {
         g_free(*command);
         *command = path;
@@ -88,7 +105,26 @@ static void expand_static(GStrv *command, const char *const *flags)
     *command = g_strv_builder_end(words);
 }
 
-void toolchains_find(GPtrArray *languages)
+/* An exercise's own commands must find the same tools. A language's own PATH comes later, and so wins. */
+static void extend_path(const Settings *settings, Language *language)
+{
+    g_autoptr(GString) path = g_string_new("PATH=");
+    for (GStrv folder = settings->box_folders; *folder; folder++)
+        g_string_append_printf(path, "%s/bin:", *folder);
+    g_string_append(path, SYSTEM_PATH);
+    g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
+    g_strv_builder_add(environment, path->str);
+    g_strv_builder_addv(environment, (const char **)language->environment);
+    g_strfreev(language->environment);
+    language->environment = g_strv_builder_end(environment);
+}
+
+bool toolchain_has_make(void)
+{
+    return is_system_tool("/usr/bin/make") || is_system_tool("/usr/local/bin/make");
+}
+
+void toolchains_find(GPtrArray *languages, const Settings *settings)
 {
     const char *const *flags = static_flags();
     for (guint i = 0; i < languages->len; i++) {
@@ -96,10 +132,12 @@ void toolchains_find(GPtrArray *languages)
         if (!*language->run && !g_str_equal(language->id, LANGUAGE_OUTPUT_ONLY))
             language->lack = g_strdup_printf("%s has no command to run it. Give it one in a [language %s] section.",
                                              language->name, language->id);
-        locate(language, language->compile);
-        locate(language, language->fallback);
-        locate(language, language->precompile);
-        locate(language, language->run);
+        locate(settings, language, language->compile);
+        locate(settings, language, language->fallback);
+        locate(settings, language, language->precompile);
+        locate(settings, language, language->run);
+        if (*settings->box_folders)
+            extend_path(settings, language);
         expand_static(&language->compile, flags);
         expand_static(&language->fallback, flags);
     }

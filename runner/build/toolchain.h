@@ -4,4 +4,6 @@
 #include "runner/build/language.h"
 
 /* Gives the first word of each command its full path, or says in `lack` what is missing. Replaces {static}. */
-void toolchains_find(GPtrArray *languages);
+void toolchains_find(GPtrArray *languages, const Settings *settings);
+
+bool toolchain_has_make(void);

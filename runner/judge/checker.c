@@ -16,23 +16,13 @@ struct Checker {
     Sandbox *sandbox;
     Fd capture;
     Program *program;
-    GArray *files; /* of SourceFile, which it owns: what `program` was made of */
-    char *folder;  /* of the problem that `program` belongs to */
+    char *folder; /* of the problem that `program` belongs to */
 };
-
-static void source_file_clear(void *data)
-{
-    SourceFile *file = data;
-    g_free((char *)file->name);
-    g_bytes_unref(file->content);
-}
 
 Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler)
 {
     Checker *checker = g_new(Checker, 1);
     *checker = (Checker){.settings = settings, .languages = languages, .compiler = compiler, .capture = -1};
-    checker->files = g_array_new(FALSE, FALSE, sizeof(SourceFile));
-    g_array_set_clear_func(checker->files, source_file_clear);
     return checker;
 }
 
@@ -41,7 +31,6 @@ void checker_free(Checker *checker)
     g_clear_pointer(&checker->sandbox, sandbox_free);
     g_clear_pointer(&checker->program, program_free);
     fd_clear(&checker->capture);
-    g_array_unref(checker->files);
     g_free(checker->folder);
     g_free(checker);
 }
@@ -54,17 +43,17 @@ static const char *name_in_program(const Validator *validator, const char *name)
     return strncmp(name, validator->files[0], prefix) == 0 ? name + prefix : name;
 }
 
-static bool read_files(Checker *checker, const Problem *problem, GStrv names, bool is_data, GError **error)
+static FileSet *read_files(const Problem *problem, GStrv names, GError **error)
 {
+    g_autoptr(FileSet) files = fileset_new();
     for (; names && *names; names++) {
         g_autofree char *path = g_build_filename(problem->folder, *names, NULL);
-        GBytes *content = file_read(path, MAX_SOURCE, error);
+        g_autoptr(GBytes) content = file_read(path, MAX_SOURCE, error);
         if (!content)
-            return false;
-        SourceFile file = {g_strdup(name_in_program(&problem->validator, *names)), content, .is_data = is_data};
-        g_array_append_val(checker->files, file);
+            return NULL;
+        fileset_put(files, name_in_program(&problem->validator, *names), content);
     }
-    return true;
+    return g_steal_pointer(&files);
 }
 
 static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
@@ -75,16 +64,15 @@ static Program *compile_validator(Checker *checker, const Problem *problem, Puls
         g_prefix_error(error, "The problem's validator cannot be compiled. ");
         return NULL;
     }
-    g_array_set_size(checker->files, 0);
-    if (!read_files(checker, problem, validator->files, false, error))
+    g_autoptr(FileSet) code = read_files(problem, validator->files, error);
+    if (!code)
         return NULL;
-    if (!read_files(checker, problem, validator->data, true, error))
+    g_autoptr(FileSet) data = read_files(problem, validator->data, error);
+    if (!data)
         return NULL;
-    Order order = {.language = language,
-                   .files = &g_array_index(checker->files, SourceFile, 0),
-                   .count = checker->files->len,
-                   .shared = true,
-                   .pulse = pulse};
+    g_autoptr(Project) project =
+        project_of_program(language, code, name_in_program(validator, validator->files[0]), data);
+    Order order = {.project = project, .shared = true, .pulse = pulse};
     return compiler_build(checker->compiler, checker->sandbox, &order, error);
 }
 
@@ -161,11 +149,9 @@ static bool prepare_call(const Checker *checker, ValidatorCall *call, const Meta
         return false;
 
     /* Its data lies beside the program, and here too for a validator that opens it by a bare name. */
-    for (guint i = 0; i < checker->files->len; i++) {
-        const SourceFile *file = &g_array_index(checker->files, SourceFile, i);
-        if (file->is_data)
-            validator_call_add_file(call, file->name, (SandboxData){file->content});
-    }
+    const FileSet *data = checker->program->project->data;
+    for (size_t i = 0; i < fileset_count(data); i++)
+        validator_call_add_file(call, fileset_at(data, i)->name, (SandboxData){fileset_at(data, i)->content});
     g_strv_builder_addv(call->arguments, (const char **)checker->program->command);
     convention_for(call->trial->problem->validator.kind)->prepare(call, submission);
     call->command = g_strv_builder_end(call->arguments);

@@ -9,6 +9,7 @@
 #include "runner/judge/capture.h"
 #include "runner/judge/cases.h"
 #include "runner/judge/outputs.h"
+#include "runner/judge/submission.h"
 
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
 {
@@ -41,6 +42,12 @@ bool judge_check(Judge *judge, GError **error)
     return compiler_check(judge->compiler, judge->sandbox, error);
 }
 
+void job_release(Job *job)
+{
+    g_clear_pointer(&job->source, g_bytes_unref);
+    g_clear_pointer(&job->files, fileset_unref);
+}
+
 Outcome outcome_failure(const GError *cause)
 {
     ErrorCode code = error_code(cause);
@@ -66,39 +73,41 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobGrading, grading_clear)
 static json_t *grade_outputs(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
+    g_autoptr(GBytes) packed = job->files ? fileset_encode(job->files, error) : g_bytes_ref(job->source);
+    if (!packed)
+        return NULL;
     g_autoptr(GError) cause = NULL;
     if (job->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
         fail(&cause, ERROR_INVALID, "The problem is interactive, so it takes a program and not its outputs.");
     else
-        grading->outputs =
-            outputs_unpack(job->source, job->problem, grading->judge->settings->max_total_output, &cause);
+        grading->outputs = outputs_unpack(packed, job->problem, grading->judge->settings->max_total_output, &cause);
     if (cause)
         return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, cause->message);
     return cases_grade(grading, error);
 }
 
-static Program *compile(Judge *judge, const Job *job, Pulse pulse, GError **error)
+static json_t *refuse(JobGrading *grading, const Meta *meta, const char *message, ProgramFault fault)
 {
-    Order order = {.language = languages_find(judge->languages, job->language, error),
-                   .files = &(SourceFile){"Main", job->source},
-                   .count = 1,
-                   .in_bulk = job->in_bulk,
-                   .pulse = pulse};
-    if (!order.language)
-        return NULL;
-    return compiler_build(judge->compiler, judge->sandbox, &order, error);
+    json_t *result = tally_compile_error(grading->tally, meta, message);
+    if (fault)
+        json_object_set_new(result, PROGRAM_FAULT_MEMBER, json_string(program_fault_name(fault)));
+    return result;
 }
 
 static json_t *grade_program(JobGrading *grading, GError **error)
 {
     const Job *job = grading->job;
-    grading->program = compile(grading->judge, job, grading_pulse(grading), error);
+    g_autoptr(Project) project = submission_project(job, grading->judge->languages, error);
+    if (!project)
+        return NULL;
+    Order order = {.project = project, .in_bulk = job->in_bulk, .pulse = grading_pulse(grading)};
+    grading->program = compiler_build(grading->judge->compiler, grading->judge->sandbox, &order, error);
     Program *program = grading->program;
     if (!program)
         return NULL;
     artifacts_add_compilation(grading->artifacts, "Main", program);
     if (!program_compiled(program))
-        return tally_compile_error(grading->tally, &program->meta, program->messages);
+        return refuse(grading, &program->meta, program->messages, program->fault);
     if (!program_load(program, grading->judge->sandbox, &job->problem->limits, error))
         return NULL;
     return cases_grade(grading, error);
@@ -114,36 +123,39 @@ static char *find_objection(const Judge *judge, const Job *job)
         if (g_str_equal(language->id, job->language))
             extension = language->suffix;
     }
-    return problem_objection(job->problem, job->language, extension, (gint64)g_bytes_get_size(job->source));
+    gint64 size = job->files ? fileset_size(job->files) : (gint64)g_bytes_get_size(job->source);
+    return problem_objection(job->problem, job->language, extension, size);
 }
 
-static json_t *grade(JobGrading *grading, GError **error)
+static json_t *grade(JobGrading *grading, const Survey *survey, GError **error)
 {
     const Job *job = grading->job;
     if (g_strv_contains((const char *const *)job->problem->needs, "libinteractive")) {
         fail(error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
         return NULL;
     }
+    if (survey->fault)
+        return refuse(grading, &(Meta){.verdict = VERDICT_RTE}, survey->message, survey->fault);
     g_autofree char *objection = find_objection(grading->judge, job);
     if (objection)
         return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, objection);
     if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
         return grade_outputs(grading, error);
     json_t *result = grade_program(grading, error);
-    if (result && grading->program->note)
-        json_object_set_new(result, "source_note", json_string(grading->program->note));
+    if (result && grading->program->project->note)
+        json_object_set_new(result, "source_note", json_string(grading->program->project->note));
     return result;
 }
 
 /* A result counts only if the problem's files were sound both before and after, and did not change in between. */
-static json_t *grade_with_sound_data(JobGrading *grading, GError **error)
+static json_t *grade_with_sound_data(JobGrading *grading, const Survey *survey, GError **error)
 {
     Judge *judge = grading->judge;
     Digest stamp = {{0}};
     if (!snapshot_check(grading->job->problem, &stamp, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(json_t) result = grade(grading, &failure);
+    g_autoptr(json_t) result = grade(grading, survey, &failure);
     /* Damage is reported in place of any other failure, which it may well have caused. */
     if (!snapshot_check(grading->job->problem, &stamp, error)) {
         /* The checker would keep a validator that it may have compiled from a damaged source. */
@@ -158,13 +170,20 @@ static json_t *grade_with_sound_data(JobGrading *grading, GError **error)
 
 Outcome judge_run(Judge *judge, const Job *job)
 {
+    Job surveyed = *job;
+    g_auto(Survey) survey = {0};
+    if (!job->language) {
+        g_autoptr(GHashTable) extensions = languages_by_extension(judge->languages);
+        survey = survey_files(job->files, extensions, job->problem, job->entry);
+        surveyed.language = survey.language;
+    }
     g_auto(JobGrading) grading = {.judge = judge,
-                                  .job = job,
+                                  .job = &surveyed,
                                   .artifacts = job->artifacts ? artifacts_new() : NULL,
                                   .tally = tally_new(&job->problem->plan, job->max_score, job->score_mode)};
     artifacts_log(grading.artifacts, "problem version %s", job->problem->version);
     g_autoptr(GError) error = NULL;
-    Outcome outcome = {.result = grade_with_sound_data(&grading, &error)};
+    Outcome outcome = {.result = grade_with_sound_data(&grading, &survey, &error)};
     if (error) {
         artifacts_log(grading.artifacts, "%s", error->message);
         outcome = outcome_failure(error);
@@ -177,7 +196,11 @@ Outcome judge_run(Judge *judge, const Job *job)
 
 Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error)
 {
-    g_autoptr(Program) program = compile(judge, &(Job){.language = language, .source = source}, (Pulse){0}, error);
+    const Language *found = languages_find(judge->languages, language, error);
+    if (!found)
+        return NULL;
+    g_autoptr(Project) project = project_of_source(found, source);
+    g_autoptr(Program) program = compiler_build(judge->compiler, judge->sandbox, &(Order){.project = project}, error);
     if (!program)
         return NULL;
     if (!program_compiled(program)) {

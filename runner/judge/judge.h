@@ -36,6 +36,10 @@ typedef struct {
     GHashTable *outputs_to_make;
 } Job;
 
+/* For a job that owns its source or files: lets go of them. */
+void job_release(Job *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_release)
+
 typedef struct {
     json_t *result;       /* settled. A fault of ours is a JE result, never an error. */
     GBytes *logs, *files; /* logs.txt and files.zip, or NULL */

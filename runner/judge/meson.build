@@ -9,5 +9,6 @@ sources += files(
   'judge.c',
   'outputs.c',
   'pool.c',
+  'submission.c',
   'trial.c',
 )

@@ -34,8 +34,7 @@ static void task_free(void *data)
 {
     PoolTask *task = data;
     problem_unref(task->job.problem);
-    g_bytes_unref(task->job.source);
-    g_clear_pointer(&task->job.files, fileset_unref);
+    job_release(&task->job);
     g_free(task->language);
     g_free(task->name);
     g_free(task->entry);

@@ -9,6 +9,8 @@
 #include "grader/base/spool.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/files/gather.h"
+#include "grader/files/naming.h"
 #include "grader/problem/zip.h"
 
 /* A course's export is a zip, and a student's upload in it may be another. */
@@ -66,7 +68,12 @@ static RosterEntry *add_entry(Roster *roster, const char *name)
 static RosterEntry *add_source(Roster *roster, const char *name)
 {
     RosterEntry *entry = add_entry(roster, name);
-    entry->language = roster->language ?: languages_for_file(roster->languages, name, &entry->refusal);
+    /* A stray ".txt" after a language's extension is overlooked. */
+    g_autofree char *extension = naming_extension(name);
+    g_autofree char *plain = g_strconcat(".", extension, NULL);
+    entry->language = roster->language ?: languages_for_file(roster->languages, plain, NULL);
+    if (!entry->language)
+        entry->language = languages_for_file(roster->languages, name, &entry->refusal);
     return entry;
 }
 
@@ -249,6 +256,14 @@ void roster_add(Roster *roster, const char *path)
     add_path(roster, path, NULL);
 }
 
+void roster_add_project(Roster *roster, const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR) || gather_is_archive(path, NULL))
+        add_entry(roster, path)->is_project = true;
+    else
+        add_path(roster, path, NULL);
+}
+
 static bool check_source(GBytes *source, const Language *language, GError **error)
 {
     size_t size = 0;
@@ -260,14 +275,47 @@ static bool check_source(GBytes *source, const Language *language, GError **erro
     return true;
 }
 
-GBytes *roster_read(Roster *roster, const RosterEntry *entry, GError **error)
+static FileSet *gather_project(const Roster *roster, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fileset_from_folder(path, roster->settings, error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    if (!file)
+        return NULL;
+    g_autoptr(GBytes) archive = g_mapped_file_get_bytes(file);
+    return fileset_from_archive(archive, roster->settings, error);
+}
+
+/* Files that have no one language are left to the judge, which says so in a CE. */
+static bool read_project(const Roster *roster, RosterEntry *entry, Job *job, GError **error)
+{
+    job->files = gather_project(roster, entry->name, error);
+    if (!job->files)
+        return false;
+    g_autoptr(GHashTable) extensions = languages_by_extension(roster->languages);
+    g_auto(Survey) survey = survey_files(job->files, extensions, job->problem, NULL);
+    if (!roster->language && survey.fault)
+        return true;
+    entry->language = roster->language ?: languages_find(roster->languages, survey.language, error);
+    if (!entry->language)
+        return false;
+    job->language = entry->language->id;
+    return true;
+}
+
+bool roster_read(Roster *roster, RosterEntry *entry, Job *job, GError **error)
 {
     if (entry->refusal) {
         g_propagate_error(error, g_error_copy(entry->refusal));
-        return NULL;
+        return false;
     }
-    g_autoptr(GBytes) source = entry->offset == ON_DISK
-                                   ? file_read(entry->name, size_limit(roster, entry->language), error)
-                                   : spool_read(roster->spool, entry->offset, entry->size, error);
-    return source && check_source(source, entry->language, error) ? g_steal_pointer(&source) : NULL;
+    if (entry->is_project)
+        return read_project(roster, entry, job, error);
+    job->language = entry->language->id;
+    job->name = entry->name;
+    if (entry->offset == ON_DISK)
+        job->source = file_read(entry->name, size_limit(roster, entry->language), error);
+    else
+        job->source = spool_read(roster->spool, entry->offset, entry->size, error);
+    return job->source && check_source(job->source, entry->language, error);
 }

@@ -2,9 +2,8 @@
 #include "runner/prepare/exercise_outputs.h"
 
 #include "grader/base/error.h"
-#include "grader/files/gather.h"
 #include "grader/problem/unpack.h"
-#include "runner/judge/judge.h"
+#include "runner/prepare/solution_job.h"
 
 /* The solution only has to finish: whether it is fast enough is for `verify` to say. */
 #define GENERATING_SLACK 10
@@ -38,37 +37,22 @@ static bool check_result(const json_t *result, GError **error)
     return true;
 }
 
-static bool run_job(const Package *package, const Languages *languages, const Job *job, GError **error)
-{
-    g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
-    if (!judge)
-        return false;
-    g_auto(Outcome) outcome = judge_run(judge, job);
-    return check_result(outcome.result, error);
-}
-
 static bool run_solution(const Package *package, const Languages *languages, Problem *problem, GHashTable *outputs,
                          GError **error)
 {
-    Job job = {.problem = problem, .max_score = problem->exercise->points, .outputs_to_make = outputs};
-    if (package_is_folder(package, package->reference)) {
-        g_autofree char *folder = package_path(package, package->reference);
-        g_autoptr(FileSet) files = fileset_from_folder(folder, package->settings, error);
-        if (!files)
-            return false;
-        job.files = files;
-        return run_job(package, languages, &job, error);
-    }
-    const Language *language = languages_find(languages, package_language(package, package->reference), error);
-    if (!language)
+    g_auto(Job) job = {.problem = problem,
+                       .language = package_solution_language(package, package->reference),
+                       .max_score = problem->exercise->points,
+                       .outputs_to_make = outputs};
+    if (job.language && !languages_find(languages, job.language, error))
         return false;
-    g_autoptr(GBytes) source = package_read(package, package->reference, MAX_PROGRAM_FILE, error);
-    if (!source)
+    if (!solution_job_read(&job, package, package->reference, error))
         return false;
-    job.language = language->id;
-    job.source = source;
-    job.name = base_name(package->reference);
-    return run_job(package, languages, &job, error);
+    g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
+    if (!judge)
+        return false;
+    g_auto(Outcome) outcome = judge_run(judge, &job);
+    return check_result(outcome.result, error);
 }
 
 static bool stage_output(const Package *package, const Stage *stage, const Case *item, GBytes *printed, GError **error)

@@ -12,6 +12,7 @@
 #include "grader/store/atomic.h"
 #include "runner/build/command.h"
 #include "runner/prepare/prepare_run.h"
+#include "runner/sandbox/folders.h"
 #include "runner/validate/validate.h"
 
 char *prepare_cache_store(const Settings *settings)
@@ -46,7 +47,7 @@ static bool check_flags(const Manifest *manifest, GError **error)
 static void choose_reference(Package *package, const Languages *languages)
 {
     for (guint i = 0; package->references && i < package->references->len; i++) {
-        const char *language = package_language(package, package->references->pdata[i]); /* NULL for a folder */
+        const char *language = package_solution_language(package, package->references->pdata[i]);
         if (language && languages_find(languages, language, NULL)) {
             package->reference = package->references->pdata[i];
             return;
@@ -57,6 +58,8 @@ static void choose_reference(Package *package, const Languages *languages)
 Package *prepare_open(const char *path, const char *label, const Settings *settings, const Languages *languages,
                       const char *store, GError **error)
 {
+    if (!box_folders_check_hidden(settings, path, "the problem", error))
+        return NULL;
     g_autoptr(GHashTable) extensions = languages_by_extension(languages);
     g_autoptr(Package) package = package_open(path, settings, extensions, store, error);
     if (package && check_flags(package->manifest, error)) {

@@ -8,6 +8,7 @@
 #include "grader/problem/unpack.h"
 #include "runner/judge/pool.h"
 #include "runner/prepare/exercise_outputs.h"
+#include "runner/prepare/solution_job.h"
 
 /* The reference solution only has to finish: whether it is fast enough is for `verify` to say. */
 #define GENERATING_SLACK 10
@@ -133,11 +134,10 @@ static bool time_solutions(const Package *package, const Solutions *solutions, c
         Solution *solution = solutions->list->pdata[i];
         if (!prepare_can_time(solution, languages))
             continue;
-        g_autoptr(GBytes) source = package_read_program(package, solution->file, error);
-        if (!source)
+        g_auto(Job) job = {.problem = problem, .language = solution->language, .max_score = one};
+        if (!solution_job_read(&job, package, solution->file, error))
             return false;
-        pool_add(pool, &(Job){.problem = problem, .language = solution->language, .source = source, .max_score = one},
-                 solution);
+        pool_add(pool, &job, solution);
     }
     pool_finish(pool);
     return true;

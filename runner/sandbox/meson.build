@@ -7,5 +7,5 @@ zygote = executable(
 sources += custom_target(
   input: ['image.S', zygote], output: 'image.o',
   command: [cc.cmd_array(), '-c', '-DZYGOTE="@INPUT1@"', '@INPUT0@', '-o', '@OUTPUT@'])
-sources += files('box.c', 'cgroup.c', 'cgroup_home.c', 'filter.c', 'layout.c', 'probe.c', 'protocol.c', 'run.c',
+sources += files('box.c', 'cgroup.c', 'cgroup_home.c', 'filter.c', 'folders.c', 'layout.c', 'probe.c', 'protocol.c', 'run.c',
                  'sandbox.c', 'scratch.c', 'usage.c')

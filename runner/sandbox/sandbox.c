@@ -8,6 +8,7 @@
 
 #include "grader/base/error.h"
 #include "grader/base/units.h"
+#include "runner/sandbox/folders.h"
 #include "runner/sandbox/layout.h"
 #include "runner/sandbox/run.h"
 #include "runner/sandbox/scratch.h"
@@ -28,6 +29,7 @@ static const char ADVICE_FOR_USER[] =
     "be privileged.";
 
 struct Sandbox {
+    GStrv folders;          /* box_folders */
     const CgroupHome *home; /* or NULL */
     uid_t uid;              /* or 0 */
     Fd uid_claim;
@@ -94,6 +96,9 @@ Sandbox *sandbox_new(const Settings *settings, GError **error)
 {
     g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
     sandbox->uid_claim = -1;
+    sandbox->folders = g_strdupv(settings->box_folders);
+    if (!box_folders_check(settings, error))
+        return NULL;
     if (!choose_cgroups(sandbox, settings->cgroups, error))
         return NULL;
     if (geteuid() == 0 && !claim_uid(sandbox, error))
@@ -108,6 +113,7 @@ void sandbox_free(Sandbox *sandbox)
     g_clear_pointer(&sandbox->box, box_free);
     fd_clear(&sandbox->uid_claim);
     g_strfreev(sandbox->layout);
+    g_strfreev(sandbox->folders);
     g_free(sandbox);
 }
 
@@ -129,7 +135,12 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
 {
     g_clear_pointer(&sandbox->box, box_free);
     g_strfreev(sandbox->layout);
-    sandbox->layout = layout_arguments(binds, count, sandbox->uid ? sandbox->uid : INNER_ID, error);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(SandboxBind));
+    g_array_append_vals(all, binds, count);
+    for (GStrv folder = sandbox->folders; *folder; folder++)
+        g_array_append_vals(all, &(SandboxBind){.host = *folder}, 1);
+    uid_t uid = sandbox->uid ? sandbox->uid : INNER_ID;
+    sandbox->layout = layout_arguments((const SandboxBind *)all->data, all->len, uid, error);
     if (!sandbox->layout)
         return false;
     return live_box(sandbox, error) != NULL;

@@ -1,10 +1,11 @@
 /* Running untrusted programs under limits.
  *
  * sandbox_setup builds a box for one submission: fresh namespaces whose read-only root holds the system's /usr, a
- * few devices, /proc and the caller's binds. The box's pid 1 is a small static program, the zygote, which has loaded
- * the system-call filter. Each sandbox_run asks it, over a socket, to start one program with an empty /tmp; when
- * that program ends, it kills and reaps whatever is left and reports. Meanwhile the calling thread drains the
- * program's output and watches its time and memory. When the socket closes, for whatever reason, the box dies.
+ * few devices, /proc, the setting box_folders and the caller's binds. The box's pid 1 is a small static program, the
+ * zygote, which has loaded the system-call filter. Each sandbox_run asks it, over a socket, to start one program with
+ * an empty /tmp; when that program ends, it kills and reaps whatever is left and reports. Meanwhile the calling thread
+ * drains the program's output and watches its time and memory. When the socket closes, for whatever reason, the box
+ * dies.
  *
  * A Sandbox is used by one thread at a time; a process may have many. A compiler and its program can take turns in
  * one, with a setup each (a few milliseconds). Give a checker or an interactor a Sandbox of its own.

@@ -5,6 +5,7 @@
 #include "grader/problem/collection.h"
 #include "runner/judge/pool.h"
 #include "runner/prepare/prepare.h"
+#include "runner/prepare/solution_job.h"
 
 typedef struct {
     const Verification *verification;
@@ -96,30 +97,29 @@ static void on_outcome(void *check, const Outcome *outcome, void *data)
     round->step(round->data);
 }
 
-/* Sets the job's language and returns its source; or notes why the solution is skipped. */
-static GBytes *take_source(const Verification *verification, SolutionCheck *check, Job *job)
+/* Gives the job its language and its source or files; or notes why the solution is skipped. */
+static bool take_solution(const Verification *verification, SolutionCheck *check, Job *job)
 {
     const Solution *solution = check->solution;
     if (solution->obstacle) {
         check->note = g_strdup(solution->obstacle);
-        return NULL;
+        return false;
     }
     g_autoptr(GError) cause = NULL;
     const Language *language = languages_find(verification->languages, solution->language, &cause);
-    GBytes *source = language ? package_read_program(verification->package, solution->file, &cause) : NULL;
-    if (source)
+    if (language && solution_job_read(job, verification->package, solution->file, &cause)) {
         job->language = language->id;
-    else if (!check->note)
+        return true;
+    }
+    if (!check->note)
         check->note = g_strdup(cause->message);
-    return source;
+    return false;
 }
 
 static void add_job(Pool *pool, const VerifyRound *round, Problem *problem, SolutionCheck *check, const mpq_t max_score)
 {
-    Job job = {.problem = problem, .max_score = max_score};
-    g_autoptr(GBytes) source = take_source(round->verification, check, &job);
-    job.source = source;
-    if (source)
+    g_auto(Job) job = {.problem = problem, .max_score = max_score};
+    if (take_solution(round->verification, check, &job))
         pool_add(pool, &job, check);
     else if (!round->every_case)
         round->step(round->data);

@@ -68,13 +68,13 @@ def test_submissions_are_checked_by_folder_and_what_cannot_run_is_skipped(desk):
     sources = {"accepted/a.py": SUM_PY, "accepted/in folder/main.py": SUM_PY, "run_time_error/a.py": "exit(1)\n",
                "wrong_answer/a.py": WRONG_PY, "time_limit_exceeded/quick.py": SUM_PY, "accepted/a.kp": "x",
                "accepted/old.py": "#!/usr/bin/env python2\nprint 3\n", "accepted/a.out": b"\x7fELF\0",
-               "accepted/two/a.py": "", "accepted/two/b.py": "", "drafts/a.py": SUM_PY, "accepted/.DS_Store": "x"}
+               "accepted/two/a.py": SUM_PY, "accepted/two/b.py": "", "drafts/a.py": SUM_PY, "accepted/.DS_Store": "x"}
     files = {"problem.yaml": "limits: {time_limit: 5}", "data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
     rows = desk.verify({**files, **{f"submissions/{name}": text for name, text in sources.items()}}, status=1)
     assert statuses(rows) == {
         "accepted/a.py": "passed", "accepted/in folder": "passed", "run_time_error/a.py": "passed",
         "wrong_answer/a.py": "passed", "time_limit_exceeded/quick.py": "failed", "accepted/a.kp": "skipped",
-        "accepted/old.py": "skipped", "accepted/a.out": "skipped", "accepted/two": "skipped", "drafts/a.py": "skipped"}
+        "accepted/old.py": "skipped", "accepted/a.out": "skipped", "accepted/two": "passed", "drafts/a.py": "skipped"}
     assert (rows["accepted/a.kp"]["verdict"], rows["accepted/a.kp"]["score"]) == (None, None)
     assert "Karel" in rows["accepted/a.kp"]["reason"]
 

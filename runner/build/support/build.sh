@@ -13,8 +13,9 @@ for tool in cc c++ gcc g++ clang clang++; do
 done
 PATH=/tmp/bin:$PATH
 
-# A submission has neither modes nor empty folders, and a Makefile may count on both.
-find . -name '*.sh' -exec chmod +x {} +
+find . -type f >/tmp/given
+
+# A submission has no empty folders, and a Makefile may count on one.
 sh -c "$1" >/tmp/messages 2>&1
 status=$?
 if [ $status != 0 ] && grep -q 'No such file or directory' /tmp/messages; then
@@ -27,7 +28,8 @@ cat /tmp/messages
 [ $status = 0 ] || exit 1
 [ $# = 2 ] || exit 0
 
-made=$(find . -type f -perm -u+x ! -name '*.sh' ! -name '*.so*' ! -path '*/CMakeFiles/*' | cut -c3- | sort)
+made=$(find . -type f -perm -u+x ! -name '*.so' ! -name '*.so.*' ! -path '*/CMakeFiles/*' |
+    grep -Fxvf /tmp/given | cut -c3- | sort)
 named=$(printf '%s\n' "$made" | while read -r path; do [ "${path##*/}" = "$2" ] && printf '%s\n' "$path"; done)
 others=$(printf '%s\n' "$made" | grep -Eiv '(^|[/_-])(unit)?tests?([/_.-]|$)')
 chosen=${named:-${others:-$made}}

@@ -67,6 +67,8 @@ def ignore_prompts() -> None:
     builtins.input, sys.excepthook = input, hook
 
 
+if "PROJECT_FOLDER" in os.environ:
+    import project_imports  # noqa: F401
 if "EXERCISE_PROMPTS" in os.environ:
     sys.path.insert(0, os.getcwd())  # a case's own files can be imported
 if os.environ.get("EXERCISE_PROMPTS") == "ignore":

@@ -1,29 +1,29 @@
 /* The first step: a submission's files under the names that its author meant, and an exercise's files over them. */
 #include "grader/files/naming.h"
 #include "runner/build/command.h"
-#include "runner/build/draft.h"
 #include "runner/build/java.h"
+#include "runner/build/sketch.h"
 #include "runner/build/source_text.h"
 
 #define WORD "([\\w\\x80-\\xff-]++)"
 
-static void replace_content(DraftFile *file, GBytes *content)
+static void replace_content(SketchFile *file, GBytes *content)
 {
     g_bytes_unref(file->content);
     file->content = content;
 }
 
-static void read_code(Draft *draft, DraftFile *file)
+static void read_code(Sketch *sketch, SketchFile *file)
 {
-    const Language *language = draft->request->language;
-    replace_content(file, source_code(file->content, language, &draft->project->note));
+    const Language *language = sketch->request->language;
+    replace_content(file, source_code(file->content, language, &sketch->project->note));
     g_autofree char *text = bytes_text(file->content);
-    file->code = dialect_blank(draft->dialect, text, false);
-    file->bare = dialect_blank(draft->dialect, text, true);
+    file->code = dialect_blank(sketch->dialect, text, false);
+    file->bare = dialect_blank(sketch->dialect, text, true);
 }
 
 /* make takes a carriage return for a part of the word before it. */
-static void mend_makefile(Draft *draft, DraftFile *file)
+static void mend_makefile(Sketch *sketch, SketchFile *file)
 {
     bool mended = false;
     g_autoptr(GBytes) plain = source_text(file->content, false, &mended);
@@ -32,35 +32,35 @@ static void mend_makefile(Draft *draft, DraftFile *file)
     char *joined = g_strjoinv("\n", lines);
     replace_content(file, g_bytes_new_take(joined, strlen(joined)));
     if (!g_str_has_suffix(file->name, "makefile") || file->is_provided)
-        draft_rename(draft, file, "Makefile");
+        sketch_rename(sketch, file, "Makefile");
 }
 
-static void rename_with(Draft *draft, DraftFile *file, const char *stem)
+static void rename_with(Sketch *sketch, SketchFile *file, const char *stem)
 {
     g_autofree char *extension = naming_extension(file->name);
-    bool keeps_extension = dialect_is_c(draft->dialect) && (file->is_header || naming_is_c_source(file->name));
-    const char *suffix = keeps_extension ? extension : draft->request->language->suffix;
+    bool keeps_extension = dialect_is_c(sketch->dialect) && (file->is_header || naming_is_c_source(file->name));
+    const char *suffix = keeps_extension ? extension : sketch->request->language->suffix;
     g_autofree char *base = g_strconcat(stem, ".", suffix, NULL);
-    draft_rename(draft, file, base);
+    sketch_rename(sketch, file, base);
 }
 
-static void mend_file(Draft *draft, DraftFile *file)
+static void mend_file(Sketch *sketch, SketchFile *file)
 {
-    file->is_source = dialect_takes(draft->request->language, file->name);
-    file->is_header = dialect_is_c(draft->dialect) && naming_is_c_header(file->name);
+    file->is_source = dialect_takes(sketch->request->language, file->name);
+    file->is_header = dialect_is_c(sketch->dialect) && naming_is_c_header(file->name);
     if (naming_is_makefile(file->name))
-        mend_makefile(draft, file);
+        mend_makefile(sketch, file);
     if (!file->is_source && !file->is_header)
         return;
-    read_code(draft, file);
+    read_code(sketch, file);
     g_autofree char *stem = naming_stem(file->name);
-    rename_with(draft, file, stem);
-    if (!g_str_equal(draft->dialect->suffix, "java"))
+    rename_with(sketch, file, stem);
+    if (!g_str_equal(sketch->dialect->suffix, "java"))
         return;
     g_auto(JavaNames) names = java_names(file->content);
     file->main_class = g_steal_pointer(&names.main_class);
     if (names.has_public_type)
-        draft_rename(draft, file, names.file);
+        sketch_rename(sketch, file, names.file);
 }
 
 /* Gathering takes off a folder that holds all the rest, though the exercise may expect it. NULL if none is missing. */
@@ -79,39 +79,41 @@ static char *lost_folder(const ProjectRequest *request)
     return g_steal_pointer(&folder);
 }
 
-static void add_submission(Draft *draft)
+static void add_submission(Sketch *sketch)
 {
-    const FileSet *files = draft->request->files;
-    g_autofree char *folder = lost_folder(draft->request);
+    const FileSet *files = sketch->request->files;
+    g_autofree char *folder = lost_folder(sketch->request);
     for (size_t i = 0; i < fileset_count(files); i++) {
         const NamedFile *file = fileset_at(files, i);
         g_autofree char *name = g_build_filename(folder ?: "", file->name, NULL);
-        draft_add(draft, name, file->name, file->content);
+        sketch_add(sketch, name, file->name, file->content);
     }
-    for (guint i = 0; i < draft->files->len; i++)
-        mend_file(draft, draft->files->pdata[i]);
+    for (guint i = 0; i < sketch->files->len; i++)
+        mend_file(sketch, sketch->files->pdata[i]);
 }
 
 /* A lone source is saved as the exercise's main, unless the exercise brings that file itself. */
-static void name_lone_source(Draft *draft)
+static void name_lone_source(Sketch *sketch)
 {
-    const ProjectRequest *request = draft->request;
+    const ProjectRequest *request = sketch->request;
     if (!request->main || (request->provided && fileset_find(request->provided, request->main)))
         return;
-    DraftFile *lone = NULL;
-    guint count = 0;
-    for (guint i = 0; i < draft->files->len; i++) {
-        DraftFile *file = draft->files->pdata[i];
-        if (file->is_source) {
-            lone = file;
-            count++;
-        }
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    for (guint i = 0; i < sketch->files->len; i++) {
+        SketchFile *file = sketch->files->pdata[i];
+        if (file->is_source)
+            g_ptr_array_add(naming_is_test(file->name) ? tests : sources, file);
     }
-    if (count == 1)
-        draft_save_as_main(draft, lone);
+    /* Beside unit tests the author's own do not count. Elsewhere test.py may be the program, and the other its helper.
+     */
+    if (sources->len == 0 || !request->is_library)
+        g_ptr_array_extend(sources, tests, NULL, NULL);
+    if (sources->len == 1)
+        sketch_save_as_main(sketch, sources->pdata[0]);
 }
 
-/* "list.h" for the provided list.h, wherever it lies and whatever marks its name has. */
+/* "list.h" for src/List (2).h. */
 static char *plain_base(const char *name)
 {
     g_autofree char *stem = naming_plain_stem(name);
@@ -134,51 +136,63 @@ static bool is_in_the_way(const FileSet *provided, const char *name)
     return true;
 }
 
-/* A student's copy of a provided file loses to it. Where all sources are compiled together, that holds in any folder. */
-static void drop_copies(Draft *draft, const FileSet *provided)
+static bool share_a_folder(const char *one, const char *other)
+{
+    g_autofree char *first = g_path_get_dirname(one);
+    g_autofree char *second = g_path_get_dirname(other);
+    return g_str_equal(first, second);
+}
+
+/* A student's copy of a provided file loses to it. Where all sources are compiled together, that holds in any folder.
+ */
+static void drop_copies(Sketch *sketch, const FileSet *provided)
 {
     g_autoptr(GHashTable) bases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < fileset_count(provided); i++)
-        g_hash_table_insert(bases, plain_base(fileset_at(provided, i)->name), fileset_at(provided, i)->content);
-    for (guint i = draft->files->len; i-- > 0;) {
-        DraftFile *file = draft->files->pdata[i];
+    for (size_t i = 0; i < fileset_count(provided); i++) {
+        const NamedFile *file = fileset_at(provided, i);
+        g_autofree char *base = g_path_get_basename(file->name);
+        g_hash_table_insert(bases, g_ascii_strdown(base, -1), (void *)file);
+    }
+    bool is_flat = dialect_is_c(sketch->dialect) || g_str_equal(sketch->dialect->suffix, "java");
+    for (guint i = sketch->files->len; i-- > 0;) {
+        SketchFile *file = sketch->files->pdata[i];
         g_autofree char *base = plain_base(file->name);
-        GBytes *original = g_hash_table_lookup(bases, base);
-        bool is_copy = original && file->is_source && (!draft->dialect->is_script || !strchr(file->name, '/'));
+        const NamedFile *original = g_hash_table_lookup(bases, base);
+        bool is_copy = original && file->is_source && (is_flat || share_a_folder(file->name, original->name));
         bool is_second_makefile = naming_is_makefile(file->name) && survey_makefile(provided);
         if (is_in_the_way(provided, file->name) || is_copy || is_second_makefile)
-            draft_remove(draft, file);
+            sketch_remove(sketch, file);
         else if (original && file->is_header)
-            replace_content(file, g_bytes_ref(original));
+            replace_content(file, g_bytes_ref(original->content));
     }
 }
 
-static void add_provided(Draft *draft, const FileSet *provided)
+static void add_provided(Sketch *sketch, const FileSet *provided)
 {
-    drop_copies(draft, provided);
-    guint first = draft->files->len;
+    drop_copies(sketch, provided);
+    guint first = sketch->files->len;
     for (size_t i = 0; i < fileset_count(provided); i++) {
         const NamedFile *file = fileset_at(provided, i);
-        draft_add(draft, file->name, file->name, file->content)->is_provided = true;
+        sketch_add(sketch, file->name, file->name, file->content)->is_provided = true;
     }
-    for (guint i = first; i < draft->files->len; i++)
-        mend_file(draft, draft->files->pdata[i]);
+    for (guint i = first; i < sketch->files->len; i++)
+        mend_file(sketch, sketch->files->pdata[i]);
 }
 
 /* From each word by which a source or Makefile may name a file, in lower case, to that word as it is written. */
-static GHashTable *words_in_use(const Draft *draft)
+static GHashTable *words_in_use(const Sketch *sketch)
 {
     GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         g_autofree char *text = NULL;
         if (naming_is_makefile(file->name)) {
             text = bytes_text(file->content);
-        } else if (file->code && draft->dialect->imports) {
-            g_auto(GStrv) imports = draft_captures(draft->dialect->imports, file->code);
+        } else if (file->code && sketch->dialect->imports) {
+            g_auto(GStrv) imports = sketch_captures(sketch->dialect->imports, file->code);
             text = g_strjoinv(" ", imports);
         }
-        g_auto(GStrv) found = draft_captures(WORD, text ?: "");
+        g_auto(GStrv) found = sketch_captures(WORD, text ?: "");
         for (GStrv word = found; *word; word++)
             g_hash_table_insert(words, g_ascii_strdown(*word, -1), g_strdup(*word));
     }
@@ -192,16 +206,16 @@ static const char *word_for(GHashTable *words, const char *stem)
 }
 
 /* "helper (2).py" is helper.py if that is what the others ask for. A name such as lab-2.c is otherwise left alone. */
-static void drop_copy_marks(Draft *draft)
+static void drop_copy_marks(Sketch *sketch)
 {
-    g_autoptr(GHashTable) words = words_in_use(draft);
+    g_autoptr(GHashTable) words = words_in_use(sketch);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < draft->files->len; i++) {
-        char *base = plain_base(((DraftFile *)draft->files->pdata[i])->name);
+    for (guint i = 0; i < sketch->files->len; i++) {
+        char *base = plain_base(((SketchFile *)sketch->files->pdata[i])->name);
         g_hash_table_replace(counts, base, GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(counts, base)) + 1));
     }
-    for (guint i = 0; i < draft->files->len; i++) {
-        DraftFile *file = draft->files->pdata[i];
+    for (guint i = 0; i < sketch->files->len; i++) {
+        SketchFile *file = sketch->files->pdata[i];
         g_autofree char *base = plain_base(file->name);
         if (!file->code || file->is_provided || GPOINTER_TO_INT(g_hash_table_lookup(counts, base)) > 1)
             continue;
@@ -209,16 +223,16 @@ static void drop_copy_marks(Draft *draft)
         g_autofree char *plain = naming_plain_stem(file->name);
         bool is_marked = !g_str_equal(stem, plain) && !word_for(words, stem);
         const char *asked = word_for(words, plain);
-        if (is_marked && (asked || draft->request->is_library))
-            rename_with(draft, file, plain);
+        if (is_marked && (asked || sketch->request->is_library))
+            rename_with(sketch, file, plain);
     }
 }
 
-void draft_lay_out(Draft *draft)
+void sketch_lay_out(Sketch *sketch)
 {
-    add_submission(draft);
-    name_lone_source(draft);
-    if (draft->request->provided)
-        add_provided(draft, draft->request->provided);
-    drop_copy_marks(draft);
+    add_submission(sketch);
+    name_lone_source(sketch);
+    if (sketch->request->provided)
+        add_provided(sketch, sketch->request->provided);
+    drop_copy_marks(sketch);
 }

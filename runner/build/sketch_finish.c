@@ -1,6 +1,6 @@
 /* The last step: what each language's tools need to take several files, and what the program finds beside it. */
 #include "runner/build/command.h"
-#include "runner/build/draft.h"
+#include "runner/build/sketch.h"
 
 #define INCLUDED_NAME "^[ \\t]*+#[ \\t]*+include[ \\t]*+\"(?:[^\"\\n]*/)?([^\"/\\n]++)\""
 #define JAVA_TEST "^\\s*+import\\s++(static\\s++)?(org\\.junit|junit\\.|org\\.testng)"
@@ -25,7 +25,7 @@ static void put_alias(FileSet *set, const char *name, GBytes *content)
 }
 
 /* A name that begins with - or @ would be taken for an option. */
-static void add_source(GStrvBuilder *words, const DraftFile *file)
+static void add_source(GStrvBuilder *words, const SketchFile *file)
 {
     g_autofree char *word = g_strconcat(strchr("-@", *file->name) ? "./" : "", file->name, NULL);
     g_strv_builder_add(words, word);
@@ -36,28 +36,28 @@ static void set_variable(Project *project, const char *name, const char *value)
     project->environment = g_environ_setenv(project->environment, name, value, TRUE);
 }
 
-static char *entry_folder(const Draft *draft)
+static char *entry_folder(const Sketch *sketch)
 {
-    return g_path_get_dirname(draft->entry ? draft->entry->name : "");
+    return g_path_get_dirname(sketch->entry ? sketch->entry->name : "");
 }
 
 /* What the first group of `pattern` holds anywhere in the project, as a set. */
-static GHashTable *find_all(const Draft *draft, const char *pattern)
+static GHashTable *find_all(const Sketch *sketch, const char *pattern)
 {
     GHashTable *found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
-        g_auto(GStrv) captures = draft_captures(pattern, file->code ?: "");
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
+        g_auto(GStrv) captures = sketch_captures(pattern, file->code ?: "");
         for (GStrv capture = captures; *capture; capture++)
             g_hash_table_add(found, g_strdup(*capture));
     }
     return found;
 }
 
-static bool any_code_has(const Draft *draft, const char *text)
+static bool any_code_has(const Sketch *sketch, const char *text)
 {
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         if (file->code && strstr(file->code, text))
             return true;
     }
@@ -65,14 +65,14 @@ static bool any_code_has(const Draft *draft, const char *text)
 }
 
 /* On Windows and macOS, "List.h" finds list.h. Each name that is asked for, with `suffix`, gets such a file too. */
-static void add_other_cases(Draft *draft, const char *pattern, const char *suffix)
+static void add_other_cases(Sketch *sketch, const char *pattern, const char *suffix)
 {
-    g_autoptr(GHashTable) asked = find_all(draft, pattern);
+    g_autoptr(GHashTable) asked = find_all(sketch, pattern);
     g_autoptr(GHashTable) by_base = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < draft->files->len; i++) {
-        DraftFile *file = draft->files->pdata[i];
+    for (guint i = 0; i < sketch->files->len; i++) {
+        SketchFile *file = sketch->files->pdata[i];
         g_autofree char *base = g_path_get_basename(file->name);
-        if (file->code && file != draft->entry)
+        if (file->code && file != sketch->entry)
             g_hash_table_insert(by_base, g_ascii_strdown(base, -1), file);
     }
     GHashTableIter iter;
@@ -80,9 +80,9 @@ static void add_other_cases(Draft *draft, const char *pattern, const char *suffi
     for (void *name; g_hash_table_iter_next(&iter, &name, NULL);) {
         g_autofree char *base = g_strconcat(name, suffix, NULL);
         g_autofree char *lower = g_ascii_strdown(base, -1);
-        const DraftFile *file = g_hash_table_lookup(by_base, lower);
+        const SketchFile *file = g_hash_table_lookup(by_base, lower);
         /* Random.py that imports random means the library's. */
-        if (!file || (draft->dialect->is_script && g_ptr_array_find(file->uses, file, NULL)))
+        if (!file || (sketch->dialect->is_script && g_ptr_array_find(file->uses, file, NULL)))
             continue;
         int folder = (int)(strlen(file->name) - strlen(base));
         g_autofree char *alias = g_strdup_printf("%.*s%s", folder, file->name, base);
@@ -91,14 +91,14 @@ static void add_other_cases(Draft *draft, const char *pattern, const char *suffi
         /* Two copies of a header would both get past "#pragma once". */
         g_autofree char *line = g_strdup_printf("#include \"%s\"\n", file->name + folder);
         g_autoptr(GBytes) forward = g_bytes_new(line, strlen(line));
-        put_alias(draft->project->files, alias, draft->dialect->is_script ? file->content : forward);
+        put_alias(sketch->project->files, alias, sketch->dialect->is_script ? file->content : forward);
     }
 }
 
 /* Gives the student's main another name of the same length, so that a driver's is the only one. */
-static void disarm_main(Draft *draft, const DraftFile *file, guint number)
+static void disarm_main(Sketch *sketch, const SketchFile *file, guint number)
 {
-    g_autoptr(GRegex) regex = g_regex_new(draft->dialect->program, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(sketch->dialect->program, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     char *text = bytes_text(file->content);
     g_autofree char *name = g_strdup_printf("m_%02x", number % 256);
@@ -109,17 +109,18 @@ static void disarm_main(Draft *draft, const DraftFile *file, guint number)
             text[start + i] = name[i];
     }
     g_autoptr(GBytes) content = g_bytes_new_take(text, g_bytes_get_size(file->content));
-    fileset_put(draft->project->files, file->name, content);
+    fileset_put(sketch->project->files, file->name, content);
 }
 
 /* A header is found by its bare name, and by its path from any folder above it. The system's own come first for <>. */
-static void add_include_paths(const Draft *draft, GStrvBuilder *words)
+static void add_include_paths(const Sketch *sketch, GStrvBuilder *words)
 {
-    if (draft->files->len == 1)
+    /* Without these words, a lone source can use a precompiled header. */
+    if (sketch->files->len == 1)
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         g_autofree char *folder = g_strconcat("./", file->name, NULL);
         for (char *slash; file->code && (slash = strrchr(folder, '/'));) {
             *slash = '\0';
@@ -129,27 +130,29 @@ static void add_include_paths(const Draft *draft, GStrvBuilder *words)
     }
 }
 
-static void finish_c(Draft *draft, GStrvBuilder *words)
+static void finish_c(Sketch *sketch, GStrvBuilder *words)
 {
-    const DraftFile *entry = draft->entry;
-    add_other_cases(draft, INCLUDED_NAME, "");
-    if (!entry || (draft->request->is_library && !entry->is_program))
+    const SketchFile *entry = sketch->entry;
+    add_other_cases(sketch, INCLUDED_NAME, "");
+    if (!entry || (sketch->request->is_library && !entry->is_program))
         return;
-    draft->project->has_void_main = draft_matches("\\bvoid\\s++main\\s*+\\(", entry->bare);
+    sketch->project->has_void_main = sketch_matches("\\bvoid\\s++main\\s*+\\(", entry->bare);
 
-    g_autoptr(GHashTable) included = find_all(draft, INCLUDED_NAME);
-    g_autoptr(GHashTable) reached = draft_reach(entry);
+    g_autoptr(GHashTable) included = find_all(sketch, INCLUDED_NAME);
+    g_autoptr(GHashTable) reached = sketch_reach(entry);
     /* Without `extern "C"`, the author has given the .c files to the C++ compiler too. */
-    bool keeps_c_apart = g_str_equal(draft->dialect->suffix, "cpp") && any_code_has(draft, "extern \"C\"");
-    add_include_paths(draft, words);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    bool keeps_c_apart = g_str_equal(sketch->dialect->suffix, "cpp") && any_code_has(sketch, "extern \"C\"");
+    add_include_paths(sketch, words);
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
+        if (file->is_provided && g_str_has_suffix(file->name, ".o"))
+            add_source(words, file);
         if (!file->is_source)
             continue;
         bool is_rival = file != entry && file->is_program;
-        bool is_driven = is_rival && entry->is_provided && !file->is_provided && !draft->request->build;
+        bool is_driven = is_rival && entry->is_provided && !file->is_provided && !sketch->request->build;
         if (is_driven)
-            disarm_main(draft, file, i);
+            disarm_main(sketch, file, i);
         g_autofree char *base = g_path_get_basename(file->name);
         bool is_unused_test = file->is_test && !g_hash_table_contains(reached, file);
         if (file != entry && ((is_rival && !is_driven) || is_unused_test || g_hash_table_contains(included, base)))
@@ -163,108 +166,109 @@ static void finish_c(Draft *draft, GStrvBuilder *words)
     }
 }
 
-static void finish_java(Draft *draft, GStrvBuilder *words)
+static void finish_java(Sketch *sketch, GStrvBuilder *words)
 {
     static const char *const RESOURCE_FOLDERS[] = {"src/main/resources/", "main/resources/", "resources/", "src/"};
-    g_autoptr(GHashTable) reached = draft->entry ? draft_reach(draft->entry) : g_hash_table_new(NULL, NULL);
-    bool takes_all = draft->request->is_library || !draft->entry;
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    g_autoptr(GHashTable) reached = sketch->entry ? sketch_reach(sketch->entry) : g_hash_table_new(NULL, NULL);
+    bool takes_all = sketch->request->is_library || !sketch->entry;
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         for (size_t j = 0; !file->is_source && j < G_N_ELEMENTS(RESOURCE_FOLDERS); j++)
             if (g_str_has_prefix(file->name, RESOURCE_FOLDERS[j]))
-                put_alias(draft->project->files, file->name + strlen(RESOURCE_FOLDERS[j]), file->content);
+                put_alias(sketch->project->files, file->name + strlen(RESOURCE_FOLDERS[j]), file->content);
         /* The program is run from the class path, where a module's description has no use. */
         if (!file->is_source || g_str_has_suffix(file->name, "module-info.java"))
             continue;
-        bool is_apart = draft_matches(JAVA_TEST, file->code) || (!takes_all && (file->is_test || file->is_program));
+        bool is_apart = sketch_matches(JAVA_TEST, file->code) || (!takes_all && (file->is_test || file->is_program));
         if (!is_apart || g_hash_table_contains(reached, file))
             add_source(words, file);
     }
 }
 
 /* The names under which the sources import their own top folder, which gathering has taken off. */
-static char *top_package_names(const Draft *draft)
+static char *top_package_names(const Sketch *sketch)
 {
-    g_autoptr(GHashTable) pairs = find_all(draft, "^[ \\t]*+(?:from|import) ++(\\w++(?:\\.| ++import ++)\\w++)");
-    GString *names = g_string_new(draft->project->module ? TOP_PACKAGE : "");
+    g_autoptr(GHashTable) pairs = find_all(sketch, "^[ \\t]*+(?:from|import) ++(\\w++(?:\\.| ++import ++)\\w++)");
+    GString *names = g_string_new(sketch->project->module ? TOP_PACKAGE : "");
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, pairs);
     for (void *pair; g_hash_table_iter_next(&iter, &pair, NULL);) {
         g_auto(GStrv) words = g_strsplit_set(pair, ". ", -1);
         const char *member = words[g_strv_length(words) - 1];
         g_autofree char *module = g_strconcat(member, ".py", NULL);
-        if (draft_find(draft, module) || fileset_has_folder(draft->project->files, member))
+        if (sketch_find(sketch, module) || fileset_has_folder(sketch->project->files, member))
             g_string_append_printf(names, " %s", words[0]);
     }
     return g_string_free(names, FALSE);
 }
 
 /* support/project_imports.py reads these variables. */
-static void finish_python(Draft *draft, GStrvBuilder *words)
+static void finish_python(Sketch *sketch, GStrvBuilder *words)
 {
-    Project *project = draft->project;
-    if (draft->entry)
-        add_source(words, draft->entry);
-    if (draft->files->len == 1)
+    Project *project = sketch->project;
+    /* Unit tests import what they need, so a broken script beside it does no harm. */
+    if (sketch->entry && (!sketch->request->is_library || sketch->files->len == 1))
+        add_source(words, sketch->entry);
+    if (sketch->files->len == 1)
         return;
-    add_other_cases(draft, "^[ \\t]*+(?:from|import)[ \\t]++(\\w++)", ".py");
-    if (draft->entry && draft_matches("^[ \\t]*+from[ \\t]++\\.", draft->entry->bare)) {
-        const char *name = draft->entry->name;
+    add_other_cases(sketch, "^[ \\t]*+(?:from|import)[ \\t]++(\\w++)", ".py");
+    if (sketch->entry && sketch_matches("^[ \\t]*+from[ \\t]++\\.", sketch->entry->bare)) {
+        const char *name = sketch->entry->name;
         g_autofree char *path = g_strndup(name, strrchr(name, '.') - name);
         project->module = g_strconcat(strchr(name, '/') ? "" : TOP_PACKAGE ".", g_strdelimit(path, "/", '.'), NULL);
     }
-    g_autofree char *folder = entry_folder(draft);
-    g_autofree char *names = top_package_names(draft);
+    g_autofree char *folder = entry_folder(sketch);
+    g_autofree char *names = top_package_names(sketch);
     set_variable(project, "PROJECT_FOLDER", folder);
     set_variable(project, "PROJECT_NAMES", names);
 }
 
-static void finish_go(Draft *draft, GStrvBuilder *words)
+static void finish_go(Sketch *sketch, GStrvBuilder *words)
 {
-    if (!draft->entry)
+    if (!sketch->entry)
         return;
-    if (draft_find(draft, "go.mod"))
-        set_variable(draft->project, "GO111MODULE", "on");
-    g_autofree char *package = entry_folder(draft);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    if (sketch_find(sketch, "go.mod"))
+        set_variable(sketch->project, "GO111MODULE", "on");
+    g_autofree char *package = entry_folder(sketch);
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         g_autofree char *folder = g_path_get_dirname(file->name);
         bool is_part = file->is_source && !file->is_program && !g_str_has_suffix(file->name, "_test.go");
-        if (file == draft->entry || (is_part && g_str_equal(folder, package)))
+        if (file == sketch->entry || (is_part && g_str_equal(folder, package)))
             add_source(words, file);
     }
 }
 
 /* The tool finds the other sources by itself, or takes them all. */
-static void finish_other(Draft *draft, GStrvBuilder *words)
+static void finish_other(Sketch *sketch, GStrvBuilder *words)
 {
-    if (!draft->entry)
+    if (!sketch->entry)
         return;
-    add_source(words, draft->entry);
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
-        if (file->is_source && !file->is_test && file != draft->entry)
+    add_source(words, sketch->entry);
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
+        if (file->is_source && !file->is_test && file != sketch->entry)
             add_source(words, file);
     }
 }
 
 /* Data is found by its path from the top, from the entry point's folder, and from above a src/ that was taken off. */
-static void collect_data(Draft *draft, bool with_sources)
+static void collect_data(Sketch *sketch, bool with_sources)
 {
-    FileSet *data = draft->project->data;
-    g_autofree char *folder = entry_folder(draft);
+    FileSet *data = sketch->project->data;
+    g_autofree char *folder = entry_folder(sketch);
     g_autofree char *prefix = g_strconcat(folder, "/", NULL);
-    bool has_lost_src = !fileset_has_folder(draft->project->files, "src") && any_code_has(draft, "src/");
+    bool has_lost_src = !fileset_has_folder(sketch->project->files, "src") && any_code_has(sketch, "src/");
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (guint i = 0; i < draft->files->len; i++) {
-        DraftFile *file = draft->files->pdata[i];
-        if (file->code && (!with_sources || file == draft->entry))
+    for (guint i = 0; i < sketch->files->len; i++) {
+        SketchFile *file = sketch->files->pdata[i];
+        if (file->code && (!with_sources || file == sketch->entry))
             continue;
         fileset_put(data, file->name, file->content);
         g_ptr_array_add(files, file);
     }
     for (guint i = 0; i < files->len; i++) {
-        const DraftFile *file = files->pdata[i];
+        const SketchFile *file = files->pdata[i];
         g_autofree char *in_src = g_strconcat("src/", file->name, NULL);
         if (g_str_has_prefix(file->name, prefix))
             put_alias(data, file->name + strlen(prefix), file->content);
@@ -275,7 +279,7 @@ static void collect_data(Draft *draft, bool with_sources)
 
 typedef struct {
     const char *suffix;
-    void (*finish)(Draft *draft, GStrvBuilder *sources);
+    void (*finish)(Sketch *sketch, GStrvBuilder *sources);
     bool loads_from_working_folder;
 } Finisher;
 
@@ -284,22 +288,22 @@ static const Finisher FINISHERS[] = {
     {"go", finish_go}, {"rb", finish_other, true}, {"lua", finish_other, true}, {NULL, finish_other},
 };
 
-void draft_finish(Draft *draft)
+void sketch_finish(Sketch *sketch)
 {
-    Project *project = draft->project;
-    for (guint i = 0; i < draft->files->len; i++) {
-        const DraftFile *file = draft->files->pdata[i];
+    Project *project = sketch->project;
+    for (guint i = 0; i < sketch->files->len; i++) {
+        const SketchFile *file = sketch->files->pdata[i];
         fileset_put(project->files, file->name, file->content);
     }
-    if (draft->entry) {
-        project->main = g_strdup(draft->entry->name);
-        project->main_class = g_strdup(draft->entry->main_class);
+    if (sketch->entry) {
+        project->main = g_strdup(sketch->entry->name);
+        project->main_class = g_strdup(sketch->entry->main_class);
     }
     const Finisher *finisher = FINISHERS;
-    while (finisher->suffix && !g_str_equal(finisher->suffix, draft->dialect->suffix))
+    while (finisher->suffix && !g_str_equal(finisher->suffix, sketch->dialect->suffix))
         finisher++;
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
-    finisher->finish(draft, sources);
+    finisher->finish(sketch, sources);
     project->sources = g_strv_builder_end(sources);
-    collect_data(draft, finisher->loads_from_working_folder);
+    collect_data(sketch, finisher->loads_from_working_folder);
 }

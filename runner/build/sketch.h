@@ -19,43 +19,43 @@ typedef struct {
     char *main_class;
     bool is_program; /* it has a main, or as a script it does something when run */
     bool is_test;    /* its author's own */
-    GPtrArray *uses; /* of DraftFile: the sources that it imports or names */
-} DraftFile;
+    GPtrArray *uses; /* of SketchFile: the sources that it imports or names */
+} SketchFile;
 
 typedef struct {
     const ProjectRequest *request;
     const Dialect *dialect;
     Project *project;
-    GPtrArray *files;   /* of DraftFile */
+    GPtrArray *files;    /* of SketchFile */
     GHashTable *by_name; /* the same */
-    DraftFile *entry;   /* or NULL */
-} Draft;
+    SketchFile *entry;   /* or NULL */
+} Sketch;
 
-void draft_clear(Draft *draft);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
-Draft draft_new(const ProjectRequest *request, Project *project);
+void sketch_clear(Sketch *sketch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sketch, sketch_clear)
+Sketch sketch_new(const ProjectRequest *request, Project *project);
 
 /* The name must be free. */
-DraftFile *draft_add(Draft *draft, const char *name, const char *own_name, GBytes *content);
-void draft_remove(Draft *draft, DraftFile *file);
-DraftFile *draft_find(const Draft *draft, const char *name);
+SketchFile *sketch_add(Sketch *sketch, const char *name, const char *own_name, GBytes *content);
+void sketch_remove(Sketch *sketch, SketchFile *file);
+SketchFile *sketch_find(const Sketch *sketch, const char *name);
 
 /* Gives a file another name in its folder, unless that is taken. */
-void draft_rename(Draft *draft, DraftFile *file, const char *base);
+void sketch_rename(Sketch *sketch, SketchFile *file, const char *base);
 
 /* Names it as the exercise's `main` says, if that is a name for a source in this language. */
-void draft_save_as_main(Draft *draft, DraftFile *file);
+void sketch_save_as_main(Sketch *sketch, SketchFile *file);
 
-/* The sources that `from` uses, directly or not, and itself: a set of DraftFile. */
-GHashTable *draft_reach(const DraftFile *from);
+/* The sources that `from` uses, directly or not, and itself: a set of SketchFile. */
+GHashTable *sketch_reach(const SketchFile *from);
 
 /* Whether a regular expression, in which ^ and $ match at each line, is found in a text of any bytes. */
-bool draft_matches(const char *pattern, const char *text);
+bool sketch_matches(const char *pattern, const char *text);
 
 /* What its first group holds, at each place where it is found. */
-GStrv draft_captures(const char *pattern, const char *text);
+GStrv sketch_captures(const char *pattern, const char *text);
 
 /* The steps, in order. Each has a file of its own. */
-void draft_lay_out(Draft *draft);
-void draft_find_entry(Draft *draft);
-void draft_finish(Draft *draft);
+void sketch_lay_out(Sketch *sketch);
+void sketch_find_entry(Sketch *sketch);
+void sketch_finish(Sketch *sketch);

@@ -1,0 +1,6 @@
+CFLAGS = -Wall -O2
+
+reverse: main.o stack.o
+	$(CC) -o $@ $^
+
+main.o stack.o: stack.h

@@ -1,0 +1,3 @@
+#include "stack.h"
+
+/* Write the three functions of stack.h here. */

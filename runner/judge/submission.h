@@ -1,0 +1,7 @@
+/* From a job's source or files, and what its problem says, to the Project that is built. */
+#pragma once
+
+#include "runner/judge/judge.h"
+
+/* Files that are no program in this language still give a Project, which has a fault. NULL is a fault of ours. */
+Project *submission_project(const Job *job, const Languages *languages, GError **error);
