@@ -6,28 +6,38 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/problem/snapshot.h"
+#include "grader/store/pieces.h"
 #include "grader/store/store.h"
 
-/* `rows` gives the rowid, the recorded hash, and what users call the blob. */
+/* `rows` gives the rowid, the recorded hash, what users call the blob, and its id if it is in pieces. */
 typedef struct {
     const char *table, *column, *rows;
 } BlobColumn;
 
 static const BlobColumn BLOBS[] = {
-    {"runs", "source", "SELECT rowid, sha256, format('runs/%d/source', id) FROM runs"},
-    {"results", "details", "SELECT rowid, sha256, format('runs/%d/details.json', run_id) FROM results"},
+    {"runs", "source", "SELECT rowid, sha256, format('runs/%d/source', id), " LARGE_BLOB_IN("source") " FROM runs"},
+    {"results", "details",
+     "SELECT rowid, sha256, format('runs/%d/details.json', run_id), " LARGE_BLOB_IN("details") " FROM results"},
     {"history", "details",
-     "SELECT rowid, sha256, format('runs/%d/history/%d/details.json', run_id, serial) FROM history"},
+     "SELECT rowid, sha256, format('runs/%d/history/%d/details.json', run_id, serial), " LARGE_BLOB_IN(
+         "details") " FROM history"},
     {"artifacts", "data",
-     "SELECT rowid, sha256, format('%s of result %d of run %d', name, serial, run_id) FROM artifacts"},
+     "SELECT rowid, sha256, format('%s of result %d of run %d', name, serial, run_id), " LARGE_BLOB_IN(
+         "data") " FROM artifacts"},
 };
 
 static void check_blobs(StateCheck *check, const BlobColumn *blobs)
 {
     g_autoptr(Query) query = db_query(check->db, blobs->rows, "");
-    Digest hash;
-    while (db_next(check->db, query) &&
-           db_hash_blob(check->db, blobs->table, blobs->column, sqlite3_column_int64(query, 0), &hash)) {
+    while (db_next(check->db, query)) {
+        Digest hash = {0};
+        gint64 large_id = sqlite3_column_int64(query, 3);
+        if (large_id)
+            hash = store_hash_large_blob(check->db, large_id);
+        else
+            db_hash_blob(check->db, blobs->table, blobs->column, sqlite3_column_int64(query, 0), &hash);
+        if (db_has_failed(check->db))
+            break;
         check->findings->blobs++;
         if (g_strcmp0(hash.hex, query_text(query, 1)) != 0)
             check_fault(check, "%s does not match its SHA-256.", query_text(query, 2));

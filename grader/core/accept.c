@@ -22,7 +22,7 @@ static Run *describe(const ReadySubmission *ready)
     run->language = g_strdup(submission->language);
     run->max_score = fraction_text(submission->max_score);
     run->score_mode = g_strdup(score_mode_name(submission->score_mode));
-    run->fingerprint = g_strdup(submission->fingerprint ? submission->fingerprint : ready->source_hash.hex);
+    run->fingerprint = g_strdup(submission->fingerprint ? submission->fingerprint : ready->source.hash.hex);
     run->user = g_strdup(submission->user);
     run->contest = g_strdup(submission->contest);
     run->guid = submission->input ? g_strdup(digest_random(TOKEN_BYTES).hex) : g_strdup(submission->guid);
@@ -112,7 +112,7 @@ static bool add_run(Core *core, ReadySubmission *ready, Run *run, ProjectRow pro
     }
     if (!run->name)
         run->name = run_label(run);
-    run->id = store_add_run(db_of(core, run->id), run, &(HashedBytes){submission->source, ready->source_hash});
+    run->id = store_add_run(db_of(core, run->id), run, &ready->source);
     if (submission->files)
         store_add_project(db_of(core, run->id), run->id, submission->files, project);
     Unfinished row = {.run_id = run->id,
@@ -123,7 +123,7 @@ static bool add_run(Core *core, ReadySubmission *ready, Run *run, ProjectRow pro
     run_enqueue(core, &row, level);
     run_record(core, run, "submitted",
                json_pack("{ss ss ss ss ss ss* ss* so*}", "problem", run->problem, "version", run->version, "language",
-                         run->language, "priority", LEVEL_NAMES[level], "sha256", ready->source_hash.hex, "user",
+                         run->language, "priority", LEVEL_NAMES[level], "sha256", ready->source.hash.hex, "user",
                          run->user, "contest", run->contest, "files",
                          run->file_count ? json_integer(run->file_count) : NULL));
     return true;

@@ -9,7 +9,7 @@ typedef struct {
     const char *owner, *name; /* an ephemeral run may have no name, and is then named by its id */
     gint64 arrived_at;        /* its last byte: wall clock, in microseconds */
     Submission *submission;
-    Digest source_hash;
+    HashedBytes source;      /* borrows the submission's bytes */
     InlineProblem *unpacked; /* its inline problem, until the ephemeral cache takes it */
 } ReadySubmission;
 

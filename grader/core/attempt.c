@@ -3,6 +3,7 @@
 
 #include "grader/core/attempt_line.h"
 #include "grader/core/change.h"
+#include "grader/core/large_blobs.h"
 #include "grader/core/lookup.h"
 #include "grader/core/loop.h"
 #include "grader/core/requirements.h"
@@ -184,6 +185,19 @@ static void end_clear(AttemptEnd *end)
     g_free(end->runner);
 }
 
+static void release_blobs(Core *core, Conclusion *conclusion)
+{
+    g_autoptr(GPtrArray) blobs = conclusion_blobs(conclusion);
+    for (guint i = 0; i < blobs->len; i++)
+        large_blob_release(core, blobs->pdata[i]);
+}
+
+/* An ephemeral run's result has been charged to the cache already. */
+static bool rewind_end(Core *core, Change *change)
+{
+    return change->run_id > 0;
+}
+
 static void settle(Core *core, Change *change)
 {
     AttemptEnd *end = (AttemptEnd *)change;
@@ -200,13 +214,15 @@ static void settle(Core *core, Change *change)
         if (end->kind == END_DECLINED && !core_is_final(core, change->run_id))
             scheduler_add_decliner(core, change->run_id, end->runner);
     }
+    if (end->conclusion)
+        release_blobs(core, end->conclusion);
     end_clear(end);
 }
 
 static AttemptEnd *end_new(const Claim *claim, EndKind kind, const char *reason, CoreDone done, void *data)
 {
     AttemptEnd *end = g_new(AttemptEnd, 1);
-    *end = (AttemptEnd){.change = {apply, settle, done, data, claim->run_id},
+    *end = (AttemptEnd){.change = {apply, settle, done, data, claim->run_id, .rewind = rewind_end},
                         .kind = kind,
                         .attempt_id = claim->attempt_id,
                         .runner = g_strdup(claim->runner->name),
@@ -279,13 +295,25 @@ static void read_result(void *data)
         end->conclusion = conclusion_new(reading->run, end->runner, details, reading->artifacts);
 }
 
-static void result_is_read(void *data)
+static void result_is_ready(void *data)
 {
     g_autofree ResultReading *reading = data;
     run_free(reading->run);
     g_bytes_unref(reading->text);
     g_hash_table_unref(reading->artifacts);
     attempt_resume(reading->core, reading->end->attempt_id);
+}
+
+static void result_is_read(void *data)
+{
+    ResultReading *reading = data;
+    Conclusion *conclusion = reading->end->conclusion;
+    if (!conclusion || reading->run->id < 0) {
+        result_is_ready(reading);
+        return;
+    }
+    g_autoptr(GPtrArray) blobs = conclusion_blobs(conclusion);
+    large_blobs_store(reading->core, (HashedBytes **)blobs->pdata, blobs->len, result_is_ready, reading);
 }
 
 /* The run's terms are read now, and are still right at the commit: only a rejudge changes them, and ends the attempt.

@@ -35,9 +35,20 @@ Db *db_of(Core *core, gint64 run_id)
     return run_id < 0 ? core->ephemeral_db : core->db;
 }
 
+void note_damage(Core *core, const GError *error)
+{
+    if (error && error_code(error) == ERROR_DAMAGED && !core->damage)
+        core->damage = g_error_copy(error);
+}
+
 bool core_check(Core *core, GError **error)
 {
-    return db_check(core->db, error) && db_check(core->ephemeral_db, error);
+    GError *cause = NULL;
+    if (db_check(core->db, &cause) && db_check(core->ephemeral_db, &cause))
+        return true;
+    note_damage(core, cause);
+    g_propagate_error(error, cause);
+    return false;
 }
 
 /* Root too goes by f_bavail: ext4 counts blocks in f_bfree that nobody may have. */

@@ -8,6 +8,9 @@
 
 #define SYNC_DELAY (2 * G_TIME_SPAN_SECOND)
 
+/* A sync takes as long as there is to write, so the ledger's file has one sooner when it grows fast. */
+#define SYNC_SIZE (256 * KIB)
+
 /* The writes that can fail. Each stays at fault until the same write works. */
 typedef enum {
     FAULT_COMMIT,
@@ -20,7 +23,8 @@ struct Committer {
     GPtrArray *parked;
     GArray *touched, *finals; /* run ids, of the transaction in hand */
     GError *faults[FAULT_COUNT];
-    gint64 sync_at; /* of the ledger's file: monotonic, in microseconds; 0 if none is needed */
+    gint64 sync_at;  /* of the ledger's file: monotonic, in microseconds; 0 if none is needed */
+    gint64 unsynced; /* bytes, of that file */
 };
 
 Committer *committer_new(void)
@@ -64,6 +68,11 @@ void change_park(Core *core, Change *change)
     g_ptr_array_add(core->committer->parked, change);
 }
 
+bool change_needs_no_rewinding(Core *core, Change *change)
+{
+    return true;
+}
+
 void change_refuse(CoreDone done, void *data, const GError *error)
 {
     if (done)
@@ -90,6 +99,7 @@ static void ledger_sync_now(Core *core)
     g_autoptr(GError) error = NULL;
     if (ledger_needs_sync(core->ledger))
         ledger_sync(core->ledger, &error);
+    core->committer->unsynced = 0;
     note_fault(core, FAULT_SYNC, error);
 }
 
@@ -101,6 +111,11 @@ static void ledger_catch_up(Core *core)
     note_fault(core, FAULT_APPEND, error);
     if (ledger_size(core->ledger) > size)
         notify_ledger(core);
+    core->committer->unsynced += ledger_size(core->ledger) - size;
+    if (core->committer->unsynced >= SYNC_SIZE) {
+        core->committer->sync_at = MAX(core_now(core), 1);
+        core_wake_at(core, core->committer->sync_at);
+    }
     if (!core->committer->sync_at && (!appended || ledger_needs_sync(core->ledger))) {
         core->committer->sync_at = core_now(core) + SYNC_DELAY;
         core_wake_at(core, core->committer->sync_at);
@@ -127,7 +142,7 @@ const GError *changes_fault(Core *core)
     for (Fault fault = 0; fault < FAULT_COUNT; fault++)
         if (faults[fault])
             return faults[fault];
-    return NULL;
+    return core->damage;
 }
 
 static bool commit(Core *core, GError **error)
@@ -144,15 +159,16 @@ static bool commit(Core *core, GError **error)
     return false;
 }
 
-static void apply_all(Core *core, GPtrArray *batch)
+/* Returns how many it applied: none after one that met damage. */
+static guint apply_all(Core *core, Change **changes, guint count)
 {
     g_autoptr(GError) stale = NULL;
     if (!core_check(core, &stale))
         g_warning("%s", stale->message);
-    for (guint i = 0; i < batch->len; i++) {
-        Change *change = batch->pdata[i];
-        change->apply(core, change);
-    }
+    guint applied = 0;
+    for (; applied < count && !db_has_met_damage(core->db); applied++)
+        changes[applied]->apply(core, changes[applied]);
+    return applied;
 }
 
 static void answer(Core *core, Change *change, const GError *failure)
@@ -170,31 +186,70 @@ static void answer(Core *core, Change *change, const GError *failure)
     g_free(change);
 }
 
+/* Commits what was applied, and brings what is in memory in line with the outcome. */
+static bool end_transaction(Core *core, GError **failure)
+{
+    bool stored = commit(core, failure);
+    if (stored)
+        ledger_catch_up(core);
+    else
+        db_shrink(core->db);
+    note_fault(core, FAULT_COMMIT, *failure);
+    note_damage(core, *failure);
+    for (guint i = 0; i < core->committer->touched->len; i++) {
+        gint64 run_id = g_array_index(core->committer->touched, gint64, i);
+        if (stored)
+            scheduler_refresh(core, run_id);
+        if (run_id < 0)
+            ephemeral_refresh(core, run_id);
+    }
+    return stored;
+}
+
+static void answer_all(Core *core, Change **changes, guint count, const GError *failure)
+{
+    for (guint i = 0; i < count; i++)
+        answer(core, changes[i], failure);
+    for (guint i = 0; !failure && i < core->committer->finals->len; i++)
+        notify_subscribers(core, g_array_index(core->committer->finals, gint64, i));
+    g_array_set_size(core->committer->touched, 0);
+    g_array_set_size(core->committer->finals, 0);
+}
+
+static void commit_alone(Core *core, Change *change)
+{
+    g_clear_error(&change->error);
+    apply_all(core, &change, 1);
+    g_autoptr(GError) failure = NULL;
+    end_transaction(core, &failure);
+    answer_all(core, &change, 1, failure);
+}
+
+/* SQLite commits nothing of a transaction that has met a damaged page. That page need only fail those who use it. */
+static void retry_one_by_one(Core *core, GPtrArray *batch, guint applied, const GError *failure)
+{
+    g_autoptr(GPtrArray) again = g_ptr_array_new(), failed = g_ptr_array_new();
+    for (guint i = 0; i < batch->len; i++) {
+        Change *change = batch->pdata[i];
+        bool may_repeat = i >= applied || (change->rewind && change->rewind(core, change));
+        g_ptr_array_add(may_repeat ? again : failed, change);
+    }
+    answer_all(core, (Change **)failed->pdata, failed->len, failure);
+    for (guint i = 0; i < again->len; i++)
+        commit_alone(core, again->pdata[i]);
+}
+
 void changes_commit(Core *core)
 {
     if (!core->committer->parked->len)
         return;
     g_autoptr(GPtrArray) batch = core->committer->parked;
     core->committer->parked = g_ptr_array_new();
-    apply_all(core, batch);
-
+    guint applied = apply_all(core, (Change **)batch->pdata, batch->len);
     g_autoptr(GError) failure = NULL;
-    if (commit(core, &failure))
-        ledger_catch_up(core);
+    bool stored = end_transaction(core, &failure);
+    if (!stored && error_code(failure) == ERROR_DAMAGED && batch->len > 1)
+        retry_one_by_one(core, batch, applied, failure);
     else
-        db_shrink(core->db);
-    note_fault(core, FAULT_COMMIT, failure);
-    for (guint i = 0; i < core->committer->touched->len; i++) {
-        gint64 run_id = g_array_index(core->committer->touched, gint64, i);
-        if (!failure)
-            scheduler_refresh(core, run_id);
-        if (run_id < 0)
-            ephemeral_refresh(core, run_id);
-    }
-    for (guint i = 0; i < batch->len; i++)
-        answer(core, batch->pdata[i], failure);
-    for (guint i = 0; !failure && i < core->committer->finals->len; i++)
-        notify_subscribers(core, g_array_index(core->committer->finals, gint64, i));
-    g_array_set_size(core->committer->touched, 0);
-    g_array_set_size(core->committer->finals, 0);
+        answer_all(core, (Change **)batch->pdata, batch->len, failure);
 }

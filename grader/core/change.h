@@ -13,7 +13,14 @@ struct Change {
     gint64 run_id;
     GError *error;
     bool stored; /* the transaction was committed */
+
+    /* Another change of its transaction met a damaged page. Undoes what `apply` did in memory, and says whether it may
+     * be applied again, by itself. If this is NULL, it may not, and fails with the other. */
+    bool (*rewind)(Core *core, Change *change);
 };
+
+/* The `rewind` of a change whose `apply` can simply be called twice. */
+bool change_needs_no_rewinding(Core *core, Change *change);
 
 typedef struct Committer Committer;
 
@@ -35,5 +42,5 @@ bool changes_are_parked(Core *core);
 void changes_commit(Core *core);
 void changes_sync_ledger(Core *core, gint64 now);
 
-/* Why a write to the store is failing, or NULL. */
+/* Why a write to the store is failing, or else what damage was met in it; or NULL. */
 const GError *changes_fault(Core *core);

@@ -71,6 +71,18 @@ Conclusion *conclusion_new(const Run *run, const char *runner, json_t *details, 
     return conclusion;
 }
 
+GPtrArray *conclusion_blobs(Conclusion *conclusion)
+{
+    GPtrArray *blobs = g_ptr_array_new();
+    g_ptr_array_add(blobs, &conclusion->details);
+    GHashTableIter each;
+    void *file = NULL;
+    g_hash_table_iter_init(&each, conclusion->files);
+    while (g_hash_table_iter_next(&each, NULL, &file))
+        g_ptr_array_add(blobs, file);
+    return blobs;
+}
+
 void conclusion_free(Conclusion *conclusion)
 {
     result_free(conclusion->result);

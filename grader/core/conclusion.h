@@ -20,5 +20,8 @@ Conclusion *conclusion_new(const Run *run, const char *runner, json_t *details, 
 void conclusion_free(Conclusion *conclusion);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conclusion, conclusion_free)
 
+/* Its details and its files, as HashedBytes that stay its own. */
+GPtrArray *conclusion_blobs(Conclusion *conclusion);
+
 /* The cap on JSON values in a result, or in parts. */
 bool results_check_size(const Settings *settings, GBytes *text, const char *what, GError **error);

@@ -8,6 +8,7 @@
 #include "grader/core/drop.h"
 #include "grader/core/ephemeral.h"
 #include "grader/core/expiry.h"
+#include "grader/core/large_blobs.h"
 #include "grader/core/loop.h"
 #include "grader/core/names.h"
 #include "grader/core/notify.h"
@@ -113,6 +114,7 @@ static Core *core_new(const Settings *settings, GHashTable *extensions, const Cl
         .scheduler = scheduler_new(),
         .runners = runners_new(),
         .committer = committer_new(),
+        .blob_writer = blob_writer_new(),
         .slicer = slicer_new(),
         .attempts = attempts_new(),
         .drops = drops_new(),
@@ -130,6 +132,7 @@ static void core_free(Core *core)
     drops_free(core->drops);
     attempts_free(core->attempts);
     slicer_free(core->slicer);
+    blob_writer_free(core->blob_writer);
     committer_free(core->committer);
     scheduler_free(core->scheduler); /* its claims point to runners */
     runners_free(core->runners);
@@ -142,6 +145,7 @@ static void core_free(Core *core)
     g_clear_pointer(&core->ephemeral_db, db_close);
     g_clear_pointer(&core->checkpointer, checkpointer_free);
     g_clear_pointer(&core->db, db_close);
+    g_clear_error(&core->damage);
     fd_clear(&core->lock);
     g_hash_table_unref(core->extensions);
     g_free(core->tmp_folder);
@@ -186,6 +190,7 @@ Core *core_open(const Settings *settings, GHashTable *extensions, const Clock *c
         core_free(core);
         return NULL;
     }
+    large_blobs_load(core);
     /* Nobody is let in until a long change that was cut short is whole. */
     core_drain(core);
     g_source_attach(source_of(core), NULL);

@@ -1,11 +1,12 @@
 /* Drops: from the opening of a name to its run, or its refusal.
  * On the way a drop is stamped, is read and hashed (on another thread if that is slow), has room set aside on the
- * disk, waits for any upload of its problem, and is committed. */
+ * disk, has a large source stored in pieces, waits for any upload of its problem, and is committed. */
 #include "grader/core/drop.h"
 
 #include "grader/base/text.h"
 #include "grader/core/accept.h"
 #include "grader/core/change.h"
+#include "grader/core/large_blobs.h"
 #include "grader/core/loop.h"
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
@@ -65,6 +66,7 @@ Drop *drop_open(Core *core, const char *owner, const char *name)
 static void drop_close(Drop *drop)
 {
     drop->core->drops->reserved -= drop->reserved;
+    large_blob_release(drop->core, &drop->ready.source);
     if (drop->open)
         name_close(drop->core, drop->owner, drop->name);
     if (drop->ready.unpacked)
@@ -92,7 +94,7 @@ static bool is_latest(const Drop *drop)
 /* It is kept for good, so it is cut short however it came to be long. */
 static void record_refusal(Core *core, const Drop *drop)
 {
-    g_autofree char *reason = text_shorten(drop->refusal->message, ERROR_MAX_LENGTH);
+    g_autofree char *reason = text_shorten(drop->change.error->message, ERROR_MAX_LENGTH);
     if (is_latest(drop))
         store_set_refusal(core->db, drop->owner, drop->name, reason);
     ledger_add(core->ledger, "rejected", 0, drop->owner, drop->name,
@@ -102,15 +104,25 @@ static void record_refusal(Core *core, const Drop *drop)
 static void apply(Core *core, Change *change)
 {
     Drop *drop = (Drop *)change;
-    if (!drop->refusal)
-        change->run_id = submission_accept(core, &drop->ready, is_latest(drop), &drop->refusal);
-    if (drop->refusal) {
+    if (drop->refusal)
         change->error = g_error_copy(drop->refusal);
+    else
+        change->run_id = submission_accept(core, &drop->ready, is_latest(drop), &change->error);
+    if (change->error) {
         if (drop->records_refusal)
             record_refusal(core, drop);
     } else if (drop->open) {
         drop->open->accepting = MAX(drop->open->accepting, drop->number);
     }
+}
+
+/* An inline problem has gone to the ephemeral cache, which discards it when the transaction fails. */
+static bool rewind_drop(Core *core, Change *change)
+{
+    Drop *drop = (Drop *)change;
+    if (drop->open)
+        drop->open->accepting = drop->open->accepted;
+    return drop->refusal || !drop->ready.submission->input;
 }
 
 static void settle(Core *core, Change *change)
@@ -130,7 +142,7 @@ static void settle(Core *core, Change *change)
 
 void drop_refuse(Drop *drop, const GError *reason, CoreDone done, void *data)
 {
-    drop->change = (Change){apply, settle, done, data};
+    drop->change = (Change){apply, settle, done, data, .rewind = rewind_drop};
     drop->refusal = g_error_copy(reason);
     change_park(drop->core, &drop->change);
 }
@@ -227,7 +239,7 @@ static void prepare(void *data)
 {
     Drop *drop = data;
     Submission *submission = drop->ready.submission;
-    drop->ready.source_hash = digest_bytes(submission->source);
+    drop->ready.source = (HashedBytes){submission->source, digest_bytes(submission->source)};
     if (!submission->input)
         return;
     g_auto(Fraction) weight;
@@ -241,13 +253,25 @@ static void prepare(void *data)
         mpq_set(submission->max_score, weight);
 }
 
-static void is_prepared(void *data)
+static void is_ready(void *data)
 {
     Drop *drop = data;
-    if (!drop->refusal && reserve_room(drop) && awaits_upload(drop))
+    if (awaits_upload(drop))
         wait_for_upload(drop);
     else
         change_park(drop->core, &drop->change);
+}
+
+static void is_prepared(void *data)
+{
+    Drop *drop = data;
+    HashedBytes *source = &drop->ready.source;
+    if (drop->refusal || !reserve_room(drop))
+        change_park(drop->core, &drop->change);
+    else if (drop->ready.submission->input)
+        is_ready(drop);
+    else
+        large_blobs_store(drop->core, &source, 1, is_ready, drop);
 }
 
 static void start_preparing(Drop *drop)
@@ -261,7 +285,7 @@ static void start_preparing(Drop *drop)
 
 static void note_arrival(Drop *drop, CoreDone done, void *data)
 {
-    drop->change = (Change){apply, settle, done, data};
+    drop->change = (Change){apply, settle, done, data, .rewind = rewind_drop};
     drop->ready.arrived_at = core_wall_time(drop->core);
 }
 

@@ -2,11 +2,12 @@
 #include "grader/core/expiry.h"
 
 #include "grader/core/change.h"
+#include "grader/core/large_blobs.h"
 #include "grader/core/loop.h"
 
 #define SWEEP_INTERVAL G_TIME_SPAN_MINUTE
-#define SWEEP_COUNT 256
-#define SWEEP_SIZE (4 * MIB)
+#define SWEEP_COUNT 64
+#define SWEEP_SIZE (256 * KIB)
 
 struct ArtifactExpiry {
     gint64 sweep_at; /* monotonic, in microseconds */
@@ -33,6 +34,7 @@ static void settle_sweep(Core *core, Change *change)
     if (change->stored) {
         core->expiry->sweep_at = 0;
         core_wake_at(core, 0);
+        large_blobs_sweep(core);
     }
 }
 

@@ -44,7 +44,7 @@ void core_install(Core *core, const char *alias, const char *name, Problem *vers
                   void *data)
 {
     Install *install = g_new(Install, 1);
-    *install = (Install){{apply_install, settle_install, done, data},
+    *install = (Install){{apply_install, settle_install, done, data, .rewind = change_needs_no_rewinding},
                          g_strdup(alias),
                          g_strdup(name),
                          problem_ref(version),

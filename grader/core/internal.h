@@ -17,7 +17,8 @@ struct Core {
     Db *db, *ephemeral_db;
     Checkpointer *checkpointer;
     Ledger *ledger;
-    gint64 epoch; /* how often a grader has started on this state */
+    GError *damage; /* the first that a read or a change has met since the start, or NULL */
+    gint64 epoch;   /* how often a grader has started on this state */
 
     /* The parts, from the lowest up. A part calls only those before it. */
     struct CoreLoop *loop;
@@ -29,6 +30,7 @@ struct Core {
     struct Scheduler *scheduler;
     struct RunnerTable *runners;
     struct Committer *committer;
+    struct BlobWriter *blob_writer;
     struct Slicer *slicer;
     struct AttemptTable *attempts;
     struct DropTable *drops;
@@ -38,6 +40,9 @@ struct Core {
 
 /* Ephemeral runs have negative ids, and a database of their own in memory. */
 Db *db_of(Core *core, gint64 run_id);
+
+/* Keeps `error`, which may be NULL, for the status if it tells of damage to the database. */
+void note_damage(Core *core, const GError *error);
 
 /* Whether the disk can take `wanted` more bytes, and still finish the runs that it has. */
 bool disk_has_room(Core *core, gint64 wanted, GError **error);

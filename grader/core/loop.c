@@ -29,7 +29,7 @@ typedef struct {
 } BackgroundJob;
 
 typedef struct {
-    const char *state;
+    Core *core;
     void (*read)(Db *db, void *data);
     void (*then)(const GError *error, void *data);
     void *data;
@@ -123,7 +123,7 @@ void core_offload_if_large(Core *core, gint64 size, void (*work)(void *data), vo
 static void do_read(void *data)
 {
     BackgroundRead *read = data;
-    g_autoptr(Db) db = store_open_read_only(read->state, &read->error);
+    g_autoptr(Db) db = store_open_read_only(read->core->settings->state, &read->error);
     if (!db)
         return;
     db_script(db, "BEGIN");
@@ -134,6 +134,7 @@ static void do_read(void *data)
 static void finish_read(void *data)
 {
     g_autofree BackgroundRead *read = data;
+    note_damage(read->core, read->error);
     read->then(read->error, read->data);
     g_clear_error(&read->error);
 }
@@ -141,7 +142,7 @@ static void finish_read(void *data)
 void core_read(Core *core, void (*read)(Db *db, void *data), void (*then)(const GError *error, void *data), void *data)
 {
     BackgroundRead *asked = g_new(BackgroundRead, 1);
-    *asked = (BackgroundRead){core->settings->state, read, then, data};
+    *asked = (BackgroundRead){core, read, then, data};
     start_job(core->loop->readers, (BackgroundJob){core, do_read, finish_read, asked});
 }
 

@@ -13,6 +13,7 @@ sources += files(
   'ephemeral.c',
   'expiry.c',
   'install.c',
+  'large_blobs.c',
   'lookup.c',
   'loop.c',
   'metrics.c',

@@ -28,6 +28,6 @@ static void apply(Core *core, Change *change)
 void core_outbox_done(Core *core, gint64 run_id, gint64 serial, CoreDone done, void *data)
 {
     OutboxRemoval *removal = g_new(OutboxRemoval, 1);
-    *removal = (OutboxRemoval){{apply, NULL, done, data, run_id}, serial};
+    *removal = (OutboxRemoval){{apply, NULL, done, data, run_id, .rewind = change_needs_no_rewinding}, serial};
     change_park(core, &removal->change);
 }

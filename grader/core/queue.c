@@ -11,6 +11,12 @@ static int by_position(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
+static int by_run_id(const void *one, const void *other, void *unused)
+{
+    gint64 a = ((const WaitingRun *)one)->entry.run_id, b = ((const WaitingRun *)other)->entry.run_id;
+    return (a > b) - (a < b);
+}
+
 static void lane_free(void *data)
 {
     Lane *lane = data;
@@ -23,14 +29,14 @@ static void lane_free(void *data)
 
 void queue_init(Queue *queue)
 {
-    queue->by_run = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    queue->by_run = g_tree_new_full(by_run_id, NULL, g_free, NULL);
     queue->lanes = g_ptr_array_new_with_free_func(lane_free);
 }
 
 void queue_clear(Queue *queue)
 {
     g_ptr_array_unref(queue->lanes);
-    g_hash_table_unref(queue->by_run);
+    g_tree_unref(queue->by_run);
 }
 
 static Lane *lane_for(Queue *queue, const char *requirements, char *const *decliners)
@@ -67,15 +73,12 @@ static void leave_lane(Queue *queue, WaitingRun *waiting)
         g_ptr_array_remove(queue->lanes, lane);
 }
 
-/* A WaitingRun is its own key in by_run. */
-G_STATIC_ASSERT(offsetof(WaitingRun, entry.run_id) == 0);
-
 void queue_push(Queue *queue, const Unfinished *row, gint64 attempt, char *const *decliners)
 {
     WaitingRun *waiting = g_new(WaitingRun, 1);
     *waiting = (WaitingRun){.entry = {row->run_id, attempt, row->position, row->level}, .queued_at = row->queued_at};
     join_lane(queue, waiting, row->requirements, decliners);
-    g_hash_table_add(queue->by_run, waiting);
+    g_tree_insert(queue->by_run, waiting, waiting);
     queue->lengths[row->level]++;
 }
 
@@ -90,17 +93,17 @@ void queue_remove(Queue *queue, WaitingRun *waiting)
 {
     queue->lengths[waiting->entry.level]--;
     leave_lane(queue, waiting);
-    g_hash_table_remove(queue->by_run, waiting);
+    g_tree_remove(queue->by_run, waiting);
 }
 
 WaitingRun *queue_find(const Queue *queue, gint64 run_id)
 {
-    return g_hash_table_lookup(queue->by_run, &run_id);
+    return g_tree_lookup(queue->by_run, &(WaitingRun){.entry.run_id = run_id});
 }
 
 gint64 queue_length(const Queue *queue)
 {
-    return g_hash_table_size(queue->by_run);
+    return g_tree_nnodes(queue->by_run);
 }
 
 gint64 lane_length(const Lane *lane)

@@ -21,7 +21,7 @@ typedef struct {
 } WaitingRun;
 
 typedef struct {
-    GHashTable *by_run;
+    GTree *by_run;    /* not a hash table, which stops to move all its entries as it grows */
     GPtrArray *lanes; /* some may be empty */
     gint64 lengths[LEVEL_COUNT];
 } Queue;

@@ -6,8 +6,10 @@
 
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
-/* A slice ends early after this long, as runs with large sources cost more. */
-#define SLICE_TIME (10 * G_TIME_SPAN_MILLISECOND)
+/* A request takes several turns, and waits for a slice in each. So a slice lasts about as long as a commit does. It has
+ * a few runs even so, or a slow machine would spend its time on syncs. */
+#define SLICE_TIME G_TIME_SPAN_MILLISECOND
+#define FEWEST_SLICE_RUNS 8
 
 typedef struct {
     SlicedChangeRow row;
@@ -86,7 +88,9 @@ static void apply_slice(Core *core, Change *change)
     SlicedChange *whole = slice->whole;
     gint64 id = run_set_next(whole->row.runs, whole->row.next_run);
     gint64 deadline = core_now(core) + SLICE_TIME;
-    for (int count = 0; id && count < SLICE_RUNS && core_now(core) < deadline; count++) {
+    for (int count = 0; id && count < SLICE_RUNS; count++) {
+        if (count >= FEWEST_SLICE_RUNS && core_now(core) >= deadline)
+            break;
         g_autoptr(GError) error = NULL;
         if (!whole->kind->apply(core, id, whole->row.argument, &error)) {
             g_warning("Run %" G_GINT64_FORMAT " is left out of a %s. %s", id, whole->kind->name, error->message);
@@ -184,7 +188,7 @@ void slices_begin(Core *core, const SliceKind *kind, const char *argument, GByte
         .data = data,
     };
     Slice *beginning = g_new(Slice, 1);
-    *beginning = (Slice){{apply_beginning, settle_beginning}, whole};
+    *beginning = (Slice){{apply_beginning, settle_beginning, .rewind = change_needs_no_rewinding}, whole};
     change_park(core, &beginning->change);
 }
 

@@ -5,6 +5,7 @@
 #include "grader/core/submit.h"
 #include "grader/core/watch.h"
 #include "grader/omegaup/delivery.h"
+#include "grader/store/store.h"
 
 /* A result is mostly a wait for syncs, which the disk can share between several. */
 #define WRITE_THREADS 8
@@ -56,16 +57,21 @@ static void read_page(Core *core, void *data)
     page->ids = core_outbox(core, page->after, SITE_BATCH);
 }
 
-static void read_stored_result(Core *core, void *data)
+/* On a connection of this thread's own, since the files may be large. */
+static bool read_stored_result(Writer *writer, StoredResult *stored, GError **error)
 {
-    StoredResult *stored = data;
-    stored->run = core_run(core, stored->run_id);
-    stored->result = core_result(core, stored->run_id, 0);
-    if (!stored->result)
-        return;
-    stored->details = core_details(core, stored->result);
-    stored->logs = core_artifact(core, stored->result, "logs.txt");
-    stored->outputs = core_artifact(core, stored->result, "files.zip");
+    g_autoptr(Db) db = store_open_read_only(core_settings(writer->site->core)->state, error);
+    if (!db)
+        return false;
+    db_script(db, "BEGIN");
+    stored->run = store_run(db, stored->run_id);
+    stored->result = store_result(db, stored->run_id, 0);
+    if (stored->result) {
+        stored->details = store_details(db, stored->result);
+        stored->logs = store_artifact(db, stored->result, "logs.txt");
+        stored->outputs = store_artifact(db, stored->result, "files.zip");
+    }
+    return db_commit(db, error);
 }
 
 static void remove_from_outbox(Core *core, void *item, CoreDone done, void *done_data)
@@ -77,7 +83,7 @@ static void remove_from_outbox(Core *core, void *item, CoreDone done, void *done
 static bool write_one(Writer *writer, WriteBack *task, GError **error)
 {
     g_auto(StoredResult) stored = {task->run_id};
-    if (!site_ask(writer->site, read_stored_result, &stored, error))
+    if (!read_stored_result(writer, &stored, error))
         return false;
     if (!stored.run || !stored.run->origin || !stored.details)
         return fail(error, ERROR_FAILED,

@@ -4,23 +4,41 @@
 /* SQLite's own threshold. */
 #define LONG_LOG_PAGES 1000
 
+/* Small commits write the same few pages again and again, so their log is quick to copy. That of bulky ones is not. */
+#define BULKY_COMMIT_PAGES 32
+#define BULKY_LOG_PAGES 256
+
+#define BACKLOG_PAGES (LONG_LOG_PAGES + BULKY_LOG_PAGES)
+
 struct Checkpointer {
     Db *db;
     char *path;
-    int pages; /* in the log, after the last commit */
+    int pages;       /* in the log, after the last commit */
+    int copied;      /* of those; the thread's own while it is copying */
+    int handed_over; /* how many there were when the thread last started, or 0 */
     GThread *thread;
     int copying; /* atomic */
 };
 
-/* A failure loses nothing: the log stays, and a later commit tries again. */
+/* A reader may keep some of the log from being copied. A failure loses nothing: a later commit tries again. */
+static void copy_what_is_free(Checkpointer *checkpointer, sqlite3 *handle)
+{
+    int copied = 0;
+    if (sqlite3_wal_checkpoint_v2(handle, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, &copied) == SQLITE_OK)
+        checkpointer->copied = copied;
+    else
+        g_debug("Cannot copy the log into %s.", checkpointer->path);
+}
+
 static void *copy_log(void *data)
 {
     Checkpointer *checkpointer = data;
     g_autoptr(GError) error = NULL;
     Db *db = db_open(checkpointer->path, false, &error);
     if (db) {
-        db_script(db, "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE)");
-        db_check(db, &error);
+        db_script(db, "PRAGMA synchronous = FULL; PRAGMA schema_version");
+        if (db_check(db, &error))
+            copy_what_is_free(checkpointer, db_handle(db));
         db_close(db);
     }
     if (error)
@@ -45,21 +63,33 @@ static bool start_thread(Checkpointer *checkpointer)
     return checkpointer->thread;
 }
 
-/* The log starts over only if nothing was added to it during the last copy, so small commits are still copied here. */
 static int committed(void *data, sqlite3 *handle, const char *schema, int pages)
 {
     Checkpointer *checkpointer = data;
+    if (g_atomic_int_get(&checkpointer->copying))
+        return SQLITE_OK;
     int added = pages > checkpointer->pages ? pages - checkpointer->pages : pages;
+    if (pages <= checkpointer->pages) {
+        checkpointer->copied = 0;
+        checkpointer->handed_over = 0;
+    }
     checkpointer->pages = pages;
-    if (pages < LONG_LOG_PAGES || g_atomic_int_get(&checkpointer->copying))
+    if (pages < (added >= BULKY_COMMIT_PAGES ? BULKY_LOG_PAGES : LONG_LOG_PAGES))
         return SQLITE_OK;
-    if (added >= LONG_LOG_PAGES && start_thread(checkpointer))
-        return SQLITE_OK;
-    int in_log = 0, copied = 0;
-    if (sqlite3_wal_checkpoint_v2(handle, schema, SQLITE_CHECKPOINT_PASSIVE, &in_log, &copied) != SQLITE_OK)
-        g_debug("Cannot copy the log into %s.", checkpointer->path);
-    else if (copied == in_log)
-        checkpointer->pages = 0;
+
+    /* The log starts over only if nothing was added during the last copy. So what came while the thread was copying is
+     * copied here, or the log could grow for ever. */
+    bool caught_up = checkpointer->handed_over && checkpointer->copied >= checkpointer->handed_over;
+    if (pages - checkpointer->copied >= BACKLOG_PAGES && !caught_up) {
+        /* A reader was in the thread's way, and may still be. */
+        if (pages < checkpointer->handed_over + BULKY_LOG_PAGES)
+            return SQLITE_OK;
+        checkpointer->handed_over = pages;
+        if (start_thread(checkpointer))
+            return SQLITE_OK;
+    }
+    checkpointer->handed_over = 0;
+    copy_what_is_free(checkpointer, handle);
     return SQLITE_OK;
 }
 

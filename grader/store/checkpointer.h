@@ -1,5 +1,6 @@
 /* Copying the write-ahead log into the database. SQLite does that inside a commit, whenever the log has grown long.
- * After a large commit it takes as long again as the commit did, so then another thread does it. */
+ * That must stay short. So bulky commits are copied sooner, and a backlog, such as a long read leaves, is copied by
+ * another thread. */
 #pragma once
 
 #include "grader/store/db.h"

@@ -130,6 +130,13 @@ static int bind_bytes(Query *query, int index, GBytes *bytes)
     return sqlite3_bind_blob64(query, index, size ? g_bytes_get_data(bytes, NULL) : "", size, SQLITE_STATIC);
 }
 
+static int bind_blob(Query *query, int index, const HashedBytes *blob)
+{
+    if (blob->large_id)
+        return sqlite3_bind_int64(query, index, blob->large_id);
+    return bind_bytes(query, index, blob->bytes);
+}
+
 static Query *statement(Db *db, const char *sql)
 {
     if (db->failure)
@@ -175,6 +182,8 @@ static int bind_next(Query *query, int index, char type, va_list *arguments)
         return sqlite3_bind_int(query, index, va_arg(*arguments, int));
     case 's':
         return sqlite3_bind_text(query, index, va_arg(*arguments, const char *), -1, SQLITE_STATIC);
+    case 'h':
+        return bind_blob(query, index, va_arg(*arguments, const HashedBytes *));
     default:
         return bind_bytes(query, index, va_arg(*arguments, GBytes *));
     }
@@ -245,15 +254,6 @@ char *db_text(Db *db, const char *sql, const char *types, ...)
     return db_next(db, query) ? g_strdup(query_text(query, 0)) : NULL;
 }
 
-GBytes *db_bytes(Db *db, const char *sql, const char *types, ...)
-{
-    PREPARE(query);
-    if (!db_next(db, query))
-        return NULL;
-    const void *data = sqlite3_column_blob(query, 0);
-    return g_bytes_new(data, (size_t)sqlite3_column_bytes(query, 0));
-}
-
 void db_script(Db *db, const char *sql)
 {
     end_reading(db);
@@ -308,6 +308,16 @@ void db_keep_log(Db *db)
 bool db_has_failed(const Db *db)
 {
     return db->failure;
+}
+
+bool db_has_met_damage(const Db *db)
+{
+    return db->failure && error_code(db->failure) == ERROR_DAMAGED;
+}
+
+void db_note_damage(Db *db)
+{
+    went_well(db, SQLITE_CORRUPT);
 }
 
 bool db_check(Db *db, GError **error)

@@ -14,6 +14,13 @@
 
 typedef struct Db Db;
 
+/* A blob to be stored. Hashing is slow, so it is done before the transaction. */
+typedef struct {
+    GBytes *bytes;
+    Digest hash;
+    gint64 large_id; /* if its bytes are stored already, in pieces (pieces.h); else 0 */
+} HashedBytes;
+
 /* `path` may be ":memory:". Reading a database that nobody has open leaves no file beside it. */
 Db *db_open(const char *path, bool read_only, GError **error);
 void db_close(Db *db);
@@ -31,6 +38,10 @@ void db_rollback(Db *db);
 /* Reports and forgets a failure of the reads since the last check. */
 bool db_check(Db *db, GError **error);
 bool db_has_failed(const Db *db);
+bool db_has_met_damage(const Db *db);
+
+/* Rows that contradict one another count as a damaged page does. */
+void db_note_damage(Db *db);
 
 /* Long work fails with ERROR_CANCELLED once `stop` is not 0. A signal's handler may set it. */
 void db_stop_when(Db *db, const atomic_int *stop);
@@ -51,7 +62,8 @@ void db_shrink(Db *db);
 void db_script(Db *db, const char *sql);
 
 /* `sql` is a literal: it is prepared once and found again by its address. `types` has a letter per argument:
- * i for gint64, n for int, s for a string and b for GBytes; a NULL is SQL's. Arguments must outlive the query. */
+ * i for gint64, n for int, s for a string, b for GBytes and h for HashedBytes; a NULL string or GBytes is SQL's.
+ * Arguments must outlive the query. */
 typedef sqlite3_stmt Query;
 Query *db_query(Db *db, const char *sql, const char *types, ...);
 bool db_next(Db *db, Query *query);
@@ -63,7 +75,6 @@ void db_write(Db *db, const char *sql, const char *types, ...);
 /* The first column of the first row; without a row, 0 or NULL. */
 gint64 db_number(Db *db, const char *sql, const char *types, ...);
 char *db_text(Db *db, const char *sql, const char *types, ...);
-GBytes *db_bytes(Db *db, const char *sql, const char *types, ...);
 
 /* A column's text, until the next row. */
 const char *query_text(Query *query, int column);

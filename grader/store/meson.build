@@ -4,6 +4,7 @@ sources += files(
   'checkpointer.c',
   'db.c',
   'ledger.c',
+  'pieces.c',
   'projects.c',
   'records.c',
   'store.c',

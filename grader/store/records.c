@@ -2,15 +2,18 @@
 #include "grader/store/records.h"
 
 #include "grader/base/digest.h"
+#include "grader/store/pieces.h"
 
 #define RUN_FIELDS                                                                                                     \
     "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
-    "contest, guid, origin, submitted_at, length(source), (SELECT file_count FROM projects p WHERE p.run_id = "        \
-    "runs.id)"
+    "contest, guid, origin, submitted_at, " BLOB_SIZE_IN(                                                              \
+        "source") ","                                                                                                  \
+                  "(SELECT file_count FROM projects p WHERE p.run_id = runs.id)"
 #define TERMS "problem, version, language, max_score, score_mode, user, contest, guid, origin"
 #define TERM_VALUES "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9"
 #define RUN_FIELD_COUNT 16
-#define RESULT_FIELDS "r.run_id, serial, attempt, finished_at, length(details), r.version, verdict, score, points, line"
+#define RESULT_FIELDS                                                                                                  \
+    "r.run_id, serial, attempt, finished_at, " BLOB_SIZE_IN("details") ", r.version, verdict, score, points, line"
 #define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, requirements"
 
 static char *copy_text(Query *query, int column)
@@ -62,10 +65,11 @@ static Run *read_run(Query *query)
 gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source)
 {
     gint64 id = run->id ? run->id : MAX(store_last_run(db), store_counter(db, COUNTER_LAST_LOST_RUN)) + 1;
-    db_write(db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "issssssssssssisb", id,
+    store_keep_large_blob(db, source->large_id);
+    db_write(db, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "issssssssssssish", id,
              run->owner, run->name, run->problem, run->version, run->language, run->max_score, run->score_mode,
              run->fingerprint, run->user, run->contest, run->guid, run->origin, run->submitted_at, source->hash.hex,
-             source->bytes);
+             source);
     return sqlite3_last_insert_rowid(db_handle(db));
 }
 
@@ -97,7 +101,8 @@ Run *store_run(Db *db, gint64 id)
 
 GBytes *store_source(Db *db, gint64 id)
 {
-    return db_bytes(db, "SELECT source FROM runs WHERE id = ?", "i", id);
+    g_autoptr(Query) query = db_query(db, "SELECT source FROM runs WHERE id = ?", "i", id);
+    return store_read_blob(db, query);
 }
 
 GBytes *store_sound_source(Db *db, gint64 id)
@@ -111,7 +116,7 @@ GBytes *store_sound_source(Db *db, gint64 id)
 
 gint64 store_source_size(Db *db, gint64 id)
 {
-    return db_number(db, "SELECT length(source) FROM runs WHERE id = ?", "i", id);
+    return db_number(db, "SELECT " BLOB_SIZE_IN("source") " FROM runs WHERE id = ?", "i", id);
 }
 
 gint64 store_run_by_guid(Db *db, const char *guid)
@@ -227,9 +232,10 @@ void store_add_result(Db *db, const Result *result, const HashedBytes *details)
 {
     if (result->serial > 1)
         db_write(db, "INSERT INTO history SELECT * FROM results WHERE run_id = ?", "i", result->run_id);
-    db_write(db, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiissssssb", result->run_id,
+    store_keep_large_blob(db, details->large_id);
+    db_write(db, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiissssssh", result->run_id,
              result->serial, result->attempt, result->finished_at, result->version, result->verdict, result->score,
-             result->points, result->line, details->hash.hex, details->bytes);
+             result->points, result->line, details->hash.hex, details);
 }
 
 Result *store_result(Db *db, gint64 run_id, gint64 serial)
@@ -244,29 +250,33 @@ Result *store_result(Db *db, gint64 run_id, gint64 serial)
 
 GBytes *store_details(Db *db, const Result *result)
 {
-    return db_bytes(db,
-                    "SELECT details FROM results WHERE run_id = ?1 AND serial = ?2"
-                    " UNION ALL SELECT details FROM history WHERE run_id = ?1 AND serial = ?2",
-                    "ii", result->run_id, result->serial);
+    g_autoptr(Query) query = db_query(db,
+                                      "SELECT details FROM results WHERE run_id = ?1 AND serial = ?2"
+                                      " UNION ALL SELECT details FROM history WHERE run_id = ?1 AND serial = ?2",
+                                      "ii", result->run_id, result->serial);
+    return store_read_blob(db, query);
 }
 
 void store_add_artifact(Db *db, const Result *result, const char *name, const HashedBytes *data)
 {
-    db_write(db, "INSERT INTO artifacts VALUES (NULL, ?, ?, ?, ?, ?, ?)", "iisisb", result->run_id, result->serial,
-             name, result->finished_at, data->hash.hex, data->bytes);
+    store_keep_large_blob(db, data->large_id);
+    db_write(db, "INSERT INTO artifacts VALUES (NULL, ?, ?, ?, ?, ?, ?)", "iisish", result->run_id, result->serial,
+             name, result->finished_at, data->hash.hex, data);
 }
 
 GBytes *store_artifact(Db *db, const Result *result, const char *name)
 {
-    return db_bytes(db, "SELECT data FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?", "iis",
-                    result->run_id, result->serial, name);
+    g_autoptr(Query) query = db_query(db, "SELECT data FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?",
+                                      "iis", result->run_id, result->serial, name);
+    return store_read_blob(db, query);
 }
 
 gint64 store_artifact_size(Db *db, const Result *result, const char *name)
 {
-    return db_number(db, "SELECT length(data) + 1 FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?", "iis",
-                     result->run_id, result->serial, name) -
-           1;
+    g_autoptr(Query) query =
+        db_query(db, "SELECT " BLOB_SIZE_IN("data") " FROM artifacts WHERE run_id = ? AND serial = ? AND name = ?",
+                 "iis", result->run_id, result->serial, name);
+    return db_next(db, query) ? sqlite3_column_int64(query, 0) : -1;
 }
 
 bool store_has_artifacts_before(Db *db, gint64 time)
@@ -282,6 +292,8 @@ void store_expire_artifacts(Db *db, gint64 before, int count, gint64 size)
         if (!id)
             return;
         size -= db_number(db, "SELECT length(data) FROM artifacts WHERE id = ?", "i", id);
+        store_loosen_large_blob(db,
+                                db_number(db, "SELECT " LARGE_BLOB_IN("data") " FROM artifacts WHERE id = ?", "i", id));
         db_write(db, "DELETE FROM artifacts WHERE id = ?", "i", id);
     }
 }

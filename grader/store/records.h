@@ -24,12 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 #define COUNTER_LAST_LOST_RUN "last_lost_run"
 #define COUNTER_LOST_RUNS "lost_runs"
 
-/* Hashing is slow, so it is done before the transaction. */
-typedef struct {
-    GBytes *bytes;
-    Digest hash;
-} HashedBytes;
-
 /* An id of 0 takes the next one. */
 gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source);
 void store_update_terms(Db *db, const Run *run);
