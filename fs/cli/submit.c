@@ -11,7 +11,10 @@
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/files/gather.h"
 
+#define MOST_BYTES (256 * MIB)
+#define MOST_FILES 20000
 #define CHUNK (256 * KIB)
 #define INSTALL_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 
@@ -37,6 +40,35 @@ static bool stage(const char *file, const char *staged, GError **error)
     return (to >= 0 && size == 0) || fail_errno(error, "Cannot %s %s", to < 0 ? "submit" : "read", file);
 }
 
+static bool stage_member(const NamedFile *file, const char *staged, GError **error)
+{
+    g_autofree char *path = g_build_filename(staged, file->name, NULL), *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0755) != 0)
+        return fail_errno(error, "Cannot make %s", folder);
+    g_auto(Fd) to = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (to < 0 || !fd_write_all(to, g_bytes_get_data(file->content, NULL), g_bytes_get_size(file->content)))
+        return fail_errno(error, "Cannot submit %s", file->name);
+    return true;
+}
+
+/* Only what the grader would keep is copied. */
+static bool stage_folder(const char *folder, const char *staged, const Settings *settings, GError **error)
+{
+    /* The grader's own limits are the ones that count, and they may be higher than this machine's. */
+    Settings generous = *settings;
+    generous.max_project = MAX(settings->max_project, MOST_BYTES);
+    generous.max_project_files = MOST_FILES;
+    g_autoptr(FileSet) files = fileset_from_folder(folder, &generous, error);
+    if (!files) {
+        g_prefix_error(error, "%s is refused: ", folder);
+        return false;
+    }
+    for (size_t i = 0; i < fileset_count(files); i++)
+        if (!stage_member(fileset_at(files, i), staged, error))
+            return false;
+    return true;
+}
+
 static bool hand_in(const char *mountpoint, const char *staged, const char *name, GError **error)
 {
     g_autofree char *target = g_build_filename(mountpoint, "queue", "new", name, NULL);
@@ -57,21 +89,29 @@ static bool hand_in(const char *mountpoint, const char *staged, const char *name
                 "%s is refused: %s", name, reason);
 }
 
-static bool submit(const char *mountpoint, const char *file, const char *name, GError **error)
+static bool submit(const char *mountpoint, const char *file, const char *name, const Settings *settings, GError **error)
 {
     if (tree_stages(name))
         return fail(error, ERROR_INVALID, "%s is named like an editor's or a tool's own file. Rename it.", name);
-    g_autofree char *staged = g_strdup_printf("%s/queue/new/.submit-%d-%08x", mountpoint, getpid(), g_random_int());
-    if (stage(file, staged, error) && hand_in(mountpoint, staged, name, error))
+    bool is_folder = g_file_test(file, G_FILE_TEST_IS_DIR);
+    g_autofree char *staged =
+        g_strdup_printf("%s/queue/%s/.submit-%d-%08x", mountpoint, is_folder ? "tmp" : "new", getpid(), g_random_int());
+    bool is_staged = is_folder ? stage_folder(file, staged, settings, error) : stage(file, staged, error);
+    if (is_staged && hand_in(mountpoint, staged, name, error))
         return true;
-    if (unlink(staged) != 0 && errno != ENOENT && errno != EHOSTUNREACH)
+    g_autoptr(GError) leftover = NULL;
+    if (is_folder && !file_remove_tree(staged, &leftover))
+        g_warning("%s", leftover->message);
+    if (!is_folder && unlink(staged) != 0 && errno != ENOENT && errno != EHOSTUNREACH)
         g_warning("Cannot remove %s: %s", staged, g_strerror(errno));
     return false;
 }
 
 static char *name_for(const char *file, const char *problem)
 {
-    g_autofree char *base = g_path_get_basename(file);
+    g_autofree char *whole = g_canonicalize_filename(file, NULL), *base = g_path_get_basename(whole);
+    if (g_strcmp0(base, problem) == 0)
+        return g_steal_pointer(&base);
     g_autofree char *prefix = problem ? g_strconcat(problem, ".", NULL) : g_strdup("");
     return g_strconcat(g_str_has_prefix(base, prefix) ? "" : prefix, base, NULL);
 }
@@ -95,7 +135,8 @@ static void warn_if_stranded(const char *mountpoint, const char *name)
 }
 
 /* Returns the exit status. `names` gets those that were accepted. */
-static int submit_all(const char *mountpoint, char **files, const char *problem, bool quiet, GPtrArray *names)
+static int submit_all(const char *mountpoint, char **files, const char *problem, const Settings *settings, bool quiet,
+                      GPtrArray *names)
 {
     g_autoptr(Progress) progress = progress_new("Submitted", g_strv_length(files));
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -105,7 +146,7 @@ static int submit_all(const char *mountpoint, char **files, const char *problem,
         g_autoptr(GError) error = NULL;
         if (!g_hash_table_add(taken, g_strdup(name)))
             fail(&error, ERROR_INVALID, "%s would replace another file named %s. Rename one of them.", *files, name);
-        else if (submit(mountpoint, *files, name, &error))
+        else if (submit(mountpoint, *files, name, settings, &error))
             g_ptr_array_add(names, g_strdup(name));
         progress_hide(progress);
         int failure = error ? cli_fail(error) : 0;
@@ -147,9 +188,8 @@ int cmd_submit(int argc, char **argv)
     };
     const Usage usage = {
         "MNT FILE...",
-        "Submits files named PROBLEM[.LABEL].EXT. Each is on the grader's disk, or refused with the reason, before "
-        "the\n"
-        "next is sent.",
+        "Submits files named PROBLEM[.LABEL].EXT, and projects: a .zip, a .tar.gz, or a folder named PROBLEM[.LABEL].\n"
+        "Each is on the grader's disk, or refused with the reason, before the next is sent.",
         "gradefs submit /tmp/g sum.alice.c --wait\n  gradefs submit /tmp/g --problem sum homework/*.py --wait",
         2,
         -1,
@@ -160,7 +200,7 @@ int cmd_submit(int argc, char **argv)
     if (!settings || !mountpoint_check(argv[1], &error))
         return cli_fail(error);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    int submitted = submit_all(argv[1], argv + 2, problem, wait, names);
+    int submitted = submit_all(argv[1], argv + 2, problem, settings, wait, names);
     int graded = wait ? await_all(argv[1], names) : 0;
     return MAX(submitted, graded);
 }

@@ -58,6 +58,9 @@ static void reply_entries(fuse_req_t req, const OpenFolder *folder, size_t size,
                                                : &g_array_index(folder->page, TreeEntry, offset - folder->first);
         g_autofree char *path = offset ? tree_join(folder->path, entry->name) : g_strdup(folder->path);
         struct stat info = {.st_ino = path_number(path), .st_mode = entry->is_folder ? S_IFDIR : S_IFREG};
+        /* In a staged folder it may be a link, so the reader must ask. */
+        if (!entry->is_folder && tree_below_tmp(folder->path))
+            info.st_mode = 0;
         size_t length = fuse_add_direntry(req, buffer + used, size - used, entry->name, &info, offset + 1);
         if (length > size - used)
             break;

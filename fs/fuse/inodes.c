@@ -19,9 +19,16 @@
 /* A path is always looked up anew, which refreshes its attributes; this only saves asking twice for one stat. */
 #define BRIEF_SECONDS 0.000001
 
+static bool is_shared(const char *path, bool is_folder)
+{
+    return is_folder && !tree_below_tmp(path);
+}
+
 static char *make_key(const char *path, bool is_folder, uid_t uid)
 {
-    return is_folder ? g_strconcat("/", path, NULL) : g_strdup_printf("%u/%s", uid, path);
+    if (is_shared(path, is_folder))
+        return g_strconcat("/", path, NULL);
+    return g_strdup_printf("%u/%s%s", uid, path, is_folder ? "/" : "");
 }
 
 static void leave_idle(FuseDoor *door, Inode *inode)
@@ -85,6 +92,19 @@ void inode_move(FuseDoor *door, Inode *inode, const char *path)
     inode->path = g_strdup(path);
     inode->key = make_key(path, inode->is_folder, inode->uid);
     g_hash_table_insert(door->inodes, inode->key, inode);
+}
+
+void inodes_move_below(FuseDoor *door, const char *from, const char *to, uid_t uid)
+{
+    g_autofree char *prefix = make_key(from, true, uid);
+    g_autoptr(GList) inodes = g_hash_table_get_values(door->inodes);
+    for (GList *at = inodes; at; at = at->next) {
+        Inode *inode = at->data;
+        if (!inode->key || !g_str_has_prefix(inode->key, prefix))
+            continue;
+        g_autofree char *path = g_strconcat(to, inode->path + strlen(from), NULL);
+        inode_move(door, inode, path);
+    }
 }
 
 void inode_free(void *data)
@@ -166,14 +186,23 @@ ino_t path_number(const char *path)
     return hash >> 1 | 2;
 }
 
+static mode_t mode_of(const Inode *inode, const TreeStat *stat)
+{
+    if (inode->is_folder)
+        return S_IFDIR | 0755;
+    if (inode->is_link)
+        return S_IFLNK | 0777;
+    return S_IFREG | (stat->writable ? 0644 : 0444);
+}
+
 static struct stat attributes(const FuseDoor *door, const Inode *inode, const TreeStat *stat)
 {
     struct timespec time = {stat->mtime / G_USEC_PER_SEC, stat->mtime % G_USEC_PER_SEC * 1000};
     return (struct stat){
         .st_ino = path_number(inode->path),
-        .st_mode = inode->is_folder ? S_IFDIR | 0755 : S_IFREG | (stat->writable ? 0644 : 0444),
+        .st_mode = mode_of(inode, stat),
         .st_nlink = 1,
-        .st_uid = inode->is_folder ? door->uid : inode->uid,
+        .st_uid = is_shared(inode->path, inode->is_folder) ? door->uid : inode->uid,
         .st_gid = door->gid,
         .st_size = stat->size,
         .st_blocks = (stat->size + 511) / 512,
@@ -198,7 +227,9 @@ void reply_attributes(fuse_req_t req, const Inode *inode, const TreeStat *stat)
 /* An inode whose readers have another version is left to them. */
 static bool is_reusable(const Inode *inode, const TreeStat *stat)
 {
-    return inode && (!inode->readers || (inode->pinned.size == stat->size && inode->pinned.mtime == stat->mtime));
+    if (!inode || inode->is_link != stat->is_link)
+        return false;
+    return !inode->readers || (inode->pinned.size == stat->size && inode->pinned.mtime == stat->mtime);
 }
 
 Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struct fuse_entry_param *entry)
@@ -209,7 +240,7 @@ Inode *inode_enter(fuse_req_t req, const char *path, const TreeStat *stat, struc
     Inode *inode = inode_find(door, path, is_folder, uid);
     if (!is_reusable(inode, stat)) {
         inode = g_new(Inode, 1);
-        *inode = (Inode){++door->last_number, .uid = uid, .is_folder = is_folder};
+        *inode = (Inode){++door->last_number, .uid = uid, .is_folder = is_folder, .is_link = stat->is_link};
         g_hash_table_insert(door->all_inodes, &inode->number, inode);
         inode_move(door, inode, path);
     }

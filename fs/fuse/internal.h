@@ -9,8 +9,8 @@
 #include "fs/fuse/door.h"
 #include "fs/fuse/notifier.h"
 
-/* What the kernel knows as an inode. A file's is private to one user, since the same path means different things to
- * different users. */
+/* What the kernel knows as an inode. A file's, like a staged folder's, is private to one user, since the same path
+ * means different things to different users. */
 typedef struct {
     fuse_ino_t number; /* never used twice */
     GList idle;        /* in FuseDoor.idle_inodes while it has data */
@@ -20,7 +20,7 @@ typedef struct {
     char *key; /* in FuseDoor.inodes, unless another has taken its place */
     uid_t uid;
     guint64 lookups;
-    bool is_folder;
+    bool is_folder, is_link;
     bool fixed; /* see TreeStat */
     TreeKind kind;
     unsigned readers; /* open with `pinned`, which is what fstat shows them */
@@ -90,7 +90,8 @@ void inode_use(FuseDoor *door, Inode *inode);
 void inode_release(FuseDoor *door, Inode *inode);
 /* Counts, with a `change` of 1 or -1, a reason to keep a folder and all above it. */
 void inodes_keep_folder(FuseDoor *door, const char *path, int change);
-void inode_move(FuseDoor *door, Inode *inode, const char *path); /* NULL: it has no name any more */
+void inode_move(FuseDoor *door, Inode *inode, const char *path);                     /* NULL: it has no name any more */
+void inodes_move_below(FuseDoor *door, const char *from, const char *to, uid_t uid); /* those in a staged folder */
 void inode_free(void *data);
 void reply_attributes(fuse_req_t req, const Inode *inode, const TreeStat *stat);
 ino_t path_number(const char *path);
@@ -102,6 +103,8 @@ void op_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *info);
 void op_access(fuse_req_t req, fuse_ino_t ino, int mask);
 void op_setattr(fuse_req_t req, fuse_ino_t ino, struct stat *attributes, int which, struct fuse_file_info *info);
 void op_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode);
+void op_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const char *name);
+void op_readlink(fuse_req_t req, fuse_ino_t ino);
 void op_remove(fuse_req_t req, fuse_ino_t parent, const char *name);
 void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent, const char *new_name,
                unsigned flags);

@@ -1,5 +1,6 @@
 /* Requests about names: looking up, attributes, making, removing and renaming. */
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -154,13 +155,51 @@ void op_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
     ask_about_child(req, TREE_MKDIR, parent, name, answer_entry);
 }
 
+void op_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const char *name)
+{
+    g_autofree char *path = inode_child(req, parent, name);
+    if (!path)
+        return;
+    Caller caller = caller_of(req);
+    KernelRequest *request = kernel_request(req, TREE_LINK, &caller, path, answer_entry);
+    request->call->data = g_bytes_new(target, strlen(target));
+    kernel_request_start(request);
+}
+
+static void answer_readlink(KernelRequest *request, TreeCall *call)
+{
+    if (call->error) {
+        reply_error(request->req, call->error);
+    } else if (!call->stat.is_link) {
+        reply_sent(fuse_reply_err(request->req, ESTALE));
+    } else {
+        g_autofree char *target = g_strndup(g_bytes_get_data(call->data, NULL), g_bytes_get_size(call->data));
+        reply_sent(fuse_reply_readlink(request->req, target));
+    }
+}
+
+void op_readlink(fuse_req_t req, fuse_ino_t ino)
+{
+    const Inode *inode = inode_of(req, ino);
+    if (!inode)
+        return;
+    Caller caller = caller_of(req);
+    KernelRequest *request = kernel_request(req, TREE_READ, &caller, inode->path, answer_readlink);
+    request->call->size = PATH_MAX;
+    kernel_request_start(request);
+}
+
 /* Moves the inode at a path, of either kind; a `to` of NULL takes its name away. */
 static void follow_change(KernelRequest *request, const char *from, const char *to)
 {
     for (int is_folder = 0; is_folder <= 1; is_folder++) {
-        Inode *inode = inode_find(request->door, from, is_folder, fuse_req_ctx(request->req)->uid);
-        if (inode)
-            inode_move(request->door, inode, to);
+        uid_t uid = fuse_req_ctx(request->req)->uid;
+        Inode *inode = inode_find(request->door, from, is_folder, uid);
+        if (!inode)
+            continue;
+        inode_move(request->door, inode, to);
+        if (is_folder && to && tree_below_tmp(from))
+            inodes_move_below(request->door, from, to, uid);
     }
 }
 

@@ -21,7 +21,8 @@ Draft *draft_new(Drafts *drafts, TreeCall *opened)
                      .limit = opened->limit,
                      .mtime = g_get_real_time(),
                      .touched = g_get_monotonic_time(),
-                     .hold = g_steal_pointer(&opened->hold)};
+                     .hold = g_steal_pointer(&opened->hold),
+                     .usage = drafts_usage(drafts, &opened->caller)};
     drafts_count(draft, true);
     return draft;
 }
@@ -35,6 +36,9 @@ static void draft_clear(void *data)
 {
     Draft *draft = data;
     drafts_count(draft, false);
+    member_count(draft, false);
+    member_refund(draft);
+    g_clear_pointer(&draft->members, g_hash_table_unref);
     tree_release(&draft->hold, NULL);
     spool_free(draft->spool);
     g_clear_error(&draft->fault);
@@ -46,6 +50,19 @@ void draft_unref(Draft *draft)
     g_rc_box_release_full(draft, draft_clear);
 }
 
+/* A member that is open outlives its folder. */
+static void let_member_go(void *data)
+{
+    Draft *member = data;
+    member->parent = NULL;
+    draft_unref(member);
+}
+
+void draft_make_folder(Draft *draft)
+{
+    draft->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, let_member_go);
+}
+
 /* Whether the draft may grow to `size`. */
 static bool may_change(Draft *draft, gint64 size, GError **error)
 {
@@ -54,7 +71,9 @@ static bool may_change(Draft *draft, gint64 size, GError **error)
     draft->mtime = g_get_real_time();
     draft->touched = g_get_monotonic_time();
     draft->dirty = true;
-    return size <= draft->limit || request_too_big(tree_leaf(draft->path), draft->limit, error);
+    if (size > draft->limit && !draft->is_litter)
+        return request_too_big(tree_leaf(draft->path), draft->limit, error);
+    return !draft->is_member || member_charge(draft, size, error);
 }
 
 /* A file that lost a write is never handed in. */
@@ -70,8 +89,11 @@ static bool put(Draft *draft, gint64 offset, const void *data, size_t size, GErr
 {
     GError *cause = NULL;
     gint64 end = offset > G_MAXINT64 - (gint64)size ? G_MAXINT64 : offset + (gint64)size;
-    return (may_change(draft, end, &cause) && spool_write(draft->spool, offset, data, size, &cause)) ||
-           spoil(draft, cause, error);
+    if (!may_change(draft, end, &cause))
+        return spoil(draft, cause, error);
+    if (!draft->hollow_size && !spool_write(draft->spool, offset, data, size, &cause))
+        return spoil(draft, cause, error);
+    return true;
 }
 
 bool draft_fill(Draft *draft, GBytes *content, GError **error)
@@ -82,7 +104,13 @@ bool draft_fill(Draft *draft, GBytes *content, GError **error)
 bool draft_resize(Draft *draft, gint64 size, GError **error)
 {
     GError *cause = NULL;
-    return (may_change(draft, size, &cause) && spool_resize(draft->spool, size, &cause)) || spoil(draft, cause, error);
+    if (!may_change(draft, size, &cause))
+        return spoil(draft, cause, error);
+    if (draft->hollow_size)
+        draft->hollow_size = size;
+    else if (!spool_resize(draft->spool, size, &cause))
+        return spoil(draft, cause, error);
+    return true;
 }
 
 /* What an open without O_TRUNC starts from: the tree's content, or that of a drop which was just closed. */
@@ -118,9 +146,9 @@ void draft_open(Drafts *drafts, const Caller *caller, const char *path, bool tru
     if (present && !present->sealed) {
         present->writers++;
         opened(draft_ref(present), NULL, user);
-    } else if (drafts_have_room(drafts, caller, &error)) {
+    } else if (drafts_have_room(drafts, caller, path, &error)) {
         Opening *opening = g_memdup2(&(Opening){drafts, truncate, opened, user}, sizeof(Opening));
-        tree_start(drafts->inner, tree_call_new(TREE_OPEN, caller, path, tree_opened, opening));
+        tree_start(&drafts->tree, tree_call_new(TREE_OPEN, caller, path, tree_opened, opening));
     } else {
         opened(NULL, error, user);
     }
@@ -129,13 +157,15 @@ void draft_open(Drafts *drafts, const Caller *caller, const char *path, bool tru
 /* A name that only lingers has no age, so that rsync and cp -u never take it for up to date. */
 TreeStat draft_stat(const Draft *draft)
 {
-    return (TreeStat){TREE_RANGED, spool_size(draft->spool), .mtime = draft->linger ? 0 : draft->mtime,
-                      .writable = true};
+    if (draft->members)
+        return (TreeStat){TREE_FOLDER, .mtime = draft->mtime, .writable = true};
+    return (TreeStat){TREE_RANGED, MAX(spool_size(draft->spool), draft->hollow_size),
+                      .mtime = draft->linger ? 0 : draft->mtime, .writable = true, .is_link = draft->is_link};
 }
 
 GBytes *draft_read(Draft *draft, gint64 offset, size_t size, GError **error)
 {
-    return spool_read(draft->spool, offset, size, error);
+    return member_check_kept(draft, error) ? spool_read(draft->spool, offset, size, error) : NULL;
 }
 
 static TreeCall *write_call(Draft *draft, TreeDone done, void *user)

@@ -1,9 +1,10 @@
 /* Files being written: the layer between a door and a tree that only takes whole files.
  *
  * A draft is a buffer with a path. Staged drafts (queue/tmp/, dot-names) stay until they are renamed, which writes
- * them to the target, or removed. Others are written when their WriteRule says. Drafts are private to their owner, live
- * only in this process, and are lost at a restart. A dropped file's name lingers for a moment after its commit, since
- * install(1) and its like set the mode by name after closing. */
+ * them to the target, or removed. In queue/tmp/ a draft may be a folder, which its rename writes as one tar. Others are
+ * written when their WriteRule says. Drafts are private to their owner, live only in this process, and are lost at a
+ * restart. A dropped file's name lingers for a moment after its commit, since install(1) and its like set the mode by
+ * name after closing. */
 #pragma once
 
 #include "fs/tree/tree.h"

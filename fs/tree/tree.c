@@ -94,12 +94,22 @@ bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat 
            (opened->size != now->size || opened->mtime != now->mtime);
 }
 
+const char *tree_below_tmp(const char *path)
+{
+    static const char CONTESTS[] = "contests/", TMP[] = "queue/tmp/";
+    /* A contest has a queue of its own. */
+    const char *slash = g_str_has_prefix(path, CONTESTS) ? strchr(path + strlen(CONTESTS), '/') : NULL;
+    if (slash)
+        path = slash + 1;
+    return g_str_has_prefix(path, TMP) ? path + strlen(TMP) : NULL;
+}
+
 bool tree_stages(const char *path)
 {
     static const char *const IN_CLAIM[] = {"job.json", "source",    "input",       "parts",    "lease",
                                            "logs.txt", "files.zip", "result.json", "rejected", NULL};
     const char *name = tree_leaf(path);
-    if (g_str_has_prefix(path, "queue/tmp/") || is_scratch(name))
+    if (tree_below_tmp(path) || is_scratch(name))
         return true;
     unsigned depth = 0;
     for (const char *at = path; *at; at++)

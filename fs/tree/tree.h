@@ -25,8 +25,9 @@ typedef struct {
     gint64 start; /* TREE_STREAM: where it ends now */
     gint64 mtime; /* microseconds since 1970 */
     bool writable;
-    bool fixed;  /* a folder that is always there, so the kernel may remember it */
-    bool steady; /* a folder that comes and goes, but whose name never means a file */
+    bool fixed;   /* a folder that is always there, so the kernel may remember it */
+    bool steady;  /* a folder that comes and goes, but whose name never means a file */
+    bool is_link; /* in a staged folder; its content is its target. Only a mount's own drafts have these. */
 } TreeStat;
 
 /* When the bytes written to a file take effect. */
@@ -58,6 +59,7 @@ typedef enum {
     TREE_WRITE,  /* takes data and, if there was a TREE_OPEN, its hold, which it uses up; gives run (maybe NULL) */
     TREE_RENAME, /* takes target; gives run, like TREE_WRITE */
     TREE_MKDIR,  /* gives stat */
+    TREE_LINK,   /* takes the link's target as data; gives stat. It goes no further than the drafts. */
     TREE_REMOVE,
     TREE_TOUCH,
     TREE_LOCK, /* gives hold (NULL where a lock means nothing) */
@@ -127,3 +129,6 @@ bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat 
 
 /* Whether a file written at this path only waits for a rename, if it may be written at all. */
 bool tree_stages(const char *path);
+
+/* What follows "queue/tmp/" in a path, or NULL. It points into `path`. */
+const char *tree_below_tmp(const char *path);

@@ -240,6 +240,8 @@ static char *address_for(const TreeCall *call, const RemoteHold *hold)
         return address_of(call->path, "?page=", call->cursor);
     if (call->op == TREE_RENAME)
         return address_of(call->path, "?rename=", call->target);
+    if (call->is_folder)
+        return address_of(call->path, call->op == TREE_OPEN ? "?folder&open" : "?folder&hurried", NULL);
     if (call->cannot_wait)
         return address_of(call->path, "?hurried", NULL);
     return hold ? address_of(call->path, "?hold=", hold->token) : address_of(call->path, QUERIES[call->op], NULL);

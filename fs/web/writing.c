@@ -14,7 +14,7 @@ static void reply_changed(Visit *visit, TreeCall *call)
 
 static void change(Visit *visit, TreeOp op, Step step)
 {
-    visit_call(visit, op, step);
+    visit_call(visit, op, step)->is_folder = http_query(visit->request, "folder");
     visit_start(visit);
 }
 
@@ -94,6 +94,7 @@ void writing_put(Visit *visit)
     Visit *opener = visit->hold ? NULL : find_opener(visit);
     TreeCall *call = visit_call(visit, TREE_WRITE, reply_changed);
     call->data = g_bytes_ref(http_body(visit->request));
+    call->is_folder = http_query(visit->request, "folder");
     call->cannot_wait = http_query(visit->request, "hurried");
     call->hold = opener ? g_steal_pointer(&opener->hold) : g_steal_pointer(&visit->hold);
     visit_start(visit);

@@ -6,7 +6,8 @@
 static const char *const WORKING_TABLES[] = {
     "CREATE TEMP TABLE lines AS SELECT seq, line->>'event' event, line->>'run_id' run_id, line->>'owner' owner,"
     "  line->>'name' name, line->>'problem' problem, line->>'version' version, line->>'sha256' sha256,"
-    "  line->>'attempt' attempt, line->>'verdict' verdict, line->>'score' score FROM ledger WHERE json_valid(line)",
+    "  line->>'attempt' attempt, line->>'verdict' verdict, line->>'score' score, line->>'files' files"
+    "  FROM ledger WHERE json_valid(line)",
 
     "CREATE TEMP TABLE moves (run_id INTEGER, seq INTEGER, event, closes, problem, version, sha256,"
     "  PRIMARY KEY (run_id, seq)) WITHOUT ROWID;"
@@ -94,10 +95,18 @@ static const char *const RULES[] = {
     "  UNION ALL SELECT verdict, 0, 1 FROM results) GROUP BY verdict HAVING sum(counted) != sum(found)",
 };
 
+/* A state folder of the first format has no projects, nor their tables. */
+static const char PROJECT_RULE[] =
+    "SELECT format('Run %d does not have the number of files that line %d of the ledger gives.', l.run_id, seq)"
+    "  FROM lines l LEFT JOIN projects p USING (run_id) WHERE event = 'submitted' AND (files IS NOT file_count"
+    "  OR coalesce(files, 0) != (SELECT count(*) FROM project_files f WHERE f.run_id = l.run_id))";
+
 void check_agreement(StateCheck *check)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(WORKING_TABLES); i++)
         db_script(check->db, WORKING_TABLES[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         check_query(check, RULES[i]);
+    if (db_number(check->db, "SELECT count(*) FROM sqlite_schema WHERE name = 'projects'", ""))
+        check_query(check, PROJECT_RULE);
 }

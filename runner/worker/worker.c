@@ -62,6 +62,14 @@ static bool report_progress(const char *case_name, const json_t *part, void *dat
     return !slot->lost;
 }
 
+/* A drop named hw1.calc.py was calc.py to its author. */
+static const char *own_name(const json_t *job)
+{
+    const char *name = json_string_value(json_object_get(job, "name"));
+    const char *dot = name ? strchr(name, '.') : NULL;
+    return dot && strchr(dot + 1, '.') ? dot + 1 : name;
+}
+
 static Outcome grade(Slot *slot, const Assignment *assignment)
 {
     const char *language = json_string_value(json_object_get(assignment->job, "language"));
@@ -77,8 +85,10 @@ static Outcome grade(Slot *slot, const Assignment *assignment)
     Job job = {assignment->problem,        language,          assignment->source,          max_score,
                .parts = assignment->parts, .artifacts = true, .progress = report_progress, .data = slot};
     score_mode_parse(json_string_value(json_object_get(assignment->job, "score_mode")), &job.score_mode);
-    if (!json_object_get(assignment->job, "files"))
+    if (!json_object_get(assignment->job, "files")) {
+        job.name = own_name(assignment->job);
         return judge_run(slot->judge, &job);
+    }
 
     /* A project comes as a zip, and has no language if its files make up no single program. */
     g_autoptr(GError) error = NULL;
