@@ -3,13 +3,10 @@
 
 #include "grader/files/survey.h"
 #include "grader/problem/problem.h"
-
-/* Where a box finds it. */
-#define MAKE "/usr/bin/make"
+#include "runner/build/toolchain.h"
 
 char *worker_features(const Settings *settings)
 {
     g_autofree char *of_problems = g_strjoinv(" ", (char **)PROBLEM_FEATURES);
-    bool has_make = g_file_test(MAKE, G_FILE_TEST_IS_EXECUTABLE);
-    return g_strconcat(of_problems, " " FEATURE_PROJECT, has_make ? " " FEATURE_MAKE : "", NULL);
+    return g_strconcat(of_problems, " " FEATURE_PROJECT, toolchain_has_make() ? " " FEATURE_MAKE : "", NULL);
 }

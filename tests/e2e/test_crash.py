@@ -32,8 +32,8 @@ def test_100_kills_under_load_lose_nothing_and_count_nothing_twice(tmp_path, see
 
 
 def live_a_life(witness, call, nth, files):
-    """A start, a submission, its result, a rejudge and a stop, killed on entering the `nth` such system call on those
-    files of the state folder. Returns whether it came to that."""
+    """A start, a source, a project, a result, a rejudge and a stop, killed on entering the `nth` such system call on
+    those files of the state folder. Returns whether it came to that."""
     g = witness.g
     strace = ["strace", "-D", "-o", os.devnull, f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}",
               *(f"--trace-path={g.state / name}" for name in files)]
@@ -41,7 +41,7 @@ def live_a_life(witness, call, nth, files):
     env = {"ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"}
     with contextlib.suppress(OSError, Exited):
         g.start(strace, env)
-        for step in (witness.submit, witness.grade, witness.read, witness.rejudge):
+        for step in (witness.submit, witness.submit, witness.grade, witness.read, witness.rejudge):
             step()
         g.process.terminate()
     status = g.process.wait(timeout=60)

@@ -7,7 +7,6 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import tarfile
 import zipfile
 
 import pytest
@@ -15,26 +14,15 @@ import pytest
 from crews import Embedded, Mounted, Remote
 from doors import remote
 from grader import Grader
-from harness import PROBLEMS, SUM_PY, gradefs, write_tree
+from harness import SUM_C, SUM_PY, gradefs, write_tree
 from https import Server
 from https import certificates_fixture  # noqa: F401
 from queueing import assert_clean
+from sample_projects import C_WITH_MAKEFILE, PROJECTS, notebook, tarred
 
 HELPED = {"main.py": "from lib.adder import add\nprint(add(*map(int, input().split())))\n",
           "lib/adder.py": "def add(a, b):\n    return a + b\n"}
-MADE = {"Makefile": "sum: main.c add.c\n\t$(CC) -DPLUS=+ -o sum main.c add.c\n",
-        "add.c": "long add(long a, long b) { return a PLUS b; }\n",
-        "main.c": '#include <stdio.h>\nlong add(long, long);\n'
-                  'int main(void) { long a, b; scanf("%ld %ld", &a, &b); printf("%ld\\n", add(a, b)); }\n'}
-PACKAGED = {"Sum/.idea/misc.xml": "<project/>", "Sum/Sum.iml": "<module/>", "Sum/out/production/Sum/app/App.class": "x",
-            "Sum/src/app/math/Adder.java":
-                "package app.math; public class Adder { public static long add(long a, long b) { return a + b; } }",
-            "Sum/src/app/App.java":
-                "package app; public class App { public static void main(String[] args) {"
-                " java.util.Scanner in = new java.util.Scanner(System.in);"
-                " System.out.println(app.math.Adder.add(in.nextLong(), in.nextLong())); } }"}
-NOTEBOOK = json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": ["# Sum"]},
-                                                {"cell_type": "code", "source": [SUM_PY]}]})
+NOTEBOOK = notebook(SUM_PY)
 
 
 def zipped(files, folder=""):
@@ -42,13 +30,6 @@ def zipped(files, folder=""):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(folder + name, content)
-    return packed.getvalue()
-
-
-def tarred(folder):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        archive.add(folder, folder.name)
     return packed.getvalue()
 
 
@@ -79,8 +60,8 @@ def door(request, tmp_path, certificates):
 def test_same_files_are_stored_alike_however_they_were_packed(door, tmp_path):
     folder = write_tree(tmp_path / "sum", HELPED | {".git/HEAD": "ref", "lib/__pycache__/adder.pyc": "x"})
     door.submit("sum.zip", zipped(HELPED, "homework/"))
-    door.submit("sum.TAR.GZ", tarred(folder))
-    door.submit("sum.a.tgz", tarred(folder))
+    door.submit("sum.TAR.GZ", tarred(HELPED))
+    door.submit("sum.a.tgz", tarred({f"./sum/{name}": text for name, text in HELPED.items()}))
     door.submit("r.json", json.dumps({"problem": "sum", "files": HELPED}))
     hand_in_folder(door, "sum.b", HELPED)
     assert gradefs("submit", door.mount, f"{folder}/").stdout == "sum: submitted\n"
@@ -159,14 +140,15 @@ def test_bad_project_is_refused_by_name_and_makes_no_run(g, name, content, reaso
 
 
 def test_files_of_a_single_source_and_of_a_large_project_are_shown(g):
-    many = {f"data/{i}.txt": str(i) for i in range(600)} | {"data.py": SUM_PY, "data0/a b/é.txt": os.urandom(99_999).hex()}
+    many = {f"data/{i}.txt": str(i) for i in range(600)}
+    many |= {"data.py": SUM_PY, "data0/a b/é.txt": os.urandom(99_999).hex()}
     g.submit("sum.ana.py", SUM_PY)
     g.submit("sum.zip", zipped(many))
     assert shown(g, 1) == {"sum.ana.py": SUM_PY} and g.read("runs/1/source") == SUM_PY and shown(g, 2) == many
 
 
 def test_wait_speaks_of_the_package_or_the_submission_that_came_last(g):
-    package = tarred(PROBLEMS / "sum")
+    package = tarred({"cases/1.in": "1 2\n", "cases/1.out": "3\n"})
     for _ in range(2):
         (g / "problems/sum.tgz").write_bytes(package)
         assert g.wait("sum.tgz").startswith("INSTALLED")
@@ -197,7 +179,7 @@ def test_folder_is_staged_and_renamed_over_https(tmp_path, certificates):
 
 def test_project_goes_only_to_a_runner_that_announces_what_it_needs(tmp_path, certificates):
     with Server(tmp_path, certificates, mount=True) as g:
-        g.submit("sum.made.zip", zipped(MADE))
+        g.submit("sum.made.zip", zipped(C_WITH_MAKEFILE))
         g.submit("sum.ipynb", NOTEBOOK)
         g.submit("r.json", json.dumps({"problem": "sum", "language": "py3", "files": {"sum.py": SUM_PY}}))
         (g / "queue/rejudge").write_text("problem=sum\n")
@@ -216,7 +198,7 @@ def test_project_goes_only_to_a_runner_that_announces_what_it_needs(tmp_path, ce
 
 @pytest.mark.parametrize("kind", [Embedded, Mounted, Remote])
 def test_projects_are_accepted_as_a_zip_and_as_a_folder_by_each_kind_of_runner(tmp_path, kind):
-    projects = {"made": MADE, "packaged": PACKAGED, "helped": HELPED, "notebook": {"Untitled.ipynb": NOTEBOOK}}
+    projects = {label: files for label, (files, _) in PROJECTS.items()}
     with contextlib.ExitStack() as stack:
         g = kind(stack, tmp_path).g
         for label, files in projects.items():
@@ -225,7 +207,7 @@ def test_projects_are_accepted_as_a_zip_and_as_a_folder_by_each_kind_of_runner(t
         g.submit("sum.ipynb", NOTEBOOK)
         names = ["sum.ipynb", *(f"sum.{label}{end}" for label in projects for end in ("", ".zip"))]
         assert {name: g.wait(name).split()[0] for name in names} == dict.fromkeys(names, "AC")
-        g.submit("sum.two.zip", zipped({"one.py": SUM_PY, "other.c": MADE["main.c"]}))
+        g.submit("sum.two.zip", zipped({"one.py": SUM_PY, "other.c": SUM_C}))
         assert g.wait("sum.two.zip").startswith("CE") and "one.py and other.c" in g.read("results/sum.two.zip")
 
 

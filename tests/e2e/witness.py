@@ -2,9 +2,11 @@
 import collections
 import contextlib
 import hashlib
+import io
 import itertools
 import json
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from grader import Grader
@@ -25,6 +27,29 @@ def bare_grader(folder, **options):
 
 def source_of(name):
     return f"# {name}\n{PADDING}\n"
+
+
+def files_of(name):
+    return {"main.py": source_of(name), "lib/helper.py": PADDING}
+
+
+def drop_of(name):
+    """What is handed in under a name: a source, or a project."""
+    if not name.endswith(".zip"):
+        return source_of(name)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file, text in files_of(name).items():
+            archive.writestr(file, text)
+    return packed.getvalue()
+
+
+def assert_source(name, stored):
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(io.BytesIO(stored)) as archive:
+            assert {file: archive.read(file).decode() for file in archive.namelist()} == files_of(name)
+    else:
+        assert stored.decode() == source_of(name)
 
 
 def score_of(run, attempt):
@@ -50,19 +75,22 @@ class Witness:
         try:
             name = self.unsure.popleft()
         except IndexError:
-            name = f"sum.{next(self.numbers)}.py"
+            number = next(self.numbers)
+            name = f"sum.{number}.{'zip' if number % 3 == 1 else 'py'}"
         try:
-            self.g.submit(name, source_of(name))
+            self.g.submit(name, drop_of(name))
         except OSError:
             self.unsure.append(name)
             raise
         self.submitted.append(name)
 
     def grade(self, runner="r1"):
+        (self.g / f"runners/{runner}").mkdir(exist_ok=True)
+        self.g.publish(f"runners/{runner}/features", "project\n")
         claim = self.g.claim(runner)
         run, attempt = map(int, claim.name.split("."))
         self.claimed.append((run, attempt))
-        assert (claim / "source").read_text() == source_of(json.loads((claim / "job.json").read_text())["name"])
+        assert_source(json.loads((claim / "job.json").read_text())["name"], (claim / "source").read_bytes())
         self.g.finish(claim, json.dumps({"verdict": "PA", "score": score_of(run, attempt), "compile_error": PADDING}))
         self.finished.append((run, attempt))
         if run % 4 == 1 and run not in self.rejudges_asked:

@@ -50,10 +50,16 @@ static void intake_check(const Caller *caller, const Submission *submission, con
         return;
     }
     g_assert_true(!submission->problem != !submission->input);
-    g_assert_true(g_strv_contains((const char *const[]){"c11-gcc", "py3", "cat", NULL}, submission->language));
-    gint64 size = (gint64)g_bytes_get_size(submission->source);
-    bool output_only = g_str_equal(submission->language, "cat");
-    g_assert_true(size > 0 && size <= (output_only ? intake_settings->max_output_source : intake_settings->max_source));
+    if (submission->files) {
+        g_assert_true(fileset_count(submission->files) > 0);
+        g_assert_true(fileset_size(submission->files) <= intake_settings->max_project);
+    } else {
+        g_assert_true(g_strv_contains((const char *const[]){"c11-gcc", "py3", "cat", NULL}, submission->language));
+        gint64 size = (gint64)g_bytes_get_size(submission->source);
+        bool output_only = g_str_equal(submission->language, "cat");
+        g_assert_true(size > 0 &&
+                      size <= (output_only ? intake_settings->max_output_source : intake_settings->max_source));
+    }
     g_assert_true(mpq_sgn(submission->max_score) >= 0);
     if (caller->role == ROLE_SUBMITTER)
         g_assert_true(!submission->user && !submission->low_priority && submission->score_mode == SCORE_MODE_PARTIAL &&
