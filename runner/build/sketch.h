@@ -29,6 +29,7 @@ typedef struct {
     GPtrArray *files;    /* of SketchFile */
     GHashTable *by_name; /* the same */
     SketchFile *entry;   /* or NULL */
+    const char *damaged; /* the name of a notebook that cannot be read, or NULL */
 } Sketch;
 
 void sketch_clear(Sketch *sketch);

@@ -252,11 +252,21 @@ static void refuse_none(const Sketch *sketch)
             g_strdup_printf("There is no program: none of %s has a main. Hand in the file that starts it too.", list);
 }
 
+static void refuse_damaged(const Sketch *sketch)
+{
+    sketch->project->fault = PROGRAM_FAULT_NO_PROGRAM;
+    sketch->project->refusal = g_strdup_printf(
+        "%s is damaged, or is not a notebook. Download it again as .ipynb, and hand that in.", sketch->damaged);
+}
+
 void sketch_find_entry(Sketch *sketch)
 {
     read_sources(sketch);
     g_autoptr(GPtrArray) candidates = find_candidates(sketch);
-    if (candidates->len > 1) {
+    bool is_chosen = candidates->len == 1 && wanted_name(sketch) && is_wanted(sketch, candidates->pdata[0]);
+    if (sketch->damaged && (!is_chosen || ((SketchFile *)candidates->pdata[0])->own_name == sketch->damaged)) {
+        refuse_damaged(sketch);
+    } else if (candidates->len > 1) {
         refuse_two(sketch, candidates);
     } else if (candidates->len == 0) {
         refuse_none(sketch);

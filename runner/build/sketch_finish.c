@@ -270,6 +270,7 @@ static void collect_data(Sketch *sketch, bool with_sources)
     for (guint i = 0; i < files->len; i++) {
         const SketchFile *file = files->pdata[i];
         g_autofree char *in_src = g_strconcat("src/", file->name, NULL);
+        put_alias(data, file->own_name, file->content);
         if (g_str_has_prefix(file->name, prefix))
             put_alias(data, file->name + strlen(prefix), file->content);
         if (has_lost_src)

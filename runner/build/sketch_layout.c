@@ -1,5 +1,6 @@
 /* The first step: a submission's files under the names that its author meant, and an exercise's files over them. */
 #include "grader/files/naming.h"
+#include "grader/files/notebook.h"
 #include "runner/build/command.h"
 #include "runner/build/java.h"
 #include "runner/build/sketch.h"
@@ -44,6 +45,17 @@ static void rename_with(Sketch *sketch, SketchFile *file, const char *stem)
     sketch_rename(sketch, file, base);
 }
 
+static bool is_damaged_notebook(const SketchFile *file)
+{
+    g_autofree char *extension = naming_extension(file->name);
+    if (!file->is_source || !g_str_equal(extension, "ipynb"))
+        return false;
+    bool mended = false;
+    g_autoptr(GBytes) text = source_text(file->content, true, &mended);
+    g_autoptr(GBytes) code = notebook_code(text);
+    return !code;
+}
+
 static void mend_file(Sketch *sketch, SketchFile *file)
 {
     file->is_source = dialect_takes(sketch->request->language, file->name);
@@ -52,6 +64,8 @@ static void mend_file(Sketch *sketch, SketchFile *file)
         mend_makefile(sketch, file);
     if (!file->is_source && !file->is_header)
         return;
+    if (is_damaged_notebook(file))
+        sketch->damaged = file->own_name;
     read_code(sketch, file);
     g_autofree char *stem = naming_stem(file->name);
     rename_with(sketch, file, stem);
@@ -67,12 +81,12 @@ static void mend_file(Sketch *sketch, SketchFile *file)
 static char *lost_folder(const ProjectRequest *request)
 {
     const char *makefile = request->provided ? survey_makefile(request->provided) : NULL;
+    bool makefile_names_src = makefile && bytes_contain(fileset_find(request->provided, makefile), "src/");
+    bool build_names_src = request->build && strstr(request->build, "src/");
     g_autofree char *folder = NULL;
     if (request->main && strchr(request->main, '/'))
         folder = g_path_get_dirname(request->main);
-    else if (makefile && bytes_contain(fileset_find(request->provided, makefile), "src/"))
-        folder = g_strdup("src");
-    else if (request->build && strstr(request->build, "src/"))
+    else if (makefile_names_src || build_names_src)
         folder = g_strdup("src");
     if (!folder || !fileset_check_name(folder, NULL) || fileset_has_folder(request->files, folder))
         return NULL;
@@ -83,6 +97,10 @@ static void add_submission(Sketch *sketch)
 {
     const FileSet *files = sketch->request->files;
     g_autofree char *folder = lost_folder(sketch->request);
+    /* The linker could not write ./program in the place of a folder. */
+    bool is_linked = g_strcmp0(*sketch->request->language->run, "./program") == 0 && !sketch->request->build;
+    if (!folder && is_linked && fileset_has_folder(files, "program"))
+        folder = g_strdup("project");
     for (size_t i = 0; i < fileset_count(files); i++) {
         const NamedFile *file = fileset_at(files, i);
         g_autofree char *name = g_build_filename(folder ?: "", file->name, NULL);

@@ -45,6 +45,7 @@ def test_c_projects_build_however_they_are_laid_out(tmp_path):
                     "tests/check.c": "#include <check.h>\n" + C_OTHER, "notes.pdf": b"%PDF\0"},
         "mixed": {"main.cpp": cpp_main, "add.c": C_ADD + "int new;\n", "add.h": C_HEADER},
         "marks": {"main.c.txt": C_MAIN, "add-1.c": C_ADD, "Add (2).h": C_HEADER},
+        "program": {f"program/{name}": text for name, text in C_FILES.items()} | {"README": ""},
         "included": {"main.c": C_MAIN.replace("add.h", "add.c"), "add.c": C_ADD, "add.h": C_HEADER},
         "void": C_FILES | {"main.c": C_MAIN.replace("int main", "void main"), "add.c": C_ADD + "// " + C_OTHER},
         "broken-makefile": C_FILES | {"Makefile": "all:\n\tno-such-compiler main.c\n"},
@@ -94,6 +95,7 @@ def test_no_program_and_two_programs_are_named_and_never_guessed(tmp_path):
     other_java = "public class Old { public static void main(String[] a) {} }"
     expected = {
         "pdf": ({"report.pdf": b"%PDF\0"}, "no-program", "report.pdf"),
+        "notebook": ({"a.ipynb": '{"cells": [', "b.py": PY_HELPER}, "no-program", "a.ipynb is damaged"),
         "library": ({"add.c": C_ADD, "more.c": "int n;", "add.h": C_HEADER}, "no-program", "add.c and more.c"),
         "python": ({"main.py": SUM_PY, "old (2).py": WRONG_PY}, "two-programs", "main.py and old (2).py"),
         "c": (C_FILES | {"old.c": C_OTHER}, "two-programs", "main.c and old.c"),
