@@ -1,6 +1,7 @@
 /* Doing a call at the place that its path leads to. */
 #include "fs/tree/local.h"
 
+#include "fs/tree/explain.h"
 #include "fs/tree/readers.h"
 #include "fs/tree/walk.h"
 #include "grader/base/text.h"
@@ -140,6 +141,7 @@ static void start(Tree *tree, TreeCall *call)
 static void local_free(Tree *tree)
 {
     g_hash_table_unref(((LocalTree *)tree)->readers.counts);
+    g_hash_table_unref(((LocalTree *)tree)->context.explanations);
     g_free(tree);
 }
 
@@ -148,7 +150,7 @@ Tree *local_tree_new(Core *core, RunFiles *files, const PackageIntake *packages)
     LocalTree *local = g_new(LocalTree, 1);
     *local = (LocalTree){
         .tree = {start, local_free},
-        .context = {core, files, *packages, .started_at = g_get_real_time()},
+        .context = {core, files, *packages, .started_at = g_get_real_time(), .explanations = explanations_new()},
         .readers = {&local->context, .counts = g_hash_table_new_full(NULL, NULL, NULL, g_free)},
     };
     return &local->tree;

@@ -1,6 +1,7 @@
 /* verdicts/, results/, wait/ and queue/rejected/: four views of a name. Staff find a submitter's under OWNER/. */
 #include "fs/tree/node.h"
 #include "grader/base/text.h"
+#include "grader/core/rulings.h"
 
 /* A cursor is one of these, then the last name that was listed. */
 #define IN_NAMES 'n'
@@ -25,7 +26,7 @@ static bool find_refusal(Place *place)
     return place->state.refusal;
 }
 
-/* While a new file is written under a name, its older result is hidden. */
+/* While a new file is written under a name, its older result is hidden. So is that of an ignored run. */
 static bool find_result(Place *place)
 {
     look_up(place);
@@ -35,6 +36,8 @@ static bool find_result(Place *place)
         place->run = core_run(place->core, place->state.run_id);
     if (place->run && caller_sight(&place->call->caller, place->run) != SIGHT_NONE)
         place->result = core_result(place->core, place->state.run_id, 0);
+    if (place->result && place->result->ignored)
+        g_clear_pointer(&place->result, result_free);
     if (place->result)
         place->mtime = place->result->finished_at;
     return place->result;
@@ -70,6 +73,17 @@ static GBytes *refusal(Place *place)
     return refusal_line("", place->state.refusal);
 }
 
+/* NULL while it is still to come. */
+static GBytes *run_outcome(Place *place)
+{
+    g_autoptr(Ruling) ignored = core_ruling(place->core, place->state.run_id, RULING_IGNORED);
+    if (ignored)
+        return refusal_line("REJECTED The jury ignores this run: ", ignored->reason);
+    if (!place->result)
+        return NULL;
+    return place->result->overridden || core_is_final(place->core, place->state.run_id) ? run_verdict(place) : NULL;
+}
+
 static GBytes *outcome(Place *place)
 {
     const NameState *state = &place->state;
@@ -78,7 +92,7 @@ static GBytes *outcome(Place *place)
     if (state->refusal)
         return refusal_line("REJECTED ", state->refusal);
     if (state->run_id && !state->is_package)
-        return place->result && core_is_final(place->core, state->run_id) ? run_verdict(place) : NULL;
+        return run_outcome(place);
     g_autofree char *version = installed_version(place);
     if (!version)
         return text_bytes("REJECTED Nothing is installed or submitted under this name.\n");

@@ -25,6 +25,7 @@ typedef struct {
     RunFiles *files;
     PackageIntake packages;
     gint64 started_at; /* microseconds since 1970 */
+    GHashTable *explanations;
 } TreeContext;
 
 /* Whose names a path speaks of. It starts as the caller's own, and a folder's `find` may change it for all that lies
@@ -39,6 +40,7 @@ typedef struct {
     Core *core;
     RunFiles *files;
     const PackageIntake *packages;
+    GHashTable *explanations;
     TreeCall *call;
     GStrv segments;
     NameScope scope;
@@ -103,7 +105,7 @@ struct Node {
 
 extern const Node ROOT_NODES[], SCOPED_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
 extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
-extern const Node NAME_FOLDERS[], REJECTED_FOLDER[];
+extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */
 void place_refuse(Place *place, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -101,10 +101,10 @@ void run_details(Place *place)
     fetch(place, RUN_FILE_DETAILS);
 }
 
-/* A shortened copy has no size until it is made. */
+/* A shortened or overruled copy has no size until it is made. */
 gint64 run_details_size(Place *place)
 {
-    return sight_of(place) == SIGHT_ALL ? place->result->details_size : -1;
+    return sight_of(place) == SIGHT_ALL && !place->result->rulings ? place->result->details_size : -1;
 }
 
 static void report(Place *place)
@@ -144,7 +144,8 @@ static void list_history(Place *place)
 static bool find_earlier(Place *place)
 {
     gint64 serial = 0;
-    if (*place->name < '1' || !g_ascii_string_to_signed(place->name, 10, 1, place->result->serial, &serial, NULL) ||
+    if (*place->name < '1' || !place->result->serial ||
+        !g_ascii_string_to_signed(place->name, 10, 1, place->result->serial, &serial, NULL) ||
         serial == place->result->serial)
         return false;
     result_free(place->result);
@@ -169,6 +170,7 @@ static const Node RUN_NODES[] = {
     {"files", TREE_FOLDER, .children = SUBMITTED_NODES, .list = submitted_list},
     {"state", TREE_FILE, .content = state},
     {.rows = RESULT_NODES},
+    {.rows = RULING_NODES},
     {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},
     {NULL},
 };

@@ -9,6 +9,7 @@
 #include "grader/core/requirements.h"
 #include "grader/core/runs.h"
 #include "grader/core/scheduler.h"
+#include "grader/store/rulings.h"
 
 #define TOKEN_BYTES 10
 
@@ -62,8 +63,12 @@ static bool same_terms(const Run *one, const Run *other)
            g_strcmp0(one->contest, other->contest) == 0 && g_strcmp0(one->guid, other->guid) == 0;
 }
 
-static bool ended_in_judge_error(Core *core, gint64 id)
+/* It is ignored, or ended in a judge error. */
+static bool came_to_nothing(Core *core, gint64 id)
 {
+    g_autoptr(Ruling) ignored = store_ruling(core->db, id, RULING_IGNORED);
+    if (ignored)
+        return true;
     g_autoptr(Result) result = core_is_final(core, id) ? core_result(core, id, 0) : NULL;
     return result && g_str_equal(result->verdict, verdict_name(VERDICT_JE));
 }
@@ -86,7 +91,7 @@ static bool repeats(Core *core, const Submission *submission, Run *run, const Ru
             run_start_over(core, run, submission->version);
         return true;
     default:
-        if (!same_bytes || ended_in_judge_error(core, present->id))
+        if (!same_bytes || came_to_nothing(core, present->id))
             return false;
         return ephemeral || same_terms(run, present);
     }

@@ -174,6 +174,16 @@ void run_start_over(Core *core, const Run *run, const Problem *version)
     scheduler_forget_attempts(core, run->id);
 }
 
+void run_interrupt(Core *core, const Run *run, const char *reason)
+{
+    Unfinished row = {0};
+    const Claim *claim = core_claim_of_run(core, run->id);
+    if (store_unfinished(core->db, run->id, &row) && is_current(core, claim, &row)) {
+        attempt_record_failure(core, claim, run, reason);
+        run_put_back(core, &row);
+    }
+}
+
 /* Around the transaction */
 
 static void end_clear(AttemptEnd *end)

@@ -29,3 +29,6 @@ void attempts_give_up(Core *core);
 
 /* A rejudge, inside a transaction: ends any attempt, and queues the run on the terms that `run` now has. */
 void run_start_over(Core *core, const Run *run, const Problem *version);
+
+/* Inside a transaction: if the run is being graded, ends that attempt at no cost. The run keeps its place. */
+void run_interrupt(Core *core, const Run *run, const char *reason);

@@ -2,6 +2,7 @@
 #include "grader/core/lookup.h"
 
 #include "grader/base/units.h"
+#include "grader/core/in_force.h"
 #include "grader/core/internal.h"
 #include "grader/score/fraction.h"
 
@@ -75,11 +76,14 @@ bool core_is_final(Core *core, gint64 id)
 
 Result *core_result(Core *core, gint64 id, gint64 serial)
 {
-    return store_result(db_of(core, id), id, serial);
+    Result *judged = store_result(db_of(core, id), id, serial);
+    return serial ? judged : result_in_force(core->db, id, judged);
 }
 
 GBytes *core_details(Core *core, const Result *result)
 {
+    if (!result->serial)
+        return g_bytes_new_static("{}", 2);
     return store_details(db_of(core, result->run_id), result);
 }
 

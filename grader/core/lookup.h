@@ -20,10 +20,11 @@ GArray *core_list_runs(Core *core, const char *owner, gint64 after, int limit);
 
 bool core_is_final(Core *core, gint64 id);
 
-/* "waiting", "running" or "final"; after "waiting" it says why, if no runner can take the run. */
+/* "waiting", "running", "final" or "ignored"; after "waiting" it says why, if no runner can take the run. */
 char *core_run_state(Core *core, gint64 id);
 
-/* A serial of 0 is the newest, which during a rejudge is still the old one. */
+/* A serial of 0 is the one in force (in_force.h): the newest, which during a rejudge is still the old one, with the
+ * jury's rulings. core_details gives what was judged, without them. */
 Result *core_result(Core *core, gint64 id, gint64 serial);
 GBytes *core_details(Core *core, const Result *result);
 GBytes *core_artifact(Core *core, const Result *result, const char *name);

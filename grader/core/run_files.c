@@ -10,6 +10,7 @@
 #include "grader/base/share.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/core/in_force.h"
 #include "grader/core/lookup.h"
 #include "grader/core/loop.h"
 #include "grader/files/fileset.h"
@@ -43,6 +44,7 @@ typedef struct {
     gint64 run_id, serial;
     gint64 stored_size; /* -1 if it is not stored */
     gint64 stored_at;   /* microseconds since 1970 */
+    char *rulings;      /* to lay over the details, or NULL; owned only while it is copied */
 
     /* Only while a large one is copied */
     RunFiles *files;
@@ -98,7 +100,8 @@ static GBytes *make(const RunFile *file, GBytes *stored, GError **error)
 {
     if (!KINDS[file->kind].make)
         return g_bytes_ref(stored);
-    return KINDS[file->kind].make(stored, file->sight, error);
+    g_autoptr(GBytes) in_force = file->rulings ? details_in_force(stored, file->rulings, error) : g_bytes_ref(stored);
+    return in_force ? KINDS[file->kind].make(in_force, file->sight, error) : NULL;
 }
 
 /* On another thread */
@@ -193,6 +196,7 @@ static void copied(const GError *unreadable, void *data)
     g_array_unref(file->readers);
     g_clear_error(&file->error);
     g_free(file->key);
+    g_free(file->rulings);
 }
 
 static void fail_missing(Core *core, GError **error)
@@ -231,6 +235,7 @@ static RunFile *begin_copy(RunFiles *files, const RunFile *asked, const char *ke
     RunFile *file = g_memdup2(asked, sizeof(RunFile));
     file->files = files;
     file->key = g_strdup(key);
+    file->rulings = g_strdup(asked->rulings);
     file->readers = g_array_new(FALSE, FALSE, sizeof(RunFileReader));
     file->stored = stored;
     g_hash_table_insert(files->copying, file->key, file);
@@ -240,8 +245,9 @@ static RunFile *begin_copy(RunFiles *files, const RunFile *asked, const char *ke
 
 static void read_large(RunFiles *files, const RunFile *asked, RunFileReader reader)
 {
-    g_autofree char *key = g_strdup_printf("run %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d %d",
-                                           asked->run_id, asked->serial, asked->stored_at, asked->kind, asked->sight);
+    g_autofree char *key = g_strdup_printf(
+        "run %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d %d %s", asked->run_id, asked->serial,
+        asked->stored_at, asked->kind, asked->sight, asked->rulings ? asked->rulings : "");
     g_autoptr(GBytes) shared = share_find(key);
     if (shared) {
         reader.done(shared, NULL, reader.data);
@@ -288,6 +294,8 @@ void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sig
     RunFile asked = {kind, sight, result->run_id, result->serial, result->details_size, result->finished_at};
     if (KINDS[kind].artifact)
         asked.stored_size = core_artifact_size(files->core, result, KINDS[kind].artifact);
+    else
+        asked.rulings = result->rulings;
     read_file(files, &asked, (RunFileReader){done, data});
 }
 

@@ -148,6 +148,8 @@ void scheduler_forget_decliner(Core *core, const char *runner)
 
 static void add_waiting(Core *core, const Unfinished *row)
 {
+    if (row->ignored)
+        return;
     char *const *decliners = decliners_of(find_earlier(core, row->run_id));
     queue_push(&core->scheduler->queue, row, row->attempt_base + core->epoch, decliners);
     watches_set_has_work(core, true);
@@ -223,6 +225,7 @@ bool core_offer(Core *core, const Runner *runner, QueueEntry *entry)
     gint64 now = core_now(core);
     WaitingRun *waiting = queue_first(&core->scheduler->queue, runner, now);
     if (waiting) {
+        queue_end_turn(&core->scheduler->queue, waiting);
         waiting->offered_until = now + core->settings->offer_time;
         core->scheduler->offers_until = waiting->offered_until;
         core_wake_at(core, waiting->offered_until);
@@ -291,6 +294,9 @@ Claim *scheduler_claim(Core *core, Runner *runner, WaitingRun *waiting)
     gint64 delay = MAX(0, claim->started_at - waiting->queued_at);
     note_delay(&scheduler->delays[waiting->entry.level], delay);
     note_delay(&scheduler->delays[LEVEL_COUNT], delay);
+    /* An offer has ended the turn already. */
+    if (!waiting->offered_until)
+        queue_end_turn(&scheduler->queue, waiting);
     remove_waiting(core, waiting);
     g_hash_table_insert(scheduler->claims_by_id, &claim->attempt_id, claim);
     g_hash_table_insert(scheduler->claims_by_run, &claim->run_id, claim);

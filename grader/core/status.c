@@ -10,6 +10,7 @@
 #include "grader/core/runs.h"
 #include "grader/core/scheduler.h"
 #include "grader/core/submit.h"
+#include "grader/store/rulings.h"
 
 StatusBoard *status_board_new(gint64 started_at)
 {
@@ -92,6 +93,9 @@ static char *combination_text(const Lane *lane)
 
 char *core_run_state(Core *core, gint64 id)
 {
+    g_autoptr(Ruling) ignored = store_ruling(core->db, id, RULING_IGNORED);
+    if (ignored)
+        return g_strdup("ignored");
     const WaitingRun *waiting = queue_find(scheduler_queue(core), id);
     if (!waiting)
         return g_strdup(core_claim_of_run(core, id) ? "running" : "final");

@@ -206,6 +206,15 @@ static void add_summary(GString *out, const json_t *result)
         add_usage(out, result);
     }
     g_string_append_c(out, '\n');
+    add_quote(out, "", "The jury ignores this run, so it counts for nothing:", json_object_get(result, "ignored"));
+    const json_t *override = json_object_get(result, "override");
+    if (override) {
+        add_quote(out, "", "The jury has given this verdict:", json_object_get(override, "reason"));
+        g_autofree char *judged = visible_member(override, "judged");
+        if (judged)
+            g_string_append_printf(out, "The grader had given %s.\n", judged);
+        return;
+    }
     if (ADVICE[verdict])
         g_string_append_printf(out, "%s\n", ADVICE[verdict]);
     ScoreMode mode;

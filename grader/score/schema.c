@@ -94,6 +94,10 @@ static const SchemaMember GROUP[] = {
     {"cases", KIND_LIST, ALWAYS, CASE},     {NULL},
 };
 
+/* The jury's, which the grader lays over what a runner sent. */
+static const SchemaMember OVERRIDE[] = {
+    {"reason", KIND_TEXT}, {"by", KIND_TEXT, SECRET}, {"judged", KIND_VERDICT}, {NULL}};
+
 static const SchemaMember RUN[] = {
     {"verdict", KIND_VERDICT, REQUIRED},
     {"score", KIND_SCORE, ALWAYS},
@@ -111,6 +115,8 @@ static const SchemaMember RUN[] = {
     {"program_fault", KIND_TEXT},
     {"compile_meta", KIND_MAP, ALWAYS, META},
     {"groups", KIND_LIST, ALWAYS, GROUP},
+    {"override", KIND_OBJECT, 0, OVERRIDE},
+    {"ignored", KIND_TEXT},
     {NULL},
 };
 

@@ -7,5 +7,6 @@ sources += files(
   'pieces.c',
   'projects.c',
   'records.c',
+  'rulings.c',
   'store.c',
 )

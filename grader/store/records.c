@@ -3,6 +3,7 @@
 
 #include "grader/base/digest.h"
 #include "grader/store/pieces.h"
+#include "grader/store/rulings.h"
 
 #define RUN_FIELDS                                                                                                     \
     "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
@@ -14,7 +15,11 @@
 #define RUN_FIELD_COUNT 16
 #define RESULT_FIELDS                                                                                                  \
     "r.run_id, serial, attempt, finished_at, " BLOB_SIZE_IN("details") ", r.version, verdict, score, points, line"
-#define UNFINISHED_FIELDS "run_id, position, attempt_base, queued_at, level, attempts_left, requirements"
+#define PARTY                                                                                                          \
+    "(SELECT contest || '/' || coalesce(user, '') FROM runs WHERE id = unfinished.run_id AND instr(problem, '/'))"
+#define UNFINISHED_FIELDS                                                                                              \
+    "run_id, position, attempt_base, queued_at, level, attempts_left, requirements, " SQL_IS_IGNORED(                  \
+        "unfinished.run_id") ", " PARTY
 
 static char *copy_text(Query *query, int column)
 {
@@ -164,6 +169,8 @@ static Unfinished read_unfinished(Query *query)
         .level = sqlite3_column_int(query, 4),
         .attempts_left = sqlite3_column_int(query, 5),
         .requirements = g_intern_string(query_text(query, 6)),
+        .ignored = sqlite3_column_int(query, 7),
+        .party = g_intern_string(query_text(query, 8)),
     };
 }
 
@@ -212,6 +219,7 @@ void result_free(Result *result)
     g_free(result->score);
     g_free(result->points);
     g_free(result->line);
+    g_free(result->rulings);
     g_free(result);
 }
 
@@ -347,8 +355,8 @@ void store_list_names(Db *db, const char *owner, NameFilter filter, const char *
 {
     static const char *const QUERIES[] = {
         [NAMES_ALL] = "SELECT name FROM names WHERE owner = ? AND name > ? ORDER BY name LIMIT ?",
-        [NAMES_WITH_RESULT] = "SELECT name FROM names CROSS JOIN results USING (run_id)"
-                              " WHERE owner = ? AND name > ? ORDER BY name LIMIT ?",
+        [NAMES_WITH_RESULT] = "SELECT name FROM names WHERE owner = ? AND name > ? AND " SQL_HAS_MARK(
+            "names.run_id") " ORDER BY name LIMIT ?",
         [NAMES_REFUSED] = "SELECT name FROM names INDEXED BY names_refused"
                           " WHERE owner = ? AND name > ? AND refusal IS NOT NULL ORDER BY name LIMIT ?",
     };
@@ -368,20 +376,24 @@ void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners)
     }
 }
 
-void store_each_score(Db *db, void (*visit)(const Run *run, const Result *result, void *data), void *data)
+/* Of the name `n`: its run, or else the newest before it that has a mark. */
+#define NAME_HAS_MARK SQL_HAS_MARK("n.run_id")
+#define EARLIER_HAS_MARK SQL_HAS_MARK("x.id")
+#define MARKED_RUN                                                                                                     \
+    "iif(" NAME_HAS_MARK ", n.run_id, (SELECT id FROM runs x INDEXED BY runs_by_name"                                  \
+    " WHERE x.owner = n.owner AND x.name = n.name AND " EARLIER_HAS_MARK " ORDER BY id DESC LIMIT 1))"
+
+void store_each_score(Db *db, void (*visit)(const Run *run, Result *result, void *data), void *data)
 {
     g_autoptr(Query) query =
         db_query(db,
-                 "SELECT " RUN_FIELDS ", " RESULT_FIELDS " FROM names n CROSS JOIN results r ON r.run_id = coalesce("
-                 " (SELECT run_id FROM results WHERE run_id = n.run_id),"
-                 " (SELECT id FROM runs x INDEXED BY runs_by_name WHERE x.owner = n.owner AND x.name = n.name"
-                 "  AND EXISTS (SELECT 1 FROM results WHERE run_id = x.id) ORDER BY id DESC LIMIT 1))"
-                 " CROSS JOIN runs ON runs.id = r.run_id ORDER BY n.owner, n.name",
+                 "SELECT " RUN_FIELDS ", " RESULT_FIELDS " FROM names n CROSS JOIN runs ON runs.id = " MARKED_RUN
+                 " LEFT JOIN results r ON r.run_id = runs.id ORDER BY n.owner, n.name",
                  "");
     while (db_next(db, query)) {
         g_autoptr(Run) run = read_run(query);
-        g_autoptr(Result) result = read_result(query, RUN_FIELD_COUNT);
-        visit(run, result, data);
+        bool judged = sqlite3_column_type(query, RUN_FIELD_COUNT) != SQLITE_NULL;
+        visit(run, judged ? read_result(query, RUN_FIELD_COUNT) : NULL, data);
     }
 }
 

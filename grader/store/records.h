@@ -46,6 +46,10 @@ typedef struct {
     gint64 run_id, position, attempt_base, queued_at;
     int level, attempts_left;
     const char *requirements; /* interned; grader/core/requirements.h has their form */
+
+    /* Read from other tables, and never written */
+    bool ignored;      /* by the jury, so it stays out of the queue */
+    const char *party; /* "CONTEST/TEAM", interned; NULL outside contests */
 } Unfinished;
 
 void store_put_unfinished(Db *db, const Unfinished *row);
@@ -60,6 +64,10 @@ typedef struct {
     char *version, *verdict;
     char *score, *points; /* "n/d" */
     char *line;           /* as in verdicts/, without the newline */
+
+    /* Only of a result in force (grader/core/in_force.h) */
+    bool overridden, ignored;
+    char *rulings; /* a JSON object to lay over the details, or NULL */
 } Result;
 
 void result_free(Result *result);
@@ -98,8 +106,9 @@ typedef enum {
 void store_list_names(Db *db, const char *owner, NameFilter filter, const char *after, int limit, GPtrArray *names);
 void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners);
 
-/* Visits each name's newest final run, by owner and name. The arguments live only during the call. */
-void store_each_score(Db *db, void (*visit)(const Run *run, const Result *result, void *data), void *data);
+/* Visits each name's newest run that is judged or overridden, and not ignored, by owner and name. The run lives only
+ * during the call. The visitor takes the judged result, which may be NULL. */
+void store_each_score(Db *db, void (*visit)(const Run *run, Result *result, void *data), void *data);
 
 /* `from_folder` is the version that the problems folder last gave; NULL leaves it as it is. */
 void store_set_problem(Db *db, const char *alias, const char *version, const char *from_folder);

@@ -54,6 +54,8 @@ static const char *const MIGRATIONS[] = {
     "CREATE INDEX loose_blobs ON large_blobs (id) WHERE loose;"
     "CREATE TABLE pieces (blob_id INTEGER NOT NULL, start INTEGER NOT NULL, data BLOB NOT NULL,"
     "  UNIQUE (blob_id, start));"
+    "CREATE TABLE rulings (run_id INTEGER NOT NULL, kind TEXT NOT NULL, verdict TEXT, score TEXT, reason TEXT NOT NULL,"
+    "  made_by TEXT NOT NULL, made_at INTEGER NOT NULL, PRIMARY KEY (run_id, kind)) WITHOUT ROWID;"
     "CREATE INDEX artifacts_by_time ON artifacts (finished_at);"
     "CREATE TABLE projects (run_id INTEGER PRIMARY KEY, file_count INTEGER NOT NULL,"
     "  language_is_given INTEGER NOT NULL, needs_make INTEGER NOT NULL);"
