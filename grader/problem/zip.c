@@ -102,3 +102,10 @@ GBytes *zip_finish(Zip *zip)
         return NULL;
     return g_byte_array_free_to_bytes(g_steal_pointer(&zip->written));
 }
+
+GBytes *zip_take(Zip *zip)
+{
+    GBytes *taken = g_bytes_new(zip->written->data, zip->written->len);
+    g_byte_array_set_size(zip->written, 0);
+    return taken;
+}

@@ -23,3 +23,6 @@ GBytes *zip_read(Zip *zip, gint64 limit, GError **error);
 Zip *zip_create(void);
 void zip_add(Zip *zip, const char *name, const void *data, size_t size);
 GBytes *zip_finish(Zip *zip);
+
+/* Takes the bytes written so far, so that a large zip need not be held whole. zip_finish then gives only the rest. */
+GBytes *zip_take(Zip *zip);

@@ -15,8 +15,7 @@ typedef struct {
 } OpenShard;
 
 typedef struct {
-    Catalogue *catalogue;
-    const GradingSink *sink;
+    const GradingOrder *order;
     Pool *pool;          /* started by the first submission: marks need no sandbox */
     GQueue open;         /* oldest first; the newest is being read */
     GHashTable *entries; /* each PartEntry in the pool, and its OpenShard */
@@ -43,20 +42,30 @@ static void fail_shard(Grading *grading, OpenShard *open, GError *failure)
 
 static void hand_over_finished(Grading *grading)
 {
-    for (OpenShard *open; (open = g_queue_peek_head(&grading->open));) {
-        if (open->failure || open->pending > 0 || !open->part->origin)
+    const GradingOrder *order = grading->order;
+    for (GList *link = grading->open.head, *next; link; link = next) {
+        OpenShard *open = link->data;
+        next = link->next;
+        if (open->failure)
             return;
+        if (open->pending > 0 || !open->part->origin) {
+            if (order->independent)
+                continue;
+            return;
+        }
         GError *failure = NULL;
-        if (grading->sink->finished(open->part, grading->sink->data, &failure))
-            open_free(g_queue_pop_head(&grading->open));
-        else
+        if (!order->finished(open->part, order->data, &failure)) {
             fail_shard(grading, open, failure);
+            return;
+        }
+        g_queue_delete_link(&grading->open, link);
+        open_free(open);
     }
 }
 
 static GError *judge_error(const Grading *grading, const PartEntry *entry, const json_t *result)
 {
-    g_autofree char *path = work_shard_path(grading->catalogue->work, entry->part->shard);
+    g_autofree char *path = work_shard_path(grading->order->work, entry->part->shard);
     g_autoptr(GString) id = g_string_new(NULL);
     exact_print(id, json_object_get(entry->row, "id"));
     return g_error_new(GRADEFS_ERROR, ERROR_FAILED, "%s: The submission %s could not be judged (JE): %s", path, id->str,
@@ -67,13 +76,14 @@ static void take_outcome(void *tag, const Outcome *outcome, void *data)
 {
     Grading *grading = data;
     OpenShard *open = g_hash_table_lookup(grading->entries, tag);
-    if (result_verdict(outcome->result) == VERDICT_JE)
+    bool whole = grading->order->independent;
+    if (result_verdict(outcome->result) == VERDICT_JE && !whole)
         fail_shard(grading, open, judge_error(grading, tag, outcome->result));
     else
-        entry_settle(tag, outcome->result);
+        entry_settle(tag, outcome->result, whole);
     g_hash_table_remove(grading->entries, tag);
     open->pending--;
-    grading->sink->step(grading->sink->data);
+    grading->order->step(grading->order->data);
     hand_over_finished(grading);
 }
 
@@ -85,12 +95,12 @@ static bool take_event(const ShardEvent *event, const Job *job, void *data, GErr
         return fail(error, ERROR_CANCELLED, "Grading has stopped.");
     if (!job) {
         part_add_mark(open->part, event);
-        grading->sink->step(grading->sink->data);
+        grading->order->step(grading->order->data);
         return true;
     }
-    const Catalogue *catalogue = grading->catalogue;
+    const GradingOrder *order = grading->order;
     if (!grading->pool)
-        grading->pool = pool_new(catalogue->work->settings, catalogue->languages, take_outcome, grading, error);
+        grading->pool = pool_new(order->work->settings, order->languages, take_outcome, grading, error);
     if (!grading->pool)
         return false;
     PartEntry *entry = entry_new(open->part, event, job->language);
@@ -106,7 +116,7 @@ static bool is_backlogged(const Grading *grading)
     gint64 held = 0;
     for (const GList *link = grading->open.head; link && link->next; link = link->next)
         held += ((const OpenShard *)link->next->data)->part->sum.events + 1;
-    return held > BACKLOG_PER_RUNNER * MAX(grading->catalogue->work->settings->runners, 1);
+    return held > BACKLOG_PER_RUNNER * MAX(grading->order->work->settings->runners, 1);
 }
 
 static void start_shard(Grading *grading, const char *shard)
@@ -115,7 +125,7 @@ static void start_shard(Grading *grading, const char *shard)
     open->part = part_new(shard);
     g_queue_push_tail(&grading->open, open);
     GError *failure = NULL;
-    open->part->origin = shard_read(grading->catalogue, shard, take_event, grading, &failure);
+    open->part->origin = grading->order->read(shard, take_event, grading, grading->order->data, &failure);
     if (failure)
         fail_shard(grading, open, failure);
     hand_over_finished(grading);
@@ -129,10 +139,10 @@ static const GError *oldest_failure(Grading *grading)
     return oldest ? oldest->failure : NULL;
 }
 
-bool grading_run(Catalogue *catalogue, const char *const *shards, const GradingSink *sink, GError **error)
+bool grading_run(const GradingOrder *order, const char *const *shards, GError **error)
 {
     g_autoptr(GHashTable) entries = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)entry_free, NULL);
-    Grading grading = {.catalogue = catalogue, .sink = sink, .entries = entries};
+    Grading grading = {.order = order, .entries = entries};
     for (; *shards && !grading.stopping; shards++)
         start_shard(&grading, *shards);
     if (grading.pool && !oldest_failure(&grading))

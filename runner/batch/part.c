@@ -74,7 +74,7 @@ static json_t *telling_case(const json_t *result)
     return first;
 }
 
-void entry_settle(PartEntry *entry, const json_t *result)
+void entry_settle(PartEntry *entry, const json_t *result, bool whole)
 {
     g_auto(Fraction) score, amount;
     mpq_inits(score, amount, NULL);
@@ -88,7 +88,9 @@ void entry_settle(PartEntry *entry, const json_t *result)
     for (size_t i = 0; i < G_N_ELEMENTS(COPIED); i++)
         if (json_object_get(result, COPIED[i]))
             json_object_set(row, COPIED[i], json_object_get(result, COPIED[i]));
-    if (failed)
+    if (whole)
+        json_object_set(row, "details", (json_t *)result);
+    else if (failed)
         json_object_set(row, "failed_case", failed);
     g_autoptr(GString) text = g_string_new(NULL);
     exact_print(text, row);

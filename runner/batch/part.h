@@ -26,7 +26,8 @@ typedef struct {
 } PartEntry;
 
 PartEntry *entry_new(ShardPart *part, const ShardEvent *event, const char *language);
-void entry_settle(PartEntry *entry, const json_t *result);
+/* With `whole`, the row keeps all of the result, as `details`. */
+void entry_settle(PartEntry *entry, const json_t *result, bool whole);
 void entry_free(PartEntry *entry);
 
 /* `shard`, `events` and `amount`. */

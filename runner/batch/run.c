@@ -96,6 +96,12 @@ static bool advance(BatchRun *run, GError **error)
     return !run->record || record_advance(run->record, run->summary, next, error);
 }
 
+static json_t *read_shard(const char *shard, ShardVisit visit, void *visit_data, void *data, GError **error)
+{
+    const BatchRun *run = data;
+    return shard_read(run->catalogue, shard, visit, visit_data, error);
+}
+
 static bool publish(const ShardPart *part, void *data, GError **error)
 {
     BatchRun *run = data;
@@ -126,8 +132,13 @@ static bool grade(BatchRun *run, const char *const *shards, GError **error)
         return false;
     plan(run, shards);
     run->order->begin(run->events, run->order->data);
-    const GradingSink sink = {publish, step, run};
-    if (!advance(run, error) || !grading_run(run->catalogue, (const char *const *)run->wanted->pdata, &sink, error))
+    const GradingOrder order = {.work = run->work,
+                                .languages = run->catalogue->languages,
+                                .read = read_shard,
+                                .finished = publish,
+                                .step = step,
+                                .data = run};
+    if (!advance(run, error) || !grading_run(&order, (const char *const *)run->wanted->pdata, error))
         return false;
     if (run->halt)
         g_propagate_error(error, g_steal_pointer(&run->halt));
