@@ -145,6 +145,7 @@ const CourseSite COURSE_SITES[] = {
                    "((?<text>(text|link)\\.html)|(?<file>[^/]+))$",
         .feedback_name = canvas_feedback_name,
         .has_own_ids = true,
+        .flags_late = true,
         .renumbers = true,
         .upload_feedback = "\"Re-Upload Submissions\", on the assignment's page",
     },

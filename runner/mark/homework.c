@@ -1,0 +1,168 @@
+/* Loading a homework: contest/read.h has its terms, and each exercise is prepared as any problem is. */
+#include "runner/mark/homework.h"
+
+#include "grader/base/error.h"
+#include "grader/contest/read.h"
+#include "grader/problem/collection.h"
+#include "grader/problem/stage.h"
+#include "grader/problem/unpack.h"
+#include "runner/mark/names.h"
+#include "runner/prepare/prepare.h"
+
+void homework_free(Homework *homework)
+{
+    for (guint i = 0; i < homework->count; i++) {
+        HomeworkExercise *exercise = &homework->exercises[i];
+        g_free(exercise->id);
+        problem_unref(exercise->problem);
+        mpq_clear(exercise->points);
+        g_strfreev(exercise->names);
+    }
+    g_free(homework->exercises);
+    g_free(homework->title);
+    g_strfreev(homework->names);
+    g_clear_pointer(&homework->contest, contest_unref);
+    contest_terms_clear(&homework->defaults);
+    mpq_clear(homework->points);
+    g_hash_table_unref(homework->extensions);
+    g_free(homework);
+}
+
+int homework_find(const Homework *homework, const char *id)
+{
+    for (guint i = 0; i < homework->count; i++)
+        if (g_ascii_strcasecmp(homework->exercises[i].id, id) == 0)
+            return (int)i;
+    return -1;
+}
+
+static void add_folded(GStrvBuilder *names, const char *name)
+{
+    g_autofree char *folded = name_fold(name ?: "");
+    if (*folded)
+        g_strv_builder_add(names, folded);
+}
+
+static bool add_exercise(Homework *homework, const char *id, const char *path, const char *label, GError **error)
+{
+    g_autofree char *store = prepare_cache_store(homework->settings);
+    Problem *problem = prepare_problem(path, label, homework->settings, homework->languages, store, error);
+    if (!problem)
+        return false;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    add_folded(names, id);
+    /*NAMES*/
+    homework->exercises = g_renew(HomeworkExercise, homework->exercises, homework->count + 1);
+    HomeworkExercise *exercise = &homework->exercises[homework->count++];
+    *exercise = (HomeworkExercise){.id = g_strdup(id), .problem = problem, .names = g_strv_builder_end(names)};
+    mpq_init(exercise->points);
+    mpq_set_ui(exercise->points, 1, 1);
+    /*POINTS*/
+    return true;
+}
+
+/* The homework's own points hold; an exercise's only where it gives none. */
+static void settle_points(Homework *homework)
+{
+    g_autofree ContestPackageFacts *facts = g_new0(ContestPackageFacts, homework->count);
+    for (guint i = 0; i < homework->count; i++)
+        facts[i].points = homework->exercises[i].points;
+    g_autoptr(Contest) bare = homework->contest;
+    homework->contest = contest_with_packages(bare, facts);
+    homework->terms = &homework->contest->terms;
+    for (guint i = 0; i < homework->count; i++)
+        mpq_set(homework->exercises[i].points, homework->contest->problems[i].points);
+}
+
+static bool load_homework(Homework *homework, const char *folder, const char *id, const char *label, GError **error)
+{
+    g_autofree const char **known = (const char **)g_hash_table_get_keys_as_array(homework->extensions, NULL);
+    homework->contest = contest_read(folder, id, NULL, error);
+    if (!homework->contest || !contest_check_languages(homework->contest, known, error)) {
+        g_prefix_error(error, "%s: ", label);
+        return false;
+    }
+    for (guint i = 0; i < homework->contest->problem_count; i++) {
+        const ContestProblem *listed = &homework->contest->problems[i];
+        g_autofree char *path = g_build_filename(folder, listed->path, NULL);
+        g_autofree char *shown = g_build_filename(label, listed->path, NULL);
+        if (!add_exercise(homework, listed->id, path, shown, error))
+            return false;
+    }
+    settle_points(homework);
+    homework->title = g_strdup(homework->contest->name);
+    return true;
+}
+
+/* The folder with homework.yaml: this one, or the only one in it. NULL if there is none. */
+static char *find_homework(const char *folder)
+{
+    if (contest_detect(folder))
+        return g_strdup(folder);
+    g_auto(GStrv) names = file_list(folder, NULL);
+    if (!names || g_strv_length(names) != 1)
+        return NULL;
+    g_autofree char *inner = g_build_filename(folder, names[0], NULL);
+    return contest_detect(inner) ? g_steal_pointer(&inner) : NULL;
+}
+
+static bool load(Homework *homework, const char *path, const char *id, GError **error)
+{
+    g_autoptr(Stage) unpacked = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *store = prepare_cache_store(homework->settings);
+        unpacked = stage_new(store, error);
+        if (!unpacked || !unpack_archive(path, unpacked->path, homework->settings, error)) {
+            g_prefix_error(error, "%s: ", path);
+            return false;
+        }
+    }
+    g_autofree char *folder = find_homework(unpacked ? unpacked->path : path);
+    if (folder)
+        return load_homework(homework, folder, id, path, error);
+    if (!add_exercise(homework, id, path, path, error))
+        return false;
+    homework->title = g_strdup(id);
+    /*TITLE*/
+    return true;
+}
+
+static bool add_up(Homework *homework, const char *path, mpq_srcptr max_score, GError **error)
+{
+    for (guint i = 0; i < homework->count; i++)
+        mpq_add(homework->points, homework->points, homework->exercises[i].points);
+    if (mpq_sgn(homework->points) == 0)
+        return fail(error, ERROR_INVALID, "%s is worth 0 points. Give its exercises some.", path);
+    if (!max_score)
+        return true;
+    for (guint i = 0; i < homework->count; i++) {
+        mpq_ptr points = homework->exercises[i].points;
+        mpq_mul(points, points, max_score);
+        mpq_div(points, points, homework->points);
+    }
+    mpq_set(homework->points, max_score);
+    return true;
+}
+
+Homework *homework_load(const char *path, mpq_srcptr max_score, const Settings *settings, const Languages *languages,
+                        GError **error)
+{
+    g_autoptr(Homework) homework = g_new(Homework, 1);
+    *homework = (Homework){.settings = settings, .languages = languages, .extensions = languages_by_extension(languages)};
+    mpq_init(homework->points);
+    g_autoptr(json_t) no_terms = json_object();
+    if (!contest_terms_parse(&homework->defaults, no_terms, true, error))
+        return NULL;
+    homework->terms = &homework->defaults;
+
+    /* Naming homework.yaml or exercise.yaml itself means its folder. */
+    bool is_yaml = g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml");
+    g_autofree char *given = is_yaml ? g_path_get_dirname(path) : g_strdup(path);
+    g_autofree char *whole = g_canonicalize_filename(given, NULL);
+    g_autofree char *name = g_filename_display_basename(whole);
+    g_autofree char *id = package_alias(name) ?: g_strdup(name);
+    if (!load(homework, given, id, error) || !add_up(homework, given, max_score, error))
+        return NULL;
+    homework->names = g_strdupv((char *[]){homework->title, id, NULL});
+    return g_steal_pointer(&homework);
+}
