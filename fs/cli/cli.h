@@ -45,6 +45,7 @@ int cmd_doctor(int argc, char **argv);
 int cmd_embedded(int argc, char **argv);
 int cmd_fsck(int argc, char **argv);
 int cmd_judge(int argc, char **argv);
+int cmd_mark(int argc, char **argv);
 int cmd_mount(int argc, char **argv);
 int cmd_new(int argc, char **argv);
 int cmd_notifier(int argc, char **argv);

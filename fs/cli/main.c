@@ -19,6 +19,7 @@ static const Command COMMANDS[] = {
     {"runner", cmd_runner, "Grade runs from a mount or a URL"},
     {"judge", cmd_judge, "Grade files against a problem, with no daemon"},
     {"new", cmd_new, "Write a small working exercise to start from"},
+    {"mark", cmd_mark, "Mark a class, from a course site's export to marks that upload"},
     {"verify", cmd_verify, "Check a package's solutions against their expected results"},
     {"compare", cmd_compare, "Compare an output with the expected one"},
     {"batch", cmd_batch, "Grade sharded batches, safely across crashes"},

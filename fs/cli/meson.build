@@ -10,6 +10,7 @@ command_sources = files(
   'fsck.c',
   'judge.c',
   'main.c',
+  'mark.c',
   'mount.c',
   'new.c',
   'progress.c',

@@ -308,7 +308,7 @@ static const NamedFile *largest_file(const FileSet *files)
 
 FileSet *gather_finish(Gatherer *gatherer, GError **error)
 {
-    g_autoptr(FileSet) files = handin_tidy(&gatherer->handin, error);
+    g_autoptr(FileSet) files = handin_tidy(&gatherer->handin, true, error);
     if (!files)
         return NULL;
     if (fileset_count(files) == 0) {
@@ -324,6 +324,11 @@ FileSet *gather_finish(Gatherer *gatherer, GError **error)
         return NULL;
     }
     return g_steal_pointer(&files);
+}
+
+FileSet *gather_finish_as_packed(Gatherer *gatherer, GError **error)
+{
+    return handin_tidy(&gatherer->handin, false, error);
 }
 
 FileSet *fileset_from_archive(GBytes *archive, const Settings *settings, GError **error)

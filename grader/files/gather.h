@@ -33,3 +33,6 @@ bool gather_folder(Gatherer *gatherer, const char *name, const char *folder, GEr
 
 /* Ends the gathering. A hand-in with no file left is refused. */
 FileSet *gather_finish(Gatherer *gatherer, GError **error);
+
+/* The same for a hand-in that is still to be divided: wrapping folders and archives stay, and it may be empty. */
+FileSet *gather_finish_as_packed(Gatherer *gatherer, GError **error);

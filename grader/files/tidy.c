@@ -129,12 +129,12 @@ static bool copy_linked_files(HandIn *handin, GError **error)
     return true;
 }
 
-FileSet *handin_tidy(HandIn *handin, GError **error)
+FileSet *handin_tidy(HandIn *handin, bool unwrap, GError **error)
 {
     remove_tools_folders(handin);
     if (!copy_linked_files(handin, error))
         return NULL;
-    size_t wrapping = wrapping_length(handin->files);
+    size_t wrapping = unwrap ? wrapping_length(handin->files) : 0;
     g_autoptr(FileSet) files = fileset_new();
     for (size_t i = 0; i < fileset_count(handin->files); i++) {
         const NamedFile *file = fileset_at(handin->files, i);

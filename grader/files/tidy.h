@@ -18,4 +18,4 @@ bool handin_add_file(HandIn *handin, const char *name, GBytes *content, GError *
 void handin_add_link(HandIn *handin, const char *name, const char *path);
 
 /* The author's files, which may be none. It changes the hand-in. */
-FileSet *handin_tidy(HandIn *handin, GError **error);
+FileSet *handin_tidy(HandIn *handin, bool unwrap, GError **error);

@@ -17,6 +17,7 @@ void homework_free(Homework *homework)
         problem_unref(exercise->problem);
         mpq_clear(exercise->points);
         g_strfreev(exercise->names);
+        g_hash_table_unref(exercise->given);
     }
     g_free(homework->exercises);
     g_free(homework->title);
@@ -43,6 +44,14 @@ static void add_folded(GStrvBuilder *names, const char *name)
         g_strv_builder_add(names, folded);
 }
 
+static void add_given(HomeworkExercise *exercise, const char *below)
+{
+    g_autofree char *folder = g_build_filename(exercise->problem->folder, below, NULL);
+    g_auto(GStrv) names = file_list(folder, NULL);
+    for (GStrv name = names; name && *name; name++)
+        g_hash_table_add(exercise->given, g_strdup(*name));
+}
+
 static bool add_exercise(Homework *homework, const char *id, const char *path, const char *label, GError **error)
 {
     g_autofree char *store = prepare_cache_store(homework->settings);
@@ -51,13 +60,19 @@ static bool add_exercise(Homework *homework, const char *id, const char *path, c
         return false;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     add_folded(names, id);
-    /*NAMES*/
+    if (problem->exercise) {
+        g_autofree char *main = name_stem(problem->exercise->main ?: "");
+        add_folded(names, main);
+        add_folded(names, problem->exercise->title);
+    }
     homework->exercises = g_renew(HomeworkExercise, homework->exercises, homework->count + 1);
     HomeworkExercise *exercise = &homework->exercises[homework->count++];
     *exercise = (HomeworkExercise){.id = g_strdup(id), .problem = problem, .names = g_strv_builder_end(names)};
     mpq_init(exercise->points);
-    mpq_set_ui(exercise->points, 1, 1);
-    /*POINTS*/
+    problem_points(problem, exercise->points);
+    exercise->given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    add_given(exercise, EXERCISE_HANDOUT "/starter");
+    add_given(exercise, EXERCISE_PROVIDED);
     return true;
 }
 
@@ -122,8 +137,8 @@ static bool load(Homework *homework, const char *path, const char *id, GError **
         return load_homework(homework, folder, id, path, error);
     if (!add_exercise(homework, id, path, path, error))
         return false;
-    homework->title = g_strdup(id);
-    /*TITLE*/
+    const Exercise *exercise = homework->exercises[0].problem->exercise;
+    homework->title = g_strdup(exercise && exercise->title ? exercise->title : id);
     return true;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     Problem *problem;
     mpq_t points;
     GStrv names; /* folded (names.h): what a file or folder for it may be called */
+    GHashTable *given; /* the names of its starter and provided files */
 } HomeworkExercise;
 
 typedef struct {

@@ -129,6 +129,11 @@ static bool is_number_or_empty(const char *cell, const char *first)
     return !*cell || is_number(cell);
 }
 
+static bool may_be_name(const char *cell, const char *first)
+{
+    return !strstr(cell, " - ") && (cell == first || !g_str_equal(cell, first));
+}
+
 /* Moodle writes a dash for no date. */
 static bool is_date(const char *cell, const char *first)
 {
@@ -174,8 +179,10 @@ static bool moodle_read(Gradebook *book)
     book->feedback = find(book, "Feedback comments");
     if (book->feedback < 0 && find(book, "Identifier") < 0 && last_date + 2 == width(book))
         book->feedback = last_date + 1;
-    /* Blind marking has no names, so in another language a column is only trusted where the export agrees with it. */
+    /* The name follows the identifier, but in blind marking the status does. */
     book->name = find(book, "Full name");
+    if (book->name < 0 && book->status != book->id + 1 && all_cells(book, book->id + 1, may_be_name))
+        book->name = book->id + 1;
     return true;
 }
 

@@ -25,6 +25,13 @@ static void student_free(void *data)
     g_free(student);
 }
 
+char *student_label(const Student *student)
+{
+    if (g_str_equal(student->name, student->id))
+        return g_strdup(student->id);
+    return g_strdup_printf("%s (%s)", student->name, student->id);
+}
+
 static const GradebookRow *row_at(const Gradebook *book, guint index)
 {
     return &g_array_index(book->rows, GradebookRow, index);

@@ -26,3 +26,6 @@ typedef struct {
 /* An array of Student, in order of name. `book` may be NULL; one of another course or assignment is refused.
  * With `trusted`, it is enough that one student is in both. */
 GPtrArray *students_list(const CourseExport *export, const Gradebook *book, bool trusted, GError **error);
+
+/* "Ana García (4100)" */
+char *student_label(const Student *student);

@@ -1,0 +1,19 @@
+/* What `gradefs mark` prints: what it has recognised, and at the end what to look at and what to upload where. */
+#pragma once
+
+#include "runner/mark/changes.h"
+
+typedef struct {
+    guint marked, faults, twins, replaced, of_unknown_lateness;
+    double sum; /* of the totals */
+    bool lateness_stated;
+    GPtrArray *to_look_at, *absent, *without_row; /* lines and names, which are safe to print */
+} MarkSummary;
+
+MarkSummary *summary_new(void);
+void summary_free(MarkSummary *summary);
+
+void summary_add(MarkSummary *summary, const Marking *marking, const Scorecard *card);
+
+void summary_print_start(const Marking *marking);
+void summary_print_end(const MarkSummary *summary, const Marking *marking, const MarkChanges *changes);
