@@ -79,7 +79,7 @@ static MarkOutputs outputs_new(const Marking *marking)
 {
     const Homework *homework = marking->homework;
     MarkOutputs outputs = {g_string_new(NULL), feedback_new(marking), class_report_new(marking),
-                           mark_changes_new(marking->out), summary_new()};
+                           mark_changes_new(marking->out), mark_summary_new()};
     g_autofree const char **ids = g_new0(const char *, homework->count + 1);
     for (guint i = 0; i < homework->count; i++)
         ids[i] = homework->exercises[i].id;
@@ -93,7 +93,7 @@ static void outputs_clear(MarkOutputs *outputs)
     feedback_free(outputs->feedback);
     class_report_free(outputs->report);
     mark_changes_free(outputs->changes);
-    summary_free(outputs->summary);
+    mark_summary_free(outputs->summary);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MarkOutputs, outputs_clear)
 
@@ -134,7 +134,7 @@ static bool add_student(const Marking *marking, MarkOutputs *outputs, const Stud
     fill_gradebook(marking->book, card, outputs->summary);
     add_marks_row(outputs->marks, card);
     mark_changes_add(outputs->changes, card);
-    summary_add(outputs->summary, marking, card);
+    mark_summary_add(outputs->summary, marking, card);
     for (guint i = 0; student->is_first && i < card->count; i++)
         if (!sources_write(marking, student, card->marks[i].program, error))
             return false;
@@ -164,7 +164,7 @@ static bool write_outputs(const Marking *marking, GError **error)
         return false;
     if (!write_upload(marking, error) || !out_folder_write_text(marking->out, "marks.csv", outputs.marks->str, error))
         return false;
-    summary_print_end(outputs.summary, marking, outputs.changes);
+    mark_summary_print_end(outputs.summary, marking, outputs.changes);
     if (!mark_changes_commit(outputs.changes, error))
         return false;
     if (outputs.summary->faults > 0)
@@ -184,7 +184,7 @@ bool mark_class(const MarkOrder *order, const Settings *settings, GError **error
     marking.twins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     if (!read_inputs(&marking, settings, languages, error))
         return false;
-    summary_print_start(&marking);
+    mark_summary_print_start(&marking);
     if (!open_out(&marking, settings, error) || !results_bring_up_to_date(&marking, error))
         return false;
     return write_outputs(&marking, error);

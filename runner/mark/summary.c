@@ -9,7 +9,7 @@
 
 #define MAX_LINES 15 /* of one list */
 
-MarkSummary *summary_new(void)
+MarkSummary *mark_summary_new(void)
 {
     MarkSummary *summary = g_new0(MarkSummary, 1);
     summary->to_look_at = g_ptr_array_new_with_free_func(g_free);
@@ -18,7 +18,7 @@ MarkSummary *summary_new(void)
     return summary;
 }
 
-void summary_free(MarkSummary *summary)
+void mark_summary_free(MarkSummary *summary)
 {
     g_ptr_array_unref(summary->to_look_at);
     g_ptr_array_unref(summary->absent);
@@ -34,7 +34,7 @@ static bool waits_for_days(const Scorecard *card)
     return false;
 }
 
-void summary_add(MarkSummary *summary, const Marking *marking, const Scorecard *card)
+void mark_summary_add(MarkSummary *summary, const Marking *marking, const Scorecard *card)
 {
     summary->marked += card->has_total;
     summary->sum += card->has_total ? mpq_get_d(card->total) : 0;
@@ -69,7 +69,7 @@ static void print_line(const char *format, ...)
     puts(visible);
 }
 
-void summary_print_start(const Marking *marking)
+void mark_summary_print_start(const Marking *marking)
 {
     const Homework *homework = marking->homework;
     const CourseExport *export = marking->export;
@@ -132,7 +132,7 @@ static void print_steps(const MarkSummary *summary, const Marking *marking)
         print_line("  Hand out the files in %sfeedback/; no site takes these back in one go.", out);
 }
 
-void summary_print_end(const MarkSummary *summary, const Marking *marking, const MarkChanges *changes)
+void mark_summary_print_end(const MarkSummary *summary, const Marking *marking, const MarkChanges *changes)
 {
     guint students = marking->students->len;
     printf("\nGraded %u new or changed program%s. %u of %u student%s a mark", marking->graded, plural(marking->graded),

@@ -10,10 +10,10 @@ typedef struct {
     GPtrArray *to_look_at, *absent, *without_row; /* lines and names, which are safe to print */
 } MarkSummary;
 
-MarkSummary *summary_new(void);
-void summary_free(MarkSummary *summary);
+MarkSummary *mark_summary_new(void);
+void mark_summary_free(MarkSummary *summary);
 
-void summary_add(MarkSummary *summary, const Marking *marking, const Scorecard *card);
+void mark_summary_add(MarkSummary *summary, const Marking *marking, const Scorecard *card);
 
-void summary_print_start(const Marking *marking);
-void summary_print_end(const MarkSummary *summary, const Marking *marking, const MarkChanges *changes);
+void mark_summary_print_start(const Marking *marking);
+void mark_summary_print_end(const MarkSummary *summary, const Marking *marking, const MarkChanges *changes);
