@@ -5,43 +5,37 @@
 
 #include "grader/base/text.h"
 #include "grader/files/gather.h"
+#include "grader/files/naming.h"
+#include "grader/files/survey.h"
 #include "runner/mark/names.h"
 
 #define MAX_UNPACKINGS 3 /* of archives within archives */
 
 static const char *const DOCUMENTS[] = {"pdf", "doc", "docx", "odt", "rtf", "pages", "ppt", "pptx", "odp", "mp4", "mov", NULL};
 static const char *const FOREIGN_ARCHIVES[] = {"rar", "7z", "bz2", "xz", NULL};
-static const char *const HEADERS[] = {"h", "hh", "hpp", "hxx", NULL};
-
-/* In lower case, and "" if there is none. */
-static char *extension_of(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return g_ascii_strdown(dot && !strchr(dot, '/') ? dot + 1 : "", -1);
-}
 
 static bool has_extension(const char *name, const char *const *extensions)
 {
-    g_autofree char *extension = extension_of(name);
+    g_autofree char *extension = naming_extension(name);
     return g_strv_contains(extensions, extension);
 }
 
 bool bundle_is_source(const Homework *homework, const char *name)
 {
-    g_autofree char *extension = extension_of(name);
-    if (g_str_equal(extension, "txt")) {
-        g_autofree char *rest = g_strndup(name, strlen(name) - strlen(".txt"));
-        return bundle_is_source(homework, rest);
-    }
-    const char *language = g_hash_table_lookup(homework->extensions, extension);
-    if (language)
-        return !g_str_equal(language, LANGUAGE_OUTPUT_ONLY);
-    return g_str_equal(extension, "ipynb");
+    return survey_language_of(name, homework->extensions) != NULL;
 }
 
 bool bundle_is_code(const Homework *homework, const char *name)
 {
-    return bundle_is_source(homework, name) || has_extension(name, HEADERS);
+    return bundle_is_source(homework, name) || naming_is_c_header(name);
+}
+
+bool bundle_has_code(const Homework *homework, const FileSet *files)
+{
+    for (size_t i = 0; i < fileset_count(files); i++)
+        if (bundle_is_code(homework, fileset_at(files, i)->name))
+            return true;
+    return false;
 }
 
 void bundle_free(Bundle *bundle)

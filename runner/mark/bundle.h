@@ -19,3 +19,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 /* By a file's name: whether it is in some programming language, also with a stray .txt; and that or a header. */
 bool bundle_is_source(const Homework *homework, const char *name);
 bool bundle_is_code(const Homework *homework, const char *name);
+bool bundle_has_code(const Homework *homework, const FileSet *files);

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
+#include "grader/files/survey.h"
 #include "runner/mark/names.h"
 #include "runner/mark/overrides.h"
 
@@ -33,11 +34,15 @@ static bool is_allowed(const ContestTerms *terms, const Language *language)
 static const Language *choose_language(const Homework *homework, const Problem *problem, const RoutedWork *work,
                                        GError **error)
 {
-    /*CHOOSE*/
-    const Language *language = languages_for_file(homework->languages, fileset_at(work->files, 0)->name, error);
+    g_auto(Survey) survey = survey_files(work->files, homework->extensions, problem, work->main);
+    if (survey.fault) {
+        fail(error, ERROR_INVALID, "%s", survey.message);
+        return NULL;
+    }
+    const Language *language = languages_find(homework->languages, survey.language, error);
     if (!language)
         return NULL;
-    g_autofree char *objection = problem_objection(problem, language->id, language->suffix, fileset_size(work->files));
+    g_autofree char *objection = problem_objection(problem, language->id, language->suffix, 0);
     if (objection) {
         fail(error, ERROR_INVALID, "%s", objection);
         return NULL;
@@ -94,7 +99,8 @@ Job program_job(const StudentProgram *program)
 {
     return (Job){.problem = program->exercise->problem,
                  .language = program->language->id,
-                 .source = fileset_at(program->work->files, 0)->content, /*JOB*/
+                 .files = program->work->files,
+.entry = program->work->main,
                  .max_score = program->exercise->points};
 }
 
@@ -122,9 +128,8 @@ static bool has_any_source(const Marking *marking)
     for (guint i = 0; i < marking->export->entries->len; i++) {
         const ExportEntry *entry = marking->export->entries->pdata[i];
         g_autoptr(Bundle) bundle = bundle_open(marking->homework, marking->export, entry->attempts->pdata[0]);
-        for (size_t j = 0; j < fileset_count(bundle->files); j++)
-            if (bundle_is_source(marking->homework, fileset_at(bundle->files, j)->name))
-                return true;
+        if (bundle_has_code(marking->homework, bundle->files))
+            return true;
     }
     return false;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "grader/files/gather.h"
+#include "grader/files/naming.h"
 #include "runner/mark/names.h"
 
 #define NOBODY (-1)
@@ -89,13 +90,6 @@ static int owner_by_folder(const Homework *homework, const char *path)
     return owner;
 }
 
-/* A student's own unit tests, or a copy of the teacher's. */
-static bool is_test(const char *path)
-{
-    g_autofree char *stem = name_stem(path);
-    return g_str_has_prefix(stem, "test_") || g_str_has_suffix(stem, "_test") || g_str_has_suffix(stem, "Test");
-}
-
 static bool has_own_folder(const Routing *routing, int exercise)
 {
     for (size_t i = 0; i < routing->count; i++)
@@ -117,7 +111,7 @@ static void find_owners(Routing *routing, const char *const *mains)
     for (size_t i = 0; i < routing->count; i++) {
         SortedFile *sorted = &routing->files[i];
         g_autofree char *stem = name_stem(sorted->file->name);
-        if (!sorted->by_folder && !is_test(sorted->file->name))
+        if (!sorted->by_folder && !naming_is_test(sorted->file->name))
             sorted->owner = exercise_in(homework, stem);
         /* As when both sum.py and mean.py were packed into sum.zip. */
         int named = sorted->by_folder && sorted->is_code ? exercise_named(homework, stem, true) : NOBODY;
@@ -230,7 +224,7 @@ static bool is_furniture(const Homework *homework, const char *path)
     for (guint i = 0; i < homework->count; i++)
         if (g_hash_table_contains(homework->exercises[i].given, base))
             return !bundle_is_source(homework, path);
-    return g_strv_contains(USUAL, folded) || is_test(path);
+    return g_strv_contains(USUAL, folded) || naming_is_test(path);
 }
 
 /* What no exercise took: only the sources, or all with the documents. NULL if there is nothing. */
@@ -265,14 +259,6 @@ static void divide(const Homework *homework, const Bundle *bundle, const char *c
         else if (anything)
             works[i].obstacle = g_strdup_printf("No file is named for it, but it may be in %s.", anything);
     }
-}
-
-static bool has_source(const Homework *homework, const FileSet *files)
-{
-    for (size_t i = 0; i < fileset_count(files); i++)
-        if (bundle_is_source(homework, fileset_at(files, i)->name))
-            return true;
-    return false;
 }
 
 static char *explain_no_program(const Bundle *bundle, const FileSet *files)
@@ -322,7 +308,7 @@ static void settle(const Homework *homework, const Bundle *bundle, const char *n
     }
     if (named && !work->main)
         work->obstacle = g_strdup_printf("There is no file %s.", named);
-    else if (!has_source(homework, work->files))
+    else if (!bundle_has_code(homework, work->files))
         work->obstacle = explain_no_program(bundle, work->files);
     else
         unwrap(homework, work);
@@ -331,7 +317,7 @@ static void settle(const Homework *homework, const Bundle *bundle, const char *n
 RoutedWork *route_bundle(const Homework *homework, const Bundle *bundle, const char *const *mains)
 {
     RoutedWork *works = g_new0(RoutedWork, homework->count);
-    if (!has_source(homework, bundle->files)) {
+    if (!bundle_has_code(homework, bundle->files)) {
         for (guint i = 0; i < homework->count; i++)
             works[i].obstacle = explain_no_program(bundle, bundle->files);
         return works;

@@ -3,6 +3,7 @@
 
 #include "grader/base/text.h"
 #include "grader/contest/marks.h"
+#include "grader/files/survey.h"
 #include "runner/mark/lateness.h"
 #include "runner/mark/overrides.h"
 #include "runner/mark/results.h"
@@ -55,6 +56,10 @@ static char *doubt_about(const ExerciseMark *mark)
 {
     if (is_fault(mark->result))
         return g_strdup("It could not be graded, through no fault of the program's.");
+    /* Only the judge can tell two programs in one language from a program and its helper. */
+    const char *message = json_string_value(json_object_get(mark->result, "compile_error"));
+    if (message && json_object_get(mark->result, PROGRAM_FAULT_MEMBER))
+        return g_strstrip(g_strdup(strchr(message, '\n') ?: message));
     bool is_full = result_verdict(mark->result) == VERDICT_AC;
     if (mark->attempt->bundle->fault && !is_full)
         return g_strdup(mark->attempt->bundle->fault);

@@ -5,17 +5,23 @@
 
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
+#include "grader/files/naming.h"
+#include "grader/files/notebook.h"
 #include "runner/mark/names.h"
 
 #define TWINS_NAMED 4
 
 GBytes *sources_text(const NamedFile *file, char **name)
 {
-    bool is_txt = strlen(file->name) > 4 && g_ascii_strcasecmp(file->name + strlen(file->name) - 4, ".txt") == 0;
-    if (name)
-        *name = g_strndup(file->name, strlen(file->name) - (is_txt ? 4 : 0));
-    /*NOTEBOOK*/
-    return g_bytes_ref(file->content);
+    g_autofree char *extension = naming_extension(file->name);
+    GBytes *cells = g_str_equal(extension, "ipynb") ? notebook_code(file->content) : NULL;
+    if (name) {
+        const char *slash = strrchr(file->name, '/');
+        g_autofree char *stem = naming_stem(file->name);
+        *name = g_strdup_printf("%.*s%s.%s", slash ? (int)(slash + 1 - file->name) : 0, file->name, stem,
+                                cells ? "py" : extension);
+    }
+    return cells ?: g_bytes_ref(file->content);
 }
 
 static char *digest_without_blanks(const NamedFile *file)

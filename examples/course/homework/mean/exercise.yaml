@@ -1,0 +1,3 @@
+title: Mean
+compare: numbers
+tolerance: 0.01

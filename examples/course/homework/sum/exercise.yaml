@@ -1,0 +1,2 @@
+title: Sum
+compare: ends-with # so that a program may print a prompt first
