@@ -9,6 +9,7 @@
 #include "grader/files/survey.h"
 #include "runner/mark/names.h"
 
+#define MAX_ARCHIVES 20   /* side by side */
 #define MAX_UNPACKINGS 3 /* of archives within archives */
 
 static const char *const DOCUMENTS[] = {"pdf", "doc", "docx", "odt", "rtf", "pages", "ppt", "pptx", "odp", "mp4", "mov", NULL};
@@ -184,11 +185,13 @@ static void unpack(Bundle *bundle, const Homework *homework, const Listing *list
 static bool unpack_archives(Bundle *bundle, const Homework *homework, const Listing *listing)
 {
     FileSet *files = fileset_new();
-    bool met = false;
+    guint met = 0;
     for (size_t i = 0; i < fileset_count(bundle->files); i++) {
         const NamedFile *file = fileset_at(bundle->files, i);
-        met |= is_archive(file->name);
-        if (is_archive(file->name))
+        met += is_archive(file->name);
+        if (is_archive(file->name) && met > MAX_ARCHIVES)
+            add_fault(bundle, file->name, "There are more than " G_STRINGIFY(MAX_ARCHIVES) " archives.");
+        else if (is_archive(file->name))
             unpack(bundle, homework, listing, file, files);
         else if (has_extension(file->name, FOREIGN_ARCHIVES))
             add_fault(bundle, file->name, "Only zip and tar.gz archives are read.");
@@ -199,7 +202,7 @@ static bool unpack_archives(Bundle *bundle, const Homework *homework, const List
     }
     fileset_unref(bundle->files);
     bundle->files = files;
-    return met;
+    return met > 0;
 }
 
 Bundle *bundle_open(const Homework *homework, const CourseExport *export, const ExportAttempt *attempt)

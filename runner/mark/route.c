@@ -114,7 +114,7 @@ static void find_owners(Routing *routing, const char *const *mains)
         if (!sorted->by_folder && !naming_is_test(sorted->file->name))
             sorted->owner = exercise_in(homework, stem);
         /* As when both sum.py and mean.py were packed into sum.zip. */
-        int named = sorted->by_folder && sorted->is_code ? exercise_named(homework, stem, true) : NOBODY;
+        int named = sorted->by_folder && sorted->is_code ? exercise_in(homework, stem) : NOBODY;
         if (named != NOBODY && !has_own_folder(routing, named))
             *sorted = (SortedFile){.file = sorted->file, .owner = named, .is_code = true};
     }
@@ -243,6 +243,19 @@ static char *list_unused(const Routing *routing, bool only_sources)
     return names->len > 0 ? name_list(names, names->len) : NULL;
 }
 
+static bool is_named_exactly(const Routing *routing, int exercise)
+{
+    for (size_t i = 0; i < routing->count; i++) {
+        g_auto(GStrv) parts = g_strsplit(routing->files[i].file->name, "/", -1);
+        for (GStrv part = parts; *part && routing->files[i].owner == exercise; part++) {
+            g_autofree char *stem = name_stem(*part);
+            if (exercise_named(routing->homework, stem, true) == exercise)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void divide(const Homework *homework, const Bundle *bundle, const char *const *mains, RoutedWork *works)
 {
     size_t count = fileset_count(bundle->files);
@@ -253,12 +266,16 @@ static void divide(const Homework *homework, const Bundle *bundle, const char *c
         collect(&routing, (int)i, &works[i]);
 
     g_autofree char *sources = list_unused(&routing, true), *anything = list_unused(&routing, false);
+    bool any_missing = false;
     for (guint i = 0; i < homework->count; i++) {
+        any_missing |= !works[i].files;
         if (works[i].files)
             works[i].unused = g_strdup(sources);
         else if (anything)
             works[i].obstacle = g_strdup_printf("No file is named for it, but it may be in %s.", anything);
     }
+    for (guint i = 0; any_missing && i < homework->count; i++)
+        works[i].may_be_misplaced = works[i].files && !mains[i] && !is_named_exactly(&routing, (int)i);
 }
 
 static char *explain_no_program(const Bundle *bundle, const FileSet *files)

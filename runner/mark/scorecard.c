@@ -63,8 +63,13 @@ static char *doubt_about(const ExerciseMark *mark)
     bool is_full = result_verdict(mark->result) == VERDICT_AC;
     if (mark->attempt->bundle->fault && !is_full)
         return g_strdup(mark->attempt->bundle->fault);
-    if (mark->program->work->unused && mpq_sgn(mark->earned) == 0 && !is_full)
-        return g_strdup_printf("It earns nothing without %s, which may belong to it.", mark->program->work->unused);
+    const RoutedWork *work = mark->program->work;
+    if (is_full || mpq_sgn(mark->earned) > 0)
+        return NULL;
+    if (work->unused)
+        return g_strdup_printf("It earns nothing without %s, which may belong to it.", work->unused);
+    if (work->may_be_misplaced)
+        return g_strdup("It earns nothing, and may have been meant for another exercise.");
     return NULL;
 }
 

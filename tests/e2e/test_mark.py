@@ -193,6 +193,7 @@ def test_files_go_to_the_exercise_that_they_are_named_for_and_never_by_a_guess(t
         "unnamed": ({"sum.py": RIGHT, "second.py": MEAN}, "4.00", ""),
         "maybe-pdf": ({"sum.py": RIGHT, "rest.pdf": "%PDF"}, "4.00", ""),
         "text-file": ({"sum.py": RIGHT, "mean.txt": MEAN}, "4.00", ""),
+        "hint": ({"my_sum_program.py": "print('mean')"}, "", "0.00"),
         "both-names": ({"sum_and_mean.py": RIGHT}, "", ""),
         "driver": ({"sum.py": "def add(a, b):\n    return a + b\n", "mean.py": MEAN,
                     "main.py": "import sum\nprint(sum.add(*map(int, input().split())))\n"}, "", "6.00"),
