@@ -51,9 +51,7 @@ static void add_result(GString *text, const ContestTerms *terms, const ExerciseM
         g_string_append_printf(text, "Verdict: %s.\n", verdict_meaning(verdict));
         return;
     }
-    /* The result is kept when an exercise's points change. */
-    g_autoptr(json_t) result = json_copy(mark->result);
-    result_settle(result, mark->exercise->points, SCORE_MODE_PARTIAL);
+    const json_t *result = mark->result;
     if (terms->feedback == FEEDBACK_GROUPS && json_is_array(json_object_get(result, "groups"))) {
         json_t *group;
         size_t index;

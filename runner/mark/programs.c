@@ -1,4 +1,4 @@
-/* From a student's entry in the export to jobs for the judge. */
+/* From a student's entry in the export to programs that can be graded. */
 #include "runner/mark/programs.h"
 
 #include "grader/base/error.h"
@@ -93,15 +93,6 @@ GPtrArray *programs_open(const Marking *marking, const Student *student)
         g_ptr_array_add(attempts, opened);
     }
     return attempts;
-}
-
-Job program_job(const StudentProgram *program)
-{
-    return (Job){.problem = program->exercise->problem,
-                 .language = program->language->id,
-                 .files = program->work->files,
-.entry = program->work->main,
-                 .max_score = program->exercise->points};
 }
 
 static bool check_main(const Marking *marking, const Student *student, const MarkOverride *override, GError **error)

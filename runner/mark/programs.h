@@ -2,7 +2,6 @@
  * which is cheap, and keeps memory from growing with the class. */
 #pragma once
 
-#include "runner/judge/judge.h"
 #include "runner/mark/marking.h"
 #include "runner/mark/route.h"
 
@@ -23,9 +22,6 @@ typedef struct {
 
 /* An array of OpenedAttempt, oldest first; empty for someone who handed in nothing. */
 GPtrArray *programs_open(const Marking *marking, const Student *student);
-
-/* It borrows from the program. */
-Job program_job(const StudentProgram *program);
 
 /* Refuses a main file in overrides.csv that the student does not have, and an export without a single program. */
 bool programs_check(const Marking *marking, const char *overrides, GError **error);

@@ -25,6 +25,12 @@ static json_t *origin_of(const StudentProgram *program)
                      "compile", json_text(compile, -1), "run", json_text(run, -1));
 }
 
+static json_t *fail_changed(const Marking *marking, GError **error)
+{
+    fail(error, ERROR_FAILED, "%s changed while it was being marked. Run the command again.", marking->order->export);
+    return NULL;
+}
+
 static bool take_details(const char *text, size_t size, void *data, GError **error)
 {
     json_t **details = data;
@@ -34,6 +40,19 @@ static bool take_details(const char *text, size_t size, void *data, GError **err
     return row != NULL;
 }
 
+/* Multiplies the points of a run, a group or a case, and of all in it. */
+static void scale_points(json_t *object, double factor)
+{
+    static const char *const POINTS[] = {"contest_score", "max_score"};
+    for (size_t i = 0; i < G_N_ELEMENTS(POINTS); i++) {
+        double points = json_number_value(json_object_get(object, POINTS[i]));
+        json_object_set_new(object, POINTS[i], json_plain_number(points * factor));
+    }
+    json_t *parts = json_object_get(object, "groups") ?: json_object_get(object, "cases");
+    for (size_t i = 0; i < json_array_size(parts); i++)
+        scale_points(json_array_get(parts, i), factor);
+}
+
 json_t *results_read(const Marking *marking, const StudentProgram *program, GError **error)
 {
     g_auto(Sum) sum;
@@ -41,10 +60,10 @@ json_t *results_read(const Marking *marking, const StudentProgram *program, GErr
     g_autoptr(json_t) details = NULL;
     g_autoptr(json_t) part = part_read(marking->out->work, program->shard, &sum, take_details, &details, NULL);
     g_autoptr(json_t) origin = origin_of(program);
-    if (json_is_object(details) && json_equal(json_object_get(part, "origin"), origin))
-        return g_steal_pointer(&details);
-    fail(error, ERROR_FAILED, "%s changed while it was being marked. Run the command again.", marking->order->export);
-    return NULL;
+    if (!json_is_object(details) || !json_equal(json_object_get(part, "origin"), origin))
+        return fail_changed(marking, error);
+    scale_points(details, mpq_get_d(program->exercise->points));
+    return g_steal_pointer(&details);
 }
 
 static bool needs_grading(const Marking *marking, const StudentProgram *program)
@@ -78,9 +97,14 @@ static json_t *visit_program(const ClassBatch *batch, const StudentProgram *prog
     g_auto(ShardEvent) event;
     event_init(&event);
     event.problem = program->exercise->id;
-    mpq_set(event.points, program->exercise->points);
-    Job job = program_job(program);
-    job.in_bulk = batch->wanted->len > BULK_PROGRAMS;
+    /* Out of 1, so that the result stays good when the homework's points change. */
+    mpq_set_ui(event.points, 1, 1);
+    const Job job = {.problem = program->exercise->problem,
+                     .language = program->language->id,
+                     .files = program->work->files,
+                     .entry = program->work->main,
+                     .max_score = event.points,
+                     .in_bulk = batch->wanted->len > BULK_PROGRAMS};
     return visit(&event, &job, data, error) ? origin_of(program) : NULL;
 }
 
@@ -94,9 +118,7 @@ static json_t *read_shard(const char *shard, ShardVisit visit, void *visit_data,
             if (g_strcmp0(opened->programs[j].shard, shard) == 0)
                 return visit_program(batch, &opened->programs[j], visit, visit_data, error);
     }
-    fail(error, ERROR_FAILED, "%s changed while it was being marked. Run the command again.",
-         batch->marking->order->export);
-    return NULL;
+    return fail_changed(batch->marking, error);
 }
 
 static bool publish(const ShardPart *part, void *data, GError **error)

@@ -89,6 +89,7 @@ static Lateness lateness_for(const Marking *marking, const Student *student, int
 static void apply_lateness(const ContestTerms *terms, const Lateness *late, ExerciseMark *mark)
 {
     mark->days_late = late->days;
+    mark->maybe_later = late->at_least;
     mpq_set(mark->mark, mark->earned);
     contest_penalise(terms, late->days, mark->mark);
     if (mark->question || mpq_sgn(mark->earned) == 0)
@@ -190,8 +191,8 @@ static void add_notes(const Marking *marking, Scorecard *card, const ExerciseMar
         scorecard_note(card, "(%s)", brief);
     if (!mark->result)
         return;
-    if (mark->program->work->unused && !mark->question)
-        scorecard_note(card, "Not used: %s.", mark->program->work->unused);
+    if (mark->maybe_later && !mark->by_teacher)
+        scorecard_note(card, LATE_BY_UNKNOWN_DAYS);
     if (mark->attempt->bundle->fault)
         scorecard_note(card, "%s", mark->attempt->bundle->fault);
     if (card->attempts->len > 1)
@@ -201,6 +202,16 @@ static void add_notes(const Marking *marking, Scorecard *card, const ExerciseMar
     if (twins)
         scorecard_note(card, "%sIdentical, but for white space, to that of %s.", about, twins);
     card->has_twin |= twins != NULL;
+}
+
+/* Unless a question has named them already. */
+static void note_unused(Scorecard *card)
+{
+    for (const ExerciseMark *mark = card->marks; mark < card->marks + card->count; mark++) {
+        const char *unused = mark->result ? mark->program->work->unused : NULL;
+        if (unused && !strstr(card->notes->str, unused))
+            scorecard_note(card, "Not used: %s.", unused);
+    }
 }
 
 /* The teacher's mark is final: no penalty is taken off it. */
@@ -262,6 +273,7 @@ Scorecard *scorecard_new(const Marking *marking, const Student *student, GError 
         add_notes(marking, card, &card->marks[i]);
         card->needs_look |= !card->has_total && (student->entry || card->marks[i].by_teacher);
     }
+    note_unused(card);
     for (int i = WHOLE_HOMEWORK; i < (int)card->count; i++)
         if (overrides_find(student, i) && overrides_find(student, i)->note)
             scorecard_note(card, "Your note: %s", overrides_find(student, i)->note);

@@ -1,6 +1,7 @@
 /* One student's marks, worked out from their results, their lateness and the teacher's overrides. */
 #pragma once
 
+#include "grader/score/result.h"
 #include "runner/mark/programs.h"
 
 #define LATE_BY_UNKNOWN_DAYS "It is late, and the site does not say by how many days."
@@ -13,6 +14,7 @@ typedef struct {
     bool has_mark, by_teacher;
     mpq_t earned, mark; /* before and after the late penalty */
     gint64 days_late;
+    bool maybe_later; /* the site says only that it is late */
     char *question; /* what a person must look at, if there is no mark. The student may read it. */
 } ExerciseMark;
 

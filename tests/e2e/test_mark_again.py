@@ -56,6 +56,10 @@ def test_overrides_set_a_mark_a_total_days_late_and_a_main_file(tmp_path):
                                 "4105": "10.00", "4106": "3.00", "4107": "0.00"}
     write_tree(tmp_path, {"out/overrides.csv": "id,mark\n4100,4\n"})
     assert graded(mark(tmp_path, HOMEWORK, "--max-score", "10")) == 0 and totals(tmp_path)["4100"] == "4.00"
+    (tmp_path / "grades.csv").unlink()
+    assert graded(mark(tmp_path, HOMEWORK, "--max-score", "100")) == 0 and totals(tmp_path)["4101"] == "70.00"
+    feedback = results(tmp_path)["feedback/Ben Okafor_4101_assignsubmission_file/feedback.txt"]
+    assert b"40 of 60 points" in feedback and b"Group hidden: 20 of 40 points" in feedback
 
 
 @pytest.mark.parametrize("text, cause", [
