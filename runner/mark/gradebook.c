@@ -271,7 +271,7 @@ char *gradebook_fill(Gradebook *book, const GradebookRow *row, const mpq_t mark,
     g_autofree char *number = marks_number(mark);
     g_autofree char *was = gradebook_number(old, earlier) ? marks_number(earlier) : NULL;
     char *note = NULL;
-    if (was && !g_str_equal(was, number))
+    if (was && !g_str_equal(was, number) && !book->layout->has_automatic_marks)
         note = g_strdup_printf("This replaces %s in the gradebook.", was);
     csv_sheet_set(book->sheet, row->index, book->mark->index, g_strdelimit(number, ".", book->decimal_mark));
     fill_comment(book, row, comment);

@@ -43,14 +43,15 @@ static void read_phrase(const char *phrase, Lateness *late)
         late->at_least = !is_unit(first[1], SHORTER);
 }
 
-/* "Submitted for grading - 1 day 2 hours late - Graded" */
-static void read_status(const char *status, Lateness *late)
+/* "Submitted for grading - 1 day 2 hours late - Graded". In a column that may not be the status, as with a team called
+ * "Lab 2 b", only what follows a dash counts. */
+static void read_status(const char *cell, bool is_status, Lateness *late)
 {
-    const char *rest = strstr(status, " - ");
-    if (!rest || !strpbrk(rest, G_CSET_DIGITS))
+    if (!strpbrk(cell, G_CSET_DIGITS))
         return;
-    g_auto(GStrv) phrases = g_strsplit(rest, " - ", -1);
-    for (GStrv phrase = phrases; *phrase; phrase++)
+    g_autofree char *text = g_utf8_make_valid(cell, -1);
+    g_auto(GStrv) phrases = g_regex_split_simple("\\s[-–—]\\s", text, 0, 0);
+    for (GStrv phrase = is_status ? phrases : phrases + 1; *phrase; phrase++)
         read_phrase(*phrase, late);
 }
 
@@ -58,9 +59,9 @@ static Lateness moodle_lateness(const Gradebook *book, const GradebookRow *row)
 {
     Lateness late = {.stated = true};
     if (book->status >= 0)
-        read_status(gradebook_cell(book, row, book->status), &late);
+        read_status(gradebook_cell(book, row, book->status), true, &late);
     for (int column = book->id + 1; book->status < 0 && column < book->mark->index; column++)
-        read_status(gradebook_cell(book, row, column), &late);
+        read_status(gradebook_cell(book, row, column), false, &late);
     return late;
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runner/mark/gradebook.h"
+#include "runner/mark/names.h"
 
 /* The row of maximums is among the first below Canvas's headings. */
 #define CANVAS_EXTRA_ROWS 3
@@ -11,14 +12,21 @@ static const char *heading(const Gradebook *book, int column)
     return csv_sheet_cell(book->sheet, book->header, column);
 }
 
-static int find(const Gradebook *book, const char *text)
-{
-    return csv_sheet_find(book->sheet, book->header, text);
-}
-
 static int width(const Gradebook *book)
 {
     return (int)csv_sheet_columns(book->sheet, book->header);
+}
+
+/* In any letter case, and with any blanks or punctuation. */
+static int find(const Gradebook *book, const char *text)
+{
+    g_autofree char *wanted = name_fold(text);
+    for (int column = 0; column < width(book); column++) {
+        g_autofree char *folded = name_fold(heading(book, column));
+        if (g_str_equal(folded, wanted))
+            return column;
+    }
+    return -1;
 }
 
 static void add_candidate(Gradebook *book, int index, const char *title, const char *maximum)
@@ -160,7 +168,7 @@ static void moodle_find_grade(Gradebook *book)
 static bool moodle_read(Gradebook *book)
 {
     book->id = MAX(find(book, "Identifier"), 0);
-    if (book->header + 1 >= csv_sheet_rows(book->sheet))
+    if (book->header + 1 >= csv_sheet_rows(book->sheet) || !*heading(book, book->id))
         return false;
     g_autofree char *first = moodle_id(csv_sheet_cell(book->sheet, book->header + 1, book->id));
     if (!first)
@@ -217,6 +225,7 @@ const GradebookLayout GRADEBOOK_LAYOUTS[] = {
         .title = "GitHub Classroom's list of grades",
         .read = classroom_read,
         .other_ids = (const char *const[]){"student_repository_name", "roster_identifier", NULL},
+        .has_automatic_marks = true,
     },
     {
         .site = "moodle",

@@ -23,9 +23,9 @@ typedef enum {
 } OverrideField;
 
 /* Folded (names.h). */
-static const char *const HEADINGS[OVERRIDE_FIELDS][4] = {
+static const char *const HEADINGS[OVERRIDE_FIELDS][7] = {
     {"id"},   {"problem", "exercise"},       {"mark", "grade"},   {"dayslate", "late"},
-    {"main", "mainfile"}, {"note", "reason", "comment"}, {"student", "name"},
+    {"main", "mainfile"}, {"note", "notes", "reason", "comment", "comments", "remarks"}, {"student", "name"},
 };
 
 typedef struct {

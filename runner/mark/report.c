@@ -27,7 +27,7 @@ static const char STYLE[] =
     "border-radius:3px 3px 0 0}table{border-collapse:collapse;width:100%}"
     "td{padding:1px 10px 1px 0;overflow-wrap:anywhere;vertical-align:top}.n{text-align:right;white-space:nowrap}"
     ".meter{width:30%}.meter i{display:block;height:10px;margin-top:5px;border-radius:3px;background:var(--zero)}"
-    ".look td{border-top:1px solid var(--line);padding:4px 10px 4px 0}.look td:first-child{width:240px}\n"
+    ".look{max-height:45vh;overflow:auto}.look td{border-top:1px solid var(--line);padding:4px 10px 4px 0}.look td:first-child{width:240px}\n"
     "summary,.head{display:flex;gap:8px;padding:4px 0;font-variant-numeric:tabular-nums}"
     "details{border-top:1px solid var(--line)}summary{cursor:pointer}summary:hover{background:var(--wash)}"
     "summary:before,.head:before{content:'';flex:0 0 12px;color:var(--dim)}summary:before{content:'+'}"
@@ -200,7 +200,7 @@ bool class_report_finish(ClassReport *report, GError **error)
     report_text(html, "<h1>", homework->title, "</h1>\n");
     add_figures(html, report);
     if (report->to_look_at > 0)
-        g_string_append_printf(html, "<h2>Look at these first (%u)</h2><table class=\"look\">\n%s</table>\n",
+        g_string_append_printf(html, "<h2>Look at these first (%u)</h2><div class=\"look\"><table>\n%s</table></div>\n",
                                report->to_look_at, report->looks->str);
     g_string_append(html, "<div class=\"charts\">");
     add_distribution(html, report);

@@ -136,7 +136,7 @@ def test_moodles_phrase_is_read_in_other_languages_or_left_to_a_person(tmp_path)
     phrases = {"Remis - En retard de 2 jours 1 heure": "7.00", "Enviado - 3 minutos 2 segundos después": "9.00",
                "Đã nộp - Muộn 1 ngày 3 giờ": "8.00", "已提交 - 1 天 2 小时之后": "8.00", "Submitted - 2 days late - ": "8.00",
                "Submitted - Extension granted until: Friday, 6 March 2026, 5:00 PM": "10.00",
-               "Beküldve - 2 nap 1 óra késés": ""}
+               "Submitted – 1 day 2 hours late": "8.00", "Beküldve - 2 nap 1 óra késés": ""}
     pack(tmp_path, {f"Ana_{n}_assignsubmission_file/sum.py": RIGHT for n in range(len(phrases))})
     write_tree(tmp_path, {"grades.csv": sheet([GERMAN, *(german_row(n, "Ana", text) for n, text in enumerate(phrases))])})
     mark(tmp_path, homework(tmp_path))
