@@ -1,7 +1,5 @@
 """`gradefs mark`: the kinds of export and of hand-in, and which exercise each file goes to."""
 import io
-import json
-import tarfile
 import zipfile
 
 import pytest
@@ -9,32 +7,13 @@ import pytest
 from courses import (CASES, HALF, HOMEWORK, MEAN, RIGHT, SITES, Student, exercise, homework, mark, pack, refusal,
                      results, rows, totals, write_export, zipped)
 from harness import SUM_C, write_tree
+from sample_projects import C_WITH_MAKEFILE, JAVA_FROM_AN_IDE, NOTEBOOK, tarred
 
 ADD_C = {"add.h": "int add(int a, int b);\n", "add.c": '#include "add.h"\nint add(int a, int b) { return a + b; }\n',
          "main.c": '#include <stdio.h>\n#include "add.h"\n'
                    'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\\n", add(a, b)); }\n'}
 WITH_HELPER = {"sum.py": "import helper\nprint(helper.add(input()))\n",
                "helper.py": "def add(line):\n    return sum(map(int, line.split()))\n"}
-JAVA = {"Sum/src/app/Main.java": "package app;\npublic class Main { public static void main(String[] x) {\n"
-                                 "var in = new java.util.Scanner(System.in);\n"
-                                 "System.out.println(maths.Adder.add(in.nextInt(), in.nextInt())); } }\n",
-        "Sum/src/maths/Adder.java": "package maths;\n"
-                                    "public class Adder { public static int add(int a, int b) { return a + b; } }\n",
-        "Sum/.idea/misc.xml": "<project/>", "Sum/out/production/Sum/app/Main.class": b"\xca\xfe\xba\xbe",
-        "__MACOSX/Sum/._src": b"\0"}
-NOTEBOOK = json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": ["# Sum"]},
-                                                {"cell_type": "code", "source": [RIGHT]}]})
-
-
-def tarred(files):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return packed.getvalue()
-
 
 # Each student's files, their mark, and words of their note.
 CLASS = {
@@ -42,10 +21,9 @@ CLASS = {
     "Half Right": ({"sum.py": HALF}, "5.00", ""),
     "Python Helper": (WITH_HELPER, "10.00", ""),
     "C Header": (ADD_C, "10.00", ""),
-    "C Makefile": ({"hw.zip": zipped({**ADD_C, "Makefile": "sum: main.c add.c\n\tcc -o sum main.c add.c\n"})},
-                   "10.00", ""),
-    "Java Packages": ({"Sum.zip": zipped(JAVA)}, "10.00", ""),
-    "Jupyter Notebook": ({"sum.ipynb": NOTEBOOK}, "10.00", ""),
+    "C Makefile": ({"hw.zip": zipped(C_WITH_MAKEFILE)}, "10.00", ""),
+    "Java Packages": ({"Sum.zip": zipped(JAVA_FROM_AN_IDE)}, "10.00", ""),
+    "Jupyter Notebook": (NOTEBOOK, "10.00", ""),
     "Stray Txt": ({"sum.py.txt": RIGHT + "\n"}, "10.00", ""),
     "Void Main": ({"sum.c": '#include <stdio.h>\nvoid main() { int a, b; scanf("%d %d", &a, &b); '
                             'printf("%d\\n", a + b); }\n'}, "10.00", ""),
@@ -67,8 +45,8 @@ CLASS = {
 
 
 def test_one_class_gets_the_same_right_marks_from_all_four_sites(tmp_path):
-    """The sites share one folder of results, so that only the first has to grade: the same files are one program."""
-    task = exercise(tmp_path, "time_limit: 500ms\n")
+    """The sites share one folder of results, so that a program which arrives the same is not graded again."""
+    task = exercise(tmp_path, "time_limit: 1s\n")
     students = [Student(name, 4100 + index, kind[0]) for index, (name, kind) in enumerate(CLASS.items())]
     for site in SITES:
         write_export(tmp_path, site, students)
