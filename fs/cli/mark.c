@@ -50,7 +50,8 @@ static bool check_exists(const char *what, const char *path, GError **error)
 static bool read_numbers(const MarkOptions *options, mpq_t max_score, gint64 *late_days, GError **error)
 {
     const char *most = options->max_score;
-    if (most && (!fraction_parse(max_score, most) || mpq_sgn(max_score) <= 0 || mpq_cmp_ui(max_score, 1000000000, 1) > 0))
+    if (most &&
+        (!fraction_parse(max_score, most) || mpq_sgn(max_score) <= 0 || mpq_cmp_ui(max_score, 1000000000, 1) > 0))
         return fail(error, ERROR_USAGE, "--max-score takes a positive number such as 100, not \"%s\".", most);
     if (options->late_days && !g_ascii_string_to_signed(options->late_days, 10, 0, MAX_LATE_DAYS, late_days, NULL))
         return fail(error, ERROR_USAGE, "--late-days takes a whole number such as 1, not \"%s\".", options->late_days);

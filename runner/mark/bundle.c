@@ -9,10 +9,11 @@
 #include "grader/files/survey.h"
 #include "runner/mark/names.h"
 
-#define MAX_ARCHIVES 20   /* side by side */
+#define MAX_ARCHIVES 20  /* side by side */
 #define MAX_UNPACKINGS 3 /* of archives within archives */
 
-static const char *const DOCUMENTS[] = {"pdf", "doc", "docx", "odt", "rtf", "pages", "ppt", "pptx", "odp", "mp4", "mov", NULL};
+static const char *const DOCUMENTS[] = {"pdf", "doc",  "docx", "odt", "rtf", "pages",
+                                        "ppt", "pptx", "odp",  "mp4", "mov", NULL};
 static const char *const FOREIGN_ARCHIVES[] = {"rar", "7z", "bz2", "xz", NULL};
 
 static bool has_extension(const char *name, const char *const *extensions)

@@ -164,8 +164,8 @@ static bool find_wrapped_site(CourseExport *export, const CourseSite *named, int
         return true;
     g_autofree char *outer = g_strdup(listing->wrapper);
     listing_unwrap(listing);
-    if (find_wrapped_site(export, named, depth + 1) && (export->site->has_own_ids || export->site->recognise ||
-                                                         export->entries->len > 1))
+    if (find_wrapped_site(export, named, depth + 1) &&
+        (export->site->has_own_ids || export->site->recognise || export->entries->len > 1))
         return true;
     listing_wrap(listing, outer);
     return find_site(export, named);
@@ -202,7 +202,8 @@ static bool check_ids(const CourseExport *export, GError **error)
         g_autofree char *key = g_utf8_casefold(entry->id, -1);
         const ExportEntry *other = g_hash_table_lookup(by_id, key);
         if (other) {
-            g_autofree char *both = g_strdup_printf("\"%s\" and \"%s\" have one id, %s", other->top, entry->top, entry->id);
+            g_autofree char *both =
+                g_strdup_printf("\"%s\" and \"%s\" have one id, %s", other->top, entry->top, entry->id);
             g_autofree char *shown = text_visible(both, -1);
             return fail(error, ERROR_INVALID, "%s. Remove one of them, or download the export again.", shown);
         }

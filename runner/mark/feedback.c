@@ -116,7 +116,8 @@ static char *feedback_name(const Marking *marking, const Student *student)
 
 static bool keep_packed(FeedbackWriter *writer, GBytes *bytes, GError **error)
 {
-    return spool_write(writer->packed, spool_size(writer->packed), g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return spool_write(writer->packed, spool_size(writer->packed), g_bytes_get_data(bytes, NULL),
+                       g_bytes_get_size(bytes), error);
 }
 
 bool feedback_add(FeedbackWriter *writer, const Scorecard *card, GError **error)

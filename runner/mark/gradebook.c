@@ -145,7 +145,8 @@ Gradebook *gradebook_read(const char *path, GError **error)
     if (!find_layout(book)) {
         fail(error, ERROR_INVALID,
              "%s is no known kind of gradebook. Give Moodle's grading worksheet (from the assignment, not from the "
-             "course's grades), the download of Canvas, Blackboard or GitHub Classroom, or a sheet with a column \"id\".",
+             "course's grades), the download of Canvas, Blackboard or GitHub Classroom, or a sheet with a column "
+             "\"id\".",
              path);
         return NULL;
     }
@@ -183,7 +184,8 @@ static bool ask_for_column(const Gradebook *book, const char *why, GError **erro
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < book->candidates->len; i++) {
-        g_autofree char *heading = text_visible(heading_of(book, &g_array_index(book->candidates, GradebookColumn, i)), -1);
+        g_autofree char *heading =
+            text_visible(heading_of(book, &g_array_index(book->candidates, GradebookColumn, i)), -1);
         g_autofree char *quoted = g_shell_quote(heading);
         g_string_append_printf(list, "\n  --column %s", quoted);
     }
@@ -244,10 +246,11 @@ bool gradebook_choose_column(Gradebook *book, const ColumnClues *clues, GError *
     if (g_str_equal(theirs, ours))
         return true;
     g_autofree char *heading = text_visible(heading_of(book, book->mark), -1), *plain = fraction_decimal(maximum);
-    return fail(error, ERROR_INVALID,
-                "%s may be of another assignment: its column \"%s\" is out of %s, and the homework is out of %s. If it is "
-                "the right one, add --max-score %s to scale the marks.",
-                book->path, heading, theirs, ours, plain);
+    return fail(
+        error, ERROR_INVALID,
+        "%s may be of another assignment: its column \"%s\" is out of %s, and the homework is out of %s. If it is "
+        "the right one, add --max-score %s to scale the marks.",
+        book->path, heading, theirs, ours, plain);
 }
 
 static void fill_comment(Gradebook *book, const GradebookRow *row, const char *comment)

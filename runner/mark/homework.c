@@ -163,7 +163,8 @@ Homework *homework_load(const char *path, mpq_srcptr max_score, const Settings *
                         GError **error)
 {
     g_autoptr(Homework) homework = g_new(Homework, 1);
-    *homework = (Homework){.settings = settings, .languages = languages, .extensions = languages_by_extension(languages)};
+    *homework =
+        (Homework){.settings = settings, .languages = languages, .extensions = languages_by_extension(languages)};
     mpq_init(homework->points);
     g_autoptr(json_t) no_terms = json_object();
     if (!contest_terms_parse(&homework->defaults, no_terms, true, error))

@@ -9,13 +9,13 @@ typedef struct {
     char *id;
     Problem *problem;
     mpq_t points;
-    GStrv names; /* folded (names.h): what a file or folder for it may be called */
+    GStrv names;       /* folded (names.h): what a file or folder for it may be called */
     GHashTable *given; /* the names of its starter and provided files */
 } HomeworkExercise;
 
 typedef struct {
     char *title;
-    GStrv names; /* what its column in a gradebook may be called */
+    GStrv names;      /* what its column in a gradebook may be called */
     Contest *contest; /* NULL for one problem */
     ContestTerms defaults;
     const ContestTerms *terms;

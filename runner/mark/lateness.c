@@ -6,11 +6,12 @@
 #include "runner/mark/names.h"
 
 /* How the units begin in Moodle's commoner languages. Any other unit gives a lateness of unknown length. */
-static const char *const DAYS[] = {"day", "dia", "die", "tag", "jour", "giorn", "dag", "päiv", "dzień", "dni", "den", "dny",
-                                   "дн",  "ден", "gün", "ngày", "hari", "天",    "日",  "일",   NULL};
-static const char *const SHORTER[] = {"hour", "hor",  "heure", "stund", "std", "or",  "uur",  "uren", "tim", "tunt",
-                                      "godz", "hod",  "час",   "saat",  "giờ", "jam", "min",  "мин",  "phút", "sec",
-                                      "seg",  "sek",  "сек",   "giây",  "小时", "時間", "分",  "秒",   "시간", "분", "초", NULL};
+static const char *const DAYS[] = {"day", "dia", "die", "tag", "jour", "giorn", "dag", "päiv", "dzień", "dni", "den",
+                                   "dny", "дн",  "ден", "gün", "ngày", "hari",  "天",  "日",   "일",    NULL};
+static const char *const SHORTER[] = {"hour", "hor",  "heure", "stund", "std",  "or",   "uur", "uren",
+                                      "tim",  "tunt", "godz",  "hod",   "час",  "saat", "giờ", "jam",
+                                      "min",  "мин",  "phút",  "sec",   "seg",  "sek",  "сек", "giây",
+                                      "小时", "時間", "分",    "秒",    "시간", "분",   "초",  NULL};
 
 static bool is_unit(const char *word, const char *const *units)
 {
@@ -73,11 +74,12 @@ static Lateness lateness_at(const ContestTerms *terms, const char *text)
         return (Lateness){.stated = true};
     if (!contest_time_parse(text, &time, NULL))
         return (Lateness){.days = 1, .at_least = true, .stated = true};
-    return (Lateness){.days = contest_days_late(terms->due, time), .after_close = time >= terms->closes, .stated = true};
+    return (Lateness){
+        .days = contest_days_late(terms->due, time), .after_close = time >= terms->closes, .stated = true};
 }
 
-Lateness lateness_of(const Homework *homework, const CourseExport *export, const Gradebook *book, const Student *student,
-                     const ExportAttempt *attempt)
+Lateness lateness_of(const Homework *homework, const CourseExport *export, const Gradebook *book,
+                     const Student *student, const ExportAttempt *attempt)
 {
     const ContestTerms *terms = homework->terms;
     if (attempt->stamp) {

@@ -53,7 +53,8 @@ static bool is_number(const char *text)
 /* Canvas's rows about the assignments have no id. One says how each is posted, and one what each is worth. */
 static const char *canvas_maximum(const Gradebook *book, int column)
 {
-    for (guint row = book->header + 1; row < MIN(book->header + 1 + CANVAS_EXTRA_ROWS, csv_sheet_rows(book->sheet)); row++) {
+    for (guint row = book->header + 1; row < MIN(book->header + 1 + CANVAS_EXTRA_ROWS, csv_sheet_rows(book->sheet));
+         row++) {
         const char *cell = csv_sheet_cell(book->sheet, row, column);
         if (!*csv_sheet_cell(book->sheet, row, book->id) && is_number(cell))
             return cell;
@@ -79,7 +80,8 @@ static bool blackboard_read(Gradebook *book)
 {
     bool found = false;
     for (int column = 0; column < width(book); column++) {
-        g_auto(GStrv) parts = match("^(.*?) *(?:\\[([^][\\d]*)([\\d.,]*)([^][]*)\\])? *\\|\\d+()$", heading(book, column));
+        g_auto(GStrv) parts =
+            match("^(.*?) *(?:\\[([^][\\d]*)([\\d.,]*)([^][]*)\\])? *\\|\\d+()$", heading(book, column));
         if (!parts)
             continue;
         found = true;
@@ -161,7 +163,8 @@ static void moodle_find_grade(Gradebook *book)
         if (!all_cells(book, column, is_same_number) || all_cells(book, column + 1, is_same_number))
             continue;
         if (all_cells(book, column - 1, is_number_or_empty))
-            add_candidate(book, column - 1, heading(book, column - 1), csv_sheet_cell(book->sheet, book->header + 1, column));
+            add_candidate(book, column - 1, heading(book, column - 1),
+                          csv_sheet_cell(book->sheet, book->header + 1, column));
     }
 }
 

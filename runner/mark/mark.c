@@ -2,6 +2,7 @@
 #include "runner/mark/mark.h"
 
 #include "grader/base/error.h"
+#include "grader/base/text.h"
 #include "grader/contest/marks.h"
 #include "runner/mark/feedback.h"
 #include "runner/mark/overrides.h"
@@ -9,6 +10,8 @@
 #include "runner/mark/results.h"
 #include "runner/mark/sources.h"
 #include "runner/mark/summary.h"
+
+#define LAST_TITLE OUT_WORK_FOLDER "/title"
 
 /* Everything that each student is added to. */
 typedef struct {
@@ -46,6 +49,23 @@ static bool read_gradebook(Marking *marking, GError **error)
     return !marking->book || gradebook_choose_column(marking->book, &clues, error);
 }
 
+/* Last week's decisions must not become this week's marks. */
+static bool check_overrides_are_its_own(const Marking *marking, const char *overrides, GError **error)
+{
+    bool any = false;
+    for (guint i = 0; i < marking->students->len; i++)
+        any |= ((Student *)marking->students->pdata[i])->overrides != NULL;
+    g_autofree char *path = g_build_filename(marking->order->out, LAST_TITLE, NULL);
+    g_autofree char *last = NULL;
+    if (!any || !g_file_get_contents(path, &last, NULL, NULL) || g_str_equal(last, marking->homework->title))
+        return true;
+    g_autofree char *theirs = text_quote(last), *ours = text_quote(marking->homework->title);
+    return fail(error, ERROR_INVALID,
+                "%s was written for \"%s\", and this is \"%s\". Give each homework its own --out. If it has only been "
+                "renamed, remove the file %s.",
+                overrides, theirs, ours, path);
+}
+
 static bool read_inputs(Marking *marking, const Settings *settings, const Languages *languages, GError **error)
 {
     const MarkOrder *order = marking->order;
@@ -61,13 +81,15 @@ static bool read_inputs(Marking *marking, const Settings *settings, const Langua
     g_autofree char *overrides = g_build_filename(order->out, OVERRIDES_FILE, NULL);
     if (!overrides_read(overrides, marking->homework, marking->students, error))
         return false;
+    if (!check_overrides_are_its_own(marking, overrides, error))
+        return false;
     return programs_check(marking, overrides, error);
 }
 
 static bool open_out(Marking *marking, const Settings *settings, GError **error)
 {
     marking->out = out_folder_open(marking->order->out, settings, error);
-    if (!marking->out)
+    if (!marking->out || !out_folder_write_text(marking->out, LAST_TITLE, marking->homework->title, error))
         return false;
     g_autofree char *overrides = g_build_filename(marking->order->out, OVERRIDES_FILE, NULL);
     if (g_file_test(overrides, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
@@ -149,7 +171,8 @@ static bool write_upload(const Marking *marking, GError **error)
     g_autoptr(GBytes) sheet = csv_sheet_write(marking->book->sheet, error);
     if (!sheet)
         return false;
-    return out_folder_write(marking->out, "upload.csv", g_bytes_get_data(sheet, NULL), g_bytes_get_size(sheet), NULL, error);
+    return out_folder_write(marking->out, "upload.csv", g_bytes_get_data(sheet, NULL), g_bytes_get_size(sheet), NULL,
+                            error);
 }
 
 static bool write_outputs(const Marking *marking, GError **error)
@@ -168,10 +191,11 @@ static bool write_outputs(const Marking *marking, GError **error)
     if (!mark_changes_commit(outputs.changes, error))
         return false;
     if (outputs.summary->faults > 0)
-        return fail(error, ERROR_FAILED,
-                    "The work of %u of the students could not be graded: a fault of an exercise or of this machine, which "
-                    "their notes name. Mend it, and run the command again.",
-                    outputs.summary->faults);
+        return fail(
+            error, ERROR_FAILED,
+            "The work of %u of the students could not be graded: a fault of an exercise or of this machine, which "
+            "their notes name. Mend it, and run the command again.",
+            outputs.summary->faults);
     return true;
 }
 

@@ -16,13 +16,13 @@
 #include "grader/base/settings.h"
 
 typedef struct {
-    const char *homework, *export, *out;   /* paths */
-    const char *gradebook, *column;        /* or NULL */
-    const char *kind, *code_page;          /* of the export; or NULL */
-    mpq_srcptr max_score;                  /* what the homework is scaled to; or NULL */
-    gint64 late_days;                      /* for work that is late by an unknown time; -1 leaves it to a person */
-    bool part_of_class;                    /* the gradebook may lack most of the export's students */
-    bool regrade;                          /* earlier results are not used */
+    const char *homework, *export, *out; /* paths */
+    const char *gradebook, *column;      /* or NULL */
+    const char *kind, *code_page;        /* of the export; or NULL */
+    mpq_srcptr max_score;                /* what the homework is scaled to; or NULL */
+    gint64 late_days;                    /* for work that is late by an unknown time; -1 leaves it to a person */
+    bool part_of_class;                  /* the gradebook may lack most of the export's students */
+    bool regrade;                        /* earlier results are not used */
 
     /* Progress, in programs. */
     void (*begin)(gint64 programs, void *data);

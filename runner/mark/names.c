@@ -65,8 +65,8 @@ char *name_without_copy_mark(const char *path, bool renumbered)
     static GRegex *copy, *number;
     if (!copy) {
         copy = g_regex_new("(?<=[^/ ])( ?\\(\\d+\\))+(?=(\\.[^./]+)+$)", 0, 0, NULL);
-        number = g_regex_new("(?<=[^/])-(\\d{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\\.[^./-]+)*$)", 0, 0,
-                             NULL);
+        number =
+            g_regex_new("(?<=[^/])-(\\d{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\\.[^./-]+)*$)", 0, 0, NULL);
     }
     g_autofree char *plain = renumbered ? g_regex_replace_literal(number, path, -1, 0, "", 0, NULL) : NULL;
     return g_regex_replace_literal(copy, plain ?: path, -1, 0, "", 0, NULL);

@@ -39,7 +39,8 @@ static bool check_input(const char *path, const char *input, GError **error)
     for (const char *const *name = RESULTS; *name; name++) {
         g_autofree char *result = g_strconcat(out, *name, "/", NULL);
         if (g_str_has_prefix(given, result))
-            return fail(error, ERROR_INVALID, "%s would be replaced by the results. Move it, or choose another --out.", input);
+            return fail(error, ERROR_INVALID, "%s would be replaced by the results. Move it, or choose another --out.",
+                        input);
     }
     return true;
 }
@@ -55,8 +56,8 @@ bool out_folder_check(const char *path, const char *const *inputs, GError **erro
     for (const char *const *name = RESULTS; *name; name++) {
         g_autofree char *result = g_build_filename(path, *name, NULL);
         if (g_file_test(result, G_FILE_TEST_EXISTS))
-            return fail(error, ERROR_INVALID, "%s is not from `gradefs mark`, which would replace it. Give --out a new folder.",
-                        result);
+            return fail(error, ERROR_INVALID,
+                        "%s is not from `gradefs mark`, which would replace it. Give --out a new folder.", result);
     }
     return true;
 }
@@ -70,7 +71,8 @@ OutFolder *out_folder_open(const char *path, const Settings *settings, GError **
     if (!work || !work_prepare_out(work, error))
         return NULL;
     OutFolder *out = g_new(OutFolder, 1);
-    *out = (OutFolder){g_strdup(path), g_steal_pointer(&work), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *out = (OutFolder){g_strdup(path), g_steal_pointer(&work),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return out;
 }
 

@@ -24,8 +24,13 @@ typedef enum {
 
 /* Folded (names.h). */
 static const char *const HEADINGS[OVERRIDE_FIELDS][7] = {
-    {"id"},   {"problem", "exercise"},       {"mark", "grade"},   {"dayslate", "late"},
-    {"main", "mainfile"}, {"note", "notes", "reason", "comment", "comments", "remarks"}, {"student", "name"},
+    {"id"},
+    {"problem", "exercise"},
+    {"mark", "grade"},
+    {"dayslate", "late"},
+    {"main", "mainfile"},
+    {"note", "notes", "reason", "comment", "comments", "remarks"},
+    {"student", "name"},
 };
 
 typedef struct {
@@ -88,9 +93,10 @@ static bool read_headings(OverrideReader *reader, GError **error)
         if (!*heading)
             continue;
         if (field == OVERRIDE_FIELDS)
-            return refuse("the heading", heading,
-                          "is unknown. The first line names the columns, from id, problem, mark, days_late, main and note.",
-                          error);
+            return refuse(
+                "the heading", heading,
+                "is unknown. The first line names the columns, from id, problem, mark, days_late, main and note.",
+                error);
         if (reader->columns[field] >= 0)
             return refuse("the heading", heading, "names a column twice. Keep one.", error);
         reader->columns[field] = (int)column;
@@ -176,7 +182,8 @@ static bool read_row(const OverrideReader *reader, GError **error)
     if (*problem) {
         exercise = homework_find(reader->homework, problem);
         if (exercise < 0)
-            return refuse("the problem", problem, "is not in this homework. Copy it from the headings of marks.csv.", error);
+            return refuse("the problem", problem, "is not in this homework. Copy it from the headings of marks.csv.",
+                          error);
     }
     MarkOverride *override = override_of(student, exercise);
     if (*cell(reader, OVERRIDE_NOTE)) {

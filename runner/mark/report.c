@@ -27,7 +27,8 @@ static const char STYLE[] =
     "border-radius:3px 3px 0 0}table{border-collapse:collapse;width:100%}"
     "td{padding:1px 10px 1px 0;overflow-wrap:anywhere;vertical-align:top}.n{text-align:right;white-space:nowrap}"
     ".meter{width:30%}.meter i{display:block;height:10px;margin-top:5px;border-radius:3px;background:var(--zero)}"
-    ".look{max-height:45vh;overflow:auto}.look td{border-top:1px solid var(--line);padding:4px 10px 4px 0}.look td:first-child{width:240px}\n"
+    ".look{max-height:45vh;overflow:auto}.look td{border-top:1px solid var(--line);padding:4px 10px 4px 0}.look "
+    "td:first-child{width:240px}\n"
     "summary,.head{display:flex;gap:8px;padding:4px 0;font-variant-numeric:tabular-nums}"
     "details{border-top:1px solid var(--line)}summary{cursor:pointer}summary:hover{background:var(--wash)}"
     "summary:before,.head:before{content:'';flex:0 0 12px;color:var(--dim)}summary:before{content:'+'}"
@@ -136,8 +137,8 @@ static void add_figures(GString *html, ClassReport *report)
 {
     g_autofree char *points = fraction_decimal(report->marking->homework->points);
     guint marked = report->totals->len;
-    g_string_append_printf(html, "<p>Students: %u. With a mark: %u. Handed in nothing: %u. Out of %s", report->count, marked,
-                           report->absent, points);
+    g_string_append_printf(html, "<p>Students: %u. With a mark: %u. Handed in nothing: %u. Out of %s", report->count,
+                           marked, report->absent, points);
     g_array_sort(report->totals, by_value);
     const double *totals = (double *)(void *)report->totals->data;
     double sum = 0;
@@ -159,8 +160,8 @@ static void add_distribution(GString *html, const ClassReport *report)
         bool is_full = bin == BINS - 1;
         const char *colour = bin < 5 ? "zero" : "part";
         g_string_append_printf(html, "<div class=\"%s\">%.0u<i style=\"height:%upx\"></i><small>%d%s</small></div>",
-                               is_full ? "full" : colour, report->bins[bin], 130 * report->bins[bin] / tallest, 10 * bin,
-                               is_full ? "" : "+");
+                               is_full ? "full" : colour, report->bins[bin], 130 * report->bins[bin] / tallest,
+                               10 * bin, is_full ? "" : "+");
     }
     g_string_append(html, "</div></div>\n");
 }
@@ -180,8 +181,10 @@ static void add_hardest(GString *html, ClassReport *report)
         const TestTally *test = &g_array_index(report->tests, TestTally, shown);
         if (test->failed == 0)
             break;
-        report_text(html, "<tr><td><small>", report->marking->homework->count > 1 ? test->exercise->id : "", "</small> ");
-        report_text(html, "", test->name, test->failed == test->run ? " <b class=\"zero\">Nobody passed: is it right?</b>" : "");
+        report_text(html, "<tr><td><small>", report->marking->homework->count > 1 ? test->exercise->id : "",
+                    "</small> ");
+        report_text(html, "", test->name,
+                    test->failed == test->run ? " <b class=\"zero\">Nobody passed: is it right?</b>" : "");
         g_string_append_printf(html, "<td class=\"n\">%u of %u<td class=\"meter\"><i style=\"width:%u%%\"></i>\n",
                                test->failed, test->run, 100 * test->failed / test->run);
     }
@@ -205,7 +208,8 @@ bool class_report_finish(ClassReport *report, GError **error)
     g_string_append(html, "<div class=\"charts\">");
     add_distribution(html, report);
     add_hardest(html, report);
-    g_string_append(html, "</div>\n<h2>Students</h2>\n<div class=\"head\"><span class=\"who\">Click for cases and source</span>");
+    g_string_append(
+        html, "</div>\n<h2>Students</h2>\n<div class=\"head\"><span class=\"who\">Click for cases and source</span>");
     for (guint i = 0; homework->count > 1 && i < homework->count; i++)
         report_text(html, "<i>", homework->exercises[i].id, "</i>");
     g_string_append(html, "<i>total</i></div>\n");

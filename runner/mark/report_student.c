@@ -45,7 +45,8 @@ static void add_mark(GString *html, const char *tag, mpq_srcptr mark, const mpq_
 
 static void add_cases(GString *html, const json_t *result)
 {
-    const char *message = json_string_value(json_object_get(result, "compile_error") ?: json_object_get(result, "judge_error"));
+    const char *message =
+        json_string_value(json_object_get(result, "compile_error") ?: json_object_get(result, "judge_error"));
     if (message)
         add_block(html, message, strlen(message));
     g_autoptr(GPtrArray) cases = result_cases(result);
@@ -109,7 +110,8 @@ static void add_work(GString *html, const Homework *homework, const Scorecard *c
     if (rest->len > 0)
         g_string_append_printf(html, "<h3>Other files</h3>%s", rest->str);
     if (g_hash_table_size(shown) > MAX_FILES_SHOWN)
-        g_string_append_printf(html, "<p>%u more files are left out of this page.</p>", g_hash_table_size(shown) - MAX_FILES_SHOWN);
+        g_string_append_printf(html, "<p>%u more files are left out of this page.</p>",
+                               g_hash_table_size(shown) - MAX_FILES_SHOWN);
 }
 
 void report_student(GString *html, const Homework *homework, const Scorecard *card, guint number)
@@ -121,7 +123,8 @@ void report_student(GString *html, const Homework *homework, const Scorecard *ca
     add_mark(html, "b", card->has_total ? card->total : NULL, homework->points);
     g_string_append(html, "<span class=\"note\">");
     if (card->days_late > 0)
-        g_string_append_printf(html, "%" G_GINT64_FORMAT " day%s late. ", card->days_late, card->days_late == 1 ? "" : "s");
+        g_string_append_printf(html, "%" G_GINT64_FORMAT " day%s late. ", card->days_late,
+                               card->days_late == 1 ? "" : "s");
     report_text(html, "", card->notes->str, "</span></summary>");
     g_string_append_printf(html, "<div id=\"s%u\">", number);
     add_work(html, homework, card);

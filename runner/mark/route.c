@@ -122,7 +122,8 @@ static void find_owners(Routing *routing, const char *const *mains)
         const char *main = mains[exercise] ? route_find_file(routing->bundle->files, mains[exercise]) : NULL;
         for (size_t i = 0; main && i < routing->count; i++)
             if (routing->files[i].file->name == main && routing->files[i].owner != (int)exercise)
-                routing->files[i] = (SortedFile){.file = routing->files[i].file, .owner = (int)exercise, .is_code = true};
+                routing->files[i] =
+                    (SortedFile){.file = routing->files[i].file, .owner = (int)exercise, .is_code = true};
     }
 }
 

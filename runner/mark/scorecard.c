@@ -144,7 +144,8 @@ static bool replaces(const ContestTerms *terms, const ExerciseMark *later, const
     if (terms->counts == COUNTS_LAST)
         return true;
     if (later->has_mark && earlier->has_mark)
-        return mpq_cmp(later->mark, earlier->mark) > 0 || (mpq_equal(later->mark, earlier->mark) && later->days_late == earlier->days_late);
+        return mpq_cmp(later->mark, earlier->mark) > 0 ||
+               (mpq_equal(later->mark, earlier->mark) && later->days_late == earlier->days_late);
     return later->has_mark ? is_full(later) : !is_full(earlier);
 }
 

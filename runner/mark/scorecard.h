@@ -15,7 +15,7 @@ typedef struct {
     mpq_t earned, mark; /* before and after the late penalty */
     gint64 days_late;
     bool maybe_later; /* the site says only that it is late */
-    char *question; /* what a person must look at, if there is no mark. The student may read it. */
+    char *question;   /* what a person must look at, if there is no mark. The student may read it. */
 } ExerciseMark;
 
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
     bool has_total, total_by_teacher;
     mpq_t total;
     gint64 days_late;
-    bool needs_look;       /* they handed something in, and have no total */
-    bool has_fault;        /* a JE or a VE */
+    bool needs_look; /* they handed something in, and have no total */
+    bool has_fault;  /* a JE or a VE */
     bool has_twin;
     bool lateness_stated;
     GString *notes; /* for the teacher alone */

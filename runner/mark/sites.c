@@ -31,7 +31,8 @@ static void restore_names(ExportAttempt *attempt, const char *receipt)
 {
     static GRegex *pair;
     if (!pair)
-        pair = g_regex_new("^\\s*Original filename: ([^/\\r\\n]+)\\s+Filename: ([^\\r\\n]+)", G_REGEX_MULTILINE, 0, NULL);
+        pair =
+            g_regex_new("^\\s*Original filename: ([^/\\r\\n]+)\\s+Filename: ([^\\r\\n]+)", G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) found = NULL;
     for (g_regex_match(pair, receipt, 0, &found); g_match_info_matches(found); g_match_info_next(found, NULL)) {
         g_autofree char *exported = g_match_info_fetch(found, 2);

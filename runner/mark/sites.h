@@ -14,10 +14,10 @@ typedef struct {
     void (*finish)(const Listing *listing, GPtrArray *entries); /* adds what the names do not tell; or NULL */
     char *(*feedback_name)(const ExportEntry *entry, const char *id, const char *name); /* or NULL */
 
-    bool must_be_named;           /* it is never recognised */
-    bool has_own_ids;             /* so only its own gradebook fits */
-    bool flags_late;              /* its names say who was late */
-    bool renumbers;               /* it adds -1 to the name of a file that is uploaded again */
+    bool must_be_named;          /* it is never recognised */
+    bool has_own_ids;            /* so only its own gradebook fits */
+    bool flags_late;             /* its names say who was late */
+    bool renumbers;              /* it adds -1 to the name of a file that is uploaded again */
     const char *upload_feedback; /* where feedback.zip goes; NULL if the site takes none */
 } CourseSite;
 

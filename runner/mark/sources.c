@@ -100,7 +100,8 @@ bool sources_write(const Marking *marking, const Student *student, const Student
         g_autofree char *name = NULL;
         g_autoptr(GBytes) text = sources_text(file, &name);
         bool is_taken = fileset_find(files, name) || fileset_has_folder(files, name);
-        g_autofree char *path = g_strconcat("sources/", student->folder, "/", exercise, is_taken ? file->name : name, NULL);
+        g_autofree char *path =
+            g_strconcat("sources/", student->folder, "/", exercise, is_taken ? file->name : name, NULL);
         if (!out_folder_write(marking->out, path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), NULL, error))
             return false;
     }

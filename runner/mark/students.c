@@ -156,10 +156,11 @@ static bool check_match(const RowMatch *match, const CourseExport *export, const
                     "like \"%s\". Download the gradebook from the same place as the export.",
                     book->path, count, id);
     if (match->matched * 2 < count && !trusted)
-        return fail(error, ERROR_INVALID,
-                    "%s seems to be of another course: only %u of the export's %u students are in it. If it is meant to "
-                    "hold just those, add --part-of-class.",
-                    book->path, match->matched, count);
+        return fail(
+            error, ERROR_INVALID,
+            "%s seems to be of another course: only %u of the export's %u students are in it. If it is meant to "
+            "hold just those, add --part-of-class.",
+            book->path, match->matched, count);
     return true;
 }
 

@@ -74,8 +74,10 @@ void mark_summary_print_start(const Marking *marking)
     const Homework *homework = marking->homework;
     const CourseExport *export = marking->export;
     g_autofree char *points = fraction_decimal(homework->points);
-    print_line("Homework:  %s, with %u exercise%s, out of %s", homework->title, homework->count, plural(homework->count), points);
-    print_line("Export:    %s, with %u hand-in%s", export->site->title, export->entries->len, plural(export->entries->len));
+    print_line("Homework:  %s, with %u exercise%s, out of %s", homework->title, homework->count,
+               plural(homework->count), points);
+    print_line("Export:    %s, with %u hand-in%s", export->site->title, export->entries->len,
+               plural(export->entries->len));
     if (marking->book)
         print_line("Gradebook: %s, column \"%s\"", marking->book->layout->title,
                    csv_sheet_cell(marking->book->sheet, marking->book->header, marking->book->mark->index));
@@ -99,16 +101,18 @@ static void print_list(const GPtrArray *lines, const char *heading)
 static void print_warnings(const MarkSummary *summary, const Marking *marking)
 {
     if (summary->of_unknown_lateness > 0)
-        printf("\nFor late work, write days_late in " OVERRIDES_FILE ", or add --late-days N to count N for all of it.\n");
+        printf("\nFor late work, write days_late in " OVERRIDES_FILE
+               ", or add --late-days N to count N for all of it.\n");
     if (!summary->lateness_stated && mpq_sgn(marking->homework->terms->late_penalty) > 0)
         printf("\nNo late penalty was applied, as %s who was late. You can write days_late in " OVERRIDES_FILE ".\n",
                marking->book ? "neither the export nor the gradebook says" : "without a gradebook nothing says");
     if (summary->twins > 0)
-        printf("\n%u students have a program that is identical to another's but for white space. Their notes say whose.\n",
-               summary->twins);
+        printf(
+            "\n%u students have a program that is identical to another's but for white space. Their notes say whose.\n",
+            summary->twins);
     if (summary->replaced > 0)
-        printf("\nThe gradebook already had something else for %u student%s. Their notes say what.\n", summary->replaced,
-               plural(summary->replaced));
+        printf("\nThe gradebook already had something else for %u student%s. Their notes say what.\n",
+               summary->replaced, plural(summary->replaced));
 }
 
 static void print_steps(const MarkSummary *summary, const Marking *marking)

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """How `gradefs mark` grows, 1,200 students against 120; and a second run with nothing changed against the first.
 
-Prints one JSON object a row. The class is the example's, from Moodle. The small one is marked before and after the large
-one, and its figures are the mean.
+Prints one JSON object a row. The class is the example's, from Moodle. The small one is marked before and after the
+large one, and its figures are the mean.
 """
 import argparse
 import json

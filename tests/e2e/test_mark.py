@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from courses import (CASES, HALF, HOMEWORK, MEAN, RIGHT, SITES, Student, exercise, homework, mark, pack, refusal,
-                     results, rows, totals, write_export, zipped)
+from courses import (CASES, HALF, HOMEWORK, LATE_TERMS, MEAN, RIGHT, SITES, Student, exercise, homework, mark, pack,
+                     refusal, results, rows, totals, write_export, zipped)
 from harness import SUM_C, write_tree
 from sample_projects import C_WITH_MAKEFILE, JAVA_FROM_AN_IDE, NOTEBOOK, tarred
 
@@ -88,7 +88,8 @@ def test_canvas_resubmission_loses_its_number_unless_that_is_the_students_own(tm
         assert {"a_b_1_10_feedback.txt", "LATE_anon_a1B2c_15_feedback.txt"} <= set(archive.namelist())
 
 
-@pytest.mark.parametrize("counts, expected", [("best", ["10.00", "9.00", "10.00"]), ("last", ["5.00", "9.00", "10.00"])])
+@pytest.mark.parametrize("counts, expected",
+                         [("best", ["10.00", "9.00", "10.00"]), ("last", ["5.00", "9.00", "10.00"])])
 def test_blackboard_attempts_count_as_the_homework_says(tmp_path, counts, expected):
     attempts = [("ana_g", "02-10-00-00", "sum.py", RIGHT), ("ana_g", "02-11-00-00", "sum.py", HALF),
                 ("ben_g", "02-23-58-00", "sum.py", HALF), ("ben_g", "03-00-00-00", "sum.py", RIGHT),
@@ -98,7 +99,7 @@ def test_blackboard_attempts_count_as_the_homework_says(tmp_path, counts, expect
         files[f"HW_1_{user}_attempt_2026-03-{stamp}_{name}"] = text
         files[f"HW_1_{user}_attempt_2026-03-{stamp}.txt"] = f"Name: {user.upper()} ({user})\r\nAssignment: HW_1\r\n"
     pack(tmp_path, files)
-    mark(tmp_path, homework(tmp_path, f"due: 2026-03-02 23:59 Europe/Madrid\nlate_penalty: 10%/day\ncounts: {counts}\n"))
+    mark(tmp_path, homework(tmp_path, f"{LATE_TERMS}counts: {counts}\n"))
     assert totals(tmp_path) == dict(zip(["ana_g", "ben_g", "cy"], expected))
 
 
@@ -157,7 +158,8 @@ def test_damage_to_one_file_of_the_export_affects_only_its_student(tmp_path):
 
 def test_files_go_to_the_exercise_that_they_are_named_for_and_never_by_a_guess(tmp_path):
     shares = "from sum import add\nwords = input().split()\nprint(add(words) / len(words))\n"
-    lends = "def add(words):\n    return sum(map(int, words))\nif __name__ == '__main__':\n    print(add(input().split()))\n"
+    lends = "def add(words):\n    return sum(map(int, words))\n" \
+            "if __name__ == '__main__':\n    print(add(input().split()))\n"
     hand_ins = {
         "names": ({"Ana_SUM.py": RIGHT, "myMean (2).py": MEAN, "test_sum.py": "assert False"}, "4.00", "6.00"),
         "folders": ({"hw/sum/main.py": RIGHT, "hw/mean/main.py": MEAN}, "4.00", "6.00"),
@@ -200,7 +202,8 @@ def test_numbered_exercises_keep_their_numbers_on_canvas(tmp_path):
 def test_language_that_is_not_allowed_or_not_installed_is_no_zero(tmp_path):
     pack(tmp_path, {"ana/sum.c": SUM_C, "ben/sum.hs": "main = pure ()", "cy/sum.py": RIGHT})
     mark(tmp_path, homework(tmp_path, "languages: py\n"))
-    assert totals(tmp_path) == {"ana": "", "ben": "", "cy": "10.00"} and "does not allow" in rows(tmp_path)["ana"]["note"]
+    assert totals(tmp_path) == {"ana": "", "ben": "", "cy": "10.00"}
+    assert "does not allow" in rows(tmp_path)["ana"]["note"]
 
 
 def test_feedback_shows_visible_cases_and_nothing_hidden_under_names_that_moodle_takes(tmp_path):
@@ -226,7 +229,7 @@ def test_names_and_sources_stay_text_in_the_sheet_the_page_and_the_terminal(tmp_
     page = (tmp_path / "out/report.html").read_text()
     assert "'=1+1" in rows(tmp_path) and "\033" not in done.stdout
     assert "<img" not in page and "<script" not in page and "&lt;/pre&gt;&lt;script&gt;" in page
-    assert page.index("Look at these first (2)") < page.index("Tests that most students failed") < page.index("<details")
+    assert page.index("Look at these first (2)") < page.index("Tests that most") < page.index("<details")
 
 
 def test_results_never_replace_someone_elses_files(tmp_path):

@@ -32,7 +32,8 @@ def test_only_what_changed_is_graded_and_changes_say_whose_mark_moved(tmp_path):
     overrides = "\ufeffID;Mark;Note\r\n\r\n2;7,5;talked it over\r\n".encode()
     write_tree(tmp_path, {"out/overrides.csv": overrides})
     assert graded(mark(tmp_path, task)) == 0 and changes(tmp_path) == "Ben Okafor (2): 5.00 -> 7.50\n"
-    assert (tmp_path / "out/overrides.csv").read_bytes() == overrides and "talked it over" in rows(tmp_path)["2"]["note"]
+    assert (tmp_path / "out/overrides.csv").read_bytes() == overrides
+    assert "talked it over" in rows(tmp_path)["2"]["note"]
     assert not any(b"talked" in text for name, text in results(tmp_path).items() if name.startswith("feedback"))
 
     write_tree(task, {"hidden/negative.out": "7053\n"})
@@ -74,6 +75,14 @@ def test_bad_override_stops_before_anything_is_written(tmp_path, text, cause):
     pack(tmp_path, {"ana/sum.py": RIGHT})
     write_tree(tmp_path, {"out/overrides.csv": text})
     assert cause in refusal(tmp_path, exercise(tmp_path)) and os.listdir(tmp_path / "out") == ["overrides.csv"]
+
+
+def test_last_weeks_overrides_are_not_applied_to_another_homework(tmp_path):
+    pack(tmp_path, {"ana/sum.py": RIGHT})
+    write_tree(tmp_path, {"out/overrides.csv": "id,mark\nana,3\n"})
+    mark(tmp_path, exercise(tmp_path))
+    other = write_tree(homework(tmp_path), {"homework.yaml": "name: Homework 2\n"})
+    assert 'was written for "Homework 1"' in refusal(tmp_path, other)
 
 
 def test_misspelt_term_is_refused_by_name(tmp_path):

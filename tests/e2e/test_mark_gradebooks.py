@@ -12,7 +12,7 @@ GERMAN = ["ID", "Vollständiger Name", "Status", "Gruppe", "Bewertung", "Bestwer
 
 
 def german_row(number, name, status="Zur Bewertung abgegeben", group="", comment=""):
-    return [f"Teilnehmer/in{number}", name, status, group, "", "10,00", "Ja", "Montag, 2. März 2026, 20:00", "-", comment]
+    return [f"Teilnehmer/in{number}", name, status, group, "", "10,00", "Ja", "2. März 2026, 20:00", "-", comment]
 
 
 def upload(folder):
@@ -59,7 +59,8 @@ def test_team_marks_go_to_its_members_and_not_to_whoever_has_the_teams_number(tm
     pack(tmp_path, {"Team Rot_1_assignsubmission_file/sum.py": RIGHT, "Team Blau_2_assignsubmission_file/sum.py": HALF,
                     "Standardgruppe_assignsubmission_file/sum.py": HALF + "#"})
     members = [(1, "Ana", "Team_Blau"), (2, "Ben", "Team Rot"), (3, "Cy", "Team Rot"), (4, "Di", "Standardgruppe")]
-    write_tree(tmp_path, {"grades.csv": sheet([GERMAN, *(german_row(n, name, group=team) for n, name, team in members)])})
+    worksheet = [german_row(number, name, group=team) for number, name, team in members]
+    write_tree(tmp_path, {"grades.csv": sheet([GERMAN, *worksheet])})
     mark(tmp_path, exercise(tmp_path))
     assert totals(tmp_path) == {"1": "5.00", "2": "10.00", "3": "10.00", "4": "5.00"}
     assert not any(row["note"] for row in rows(tmp_path).values())
@@ -69,7 +70,8 @@ def test_team_marks_go_to_its_members_and_not_to_whoever_has_the_teams_number(tm
 
 
 def test_blind_marking_is_matched_by_participant(tmp_path):
-    pack(tmp_path, {"Participant_7_assignsubmission_file/sum.py": RIGHT, "Participant_8_assignsubmission_file/a.py": HALF})
+    pack(tmp_path, {"Participant_7_assignsubmission_file/sum.py": RIGHT,
+                    "Participant_8_assignsubmission_file/a.py": HALF})
     write_tree(tmp_path, {"grades.csv": "Identifier,Status,Grade,Maximum grade,Last modified (grade)\n"
                                         "Participant 8,Submitted,,10.00,-\nParticipant 7,Submitted,,10.00,-\n"})
     mark(tmp_path, exercise(tmp_path))
@@ -89,7 +91,8 @@ def test_column_is_asked_for_when_it_is_not_certain(tmp_path):
 
 def test_marks_are_rounded_to_two_places_and_an_excused_student_stays_so(tmp_path):
     pack(tmp_path, SITES["canvas"](STUDENTS[:2])[0])
-    write_tree(tmp_path, {"grades.csv": "Student;ID;Section;HW (1)\n    Points Possible;;;10,00\nA;4100;x;EX\nB;4101;x;\n"})
+    write_tree(tmp_path, {"grades.csv": "Student;ID;Section;HW (1)\n    Points Possible;;;10,00\n"
+                                        "A;4100;x;EX\nB;4101;x;\n"})
     mark(tmp_path, exercise(tmp_path, "weights: {visible.small: 2}\n"))
     assert upload(tmp_path).endswith(b"A;4100;x;EX\nB;4101;x;6,67\n")
 
@@ -138,7 +141,8 @@ def test_moodles_phrase_is_read_in_other_languages_or_left_to_a_person(tmp_path)
                "Submitted - Extension granted until: Friday, 6 March 2026, 5:00 PM": "10.00",
                "Submitted – 1 day 2 hours late": "8.00", "Beküldve - 2 nap 1 óra késés": ""}
     pack(tmp_path, {f"Ana_{n}_assignsubmission_file/sum.py": RIGHT for n in range(len(phrases))})
-    write_tree(tmp_path, {"grades.csv": sheet([GERMAN, *(german_row(n, "Ana", text) for n, text in enumerate(phrases))])})
+    worksheet = [german_row(number, "Ana", status) for number, status in enumerate(phrases)]
+    write_tree(tmp_path, {"grades.csv": sheet([GERMAN, *worksheet])})
     mark(tmp_path, homework(tmp_path))
     assert list(totals(tmp_path).values()) == list(phrases.values())
 
