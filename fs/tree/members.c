@@ -157,6 +157,29 @@ static bool fail_packing(const Packer *packer, GError **error)
     return fail(error, ERROR_FAILED, "The folder cannot be packed: %s", archive_error_string(packer->writer));
 }
 
+/* A link's content is its target, and a folder has none. */
+static bool write_entry(Packer *packer, const char *name, mode_t type, GBytes *content, GError **error)
+{
+    size_t size = 0;
+    const char *data = content ? g_bytes_get_data(content, &size) : NULL;
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_copy_pathname(entry, name);
+    if (type == AE_IFLNK) {
+        g_autofree char *target = g_strndup(data, size);
+        archive_entry_copy_symlink(entry, target);
+        size = 0;
+    }
+    archive_entry_set_mode(entry, type | 0644);
+    archive_entry_set_size(entry, (la_int64_t)size);
+    int status = archive_write_header(packer->writer, entry);
+    archive_entry_free(entry);
+    if (status < ARCHIVE_WARN)
+        return fail_packing(packer, error);
+    if (size && archive_write_data(packer->writer, data, size) != (la_ssize_t)size)
+        return fail_packing(packer, error);
+    return true;
+}
+
 static bool pack_file(Packer *packer, const char *name, const Draft *draft, GError **error)
 {
     if (draft->fault) {
@@ -170,27 +193,12 @@ static bool pack_file(Packer *packer, const char *name, const Draft *draft, GErr
         return false;
     if (litter_is_program(content))
         return true;
-    size_t size = 0;
-    const char *data = g_bytes_get_data(content, &size);
-    if ((gint64)(packer->tar->len + size) > packer->limit) {
+    if ((gint64)(packer->tar->len + g_bytes_get_size(content)) > packer->limit) {
         g_autofree char *most = size_text(packer->limit);
         return fail(error, ERROR_TOO_BIG,
                     "With it the folder is larger than the limit of %s (max_archive). Leave out large files.", most);
     }
-    struct archive_entry *entry = archive_entry_new();
-    archive_entry_copy_pathname(entry, name);
-    if (draft->is_link) {
-        g_autofree char *target = g_strndup(data, size);
-        archive_entry_copy_symlink(entry, target);
-        size = 0;
-    }
-    archive_entry_set_mode(entry, (draft->is_link ? AE_IFLNK : AE_IFREG) | 0644);
-    archive_entry_set_size(entry, (la_int64_t)size);
-    int status = archive_write_header(packer->writer, entry);
-    archive_entry_free(entry);
-    if (status < ARCHIVE_WARN || (size && archive_write_data(packer->writer, data, size) != (la_ssize_t)size))
-        return fail_packing(packer, error);
-    return true;
+    return write_entry(packer, name, draft->is_link ? AE_IFLNK : AE_IFREG, content, error);
 }
 
 static bool pack_folder(Packer *packer, const char *path, const Draft *folder, GError **error)
@@ -218,6 +226,9 @@ static bool pack(Packer *packer, const Draft *folder, GError **error)
         archive_write_set_bytes_per_block(packer->writer, 0) != ARCHIVE_OK ||
         archive_write_open(packer->writer, packer->tar, NULL, append, NULL) != ARCHIVE_OK)
         return fail_packing(packer, error);
+    /* A tar with no entry at all would be taken for a damaged one. */
+    if (!write_entry(packer, "./", AE_IFDIR, NULL, error))
+        return false;
     if (!pack_folder(packer, "", folder, error))
         return false;
     if (archive_write_close(packer->writer) != ARCHIVE_OK)

@@ -47,6 +47,7 @@ def finish_all(g, runners=4):
     def work(runner):
         home = g / f"runners/helper-{runner}"
         home.mkdir(exist_ok=True)
+        g.publish(home / "features", "project\n")
         for entry in entries[runner::runners]:
             g.finish((g / "queue" / entry).rename(home / entry.split("/")[1]))
 

@@ -112,6 +112,12 @@ def test_mkdir_in_new_is_refused_with_the_way_out(door):
     assert "queue/tmp/" in door.read("queue/rejected/sum") and door.wait("sum").startswith("REJECTED")
 
 
+def test_folder_of_only_litter_is_refused_as_having_no_file(g):
+    with pytest.raises(PermissionError):
+        hand_in_folder(g, "sum", {".git/HEAD": "ref", "main.o": "x"})
+    assert "has no file" in g.wait("sum")
+
+
 def test_litter_past_the_limit_is_passed_over_but_an_own_file_is_named(tmp_path):
     with Grader(tmp_path, runners=0, max_archive="64KiB") as g:
         staged = write_tree(g / "queue/tmp/sum", {"venv/big": "x" * 900_000} | HELPED | {"data/big.csv": "x" * 70_000})

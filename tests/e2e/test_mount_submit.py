@@ -249,7 +249,8 @@ def test_files_have_true_sizes_so_that_copies_are_whole(mounted, tmp_path):
     g.wait("sum.py")
     shutil.copytree(g / "runs/1", tmp_path / "copy")
     assert sorted(os.listdir(tmp_path / "copy")) == [
-        "details.json", "files.zip", "history", "job.json", "logs.txt", "report.txt", "source", "state", "verdict"]
+        "details.json", "files", "files.zip", "history", "job.json", "logs.txt", "report.txt", "source", "state",
+        "verdict"]
     for path in [*(g / "runs/1").glob("*.*"), g / "ledger", g / "README", g / "scores.csv", g / "results/sum.py"]:
         assert path.stat().st_size == len(path.read_bytes()) > 0, path
 
