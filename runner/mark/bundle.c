@@ -44,6 +44,7 @@ void bundle_free(Bundle *bundle)
 {
     fileset_unref(bundle->files);
     g_ptr_array_unref(bundle->documents);
+    g_ptr_array_unref(bundle->unpacked);
     g_free(bundle->fault);
     g_free(bundle);
 }
@@ -58,7 +59,7 @@ static void add_fault(Bundle *bundle, const char *name, const char *cause)
 
 static bool is_archive(const char *name)
 {
-    return gather_is_archive(name, NULL) || has_extension(name, (const char *const[]){"tar", NULL});
+    return gather_is_archive(name, NULL) || g_str_has_suffix(name, ".tar");
 }
 
 static bool gather_upload(Bundle *bundle, Gatherer *gatherer, const Listing *listing, const ExportFile *file,
@@ -87,7 +88,7 @@ static FileSet *gather_uploads(Bundle *bundle, const Listing *listing, const Exp
     return gather_finish_as_packed(gatherer, error);
 }
 
-static bool is_mentioned(const FileSet *files, const char *name)
+bool bundle_mentions(const FileSet *files, const char *name)
 {
     for (size_t i = 0; i < fileset_count(files); i++) {
         size_t size;
@@ -107,7 +108,7 @@ static bool needs_its_number(const Homework *homework, const FileSet *files, con
         for (GStrv wanted = homework->exercises[i].names; *wanted; wanted++)
             if (name_has_words(stem, *wanted) && !name_has_words(plain_stem, *wanted))
                 return true;
-    return is_mentioned(files, name);
+    return bundle_mentions(files, name);
 }
 
 /* helper-1.py must be helper.py again, or importing it fails. Files that would then share a name keep theirs. */
@@ -148,11 +149,16 @@ static bool adds_code(const Homework *homework, const FileSet *inner, const File
     return false;
 }
 
-static FileSet *open_archive(const Listing *listing, const NamedFile *archive, GError **error)
+static char *folder_for(const NamedFile *archive)
 {
     size_t stem = strlen(archive->name) - strlen(".tar");
     gather_is_archive(archive->name, &stem);
-    g_autofree char *folder = g_strndup(archive->name, stem);
+    return g_strdup_printf("%.*s/", (int)stem, archive->name);
+}
+
+static FileSet *open_archive(const Listing *listing, const NamedFile *archive, GError **error)
+{
+    g_autofree char *folder = folder_for(archive);
     g_autoptr(Gatherer) gatherer = gatherer_new(listing->settings, listing->code_page);
     if (!gather_archive(gatherer, folder, archive->content, error))
         return NULL;
@@ -172,6 +178,7 @@ static void unpack(Bundle *bundle, const Homework *homework, const Listing *list
     } else if (fileset_size(into) + fileset_size(inner) > listing->settings->max_archive) {
         add_fault(bundle, archive->name, "Together the archives are too large.");
     } else {
+        g_ptr_array_add(bundle->unpacked, folder_for(archive));
         for (size_t i = 0; i < fileset_count(inner); i++) {
             const NamedFile *file = fileset_at(inner, i);
             GBytes *loose = fileset_find(bundle->files, file->name) ?: fileset_find(into, file->name);
@@ -210,6 +217,7 @@ Bundle *bundle_open(const Homework *homework, const CourseExport *export, const 
 {
     Bundle *bundle = g_new0(Bundle, 1);
     bundle->documents = g_ptr_array_new_with_free_func(g_free);
+    bundle->unpacked = g_ptr_array_new_with_free_func(g_free);
     if (attempt->has_text)
         g_ptr_array_add(bundle->documents, g_strdup("a text typed on the site"));
     g_autoptr(GError) cause = NULL;

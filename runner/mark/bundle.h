@@ -8,6 +8,7 @@
 typedef struct {
     FileSet *files;       /* an archive has become a folder of its name; may be empty */
     GPtrArray *documents; /* the names of PDFs and the like, which are not among the files */
+    GPtrArray *unpacked;  /* those folders, each with its slash, outermost first */
     char *fault;          /* why some or all of it could not be opened; or NULL */
 } Bundle;
 
@@ -20,3 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 bool bundle_is_source(const Homework *homework, const char *name);
 bool bundle_is_code(const Homework *homework, const char *name);
 bool bundle_has_code(const Homework *homework, const FileSet *files);
+
+/* Whether some other file has this name in it. */
+bool bundle_mentions(const FileSet *files, const char *name);

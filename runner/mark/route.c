@@ -293,9 +293,35 @@ static char *explain_no_program(const Bundle *bundle, const FileSet *files)
     return g_strdup_printf("There is no program, only %s.", list);
 }
 
-/* Takes off the folders that now only wrap the rest, as for any project. */
-static void unwrap(const Homework *homework, RoutedWork *work)
+static bool is_needed(const Homework *homework, const FileSet *files, const char *name)
 {
+    g_autofree char *base = g_path_get_basename(name);
+    return bundle_is_code(homework, name) || naming_is_makefile(name) || bundle_mentions(files, base);
+}
+
+/* A README beside the archive that holds the project must not make that project a subfolder. */
+static void keep_to_archive(const Homework *homework, const char *folder, RoutedWork *work)
+{
+    g_autoptr(FileSet) inside = fileset_new();
+    for (size_t i = 0; i < fileset_count(work->files); i++)
+        if (g_str_has_prefix(fileset_at(work->files, i)->name, folder))
+            fileset_put(inside, fileset_at(work->files, i)->name, fileset_at(work->files, i)->content);
+    if (fileset_count(inside) == 0)
+        return;
+    for (size_t i = 0; i < fileset_count(work->files); i++) {
+        const char *name = fileset_at(work->files, i)->name;
+        if (!fileset_find(inside, name) && is_needed(homework, inside, name))
+            return;
+    }
+    fileset_unref(work->files);
+    work->files = g_steal_pointer(&inside);
+}
+
+/* Takes off the folders that now only wrap the rest, as for any project. */
+static void unwrap(const Homework *homework, const Bundle *bundle, RoutedWork *work)
+{
+    for (guint i = 0; i < bundle->unpacked->len; i++)
+        keep_to_archive(homework, bundle->unpacked->pdata[i], work);
     g_autoptr(Gatherer) gatherer = gatherer_new(homework->settings, NULL);
     g_autoptr(GError) cause = NULL;
     for (size_t i = 0; i < fileset_count(work->files) && !cause; i++)
@@ -329,7 +355,7 @@ static void settle(const Homework *homework, const Bundle *bundle, const char *n
     else if (!bundle_has_code(homework, work->files))
         work->obstacle = explain_no_program(bundle, work->files);
     else
-        unwrap(homework, work);
+        unwrap(homework, bundle, work);
 }
 
 RoutedWork *route_bundle(const Homework *homework, const Bundle *bundle, const char *const *mains)
