@@ -15,8 +15,9 @@
 
 static bool check_days(int days, GError **error)
 {
-    return (days >= 1 && days <= MAX_DAYS) ||
-           fail(error, ERROR_USAGE, "--days is %d, but must be from 1 to %d.", days, MAX_DAYS);
+    if (days < 1 || days > MAX_DAYS)
+        return fail(error, ERROR_USAGE, "--days is %d, but must be from 1 to %d.", days, MAX_DAYS);
+    return true;
 }
 
 static bool init(int argc, char **argv, GError **error)

@@ -105,7 +105,9 @@ int cmd_changes(int argc, char **argv)
                          options};
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
-    if (!settings || (json && csv && !fail(&error, ERROR_USAGE, "Give either --json or --csv.")))
+    if (settings && json && csv)
+        fail(&error, ERROR_USAGE, "Give either --json or --csv.");
+    if (error)
         return cli_fail(error);
     gint64 pending = 0;
     g_autoptr(json_t) changes = changes_list(argc > 1 ? argv[1] : settings->state, problem, all, &pending, &error);

@@ -201,9 +201,10 @@ static bool serve(Service *service, void *data, GError **error)
 bool daemon_check_outside(const char *mountpoint, const char *folder, const char *setting, GError **error)
 {
     g_autofree char *inside = g_strconcat(mountpoint, "/", NULL), *path = g_strconcat(folder, "/", NULL);
-    return !folder || !g_str_has_prefix(path, inside) ||
-           fail(error, ERROR_USAGE, "The mount on %s would hide the %s folder, %s. Mount on an empty folder.",
+    if (folder && g_str_has_prefix(path, inside))
+        return fail(error, ERROR_USAGE, "The mount on %s would hide the %s folder, %s. Mount on an empty folder.",
                 mountpoint, setting, folder);
+    return true;
 }
 
 bool daemon_run(const Settings *settings, const char *mountpoint, bool foreground, GError **error)

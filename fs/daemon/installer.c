@@ -198,12 +198,8 @@ void upload_install(Upload *upload, GBytes *archive, CoreDone done, void *data)
     hand_in(upload);
 }
 
-bool installer_scan(Installer *installer, const char *folder, GError **error)
+static void hand_in_all(Installer *installer, const GPtrArray *entries)
 {
-    g_autoptr(GHashTable) extensions = languages_by_extension(installer->languages);
-    g_autoptr(GPtrArray) entries = collection_list(folder, core_settings(installer->core), extensions, error);
-    if (!entries)
-        return false;
     for (guint i = 0; i < entries->len; i++) {
         const CollectionEntry *entry = entries->pdata[i];
         g_autofree char *whole = g_canonicalize_filename(entry->path, NULL);
@@ -211,6 +207,59 @@ bool installer_scan(Installer *installer, const char *folder, GError **error)
         upload->path = g_strdup(entry->path);
         hand_in(upload);
     }
+}
+
+/* A folder that is slow to list, on another thread. Submissions to whatever it may hold wait meanwhile. */
+typedef struct {
+    Installer *installer;
+    char *folder;
+    GHashTable *extensions;
+    GPtrArray *candidates, *entries;
+    GError *error;
+} SlowScan;
+
+static void list_slowly(void *data)
+{
+    SlowScan *scan = data;
+    const Settings *settings = core_settings(scan->installer->core);
+    scan->entries = collection_list(scan->folder, settings, scan->extensions, &scan->error);
+}
+
+static void is_listed(void *data)
+{
+    g_autofree SlowScan *scan = data;
+    if (scan->entries)
+        hand_in_all(scan->installer, scan->entries);
+    else
+        g_warning("%s", scan->error->message);
+    for (guint i = 0; i < scan->candidates->len; i++)
+        core_upload_end(scan->installer->core, ((CollectionEntry *)scan->candidates->pdata[i])->alias);
+    scan->installer->pending--;
+    g_clear_pointer(&scan->entries, g_ptr_array_unref);
+    g_ptr_array_unref(scan->candidates);
+    g_hash_table_unref(scan->extensions);
+    g_clear_error(&scan->error);
+    g_free(scan->folder);
+}
+
+bool installer_scan(Installer *installer, const char *folder, GError **error)
+{
+    const Settings *settings = core_settings(installer->core);
+    g_autoptr(GHashTable) extensions = languages_by_extension(installer->languages);
+    GPtrArray *candidates = collection_candidates(folder, settings, extensions);
+    if (candidates) {
+        for (guint i = 0; i < candidates->len; i++)
+            core_upload_begin(installer->core, ((CollectionEntry *)candidates->pdata[i])->alias);
+        SlowScan *scan = g_new(SlowScan, 1);
+        *scan = (SlowScan){installer, g_strdup(folder), g_hash_table_ref(extensions), candidates};
+        installer->pending++;
+        core_offload(installer->core, list_slowly, is_listed, scan);
+        return true;
+    }
+    g_autoptr(GPtrArray) entries = collection_list(folder, settings, extensions, error);
+    if (!entries)
+        return false;
+    hand_in_all(installer, entries);
     return true;
 }
 

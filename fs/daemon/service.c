@@ -100,7 +100,9 @@ static bool raise_file_limit(GError **error)
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return fail_errno(error, "Cannot read the limit on open files");
     limit.rlim_cur = limit.rlim_max;
-    return setrlimit(RLIMIT_NOFILE, &limit) == 0 || fail_errno(error, "Cannot raise the limit on open files");
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return fail_errno(error, "Cannot raise the limit on open files");
+    return true;
 }
 
 static bool run_body(Service *service, const Settings *settings, ServiceBody body, void *data, GError **error)
@@ -112,9 +114,9 @@ static bool run_body(Service *service, const Settings *settings, ServiceBody bod
 static bool leave_terminal(int log, GError **error)
 {
     g_auto(Fd) nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    return (nothing >= 0 && setsid() >= 0 && chdir("/") == 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-            dup2(nothing, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0) ||
-           fail_errno(error, "Cannot go into the background");
+    if (nothing < 0 || setsid() < 0 || chdir("/") != 0 || dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+        return fail_errno(error, "Cannot go into the background");
+    return true;
 }
 
 /* Whatever else the caller had open, such as a pipe that it waits on, must not stay open for the daemon's life. */

@@ -40,8 +40,9 @@ static bool clear_dead(const char *path, GError **error)
     g_autofree char *complaint = NULL;
     if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint, NULL, error))
         return false;
-    return !is_dead(path) ||
-           fail(error, ERROR_FAILED, "Cannot clear the dead mount at %s: %s", path, g_strstrip(complaint));
+    if (is_dead(path))
+        return fail(error, ERROR_FAILED, "Cannot clear the dead mount at %s: %s", path, g_strstrip(complaint));
+    return true;
 }
 
 bool mountpoint_prepare(const char *path, GError **error)
@@ -51,7 +52,9 @@ bool mountpoint_prepare(const char *path, GError **error)
     if (is_live(path))
         return fail(error, ERROR_CONFLICT, "gradefs is mounted on %s already. Stop it with: gradefs unmount %s", path,
                     path);
-    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "Cannot use %s as a mount point", path);
+    if (g_mkdir_with_parents(path, 0777) != 0)
+        return fail_errno(error, "Cannot use %s as a mount point", path);
+    return true;
 }
 
 bool mountpoint_check(const char *path, GError **error)

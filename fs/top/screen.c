@@ -18,9 +18,9 @@ bool screen_enter(Screen *screen, GError **error)
     keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     keys.c_cc[VMIN] = 1;
     keys.c_cc[VTIME] = 0;
-    return (fd_write_all(STDOUT_FILENO, ENTER, strlen(ENTER)) &&
-            (!screen->has_keys || tcsetattr(STDIN_FILENO, TCSANOW, &keys) == 0)) ||
-           fail_errno(error, "Cannot set up the terminal");
+    if (!fd_write_all(STDOUT_FILENO, ENTER, strlen(ENTER)) || (screen->has_keys && tcsetattr(STDIN_FILENO, TCSANOW, &keys) != 0))
+        return fail_errno(error, "Cannot set up the terminal");
+    return true;
 }
 
 void screen_leave(const Screen *screen)

@@ -101,7 +101,9 @@ static bool obey_signal(Live *live, GError **error)
     if (info.ssi_signo != SIGTSTP)
         return info.ssi_signo == SIGWINCH;
     screen_leave(&live->screen);
-    return (raise(SIGSTOP) == 0 || fail_errno(error, "Cannot suspend")) && screen_enter(&live->screen, error);
+    if (raise(SIGSTOP) != 0)
+        return fail_errno(error, "Cannot suspend");
+    return screen_enter(&live->screen, error);
 }
 
 static bool await_news(Live *live, GError **error)
@@ -130,8 +132,9 @@ static bool listen_for_news(Live *live, GError **error)
         sigaddset(&set, SIGNALS[i]);
     live->signals = signalfd(-1, &set, SFD_CLOEXEC);
     live->sampled = eventfd(0, EFD_CLOEXEC);
-    return (live->signals >= 0 && live->sampled >= 0 && sigprocmask(SIG_BLOCK, &set, NULL) == 0) ||
-           fail_errno(error, "Cannot listen for signals");
+    if (live->signals < 0 || live->sampled < 0 || sigprocmask(SIG_BLOCK, &set, NULL) != 0)
+        return fail_errno(error, "Cannot listen for signals");
+    return true;
 }
 
 /* Nothing but the end of the process frees a thread that reads from a frozen mount. */

@@ -111,8 +111,7 @@ static void write_part(Place *place)
         place_refuse(place, ERROR_INVALID, "A part is named CASE.json, with the case's name percent-encoded.");
         return;
     }
-    claim_checkpoint(place->core, place->claim, name, place->call->data, &place->call->error);
-    tree_finish(place->call);
+    claim_checkpoints(place->core, place->claim, name, place->call->data, place_done, place->call);
 }
 
 /* The lease */

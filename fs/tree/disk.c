@@ -23,8 +23,11 @@ static bool find(Place *place)
     g_autofree char *folder = place->disk;
     place->disk = g_build_filename(folder, place->name, NULL);
     struct stat info;
-    if (lstat(place->disk, &info) != 0)
-        return errno != ENOENT && errno != ENAMETOOLONG && fail_errno(&place->call->error, "Cannot read the problem");
+    if (lstat(place->disk, &info) != 0) {
+        if (errno != ENOENT && errno != ENAMETOOLONG)
+            fail_errno(&place->call->error, "Cannot read the problem");
+        return false;
+    }
     place->kind = S_ISDIR(info.st_mode) ? TREE_FOLDER : info.st_size <= READ_WHOLE_UP_TO ? TREE_FILE : TREE_RANGED;
     place->disk_size = info.st_size;
     place->mtime = info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000;

@@ -63,8 +63,10 @@ bool json_check_values(GBytes *bytes, gint64 most, const char *what, GError **er
         else
             count += text[i] == ',' || text[i] == '[' || text[i] == '{';
     }
-    return count <= most || fail(error, ERROR_INVALID,
+    if (count > most)
+        return fail(error, ERROR_INVALID,
                                  "%s holds more than %" G_GINT64_FORMAT " JSON values. Leave some out.", what, most);
+    return true;
 }
 
 json_t *json_member(const json_t *object, const char *key)

@@ -98,7 +98,9 @@ static bool make_pair(KeyPair *pair, const KeyPair *issuer, const Terms *terms, 
                 X509_set_issuer_name(made, X509_get_subject_name(issuer->certificate)) &&
                 X509_set_pubkey(made, pair->key) && add_extensions(made, issuer->certificate, terms) &&
                 X509_sign(made, issuer->key, EVP_sha256());
-    return good || fail_openssl(error, "make a certificate");
+    if (!good)
+        return fail_openssl(error, "make a certificate");
+    return true;
 }
 
 static bool save(BIO *text, const char *folder, const char *name, int mode, GError **error)
@@ -158,11 +160,11 @@ static bool load_authority(KeyPair *authority, const char *folder, GError **erro
         return false;
     authority->certificate = PEM_read_bio_X509(certificate, NULL, NULL, NULL);
     authority->key = PEM_read_bio_PrivateKey(key, NULL, NULL, "");
-    return (authority->certificate && authority->key &&
-            X509_check_private_key(authority->certificate, authority->key)) ||
-           fail(error, ERROR_INVALID,
+    if (!authority->certificate || !authority->key || !X509_check_private_key(authority->certificate, authority->key))
+        return fail(error, ERROR_INVALID,
                 "In %s, " AUTHORITY_CA " and " CA_KEY " are not a certificate and its key. Restore them from a backup.",
                 folder);
+    return true;
 }
 
 /* Two commands at once would lose each other's entries. */
@@ -305,8 +307,9 @@ static bool revoke_name(X509_CRL *list, const char *folder, const char *name, AS
         if (!add_revoked(list, X509_get_serialNumber(certificate), now))
             return fail_openssl(error, "revoke a certificate");
     }
-    return found ||
-           fail(error, ERROR_NOT_FOUND, "%s has issued no certificate to \"%s\". Check the name.", folder, name);
+    if (!found)
+        return fail(error, ERROR_NOT_FOUND, "%s has issued no certificate to \"%s\". Check the name.", folder, name);
+    return true;
 }
 
 bool authority_revoke(const char *folder, const char *name, GError **error)

@@ -125,10 +125,12 @@ json_t *claim_job(Core *core, const Claim *claim);
 /* The run's checkpoints so far, by case name; borrowed, and NULL if there is none. */
 json_t *claim_parts(Core *core, const Claim *claim);
 
-/* Signs of life. claim_checkpoints takes an object of parts by case name; claim_attach takes logs.txt or files.zip. */
+/* Signs of life. claim_attach takes logs.txt or files.zip. claim_checkpoint reads its part at once, so it is only for
+ * the grader's own runners. claim_checkpoints takes anyone's: one part or, without a case name, an object of them by
+ * name. Large ones are read on another thread, and the attempt does not end meanwhile. */
 void claim_renew(Core *core, Claim *claim);
 bool claim_checkpoint(Core *core, Claim *claim, const char *case_name, GBytes *part, GError **error);
-bool claim_checkpoints(Core *core, Claim *claim, GBytes *parts, GError **error);
+void claim_checkpoints(Core *core, Claim *claim, const char *case_name, GBytes *text, CoreDone done, void *data);
 bool claim_attach(Core *core, Claim *claim, const char *name, GBytes *data, GError **error);
 
 /* The commit. A result that fails its check (ERROR_INVALID) or cannot be stored leaves the claim as it is. */

@@ -76,7 +76,9 @@ void body_free(Body *body)
 
 static bool check_parser(const Body *body, GError **error)
 {
-    return body->parser || fail(error, ERROR_INVALID, "The body must be " MULTIPART ", with a boundary.");
+    if (!body->parser)
+        return fail(error, ERROR_INVALID, "The body must be " MULTIPART ", with a boundary.");
+    return true;
 }
 
 bool body_add(Body *body, const char *piece, size_t size, GError **error)

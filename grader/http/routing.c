@@ -30,9 +30,12 @@ static bool read_head(HttpRequest *request, const char *method, GError **error)
     MHD_get_connection_values(request->connection->handle, MHD_HEADER_KIND, add_header, request);
     MHD_get_connection_values(request->connection->handle, MHD_GET_ARGUMENT_KIND, add_argument, request);
     const char *length = http_header(request, "Content-Length");
-    request->declared = http_header(request, "Transfer-Encoding") ? -1 : length ? g_ascii_strtoll(length, NULL, 10) : 0;
-    return !g_ptr_array_find(request->query, NULL, NULL) ||
-           fail(error, ERROR_INVALID, "The query string has a bad %% escape, or %%00. Write a percent sign as %%25.");
+    request->declared = length ? g_ascii_strtoll(length, NULL, 10) : 0;
+    if (http_header(request, "Transfer-Encoding"))
+        request->declared = -1;
+    if (g_ptr_array_find(request->query, NULL, NULL))
+        return fail(error, ERROR_INVALID, "The query string has a bad %% escape, or %%00. Write a percent sign as %%25.");
+    return true;
 }
 
 /* "/a/b%20c/" becomes "/a/b c", and "/" becomes "". */

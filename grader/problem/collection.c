@@ -77,22 +77,45 @@ static bool has_package_parts(const Package *top)
     return false;
 }
 
-static bool is_one_package(const char *folder, const Settings *settings, GHashTable *extensions)
+typedef enum {
+    LOOKS_LIKE_ONE,
+    LOOKS_LIKE_MANY,
+    LOOKS_LIKE_EITHER, /* it has cases at its top, and folders or archives too */
+} FolderLook;
+
+static FolderLook look_at_top(const char *folder, const Settings *settings, GHashTable *extensions)
 {
     g_autofree char *root = g_canonicalize_filename(folder, NULL);
     const Package top = {.settings = settings, .extensions = extensions, .root = root};
     if (has_package_parts(&top))
-        return true;
+        return LOOKS_LIKE_ONE;
     const PackageFormat *format = format_detect(&top);
     if (!format)
-        return false;
+        return LOOKS_LIKE_MANY;
     if (format->read != plain_read)
-        return true;
+        return LOOKS_LIKE_ONE;
     g_autoptr(GPtrArray) members = list_members(folder, false, NULL);
-    if (!members || members->len == 0)
-        return true;
+    return members && members->len > 0 ? LOOKS_LIKE_EITHER : LOOKS_LIKE_ONE;
+}
 
-    /* It has cases at its top, and folders or archives too. It is one package if `judge` would take it for one. */
+GPtrArray *collection_candidates(const char *path, const Settings *settings, GHashTable *extensions)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR) || look_at_top(path, settings, extensions) != LOOKS_LIKE_EITHER)
+        return NULL;
+    GPtrArray *entries = list_members(path, false, NULL);
+    g_autofree char *alias = alias_of(path);
+    if (entries && alias)
+        add_entry(entries, alias, path);
+    return entries;
+}
+
+static bool is_one_package(const char *folder, const Settings *settings, GHashTable *extensions)
+{
+    FolderLook look = look_at_top(folder, settings, extensions);
+    if (look != LOOKS_LIKE_EITHER)
+        return look == LOOKS_LIKE_ONE;
+
+    /* It is one package if `judge` would take it for one. */
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Package) package = package_open(folder, settings, extensions, NULL, &refusal);
     if (!package)

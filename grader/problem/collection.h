@@ -15,5 +15,9 @@ char *package_alias(const char *name);
  * What looks like a package but is left out is logged. `extensions` is as for package_open. */
 GPtrArray *collection_list(const char *path, const Settings *settings, GHashTable *extensions, GError **error);
 
+/* collection_list is quick, but for a folder that it must read whole to tell what it is. For such a folder, this gives
+ * every entry that it might list; for any other, NULL. */
+GPtrArray *collection_candidates(const char *path, const Settings *settings, GHashTable *extensions);
+
 /* The path of the package with this alias, or NULL. */
 char *collection_find(const char *path, const char *alias);

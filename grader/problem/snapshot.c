@@ -191,7 +191,9 @@ static bool pack_file(struct archive *tar, const char *folder, const char *name,
         written = archive_write_data(tar, block, count) == count;
     if (count < 0)
         return fail_errno(error, "Cannot read %s", path);
-    return written || fail_to_pack(tar, error);
+    if (!written)
+        return fail_to_pack(tar, error);
+    return true;
 }
 
 static bool start_archive(struct archive *tar, int fd)

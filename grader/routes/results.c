@@ -28,17 +28,20 @@ static Claim *find_claim(HttpRequest *request, Core *core)
     return NULL;
 }
 
+static void progress_noted(gint64 no_run, const GError *error, void *request)
+{
+    if (error)
+        http_reply_error(request, error);
+    else
+        http_reply(request, 200, NULL, NULL);
+}
+
 void results_progress(HttpRequest *request, void *data)
 {
     Core *core = ((HttpRoutes *)data)->core;
     Claim *claim = find_claim(request, core);
-    if (!claim)
-        return;
-    g_autoptr(GError) error = NULL;
-    if (claim_checkpoints(core, claim, http_body(request), &error))
-        http_reply(request, 200, NULL, NULL);
-    else
-        http_reply_error(request, error);
+    if (claim)
+        claim_checkpoints(core, claim, NULL, http_body(request), progress_noted, request);
 }
 
 static void declined(gint64 run_id, const GError *error, void *request)

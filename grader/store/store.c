@@ -70,8 +70,9 @@ static const char *const MIGRATIONS[] = {
 static bool sign_lock(int fd, const char *path, GError **error)
 {
     g_autofree char *pid = g_strdup_printf("%d\n", getpid());
-    return (fd_write_all(fd, pid, strlen(pid)) && ftruncate(fd, (off_t)strlen(pid)) == 0) ||
-           fail_errno(error, "Cannot write %s", path);
+    if (!fd_write_all(fd, pid, strlen(pid)) || ftruncate(fd, (off_t)strlen(pid)) != 0)
+        return fail_errno(error, "Cannot write %s", path);
+    return true;
 }
 
 int store_lock(const char *state, GError **error)
@@ -128,7 +129,9 @@ static bool migrate(Db *db, const char *path, GError **error)
 static bool create_private(const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return fd >= 0 || fail_errno(error, "Cannot open %s", path);
+    if (fd < 0)
+        return fail_errno(error, "Cannot open %s", path);
+    return true;
 }
 
 Db *store_open(const char *state, GError **error)

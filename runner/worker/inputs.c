@@ -112,7 +112,7 @@ Problem *inputs_get(Inputs *inputs, const char *version, InputFetch fetch, void 
     return pin_and_read(inputs, version, g_steal_pointer(&entry), error);
 }
 
-Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, GError **error)
+Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, bool may_lack_seal, GError **error)
 {
     g_autoptr(CacheEntry) entry = obtain(inputs, version, error);
     if (!entry)
@@ -120,7 +120,8 @@ Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, GE
     if (!entry->kept) {
         if (!folder_copy(folder, entry->path, error))
             return NULL;
-        if (!check_arrival(entry->path, version, error))
+        bool can_check = !may_lack_seal || seal_is_written(entry->path);
+        if (can_check && !check_arrival(entry->path, version, error))
             return NULL;
     }
     return pin_and_read(inputs, version, g_steal_pointer(&entry), error);

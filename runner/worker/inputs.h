@@ -20,5 +20,5 @@ typedef bool (*InputFetch)(int fd, void *data, GError **error);
 /* A new reference. The version stays pinned until this handle's next call. */
 Problem *inputs_get(Inputs *inputs, const char *version, InputFetch fetch, void *data, GError **error);
 
-/* The same, for a version that can be read in `folder`. */
-Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, GError **error);
+/* The same, for a version that can be read in `folder`. One that `may_lack_seal` is checked only if it has one. */
+Problem *inputs_copy(Inputs *inputs, const char *version, const char *folder, bool may_lack_seal, GError **error);

@@ -101,6 +101,16 @@ static json_t *read_parts(const Mount *mount)
     return parts;
 }
 
+/* A grader of the first release, which has no `features`, serves the versions that omegaUp named with no seal. */
+static bool may_lack_seal(const Mount *mount, const json_t *job)
+{
+    const char *name = json_string_value(json_object_get(job, "name"));
+    if (!name || !g_regex_match_simple("^omegaup-[0-9]+$", name, 0, 0))
+        return false;
+    g_autofree char *features = g_build_filename(mount->home, "features", NULL);
+    return access(features, F_OK) != 0 && errno == ENOENT;
+}
+
 static bool read_assignment(Mount *mount, Assignment *assignment, GError **error)
 {
     g_autofree char *lease = g_build_filename(mount->claim, "lease", NULL);
@@ -119,7 +129,7 @@ static bool read_assignment(Mount *mount, Assignment *assignment, GError **error
     assignment->parts = read_parts(mount);
     const char *version = json_string_value(json_object_get(assignment->job, "input_hash"));
     g_autofree char *input = g_build_filename(mount->claim, "input", NULL);
-    assignment->problem = inputs_copy(mount->inputs, version, input, &assignment->fault);
+    assignment->problem = inputs_copy(mount->inputs, version, input, may_lack_seal(mount, assignment->job), &assignment->fault);
     return true;
 }
 

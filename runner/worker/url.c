@@ -44,7 +44,9 @@ static bool save_piece(const void *piece, size_t size, void *data, GError **erro
 {
     Download *download = data;
     g_checksum_update(download->sha1, piece, (gssize)size);
-    return fd_write_all(download->fd, piece, size) || fail_errno(error, "Cannot store the problem's data");
+    if (!fd_write_all(download->fd, piece, size))
+        return fail_errno(error, "Cannot store the problem's data");
+    return true;
 }
 
 static bool download_input(int fd, void *data, GError **error)
@@ -58,9 +60,10 @@ static bool download_input(int fd, void *data, GError **error)
     gint64 most = download->self->settings->max_package;
     HttpCall call = {.path = path, .limit = most + most / 8 + MIB, .sink = save_piece, .data = download};
     g_autoptr(GBytes) reply = http_client_call(client, &call, error);
-    return reply && (g_strcmp0(http_client_header(client, "Content-SHA1"), g_checksum_get_string(sha1)) == 0 ||
-                     fail(error, ERROR_INVALID, "The data of problem version %s does not match its Content-SHA1.",
+    if (!reply || (g_strcmp0(http_client_header(client, "Content-SHA1"), g_checksum_get_string(sha1)) != 0)
+        return fail(error, ERROR_INVALID, "The data of problem version %s does not match its Content-SHA1.",
                           download->version));
+    return true;
 }
 
 static bool read_job(UrlTransport *self, GBytes *reply, Assignment *assignment, GError **error)

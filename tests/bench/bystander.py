@@ -3,8 +3,10 @@
 
 The bystander is a process of its own. It repeats a cycle over mutual TLS: a durable submission, its claim and a durable
 result. Each row gives its longest cycle during one heavy request, its median cycle on the idle grader, and the delay in
-such idle cycles. The first row has no heavy request, and shows the machine's own noise. Memory is the growth of the
-daemon's resident size while readers have taken the first bytes of a file and no more. One JSON object a row.
+such idle cycles. The idle cycle leaves out the processor time of the bystander itself, so that Python's slowness does not
+flatter the ratio. A second row gives the most processor time that the core's thread spent during any one cycle, which a
+busy machine disturbs less. The first rows have no heavy request, and show the machine's own noise. Memory is the growth
+of the daemon's resident size while readers have taken the first bytes of a file and no more. One JSON object a row.
 """
 import argparse
 import contextlib
@@ -24,6 +26,7 @@ import uuid
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from grader import AC  # noqa: E402
@@ -54,21 +57,33 @@ def grade(runner: Client, language: str, files: dict[str, str | bytes]) -> None:
         raise RuntimeError(reply.body)
 
 
-def cycle(client: Client) -> float:
-    """Only the bystander's runs are in C, so it claims no others. Gives milliseconds."""
-    start = time.perf_counter()
+class Cycle(NamedTuple):
+    """In milliseconds."""
+    waited: float  # all of it, but for the bystander's own processor time
+    core: float  # the processor time of the core's thread
+
+
+def core_seconds(server: Server) -> float:
+    return int(Path(f"/proc/{server.process.pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def cycle(server: Server, client: Client) -> Cycle:
+    """Only the bystander's runs are in C, so it claims no others."""
+    core, own, start = core_seconds(server), time.thread_time(), time.perf_counter()
     ask(client, "PUT", f"/fs/queue/new/aside.{uuid.uuid4().hex}.c", b"/" * 1024)
     grade(client, "c11-gcc", {"details.json": AC})
-    return (time.perf_counter() - start) * 1000
+    waited = time.perf_counter() - start - (time.thread_time() - own)
+    return Cycle(waited * 1000, (core_seconds(server) - core) * 1000)
 
 
 def stand_by(server: Server, pipe: Connection) -> None:
     """Sends its idle cycle, and then its longest once it is told to stop."""
     client = server.client("admin-aside")
-    pipe.send(statistics.median(cycle(client) for _ in range(IDLE_CYCLES)))
-    longest = 0.0
+    idle = [cycle(server, client) for _ in range(IDLE_CYCLES)]
+    pipe.send(Cycle(*map(statistics.median, zip(*idle))))
+    longest = Cycle(0, 0)
     while not pipe.poll():
-        longest = max(longest, cycle(client))
+        longest = Cycle(*map(max, longest, cycle(server, client)))
     pipe.send(longest)
 
 
@@ -83,7 +98,8 @@ def measure_delay(server: Server, row: str, heavy: Callable[[], object]) -> None
     ours.send(None)
     longest = ours.recv()
     bystander.join()
-    report(f"bystander, {row}", round(longest, 2), round(idle, 2), "ms", round((longest - idle) / idle, 1))
+    for what, most, usual in zip(("bystander", "core's thread"), longest, idle):
+        report(f"{what}, {row}", round(most, 2), round(usual, 2), "ms", round((most - usual) / usual, 1))
 
 
 def resident_mib(server: Server) -> float:

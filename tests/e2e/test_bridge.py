@@ -179,6 +179,7 @@ def test_karel_and_libinteractive_go_only_to_omegaups_runners(site):
     karel, talk, plain = php.submit(language="kj"), php.submit(problem="talk"), php.submit()
     assert php.reaches(plain)["judged_by"] != "runner"
     php.queued(2)
+    assert php.status()["queue"]["no_runner"] == {"kj": 1, "libinteractive": 1}
     runner = site.runner()
     assert b"interactive/Main.cpp" in gzip.decompress(runner.ok(f"/input/talk/{site.versions['talk']}/"))
     assert {(job["problem"], job["language"]) for job in (runner.grade(), runner.grade())} == {

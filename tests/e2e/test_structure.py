@@ -1,7 +1,7 @@
 """The shape that docs/architecture.md promises: includes point downward, and calls within a folder go one way."""
 import re
 import subprocess
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from harness import GRADEFS
@@ -16,6 +16,8 @@ STRANGERS = {
     "grader/core/": ("grader/http/", "grader/routes/", "grader/certs/", "grader/omegaup/"),
     "grader/problem/": ("grader/core/",),
 }
+
+TYPE_DEFINITION = re.compile(r"^\} (\w+);|^(?:struct|union|enum) (\w+) \{", re.MULTILINE)
 
 
 def sources(pattern):
@@ -61,6 +63,16 @@ def circles(uses):
     return sorted(group for group in groups if len(group) > 2)
 
 
+def repeated_types(texts):
+    """The names that more than one definition of a structure, union or enumeration has."""
+    names = Counter(closing or tag for text in texts for closing, tag in TYPE_DEFINITION.findall(text))
+    return sorted(name for name, count in names.items() if count > 1)
+
+
+def test_no_two_types_share_a_name():
+    assert repeated_types((ROOT / source).read_text() for source in sources("*.[ch]")) == []
+
+
 def test_includes_point_downward():
     includes = [(source, header) for source in sources("*.[ch]")
                 for header in re.findall(r'^#include "(\w+/.*)"', (ROOT / source).read_text(), re.MULTILINE)]
@@ -76,5 +88,6 @@ def test_no_folder_has_a_circle_of_more_than_two_files():
 
 def test_the_checks_notice_what_they_are_for():
     assert not may_include("grader/base/a.c", "runner/judge/b.h") and not may_include("fs/tree/a.c", "fs/daemon/b.h")
+    assert repeated_types(["typedef struct {\n} Part;", "struct Part {\n};", "typedef enum {\n} Kind;"]) == ["Part"]
     uses = {"x/a": {"x/b"}, "x/b": {"x/c"}, "x/c": {"x/a", "x/d"}, "x/d": {"x/e"}, "x/e": {"x/d"}}
     assert circles(uses) == [("x/a", "x/b", "x/c")]
