@@ -60,9 +60,11 @@ static bool download_input(int fd, void *data, GError **error)
     gint64 most = download->self->settings->max_package;
     HttpCall call = {.path = path, .limit = most + most / 8 + MIB, .sink = save_piece, .data = download};
     g_autoptr(GBytes) reply = http_client_call(client, &call, error);
-    if (!reply || (g_strcmp0(http_client_header(client, "Content-SHA1"), g_checksum_get_string(sha1)) != 0)
+    if (!reply)
+        return false;
+    if (g_strcmp0(http_client_header(client, "Content-SHA1"), g_checksum_get_string(sha1)) != 0)
         return fail(error, ERROR_INVALID, "The data of problem version %s does not match its Content-SHA1.",
-                          download->version));
+                    download->version);
     return true;
 }
 
