@@ -203,7 +203,7 @@ bool daemon_check_outside(const char *mountpoint, const char *folder, const char
     g_autofree char *inside = g_strconcat(mountpoint, "/", NULL), *path = g_strconcat(folder, "/", NULL);
     if (folder && g_str_has_prefix(path, inside))
         return fail(error, ERROR_USAGE, "The mount on %s would hide the %s folder, %s. Mount on an empty folder.",
-                mountpoint, setting, folder);
+                    mountpoint, setting, folder);
     return true;
 }
 

@@ -114,7 +114,8 @@ static bool run_body(Service *service, const Settings *settings, ServiceBody bod
 static bool leave_terminal(int log, GError **error)
 {
     g_auto(Fd) nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nothing < 0 || setsid() < 0 || chdir("/") != 0 || dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+    if (nothing < 0 || setsid() < 0 || chdir("/") != 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
         return fail_errno(error, "Cannot go into the background");
     return true;
 }

@@ -18,7 +18,8 @@ bool screen_enter(Screen *screen, GError **error)
     keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     keys.c_cc[VMIN] = 1;
     keys.c_cc[VTIME] = 0;
-    if (!fd_write_all(STDOUT_FILENO, ENTER, strlen(ENTER)) || (screen->has_keys && tcsetattr(STDIN_FILENO, TCSANOW, &keys) != 0))
+    if (!fd_write_all(STDOUT_FILENO, ENTER, strlen(ENTER)) ||
+        (screen->has_keys && tcsetattr(STDIN_FILENO, TCSANOW, &keys) != 0))
         return fail_errno(error, "Cannot set up the terminal");
     return true;
 }

@@ -64,8 +64,8 @@ bool json_check_values(GBytes *bytes, gint64 most, const char *what, GError **er
             count += text[i] == ',' || text[i] == '[' || text[i] == '{';
     }
     if (count > most)
-        return fail(error, ERROR_INVALID,
-                                 "%s holds more than %" G_GINT64_FORMAT " JSON values. Leave some out.", what, most);
+        return fail(error, ERROR_INVALID, "%s holds more than %" G_GINT64_FORMAT " JSON values. Leave some out.", what,
+                    most);
     return true;
 }
 

@@ -162,8 +162,9 @@ static bool load_authority(KeyPair *authority, const char *folder, GError **erro
     authority->key = PEM_read_bio_PrivateKey(key, NULL, NULL, "");
     if (!authority->certificate || !authority->key || !X509_check_private_key(authority->certificate, authority->key))
         return fail(error, ERROR_INVALID,
-                "In %s, " AUTHORITY_CA " and " CA_KEY " are not a certificate and its key. Restore them from a backup.",
-                folder);
+                    "In %s, " AUTHORITY_CA " and " CA_KEY
+                    " are not a certificate and its key. Restore them from a backup.",
+                    folder);
     return true;
 }
 

@@ -34,7 +34,8 @@ static bool read_head(HttpRequest *request, const char *method, GError **error)
     if (http_header(request, "Transfer-Encoding"))
         request->declared = -1;
     if (g_ptr_array_find(request->query, NULL, NULL))
-        return fail(error, ERROR_INVALID, "The query string has a bad %% escape, or %%00. Write a percent sign as %%25.");
+        return fail(error, ERROR_INVALID,
+                    "The query string has a bad %% escape, or %%00. Write a percent sign as %%25.");
     return true;
 }
 

@@ -23,9 +23,9 @@ typedef struct {
         const char *file, *label;
         int per_unit;
     } counters[COUNTER_COUNT];
-} Dialect;
+} CgroupDialect;
 
-static const Dialect DIALECTS[] = {
+static const CgroupDialect DIALECTS[] = {
     [1] = {.memory_limit = "memory.limit_in_bytes",
            .swap = "memory.swappiness",
            .entrance = "tasks",
@@ -80,7 +80,7 @@ static bool make_folders(Cgroup *group, const CgroupHome *home, GError **error)
 
 static bool open_files(Cgroup *group, GError **error)
 {
-    const Dialect *dialect = &DIALECTS[group->version];
+    const CgroupDialect *dialect = &DIALECTS[group->version];
     for (Controller i = 0; i < CONTROLLER_COUNT; i++)
         if (!open_file(group->folders[i], dialect->entrance, group->version == 1 ? O_WRONLY : O_RDONLY,
                        &group->entrances[i], error))

@@ -129,7 +129,8 @@ static bool read_assignment(Mount *mount, Assignment *assignment, GError **error
     assignment->parts = read_parts(mount);
     const char *version = json_string_value(json_object_get(assignment->job, "input_hash"));
     g_autofree char *input = g_build_filename(mount->claim, "input", NULL);
-    assignment->problem = inputs_copy(mount->inputs, version, input, may_lack_seal(mount, assignment->job), &assignment->fault);
+    assignment->problem =
+        inputs_copy(mount->inputs, version, input, may_lack_seal(mount, assignment->job), &assignment->fault);
     return true;
 }
 
