@@ -14,8 +14,8 @@
 #include "grader/core/submit.h"
 #include "grader/core/watch.h"
 
-/* Entries in one answer to TREE_LIST. */
-#define PAGE 512
+/* Entries in one answer to TREE_LIST. Others wait while it is made, so it costs about as much as a commit. */
+#define PAGE 128
 
 typedef struct Node Node;
 

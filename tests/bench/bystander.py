@@ -3,10 +3,11 @@
 
 The bystander is a process of its own. It repeats a cycle over mutual TLS: a durable submission, its claim and a durable
 result. Each row gives its longest cycle during one heavy request, its median cycle on the idle grader, and the delay in
-such idle cycles. The idle cycle leaves out the processor time of the bystander itself, so that Python's slowness does not
-flatter the ratio. A second row gives the most processor time that the core's thread spent during any one cycle, which a
-busy machine disturbs less. The first rows have no heavy request, and show the machine's own noise. Memory is the growth
-of the daemon's resident size while readers have taken the first bytes of a file and no more. One JSON object a row.
+such idle cycles. The idle cycle leaves out the processor time of the bystander itself, so that Python's slowness does
+not flatter the ratio. A second row gives the most processor time that the core's thread spent during any one cycle,
+which a busy machine disturbs less. The first rows have no heavy request, and show the machine's own noise. Memory is
+the growth of the daemon's resident size while readers have taken the first bytes of a file and no more. One JSON object
+a row.
 """
 import argparse
 import contextlib
