@@ -30,6 +30,7 @@ least_versions = {
   'libmicrohttpd': '0.9.74', # MHD_create_response_from_buffer_with_free_callback_cls
   'libseccomp': '2.5.2',     # the name of mount_setattr
   'libsodium': '1.0.9',      # crypto_pwhash_str
+  'libxml-2.0': '2.9',       # loads no entity unless asked
   'sqlite3': '3.35',         # DROP COLUMN
   'yaml-0.1': '0.1.4',       # its pkg-config file
   'zlib': '1.2.6',           # gzclose_r

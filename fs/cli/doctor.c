@@ -9,6 +9,7 @@
 #include "grader/score/verdict.h"
 #include "runner/build/compiler.h"
 #include "runner/report/table.h"
+#include "runner/suites/harness.h"
 
 static void add_finding(Table *table, const char *topic, bool ok, bool essential, const char *detail)
 {
@@ -94,6 +95,17 @@ static void show_languages(const Languages *languages)
     section_print(table);
 }
 
+static void show_harnesses(void)
+{
+    g_autoptr(Table) table = section_new("Unit tests (only exercises that have them need these)");
+    for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++) {
+        const char *lack = harness_lack(kind);
+        if (suite_need(kind))
+            add_finding(table, suite_need(kind), !lack, false, lack ?: "it is installed");
+    }
+    section_print(table);
+}
+
 int cmd_doctor(int argc, char **argv)
 {
     static const Usage USAGE = {
@@ -110,6 +122,7 @@ int cmd_doctor(int argc, char **argv)
     bool usable = show_sandbox(settings);
     show_mount();
     show_languages(languages);
+    show_harnesses();
     puts(usable ? "This machine can judge." : "This machine cannot judge until what FAILED is mended.");
     return usable ? 0 : EXIT_NEGATIVE;
 }

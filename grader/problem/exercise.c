@@ -117,6 +117,8 @@ void case_setup_write(const CaseSetup *setup, json_t *object)
         json_object_set_new(object, "IgnoresOutput", json_true());
     set_text(object, "Suite", setup->suite);
     set_text(object, "Test", setup->test);
+    if (setup->out_of > 0)
+        json_object_set_new(object, "OutOf", json_plain_number(setup->out_of));
 }
 
 static GStrv copy_list(const json_t *object, const char *key)
@@ -148,6 +150,7 @@ bool case_setup_read(CaseSetup *setup, const json_t *object, GError **error)
     setup->ignores_output = json_is_true(json_object_get(object, "IgnoresOutput"));
     setup->suite = copy_text(object, "Suite");
     setup->test = copy_text(object, "Test");
+    setup->out_of = MAX(json_number_value(json_object_get(object, "OutOf")), 0);
     return check_paths(setup->files, error) && check_paths(setup->expect, error);
 }
 

@@ -6,6 +6,7 @@
  *     cases/NAME.files/               put in the working folder
  *     cases/NAME.expect/              what the program must have written there
  *     provided/                       laid over a submission before it is built
+ *     suites/                         the files of unit tests
  *     handout/                        all that a student may read: the statement, visible/ and starter/
  *
  * A case's name begins "visible." or "hidden.", and that is its group. */
@@ -51,9 +52,10 @@ typedef struct {
     GStrv files, expect; /* the names below NAME.files/ and NAME.expect/; an empty folder of `files` ends in "/" */
     bool ignores_output; /* it has no expected output, and is judged by `expect` alone */
 
-    /* A case that is a unit test has these two, and nothing else. */
-    char *suite; /* what runs it */
-    char *test;  /* its name in that suite's report */
+    /* A case that is a unit test has only these. */
+    char *suite;   /* what runs it; see suite.h */
+    char *test;    /* its id in that suite's report */
+    double out_of; /* the points that an autograder gives for passing it, or 0 */
 } CaseSetup;
 
 void case_setup_clear(CaseSetup *setup);

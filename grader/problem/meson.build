@@ -15,6 +15,7 @@ sources += files(
   'stage.c',
   'strays.c',
   'submissions.c',
+  'suite.c',
   'unpack.c',
   'validator.c',
   'zip.c',

@@ -5,6 +5,7 @@
 #include "grader/base/file.h"
 #include "grader/base/units.h"
 #include "grader/problem/manifest.h"
+#include "grader/problem/suite.h"
 
 #define SUBMISSION_LIMITS "submission-limits"
 #define VALIDATOR_DATA "validator-data"
@@ -100,6 +101,19 @@ static bool has_additions(const Problem *problem, const Manifest *manifest)
     return manifest->policy == POLICY_SUM || manifest->policy == POLICY_EACH;
 }
 
+static void add_suite_needs(GStrvBuilder *needs, const Manifest *manifest)
+{
+    bool needed[SUITE_KINDS] = {false};
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        Suite suite;
+        if (suite_parse(&suite, ((const Case *)manifest->cases->pdata[i])->setup.suite))
+            needed[suite.kind] = true;
+    }
+    for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++)
+        if (needed[kind] && suite_need(kind))
+            g_strv_builder_add(needs, suite_need(kind));
+}
+
 static GStrv find_needs(const Problem *problem, const Manifest *manifest)
 {
     g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
@@ -115,6 +129,7 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, SHARED_POINTS);
     if (manifest->exercise)
         g_strv_builder_add(needs, EXERCISE);
+    add_suite_needs(needs, manifest);
     return g_strv_builder_end(needs);
 }
 

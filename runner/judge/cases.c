@@ -5,6 +5,7 @@
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
 #include "runner/judge/exercise_case.h"
+#include "runner/judge/unit_case.h"
 
 static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
                       GError **error)
@@ -97,6 +98,8 @@ static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, 
         outcome->skipped = true;
         return true;
     }
+    if (job->problem->exercise && job->problem->setups[index].suite)
+        return unit_case_judge(grading, &trial, outcome, error);
     if (job->problem->exercise)
         return judge_exercise_case(grading, &trial, outcome, error);
     outcome->verdict = outcome->meta.verdict = overall_verdict(grading);

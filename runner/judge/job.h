@@ -26,6 +26,8 @@ typedef struct {
     gint64 wall_time;    /* of the cases so far, in microseconds */
     gint64 output_size;  /* of the same, in bytes */
     int cases_shown;     /* failed cases of an exercise whose excerpts the result keeps */
+    GHashTable *suite_reports; /* from each suite that has run to its TestReport; or NULL */
+    int tests_explained;       /* failed unit tests whose messages the result keeps */
     gint64 reported_at;  /* monotonic, in microseconds */
 } JobGrading;
 

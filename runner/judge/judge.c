@@ -10,6 +10,7 @@
 #include "runner/judge/cases.h"
 #include "runner/judge/outputs.h"
 #include "runner/judge/submission.h"
+#include "runner/judge/unit_case.h"
 
 Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
 {
@@ -67,6 +68,7 @@ static void grading_clear(JobGrading *grading)
     g_clear_pointer(&grading->tally, tally_free);
     g_clear_pointer(&grading->program, program_free);
     g_clear_pointer(&grading->outputs, g_hash_table_unref);
+    g_clear_pointer(&grading->suite_reports, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobGrading, grading_clear)
 
@@ -134,6 +136,8 @@ static json_t *grade(JobGrading *grading, const Survey *survey, GError **error)
         fail(error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
         return NULL;
     }
+    if (unit_case_builds_itself(job->problem))
+        return cases_grade(grading, error);
     if (survey->fault)
         return refuse(grading, &(Meta){.verdict = VERDICT_RTE}, survey->message, survey->fault);
     g_autofree char *objection = find_objection(grading->judge, job);

@@ -34,6 +34,7 @@ typedef struct {
     /* For an exercise's solution: only the cases named here are run, and each gets its output as its value, in place
      * of having it compared. NULL for a submission. */
     GHashTable *outputs_to_make;
+    GHashTable *test_lists; /* the same, while its unit tests are being found: each suite gets its TestReport */
 } Job;
 
 /* For a job that owns its source or files: lets go of them. */

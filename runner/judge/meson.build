@@ -11,4 +11,5 @@ sources += files(
   'pool.c',
   'submission.c',
   'trial.c',
+  'unit_case.c',
 )

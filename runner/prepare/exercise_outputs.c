@@ -37,22 +37,26 @@ static bool check_result(const json_t *result, GError **error)
     return true;
 }
 
-static bool run_solution(const Package *package, const Languages *languages, Problem *problem, GHashTable *outputs,
-                         GError **error)
+bool exercise_run_job(const Package *package, const Languages *languages, const Job *job, GError **error)
 {
-    g_auto(Job) job = {.problem = problem,
-                       .language = package_solution_language(package, package->reference),
-                       .max_score = problem->exercise->points,
-                       .outputs_to_make = outputs};
-    if (job.language && !languages_find(languages, job.language, error))
-        return false;
-    if (!solution_job_read(&job, package, package->reference, error))
-        return false;
     g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
     if (!judge)
         return false;
-    g_auto(Outcome) outcome = judge_run(judge, &job);
+    g_clear_pointer(&job->problem->languages, g_strfreev); /* they bind the students, not the teacher */
+    g_auto(Outcome) outcome = judge_run(judge, job);
     return check_result(outcome.result, error);
+}
+
+bool exercise_run_solution(const Package *package, const char *name, const Languages *languages, Job job,
+                           GError **error)
+{
+    g_auto(Job) whole = job;
+    whole.language = package_solution_language(package, name);
+    if (whole.language && !languages_find(languages, whole.language, error))
+        return false;
+    if (!solution_job_read(&whole, package, name, error))
+        return false;
+    return exercise_run_job(package, languages, &whole, error);
 }
 
 static bool stage_output(const Package *package, const Stage *stage, const Case *item, GBytes *printed, GError **error)
@@ -76,7 +80,6 @@ bool exercise_make_outputs(const Package *package, const Languages *languages, c
     if (!problem)
         return false;
     problem->limits.time *= GENERATING_SLACK;
-    g_clear_pointer(&problem->languages, g_strfreev); /* they bind the students, not the teacher */
 
     const GPtrArray *cases = package->manifest->cases;
     g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, output_free);
@@ -87,7 +90,8 @@ bool exercise_make_outputs(const Package *package, const Languages *languages, c
     }
     if (g_hash_table_size(outputs) == 0)
         return true;
-    if (!run_solution(package, languages, problem, outputs, error))
+    Job job = {.problem = problem, .max_score = problem->exercise->points, .outputs_to_make = outputs};
+    if (!exercise_run_solution(package, package->reference, languages, job, error))
         return false;
 
     gint64 total = 0;

@@ -57,9 +57,9 @@ static bool run_suites(TestSearch *search, GError **error)
     for (guint i = 0; i < search->suites->len; i++)
         g_hash_table_add(chosen, ((Case *)search->suites->pdata[i])->name);
     g_hash_table_remove_all(search->lists);
-    Job job = {.problem = problem, .outputs_to_make = chosen, .test_lists = search->lists};
+    Job job = {.problem = problem, .max_score = problem->exercise->points, .outputs_to_make = chosen, .test_lists = search->lists};
     if (search->program)
-        return exercise_run_solution(package, search->program, search->languages, &job, error);
+        return exercise_run_solution(package, search->program, search->languages, job, error);
     g_autoptr(GBytes) source = g_bytes_new_static(STAND_IN, strlen(STAND_IN));
     job.source = source;
     job.language = "py3";
@@ -91,7 +91,7 @@ static bool list_tests(TestSearch *search, GError **error)
         return run_suites(search, error);
     }
     /* They import the solution by its own name, if at all. */
-    if (search->program && search->package->manifest->cases->len == search->suites->len)
+    if (search->program)
         exercise->main = g_strdup(base_name(search->program));
     return true;
 }

@@ -11,6 +11,7 @@
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
 #include "runner/build/command.h"
+#include "runner/prepare/exercise_tests.h"
 #include "runner/prepare/prepare_run.h"
 #include "runner/sandbox/folders.h"
 #include "runner/validate/validate.h"
@@ -180,6 +181,8 @@ static bool remember(const char *note, const Problem *problem, const Package *pa
 static Problem *build(Package *package, const Solutions *timed, const Languages *languages, const char *store,
                       GError **error)
 {
+    if (!exercise_find_tests(package, languages, store, error))
+        return NULL;
     if (package->manifest->exercise && !exercise_finish(package, error))
         return NULL;
     g_autoptr(Stage) stage = stage_new(store, error);

@@ -16,6 +16,7 @@ static const struct {
 } LINKS[] = {
     {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"}, {"/dev/stdout", "/proc/self/fd/1"},
     {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH},
+    {"/autograder", SANDBOX_SCRATCH "/autograder"}, /* a Gradescope autograder writes below this path */
 };
 
 static const char *const RESERVED[] = {SANDBOX_SCRATCH, "/proc", "/dev"};

@@ -55,6 +55,11 @@ void test_report_free(TestReport *report)
     g_free(report);
 }
 
+GHashTable *test_reports_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)test_report_free);
+}
+
 TestResult *test_report_add(TestReport *report, const char *name, Verdict verdict)
 {
     TestResult *result = test_result_new(name, name, verdict);

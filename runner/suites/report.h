@@ -22,6 +22,8 @@ typedef struct {
     GHashTable *repeats; /* from a name to how often it has come */
     char *fault;         /* why tests may be missing, as a sentence; or NULL */
 
+    bool obeys_choice; /* of a script's list of tests: it can also run just one of them */
+
     /* Gradescope's score for the whole submission: the stated one, or else the sum. */
     double total;
     bool total_overrides; /* it is stated, and is not the sum */
@@ -36,6 +38,9 @@ typedef struct {
 TestReport *test_report_new(void);
 void test_report_free(TestReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestReport, test_report_free)
+
+/* An empty table that owns its keys and its TestReports. */
+GHashTable *test_reports_new(void);
 
 /* Adds a test with this verdict. A name that comes again gets its count after it, to make the id. */
 TestResult *test_report_add(TestReport *report, const char *name, Verdict verdict);

@@ -3,6 +3,7 @@
 
 #include "grader/base/error.h"
 #include "grader/files/fileset.h"
+#include "grader/problem/suite.h"
 #include "grader/problem/unpack.h"
 
 /* Other names with a leading dot are kept, as a program may well be meant to read one. */
@@ -131,7 +132,18 @@ static bool read_tests(Package *package, const char *visibility, GError **error)
     if (!package_is_folder(package, folder))
         return fail(error, ERROR_INVALID, "%s must be a folder. Make one of that name, and put the cases in it.",
                     folder);
-    return exercise_read_cases(package, folder, visibility, error);
+    return exercise_read_cases(package, folder, visibility, error) &&
+           exercise_read_suites(package, folder, visibility, error);
+}
+
+static bool read_all_tests(Package *package, GError **error)
+{
+    g_autofree char *autograder = package_find(package, "", SUITE_AUTOGRADER_FILE);
+    if (autograder)
+        return exercise_read_autograder(package, error);
+    if (!read_tests(package, "visible", error) || !read_tests(package, "hidden", error))
+        return false;
+    return exercise_read_driver(package, error);
 }
 
 bool exercise_read(Package *package, GError **error)
@@ -140,7 +152,7 @@ bool exercise_read(Package *package, GError **error)
     if (!exercise_read_settings(package, error))
         return false;
     find_solutions(package);
-    if (!read_tests(package, "visible", error) || !read_tests(package, "hidden", error))
+    if (!read_all_tests(package, error))
         return false;
     if (!take_top_folder(package, "provided", EXERCISE_PROVIDED, error))
         return false;

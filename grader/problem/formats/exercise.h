@@ -9,6 +9,15 @@ bool exercise_read_settings(Package *package, GError **error);
 /* Adds the input/output cases of one folder. `visibility` is "visible" or "hidden". */
 bool exercise_read_cases(Package *package, const char *folder, const char *visibility, GError **error);
 
+/* Whether a file or folder is named as a piece of such a case. */
+bool exercise_is_case_piece(const char *name);
+
+/* Each adds the suites of unit tests that it finds: in one such folder; a C driver in provided/, if there is no other
+ * case; and a Gradescope autograder, which is the whole package. */
+bool exercise_read_suites(Package *package, const char *folder, const char *visibility, GError **error);
+bool exercise_read_driver(Package *package, GError **error);
+bool exercise_read_autograder(Package *package, GError **error);
+
 /* Adds the case VISIBILITY.NAME to that group, within max_cases, with no files yet. */
 Case *exercise_add_case(Package *package, const char *visibility, const char *name, GError **error);
 

@@ -27,6 +27,15 @@ typedef struct {
     const char *of[PIECE_KINDS];
 } CasePieces;
 
+bool exercise_is_case_piece(const char *name)
+{
+    const char *dot = strrchr(base_name(name), '.');
+    for (size_t i = 0; dot && i < G_N_ELEMENTS(SUFFIXES); i++)
+        if (g_ascii_strcasecmp(dot, SUFFIXES[i].suffix) == 0)
+            return true;
+    return false;
+}
+
 static bool add_piece(GTree *cases, const char *name, GError **error)
 {
     const char *base = base_name(name);

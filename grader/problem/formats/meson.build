@@ -2,6 +2,7 @@ sources += files(
   'exercise.c',
   'exercise_cases.c',
   'exercise_settings.c',
+  'exercise_suites.c',
   'exercise_weights.c',
   'formats.c',
   'icpc.c',
