@@ -8,6 +8,7 @@
 #include "grader/base/file.h"
 #include "grader/score/verdict.h"
 #include "runner/build/compiler.h"
+#include "runner/build/toolchain.h"
 #include "runner/report/table.h"
 #include "runner/suites/harness.h"
 
@@ -95,9 +96,12 @@ static void show_languages(const Languages *languages)
     section_print(table);
 }
 
-static void show_harnesses(void)
+static void show_coursework_tools(void)
 {
-    g_autoptr(Table) table = section_new("Unit tests (only exercises that have them need these)");
+    g_autoptr(Table) table = section_new("Coursework (only projects and exercises that use these need them)");
+    bool has_make = toolchain_has_make();
+    add_finding(table, "make", has_make, false,
+                has_make ? "it is installed" : "Install it (on Debian: apt install make).");
     for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++) {
         const char *lack = harness_lack(kind);
         if (suite_need(kind))
@@ -122,7 +126,7 @@ int cmd_doctor(int argc, char **argv)
     bool usable = show_sandbox(settings);
     show_mount();
     show_languages(languages);
-    show_harnesses();
+    show_coursework_tools();
     puts(usable ? "This machine can judge." : "This machine cannot judge until what FAILED is mended.");
     return usable ? 0 : EXIT_NEGATIVE;
 }

@@ -21,14 +21,14 @@ typedef struct {
     const Job *job;
     Artifacts *artifacts;
     Tally *tally;
-    Program *program;    /* the submission, or else... */
-    GHashTable *outputs; /* ...what an output-only one holds */
-    gint64 wall_time;    /* of the cases so far, in microseconds */
-    gint64 output_size;  /* of the same, in bytes */
-    int cases_shown;     /* failed cases of an exercise whose excerpts the result keeps */
+    Program *program;          /* the submission, or else... */
+    GHashTable *outputs;       /* ...what an output-only one holds */
+    gint64 wall_time;          /* of the cases so far, in microseconds */
+    gint64 output_size;        /* of the same, in bytes */
+    int cases_shown;           /* failed cases of an exercise whose excerpts the result keeps */
     GHashTable *suite_reports; /* from each suite that has run to its TestReport; or NULL */
     int tests_explained;       /* failed unit tests whose messages the result keeps */
-    gint64 reported_at;  /* monotonic, in microseconds */
+    gint64 reported_at;        /* monotonic, in microseconds */
 } JobGrading;
 
 /* Passes on a case's checkpoint, or with NULLs a sign of life. Fails if the job is no longer wanted. */

@@ -57,7 +57,10 @@ static bool run_suites(TestSearch *search, GError **error)
     for (guint i = 0; i < search->suites->len; i++)
         g_hash_table_add(chosen, ((Case *)search->suites->pdata[i])->name);
     g_hash_table_remove_all(search->lists);
-    Job job = {.problem = problem, .max_score = problem->exercise->points, .outputs_to_make = chosen, .test_lists = search->lists};
+    Job job = {.problem = problem,
+               .max_score = problem->exercise->points,
+               .outputs_to_make = chosen,
+               .test_lists = search->lists};
     if (search->program)
         return exercise_run_solution(package, search->program, search->languages, job, error);
     g_autoptr(GBytes) source = g_bytes_new_static(STAND_IN, strlen(STAND_IN));

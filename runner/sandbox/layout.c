@@ -14,8 +14,11 @@ static const char SYSTEM_PATHS[] = "{/usr,/bin,/sbin,/lib,/lib32,/lib64,/libx32,
 static const struct {
     const char *path, *target;
 } LINKS[] = {
-    {"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"}, {"/dev/stdout", "/proc/self/fd/1"},
-    {"/dev/stderr", "/proc/self/fd/2"}, {"/dev/shm", SANDBOX_SCRATCH},
+    {"/dev/fd", "/proc/self/fd"},
+    {"/dev/stdin", "/proc/self/fd/0"},
+    {"/dev/stdout", "/proc/self/fd/1"},
+    {"/dev/stderr", "/proc/self/fd/2"},
+    {"/dev/shm", SANDBOX_SCRATCH},
     {"/autograder", SANDBOX_SCRATCH "/autograder"}, /* a Gradescope autograder writes below this path */
 };
 

@@ -186,8 +186,9 @@ static void order_pytest(SuiteBox *box, const GPtrArray *ids, double seconds)
     json_t *wanted = ids ? json_array() : json_null();
     for (guint i = 0; ids && i < ids->len; i++)
         json_array_append_new(wanted, json_text(ids->pdata[i], -1));
-    g_autoptr(json_t) order = json_pack("{so so so sf ss?}", "files", files, "tests", tests, "wanted", wanted, "cpu",
-                                        seconds, "main", box->job->problem->exercise->main);
+    g_autoptr(json_t) order =
+        json_pack("{so so so sf ss? ss?}", "files", files, "tests", tests, "wanted", wanted, "cpu", seconds, "main",
+                  box->job->problem->exercise->main, "entry", box->job->program->project->main);
     g_autoptr(GBytes) text = json_line(order);
     fileset_put(box->files, HARNESS_NAME "/order.json", text);
 }

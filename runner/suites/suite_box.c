@@ -71,6 +71,11 @@ static bool lay_out_submission(SuiteBox *box, GError **error)
         return false;
     for (size_t i = 0; i < fileset_count(built); i++)
         put_students_file(box, fileset_at(built, i)->name, fileset_at(built, i)->content);
+    /* Its data files may go by other names in a working folder. */
+    const FileSet *data = box->job->program->project->data;
+    for (size_t i = 0; i < fileset_count(data); i++)
+        if (!is_taken(built, fileset_at(data, i)->name))
+            put_students_file(box, fileset_at(data, i)->name, fileset_at(data, i)->content);
     suite_box_put_all(box, WORK_NAME, box->own);
     return true;
 }
@@ -103,7 +108,11 @@ bool suite_box_open(SuiteBox *box, const SuiteJob *job, const Language *language
                                  .scratch = SCRATCH}};
     suite_box_set_time(box, limits->time);
     Placeholders values = suite_box_placeholders(box, language);
-    box->environment = command_environment(language, &values);
+    bool starts_the_program = job->suite.kind == SUITE_SCRIPT || job->suite.kind == SUITE_DRIVER;
+    if (starts_the_program)
+        box->environment = program_environment(job->program, &values);
+    else
+        box->environment = command_environment(language, &values);
     suite_box_set_variable(box, "REPORT", SANDBOX_SCRATCH "/" REPORT_NAME);
     suite_box_set_variable(box, "PYTHONNOUSERSITE", "1");
     suite_box_set_variable(box, "PYTHONHASHSEED", "0"); /* a set's order, and so a mark, is the same in each run */
@@ -151,17 +160,14 @@ void suite_box_put_all(SuiteBox *box, const char *folder, const FileSet *files)
 
 bool suite_box_run(SuiteBox *box, GError **error)
 {
-    size_t count = fileset_count(box->files);
-    g_autofree SandboxFile *files = g_new0(SandboxFile, count);
-    for (size_t i = 0; i < count; i++)
-        files[i] = (SandboxFile){fileset_at(box->files, i)->name, {.bytes = fileset_at(box->files, i)->content}};
+    g_autoptr(GArray) files = command_files(box->files, "");
     SandboxRun run = {.argv = (const char *const *)box->command,
                       .env = (const char *const *)box->environment,
                       .cwd = box->folder,
                       .merge_output = !box->keeps_output,
                       .probes_network = box->probes_network,
-                      .files = files,
-                      .file_count = count,
+                      .files = (const SandboxFile *)files->data,
+                      .file_count = files->len,
                       .limits = box->limits,
                       .tick = box->job->pulse.tick,
                       .data = box->job->pulse.data};
@@ -191,7 +197,8 @@ TestResult *suite_box_blame(const SuiteBox *box, const char *id, const char *fau
     TestResult *result = test_result_new(id, id, box->meta.verdict == VERDICT_OK ? VERDICT_RTE : box->meta.verdict);
     result->meta = box->meta;
     if (result->verdict == VERDICT_RTE) {
-        result->message = g_strconcat("The program ended before this test gave a result.", fault ? " " : "", fault, NULL);
+        result->message =
+            g_strconcat("The program ended before this test gave a result.", fault ? " " : "", fault, NULL);
         result->trace = suite_box_errors(box);
     }
     return result;

@@ -17,7 +17,8 @@ def letters(result):
 
 
 def refusal(tmp_path, files):
-    return gradefs("verify", write_tree(tmp_path / "hw", files), status=2).stderr
+    source = write_tree(tmp_path, {"x.py": CALC}) / "x.py"
+    return gradefs("judge", write_tree(tmp_path / "hw", files), source, status=3).stderr
 
 
 def test_pytest_that_fails_hangs_or_crashes_costs_only_itself(tmp_path):
@@ -25,7 +26,8 @@ def test_pytest_that_fails_hangs_or_crashes_costs_only_itself(tmp_path):
               "leaves": "__import__('os')._exit(0)", "exits": "__import__('sys').exit(0)", "raises": "return oops",
               "hungry": "return b'x' * 2 ** 30", "skips": "__import__('pytest').skip('later')"}
     sources = {f"{name}.py": CALC.replace("return 2", body) for name, body in bodies.items()}
-    results = judge(tmp_path, sources, problem=FOUR | {"exercise.yaml": "time_limit: 0.3s\n"})
+    limits = {"exercise.yaml": "time_limit: 0.5s\nmemory_limit: 32MiB\n"}
+    results = judge(tmp_path, sources, problem=FOUR | limits)
     assert {name[:-3]: letters(result) for name, result in results.items()} == {
         name: f"AC {verdict} AC AC" for name, verdict in zip(bodies, "WA TLE RTE RTE RTE RTE MLE WA".split())}
     assert {result["score"] for result in results.values()} == {0.75}
@@ -42,6 +44,17 @@ def test_program_that_ends_or_reads_input_as_it_is_imported_earns_nothing(tmp_pa
     results = judge(tmp_path, sources, problem=FOUR)
     assert [letters(result) for result in results.values()] == ["RTE RTE RTE RTE"] * 3
     assert "__main__" in cases(results["c.py"])["visible.test_calc.test_a"]["message"]
+
+
+def test_students_own_tests_settings_and_modules_change_no_mark(tmp_path):
+    boom = "raise SystemExit\n"
+    strays = {name: boom for name in ("conftest.py", "sitecustomize.py", "usercustomize.py", "pytest.py", "json.py",
+                                      "random.py", "__init__.py", "test_mine.py")}
+    strays |= {"test_calc.py": "def test_b(): pass\n", "pytest.ini": "[pytest]\naddopts = -k test_a\n",
+               "calc.py": "import random\nfrom helper import *\n", "helper.py": CALC.replace("2", "7")}
+    folder = write_tree(tmp_path / "ana", strays)
+    done = gradefs("judge", write_tree(tmp_path / "hw", FOUR), folder, "--project", "--json", status=None)
+    assert letters(json.loads(done.stdout)) == "AC WA AC AC"
 
 
 def test_unittest_parameters_fixtures_and_weights_need_no_solution(tmp_path):

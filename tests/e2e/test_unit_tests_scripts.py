@@ -46,7 +46,7 @@ def test_junit_xml_that_is_cut_or_has_entities_passes_nothing(tmp_path):
 
 def test_script_whose_names_change_is_refused(tmp_path):
     exercise = RELAY | {"solutions/solution.py": "import time\nprint('ok 1 - a')\nprint('ok 2 - at', time.time())\n"}
-    assert "never changes" in gradefs("verify", write_tree(tmp_path, exercise), status=2).stderr
+    assert "never changes" in gradefs("verify", write_tree(tmp_path, exercise), status=3).stderr
 
 
 DRIVER = """#include <stdio.h>

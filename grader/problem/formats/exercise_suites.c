@@ -62,7 +62,9 @@ static bool take_suite_files(Package *package, const char *folder, const char *v
 
 bool exercise_read_suites(Package *package, const char *folder, const char *visibility, GError **error)
 {
-    enum { DEEPEST = 8 }; /* enough for src/test/java/ and a package; it also ends a loop of links */
+    enum {
+        DEEPEST = 8
+    }; /* enough for src/test/java/ and a package; it also ends a loop of links */
     bool found[SUITE_KINDS] = {false};
     find_kinds(package, folder, folder, DEEPEST, found);
     bool has_any = false;

@@ -1,7 +1,8 @@
 """Runs the pytest and unittest files of one suite, and writes each event to $REPORT as ../events.c specifies.
 
 The working folder holds the submission, with the suite's files laid over it. $ORDER is a JSON file: the suite's
-`files`, those that are `tests`, the `wanted` ids (null for all), one test's `cpu` seconds, and the exercise's `main`.
+`files`, those that are `tests`, the `wanted` ids (null for all), one test's `cpu` seconds, the exercise's `main`, and
+the submission's `entry` point. The last two may be null.
 """
 import os
 import sys
@@ -48,7 +49,7 @@ def trace_of(error: BaseException) -> str:
 def name_clashes() -> str:
     for name in sorted(os.listdir(WORK)):
         module = sys.modules.get(name[:-3]) if name.endswith(".py") and name not in ORDER["files"] else None
-        if module and not getattr(module, "__file__", "").startswith(WORK):
+        if module and not str(getattr(module, "__file__", "")).startswith(WORK):
             return f"\nYour {name} is named like a library, which is imported in its place. Rename it if you use it."
     return ""
 
@@ -75,7 +76,7 @@ def describe_import(error: BaseException) -> dict[str, str]:
     event = describe(error)
     if event["status"] in ("skipped", "memory"):
         return event
-    message = "The test could not start, as importing the program failed."
+    message = "The test could not start, as its file or the program could not be imported."
     if isinstance(error, (EOFError, SystemExit)):
         message += ' Put the code that reads input or exits under `if __name__ == "__main__":`.'
     if isinstance(error, ModuleNotFoundError):
@@ -86,8 +87,8 @@ def describe_import(error: BaseException) -> dict[str, str]:
 class MainFinder:
     """The exercise's own module is the student's even where a library has its name, as with statistics.py."""
 
-    def __init__(self, main: str) -> None:
-        self.folder = os.path.join(WORK, os.path.dirname(main))
+    def __init__(self, main: str, folder: str) -> None:
+        self.folder = folder
         self.name = os.path.splitext(os.path.basename(main))[0]
 
     def find_spec(self, name: str, path: object, target: object = None) -> "importlib.machinery.ModuleSpec | None":
@@ -104,13 +105,16 @@ class Reporter:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
-        sys.path.extend(sorted({WORK, *(os.path.dirname(os.path.abspath(name)) for name in test_files())}))
+        folders = [os.path.dirname(os.path.join(WORK, name)) for name in [*ORDER["tests"], ORDER["entry"] or ""]]
+        sys.path.extend(dict.fromkeys([*folders, WORK, WORK + "/src"]))
         if ORDER["main"]:
-            finder = MainFinder(ORDER["main"])
-            sys.path.append(finder.folder)
+            finder = MainFinder(ORDER["main"], folders[-1])
             sys.modules.pop(finder.name, None)
             sys.meta_path.insert(0, finder)
         emit(group="")
+
+    def pytest_sessionstart(self) -> None:
+        sys.stdout = sys.__stdout__
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> "pytest.CollectReport | None":
@@ -194,6 +198,7 @@ def main() -> None:
     options = ["-c", settings, "--rootdir", WORK, "--confcutdir", WORK, "--import-mode=importlib", "--capture=no",
                "--continue-on-collection-errors", "--maxfail=0", "--tb=no", "--no-header", "--no-summary",
                "-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    sys.stdout = open(os.devnull, "w")  # pytest keeps this for its own progress, and the tests get the real one
     status = pytest.main(options + [os.path.join(WORK, name) for name in test_files()], plugins=[Reporter()])
     # Threads and exit handlers that the submission left are not waited for.
     os._exit(0 if status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
