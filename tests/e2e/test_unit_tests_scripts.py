@@ -78,8 +78,9 @@ AUTOGRADER = {"exercise.yaml": "main: say.py\npoints: 10\n", "setup.sh": "apt-ge
 
 
 def results_json(first=2, second=8, **more):
-    return json.dumps({"tests": [{"name": "a", "score": first, "max_score": 2, "output": "try again"},
-                                 {"name": "b", "score": second, "max_score": 8, "visibility": "after_due_date"}], **more})
+    tests = [{"name": "a", "score": first, "max_score": 2, "output": "try again"},
+             {"name": "b", "score": second, "max_score": 8, "visibility": "after_due_date"}]
+    return json.dumps({"tests": tests, **more})
 
 
 def test_autograder_gives_its_scores_and_visibility(tmp_path):
