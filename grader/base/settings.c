@@ -110,6 +110,7 @@ static const Setting TABLE[] = {
     {KEY(submitter_group), TEXT, "", "The Unix group of submitters; if unset, everyone else"},
 
     {KEY(omegaup_config), FILE_PATH, "", "Stand in for omegaUp's grader, reading its config.json"},
+    {KEY(omegaup_outputs), SWITCH, "yes", "Give omegaUp's site each run's files.zip, which can reveal cases"},
 };
 
 static const Setting *find(const char *key, GError **error)

@@ -57,6 +57,7 @@ typedef struct {
 
     /* The omegaUp bridge */
     char *omegaup_config;
+    bool omegaup_outputs;
 } Settings;
 
 /* Every setting at its default. */

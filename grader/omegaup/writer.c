@@ -60,7 +60,8 @@ static void read_page(Core *core, void *data)
 /* On a connection of this thread's own, since the files may be large. */
 static bool read_stored_result(Writer *writer, StoredResult *stored, GError **error)
 {
-    g_autoptr(Db) db = store_open_read_only(core_settings(writer->site->core)->state, error);
+    const Settings *settings = core_settings(writer->site->core);
+    g_autoptr(Db) db = store_open_read_only(settings->state, error);
     if (!db)
         return false;
     db_script(db, "BEGIN");
@@ -69,7 +70,8 @@ static bool read_stored_result(Writer *writer, StoredResult *stored, GError **er
     if (stored->result) {
         stored->details = store_details(db, stored->result);
         stored->logs = store_artifact(db, stored->result, "logs.txt");
-        stored->outputs = store_artifact(db, stored->result, "files.zip");
+        if (settings->omegaup_outputs)
+            stored->outputs = store_artifact(db, stored->result, "files.zip");
     }
     return db_commit(db, error);
 }

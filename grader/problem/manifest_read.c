@@ -21,7 +21,8 @@ typedef struct {
     Manifest *manifest;
     const char *what;
     Origin origin;
-    double unit; /* the microseconds that a bare 1 means */
+    double unit;    /* the microseconds that a bare 1 means */
+    bool is_inline; /* a request's own problem, whose sender can be told of a doubt only by a refusal */
     GError *error;
 } ManifestReader;
 
@@ -126,12 +127,30 @@ static void warn_of_key(ManifestReader *reader, const char *key)
                                     reader->what, shown));
 }
 
+/* Keys match in any letter case, so of "Limits" and "limits" only one is read. */
+static void check_twins(ManifestReader *reader, json_t *object, const char *const *known)
+{
+    for (; *known; known++) {
+        int count = 0;
+        const char *key;
+        json_t *value;
+        json_object_foreach (object, key, value)
+            count += g_ascii_strcasecmp(key, *known) == 0;
+        if (count > 1)
+            g_ptr_array_add(reader->manifest->warnings,
+                            g_strdup_printf("%s: \"%s\" is given twice, in different letter cases, and only one "
+                                            "counts. Remove the other.",
+                                            reader->what, *known));
+    }
+}
+
 /* A key that resembles one of `known` is a slip, which would leave the default in force. `others` are read too, or
  * change no mark, but are too short or too alike to guess at. Any other key gets a warning. */
 static void check_keys(ManifestReader *reader, json_t *object, const char *const *known, const char *const *others)
 {
     if (reader->origin != ORIGIN_PACKAGE)
         return;
+    check_twins(reader, object, known);
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
@@ -140,6 +159,8 @@ static void check_keys(ManifestReader *reader, json_t *object, const char *const
         const char *nearest = text_nearest(key, known);
         if (nearest)
             complain(reader, "there is no key \"%s\". Did you mean \"%s\"?", key, nearest);
+        else if (reader->is_inline)
+            complain(reader, "there is no key \"%.60s\". Correct or remove it.", key);
         else
             warn_of_key(reader, key);
     }
@@ -264,6 +285,9 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     warn_if_idle(reader, object, "Files", validator_is_icpc(manifest->validator));
     /* omegaUp writes a tolerance beside every name, so only one that stands alone is a mistake. */
     warn_if_idle(reader, object, "Tolerance", json_member(object, "Name") != NULL);
+    warn_if_idle(reader, object, "Lang", json_member(object, "Name") != NULL);
+    if (!reader->is_inline && reader->origin == ORIGIN_PACKAGE && json_member(object, "custom_validator"))
+        warn_of_key(reader, "custom_validator");
     read_number(reader, object, "Tolerance", &manifest->tolerance);
     read_choice(reader, object, "group_score_policy", POLICY_NAMES, &manifest->policy);
     read_choice(reader, object, "GroupScorePolicy", POLICY_NAMES, &manifest->policy);
@@ -398,14 +422,33 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
     read_choice(&reader, root, "StopRule", STOP_NAMES, &manifest->stop);
     json_t *slow = member(&reader, root, "Slow", JSON_TRUE);
     manifest->slow = slow ? json_is_true(slow) : UNSTATED;
+    if (origin == ORIGIN_PACKAGE && json_is_true(json_member(root, "Interactive")))
+        g_ptr_array_add(manifest->warnings, g_strdup("settings.json: \"Interactive\": true has no effect. For an "
+                                                     "interactive problem, use ICPC's format: see docs/icpc.md."));
     manifest->libinteractive = json_is_object(json_member(root, "Interactive"));
     return finish(&reader, error);
+}
+
+/* omegaUp's site may send more than these, so only what is surely meant for one of them is refused. */
+static void check_inline_parts(ManifestReader *reader, const json_t *input)
+{
+    static const char *const PARTS[] = {"limits", "validator", NULL};
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)input, key, value) {
+        const char *nearest = text_nearest(key, PARTS);
+        if (nearest && !is_listed(key, PARTS))
+            complain(reader, "there is no key \"%s\". Did you mean \"%s\"?", key, nearest);
+        if (text_nearest(key, LIMIT_KEYS))
+            complain(reader, "\"%s\" belongs inside \"limits\": {...}. Move it there.", key);
+    }
 }
 
 Manifest *manifest_from_inline(const json_t *input, GError **error)
 {
     Manifest *manifest = manifest_new();
-    ManifestReader reader = {manifest, "input", ORIGIN_PACKAGE, G_USEC_PER_SEC};
+    ManifestReader reader = {manifest, "input", ORIGIN_PACKAGE, G_USEC_PER_SEC, .is_inline = true};
+    check_inline_parts(&reader, input);
     manifest->validator = VALIDATOR_TOKEN_CASELESS;
     manifest->limits = read_limits(&reader, input);
     read_validator(&reader, input);

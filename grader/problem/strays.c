@@ -31,13 +31,19 @@ typedef enum {
 #define CASE_FILE "(^|[._ -])(in|out|ans|input|output|answer|expected)[0-9]*([._ -]|$)|^[0-9]+(\\.a|\\.txt)?$"
 #define INPUT_FILE                                                                                                     \
     "\\.in(put)?(\\.(txt|dat|gz|rtf|docx?|odt))?( \\([0-9]+\\)| copy| )?$|^in(put)?[._-]?[0-9]+(\\.txt)?$"
+/* A case for a program that reads or writes such things as Markdown or source code: 2.in.md, input2.log. */
+#define CASE_OF_ANY_TYPE                                                                                               \
+    "(\\.(in|out|ans|expected)|^(input|output|expected)[._-]?[0-9]+)\\.(?!bak|orig|swp|png|jpe?g|svg|pdf)[a-z]+$"
+#define BUILD_TEMPLATE "^(makefile|manifest|requirements|configure|config\\.h)\\.in$"
 #define EXERCISE_PART "\\.(args|files|expect)$"
 #define SETTINGS_FILE "\\.(ya?ml|json|ini|toml|xml|conf|cfg|properties)(\\.txt)?$|^settings|^test_?plan"
 
 /* These are matched against the whole name. */
 #define OTHER_JUDGES_SETTINGS                                                                                          \
     "^(\\.\\./)*((init|config|task|data|problem)\\.ya?ml|config\\.json|problem\\.(xml|conf)|domjudge-problem\\.ini)$"
-#define JUDGE_PROGRAM "(^|/)(check|chk|spj|(output_)?validat|interact|grader|compar|scorer|manager)|checker"
+#define JUDGE_PROGRAM                                                                                                  \
+    "(^|/)(check|chk|spj|(output_)?valida[td]|interact|grader|compar|scorer|manager|verifi(er|cador)|evalua[td]or|"    \
+    "corrector|(special_?)?judge\\.)|checker"
 
 typedef struct {
     const Package *package;
@@ -94,8 +100,12 @@ static bool is_exercise_part(const Package *package, const char *name)
 static StrayKind classify(const Package *package, const char *name)
 {
     const char *base = base_name(name);
+    if (matches(BUILD_TEMPLATE, base))
+        return NOT_STRAY;
     if (matches(INPUT_FILE, base) && matches(package->format->among_cases, name))
         return STRAY_LOST_CASE;
+    if (matches(CASE_OF_ANY_TYPE, base))
+        return STRAY_CASE;
     if (matches(DOCUMENT, base) || g_str_equal(name, "a.out"))
         return NOT_STRAY;
     /* Generators and solutions are harmless. A checker that is never run is not. */

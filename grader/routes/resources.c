@@ -124,6 +124,11 @@ static void send_old_details(void *data)
 static void send_resource(HttpRequest *request, HttpRoutes *routes, gint64 id, const char *filename)
 {
     const HttpBridge *bridge = &routes->bridge;
+    /* A program can print its input, and the frontend may let a contestant download this. */
+    if (g_str_equal(filename, "files.zip") && !core_settings(routes->core)->omegaup_outputs) {
+        reply_with_resource(NULL, NULL, request);
+        return;
+    }
     g_autofree char *path = bridge->old_resource && id > 0 ? bridge->old_resource(bridge->data, id, filename) : NULL;
     /* omegaUp's frontend shows details.json whole to the contestant, so it gets the submitter's copy. */
     if (path && g_str_equal(filename, "details.json")) {

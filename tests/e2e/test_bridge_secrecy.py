@@ -66,6 +66,19 @@ def test_own_compile_error_is_shown_and_a_runners_unknown_member_is_not(site):
     assert "expected ;" in shown and ANSWER not in shown
 
 
+def test_outputs_can_be_kept_from_the_site(site):
+    earlier = site.result_folder(900) / "files.zip"
+    earlier.parent.mkdir(parents=True)
+    earlier.write_text(INPUT)
+    site.publish("sum", secret_problem())
+    php = site.start(runners=1, mount=True, omegaup_outputs="no")
+    run_id = php.submit(ECHO, problem="sum")
+    all_that_contestants_get(site, run_id)
+    assert sorted(path.name for path in site.result_folder(run_id).iterdir()) == ["details.json", "logs.txt.gz"]
+    assert php.resource(run_id, "files.zip") == php.resource(900, "files.zip") == (404, b"")
+    assert "files.zip" in site.grader.list("runs/1")
+
+
 def leave_details(site, run_id, text):
     path = site.result_folder(run_id) / "details.json"
     path.parent.mkdir(parents=True)

@@ -77,11 +77,13 @@ FORMATS = {
 }
 
 ALWAYS_HARMLESS = ["README.md", "readme.txt", "LICENSE", "Makefile", "gen.py", "make_data.sh", "testlib.h", "notes.txt",
-                   "statement.pdf", "img/figure.png", ".gitignore", ".git/config", "Thumbs.db", "gen.py~"]
+                   "statement.pdf", "img/figure.png", ".gitignore", ".git/config", "Thumbs.db", "gen.py~",
+                   "tools/Makefile.in", "tools/config.h.in", "judge_solution.cpp", "1.in.bak"]
 CASE_NAMES = ["{}.in.txt", "{}.out.txt", "input{}.txt", "{}.IN.TXT", "{}.in.rtf", "{}.in (1)", "{}.inp", "{}.dat", "{}",
-              "{}.a", "{}.txt", "more{}.zip"]
+              "{}.a", "{}.txt", "more{}.zip", "{}.in.md", "{}.in.py", "input{}.log", "{}.expected.html"]
 OTHER_FILES = ["init.yml", "config.yaml", "problem.xml", "task.yaml", "limits.txt", "settings.json.txt", "weights.csv",
-               "checker.cpp", "chk.py", "interactor.cpp", "grader/main.cpp", "my_checker.py", "subtasks.json"]
+               "checker.cpp", "chk.py", "interactor.cpp", "grader/main.cpp", "my_checker.py", "subtasks.json",
+               "judge.py", "validador.py", "verifier.cpp"]
 KEYS = ["max_marks", "subtasks", "checker", "timelimit_ms", "memory_mb", "partial", "precision", "Limts", "tolerence"]
 
 
@@ -178,6 +180,13 @@ WARNED = {
     "key twice": ({**PLAIN, "settings.json": '{"Limits": {"TimeLimit": "5s"}, "Limits": {}}'}, "key near '\"Limits"),
     "arguments in a plain folder": ({**PLAIN, "1.args": "-n"}, "1.args is not used. Only an exercise"),
     "files in a plain folder": ({**PLAIN, "1.files/a.txt": ""}, "1.files is not used. Only an exercise"),
+    "key in two letter cases": ({**PLAIN, "settings.json": '{"Limits": {}, "limits": {}}'}, '"Limits" is given twice'),
+    "unknown language": ({**PLAIN, "settings.json": '{"Languages": ["cpp", "Python 3"]}'}, '"Python 3" in "Languages"'),
+    "validator's source in the settings": (
+        {**PLAIN, "settings.json": '{"validator": {"custom_validator": {"source": "print(1)"}}}'}, "custom_validator"),
+    "validator's language alone": ({**PLAIN, "settings.json": '{"Validator": {"Lang": "py3"}}'}, '"Lang" has no'),
+    "said to be interactive": ({**PLAIN, "settings.json": '{"interactive": true}'}, '"Interactive": true has no'),
+    "samples beside the cases": ({**PLAIN, **cases("samples/", "out")}, "samples/1.in"),
     "hidden time limit": ({**PLAIN, ".timelimit": "5"}, ".timelimit is not used"),
 }
 

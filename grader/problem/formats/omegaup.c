@@ -14,6 +14,19 @@ static void warn_of_repeated_key(const Package *package, const char *name, GByte
                      cause.text);
 }
 
+/* Another runner may know more languages than this machine, so this is no refusal. */
+static void warn_of_unknown_languages(const Package *package)
+{
+    for (GStrv word = package->manifest->languages; word && *word; word++) {
+        g_autofree char *lower = g_ascii_strdown(*word, -1);
+        if (!g_hash_table_contains(package->extensions, lower))
+            package_warn(package,
+                         "settings.json: \"%.60s\" in \"Languages\" is no known language, so work in it would get CE. "
+                         "Use an id or an extension, such as py3 or cpp.",
+                         *word);
+    }
+}
+
 static bool read_settings(Package *package, GError **error)
 {
     g_autofree char *name = package_find(package, "", "settings.json");
@@ -28,6 +41,7 @@ static bool read_settings(Package *package, GError **error)
     if (!package->manifest)
         return false;
     warn_of_repeated_key(package, name, text);
+    warn_of_unknown_languages(package);
     return true;
 }
 
