@@ -1,6 +1,7 @@
 sources += files(
   'exercise.c',
   'exercise_cases.c',
+  'exercise_folders.c',
   'exercise_settings.c',
   'exercise_suites.c',
   'exercise_weights.c',
