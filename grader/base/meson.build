@@ -15,4 +15,5 @@ sources += files(
   'text.c',
   'units.c',
   'yaml.c',
+  'zip.c',
 )

@@ -5,7 +5,7 @@
 #include "grader/base/error.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/problem/zip.h"
+#include "grader/base/zip.h"
 
 #define MAX_NAME 1024 /* bytes in a whole name */
 #define MAX_PART 255  /* bytes between two slashes, as on disk */

@@ -18,6 +18,5 @@ sources += files(
   'suite.c',
   'unpack.c',
   'validator.c',
-  'zip.c',
 )
 subdir('formats')

@@ -4,7 +4,7 @@
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/problem/zip.h"
+#include "grader/base/zip.h"
 
 /* Streams are kept whole until they fill the room, and from then on only their beginnings. */
 #define ROOM (32 * MIB)

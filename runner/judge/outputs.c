@@ -2,7 +2,7 @@
 #include "runner/judge/outputs.h"
 
 #include "grader/base/error.h"
-#include "grader/problem/zip.h"
+#include "grader/base/zip.h"
 
 #define SUFFIX ".out"
 

@@ -3,8 +3,8 @@
 
 #include "grader/base/error.h"
 #include "grader/base/text.h"
+#include "grader/base/zip.h"
 #include "grader/contest/marks.h"
-#include "grader/problem/zip.h"
 
 struct FeedbackWriter {
     const Marking *marking;

@@ -9,9 +9,9 @@
 #include "grader/base/spool.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/base/zip.h"
 #include "grader/files/gather.h"
 #include "grader/files/naming.h"
-#include "grader/problem/zip.h"
 
 /* A course's export is a zip, and a student's upload in it may be another. */
 #define MAX_ZIP_DEPTH 2

@@ -4,8 +4,8 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/base/units.h"
+#include "grader/base/zip.h"
 #include "grader/files/gather.h"
-#include "grader/problem/zip.h"
 #include "tests/unit/support.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,7 +1,7 @@
 /* A Judge as a runner uses it: checkpoints, resuming, cancelling, artifacts, and what is compiled only once. */
 #include "grader/base/text.h"
 #include "grader/base/units.h"
-#include "grader/problem/zip.h"
+#include "grader/base/zip.h"
 #include "runner/build/command.h"
 #include "runner/judge/judge.h"
 #include "runner/prepare/prepare.h"

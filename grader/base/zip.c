@@ -1,5 +1,5 @@
 /* Reading and writing zip files in memory, with libarchive. */
-#include "grader/problem/zip.h"
+#include "grader/base/zip.h"
 
 #include <archive.h>
 #include <archive_entry.h>
