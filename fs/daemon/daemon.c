@@ -8,6 +8,8 @@
 #include "fs/tree/local.h"
 #include "fs/web/door.h"
 #include "grader/certs/mutual_tls.h"
+#include "grader/contest/clics.h"
+#include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 #include "grader/core/watch.h"
 #include "grader/problem/snapshot.h"
@@ -38,6 +40,18 @@ typedef struct {
     FuseDoor *door;
 } Daemon;
 
+static json_t *describe_languages(const Languages *languages)
+{
+    json_t *list = json_array();
+    const GPtrArray *all = languages_all(languages);
+    for (guint i = 0; i < all->len; i++) {
+        const Language *language = all->pdata[i];
+        json_array_append_new(list,
+                              clics_language(language->id, language->name, (const char *const *)language->extensions));
+    }
+    return list;
+}
+
 static bool open_core(Daemon *daemon, GError **error)
 {
     daemon->languages = languages_load(daemon->settings, error);
@@ -49,6 +63,7 @@ static bool open_core(Daemon *daemon, GError **error)
         return false;
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
     snapshot_adopt(fetched);
+    core_set_languages(daemon->core, describe_languages(daemon->languages));
     daemon->files = run_files_new(daemon->core);
     daemon->installer = installer_new(daemon->core, daemon->languages);
     PackageIntake packages = {daemon->installer, package_alias,  upload_begin,
@@ -58,20 +73,26 @@ static bool open_core(Daemon *daemon, GError **error)
     return true;
 }
 
-static bool install_problems(Daemon *daemon, GError **error)
+static bool install_packages(Daemon *daemon, GError **error)
 {
     const char *folder = daemon->settings->problems;
     if (folder && !installer_scan(daemon->installer, folder, error))
+        return false;
+    const char *contests = daemon->settings->contests;
+    if (contests && !installer_scan_contests(daemon->installer, contests, error))
         return false;
     installer_wait(daemon->installer);
     return true;
 }
 
-static void rescan_problems(void *data)
+static void rescan_packages(void *data)
 {
     const Daemon *daemon = data;
     g_autoptr(GError) error = NULL;
     if (daemon->settings->problems && !installer_scan(daemon->installer, daemon->settings->problems, &error))
+        g_warning("%s", error->message);
+    g_clear_error(&error);
+    if (daemon->settings->contests && !installer_scan_contests(daemon->installer, daemon->settings->contests, &error))
         g_warning("%s", error->message);
 }
 
@@ -145,10 +166,12 @@ static void announce(gint64 run_id, void *data)
     const Daemon *daemon = data;
     g_autoptr(Run) run = core_run(daemon->core, run_id);
     g_auto(NameState) state = run ? core_name(daemon->core, run->owner, run->name) : (NameState){0};
-    if (run && state.run_id == run_id) {
-        g_autofree char *name = tree_join(run->owner, run->name);
-        fuse_door_announce(daemon->door, name);
-    }
+    if (!run || state.run_id != run_id)
+        return;
+    const char *contest = run_contest(run);
+    g_autofree char *top = contest ? tree_join("contests", contest) : g_strdup("");
+    g_autofree char *name = tree_join(contest ? run->owner + strlen(contest) + 1 : run->owner, run->name);
+    fuse_door_announce(daemon->door, top, name);
 }
 
 static bool open_mount(Daemon *daemon, Service *service, GError **error)
@@ -187,11 +210,11 @@ static void take_apart(Daemon *daemon)
 static bool serve(Service *service, void *data, GError **error)
 {
     Daemon *daemon = data;
-    bool started = open_core(daemon, error) && install_problems(daemon, error) && open_https(daemon, error) &&
+    bool started = open_core(daemon, error) && install_packages(daemon, error) && open_https(daemon, error) &&
                    start_runners(daemon, error) && open_mount(daemon, service, error);
     if (started) {
         g_message("gradefs " GRADEFS_VERSION " is ready, with its state in %s.", daemon->settings->state);
-        service_loop(service, rescan_problems, daemon);
+        service_loop(service, rescan_packages, daemon);
         g_message("Stopping.");
     }
     take_apart(daemon);
@@ -212,6 +235,7 @@ bool daemon_run(const Settings *settings, const char *mountpoint, bool foregroun
     g_autofree char *absolute = mountpoint ? g_canonicalize_filename(mountpoint, NULL) : NULL;
     if (absolute && !(daemon_check_outside(absolute, settings->state, "state", error) &&
                       daemon_check_outside(absolute, settings->problems, "problems", error) &&
+                      daemon_check_outside(absolute, settings->contests, "contests", error) &&
                       daemon_check_outside(absolute, settings->cache, "cache", error) &&
                       daemon_check_outside(absolute, settings->certs, "certs", error)))
         return false;

@@ -1,8 +1,9 @@
-/* From a package, in the problems folder or uploaded, to a problem's current version. */
+/* From a package, in a folder of them or uploaded, to a problem's current version or a contest. */
 #include "fs/daemon/installer.h"
 
 #include <unistd.h>
 
+#include "fs/daemon/contest_package.h"
 #include "grader/base/digest.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
@@ -24,26 +25,31 @@ struct Upload {
     Installer *installer;
     char *name, *alias;
     Drop *drop;
+    UploadKind kind;
+    const char *by;      /* who uploaded it; interned */
     char *path;          /* in the problems folder; or else */
     GBytes *archive;     /* what was uploaded */
     gint64 earlier_time; /* the time limit of the version that it replaces, in microseconds; or 0 */
     Problem *version;
+    ReadyContest *contest;
     GError *error;
     CoreDone done;
     void *data;
 };
 
-static Upload *upload_new(Installer *installer, const char *name, const char *alias)
+static Upload *upload_new(Installer *installer, UploadKind kind, const char *name, const char *alias)
 {
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){installer, g_strdup(name), g_strdup(alias), drop_open(installer->core, "", name)};
-    core_upload_begin(installer->core, alias);
+    *upload = (Upload){installer, g_strdup(name), g_strdup(alias), drop_open(installer->core, "", name), kind};
+    if (kind == UPLOAD_PROBLEM)
+        core_upload_begin(installer->core, alias);
     return upload;
 }
 
 static void upload_free(Upload *upload)
 {
-    core_upload_end(upload->installer->core, upload->alias);
+    if (upload->kind == UPLOAD_PROBLEM)
+        core_upload_end(upload->installer->core, upload->alias);
     g_clear_pointer(&upload->archive, g_bytes_unref);
     g_clear_pointer(&upload->version, problem_unref);
     g_clear_error(&upload->error);
@@ -53,14 +59,19 @@ static void upload_free(Upload *upload)
     g_free(upload);
 }
 
-Upload *upload_begin(Installer *installer, const char *name, GError **error)
+Upload *upload_begin(Installer *installer, UploadKind kind, const char *name, const Caller *caller, GError **error)
 {
     g_autofree char *alias = package_alias(name), *shown = text_visible(name, -1);
-    if (!alias)
+    if (!alias) {
         fail(error, ERROR_INVALID, "%s is not named like a package. Name it ALIAS.zip or ALIAS.tar.gz.", shown);
-    else if (request_check_alias(alias, error) && core_has_room(installer->core, error))
-        return upload_new(installer, name, alias);
-    return NULL;
+        return NULL;
+    }
+    bool is_named_well = kind == UPLOAD_CONTEST ? contest_check_id(alias, error) : request_check_alias(alias, error);
+    if (!is_named_well || !core_has_room(installer->core, error))
+        return NULL;
+    Upload *upload = upload_new(installer, kind, name, alias);
+    upload->by = caller->name;
+    return upload;
 }
 
 void upload_abandon(Upload *upload, const GError *fault)
@@ -75,10 +86,11 @@ void upload_abandon(Upload *upload, const GError *fault)
 static void ended(gint64 no_run, const GError *error, void *data)
 {
     Upload *upload = data;
+    const char *what = upload->kind == UPLOAD_CONTEST ? "contest" : "problem";
     if (error)
-        g_warning("The problem \"%s\" is not installed. %s", upload->alias, error->message);
+        g_warning("The %s \"%s\" is not installed. %s", what, upload->alias, error->message);
     else
-        g_debug("The problem \"%s\" is read.", upload->alias);
+        g_debug("The %s \"%s\" is read.", what, upload->alias);
     CoreDone done = upload->done;
     data = upload->data;
     upload->installer->pending--;
@@ -101,9 +113,11 @@ static void installed(gint64 no_run, const GError *error, void *data)
 static void prepared(void *data)
 {
     Upload *upload = data;
-    if (upload->version)
-        core_install(upload->installer->core, upload->alias, upload->name, upload->version, !upload->archive, installed,
-                     upload);
+    Core *core = upload->installer->core;
+    if (upload->contest)
+        core_install_contest(core, g_steal_pointer(&upload->contest), upload->name, upload->by, installed, upload);
+    else if (upload->version)
+        core_install(core, upload->alias, upload->name, upload->version, !upload->archive, installed, upload);
     else
         installed(0, upload->error, upload);
 }
@@ -170,7 +184,11 @@ static void prepare(void *data, void *context)
 {
     Upload *upload = data;
     Installer *installer = context;
-    upload->version = make_version(upload, &upload->error);
+    ContestSource source = {upload->alias, upload->path, upload->archive};
+    if (upload->kind == UPLOAD_CONTEST)
+        upload->contest = contest_package_read(installer->core, installer->languages, &source, &upload->error);
+    else
+        upload->version = make_version(upload, &upload->error);
     g_autoptr(GError) error = NULL;
     if (upload->archive && upload->path && !file_remove_tree(upload->path, &error))
         g_warning("%s", error->message);
@@ -203,7 +221,7 @@ static void hand_in_all(Installer *installer, const GPtrArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         const CollectionEntry *entry = entries->pdata[i];
         g_autofree char *whole = g_canonicalize_filename(entry->path, NULL);
-        Upload *upload = upload_new(installer, base_name(whole), entry->alias);
+        Upload *upload = upload_new(installer, UPLOAD_PROBLEM, base_name(whole), entry->alias);
         upload->path = g_strdup(entry->path);
         hand_in(upload);
     }
@@ -260,6 +278,20 @@ bool installer_scan(Installer *installer, const char *folder, GError **error)
     if (!entries)
         return false;
     hand_in_all(installer, entries);
+    return true;
+}
+
+bool installer_scan_contests(Installer *installer, const char *folder, GError **error)
+{
+    g_autoptr(GTree) found = contest_packages_list(folder, error);
+    if (!found)
+        return false;
+    for (GTreeNode *node = g_tree_node_first(found); node; node = g_tree_node_next(node)) {
+        g_autofree char *whole = g_canonicalize_filename(g_tree_node_value(node), NULL);
+        Upload *upload = upload_new(installer, UPLOAD_CONTEST, base_name(whole), g_tree_node_key(node));
+        upload->path = g_steal_pointer(&whole);
+        hand_in(upload);
+    }
     return true;
 }
 

@@ -1,4 +1,6 @@
 sources += files(
+  'contest_package.c',
+  'contest_passwords.c',
   'daemon.c',
   'embedded_runners.c',
   'installer.c',

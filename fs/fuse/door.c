@@ -148,11 +148,11 @@ FuseDoor *fuse_door_open(const char *mountpoint, Drafts *drafts, const Settings 
 }
 
 /* A folder that the kernel has never looked up has nobody watching it. */
-void fuse_door_announce(FuseDoor *door, const char *name)
+void fuse_door_announce(FuseDoor *door, const char *top, const char *name)
 {
     static const char *const FOLDERS[] = {"verdicts", "results"};
     for (size_t i = 0; door->notifier && i < G_N_ELEMENTS(FOLDERS); i++) {
-        g_autofree char *path = tree_join(FOLDERS[i], name);
+        g_autofree char *path = g_build_path("/", top, FOLDERS[i], name, NULL);
         g_autofree char *folder = g_path_get_dirname(path);
         if (inode_find(door, folder, true, 0))
             notifier_send(door->notifier, path);

@@ -16,7 +16,7 @@ FuseDoor *fuse_door_open(const char *mountpoint, Drafts *drafts, const Settings 
                          void *data, GError **error);
 
 /* Has inotify report verdicts/NAME and results/NAME as moved in. `name` is OWNER/NAME for a submitter's. */
-void fuse_door_announce(FuseDoor *door, const char *name);
+void fuse_door_announce(FuseDoor *door, const char *top, const char *name); /* `top` is "" or "contests/ID" */
 
 /* Stops reading requests, cancels the parked ones, runs the main loop until all are answered, and unmounts. */
 void fuse_door_close(FuseDoor *door);

@@ -41,8 +41,8 @@ static void leave_idle(FuseDoor *door, Inode *inode)
 /* inotify watches these by their inode, and nothing tells us of a watch. */
 static bool may_be_watched(const Inode *inode)
 {
-    return inode->is_folder &&
-           (g_str_has_prefix(inode->path, "verdicts/") || g_str_has_prefix(inode->path, "results/"));
+    const char *path = tree_within_contest(inode->path);
+    return inode->is_folder && (g_str_has_prefix(path, "verdicts") || g_str_has_prefix(path, "results"));
 }
 
 /* Makes it the last to be dropped. */

@@ -23,6 +23,8 @@ Draft *draft_new(Drafts *drafts, TreeCall *opened)
                      .touched = g_get_monotonic_time(),
                      .hold = g_steal_pointer(&opened->hold),
                      .usage = drafts_usage(drafts, &opened->caller)};
+    if (tree_may_hold_passwords(draft->path))
+        spool_keep_in_memory(draft->spool);
     drafts_count(draft, true);
     return draft;
 }

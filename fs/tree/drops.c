@@ -27,8 +27,12 @@ static void release(TreeHold *hold, const GError *fault)
 
 static Drop *begin(Place *place)
 {
-    if (strlen(place->name) <= LONGEST_NAME)
-        return drop_open(place->core, place->scope.owner, place->name);
+    if (strlen(place->name) <= LONGEST_NAME) {
+        Drop *drop = drop_open(place->core, place->scope.owner, place->name);
+        if (place->contest)
+            drop_enter_contest(drop, place->contest->id, place->call->caller.name, place->scope.of_staff);
+        return drop;
+    }
     place_refuse(place, ERROR_INVALID, "The name is longer than %" G_GINT64_FORMAT " bytes (max_name). Shorten it.",
                  core_settings(place->core)->max_name);
     return NULL;
@@ -41,9 +45,7 @@ void drop_node_open(Place *place)
     gint64 limit = 0;
     if (!drop)
         return;
-    bool is_named_well = place->call->is_folder ? request_check_folder_name(place->core, place->name, &limit, &error)
-                                                : request_check_name(place->core, place->name, &limit, &error);
-    if (!is_named_well || !core_has_room(place->core, &error)) {
+    if (!drop_check_name(drop, place->call->is_folder, &limit, &error) || !core_has_room(place->core, &error)) {
         drop_refuse(drop, error, place_done, place->call);
         return;
     }

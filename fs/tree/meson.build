@@ -1,5 +1,7 @@
 sources += files(
   'claims.c',
+  'contest_problems.c',
+  'contests.c',
   'disk.c',
   'draft.c',
   'drafts.c',
@@ -17,6 +19,7 @@ sources += files(
   'rulings.c',
   'runners.c',
   'runs.c',
+  'standings.c',
   'submitted.c',
   'tree.c',
   'walk.c',

@@ -1,17 +1,29 @@
 /* verdicts/, results/, wait/ and queue/rejected/: four views of a name. Staff find a submitter's under OWNER/. */
 #include "fs/tree/node.h"
 #include "grader/base/text.h"
+#include "grader/core/contest_changes.h"
 #include "grader/core/rulings.h"
 
 /* A cursor is one of these, then the last name that was listed. */
 #define IN_NAMES 'n'
 #define IN_OWNERS 'o'
 
-/* wait/ also answers for a package. */
-static char *installed_version(Place *place)
+/* wait/ also answers for a package, of a problem or of a contest. NULL if the name is neither. */
+static GBytes *installed_lines(Place *place)
 {
     g_autofree char *alias = *place->scope.owner ? NULL : place->packages->alias(place->name);
-    return alias ? core_problem_version(place->core, alias) : NULL;
+    if (!alias)
+        return NULL;
+    g_autofree char *version = core_problem_version(place->core, alias);
+    const HostedContest *hosted = core_contest(place->core, alias);
+    if (hosted && (!version || hosted->is_newer_than_problem)) {
+        g_autofree char *warnings = core_contest_warnings(place->core, hosted);
+        return text_bytes("INSTALLED %s\n%s", hosted->clock->contest->digest, warnings);
+    }
+    if (!version)
+        return NULL;
+    g_autofree char *warnings = place->packages->warnings(place->packages->installer, alias, version);
+    return text_bytes("INSTALLED %s\n%s", version, warnings);
 }
 
 static void look_up(Place *place)
@@ -34,7 +46,7 @@ static bool find_result(Place *place)
     g_clear_pointer(&place->run, run_free);
     if (place->state.run_id && !place->state.dropping)
         place->run = core_run(place->core, place->state.run_id);
-    if (place->run && caller_sight(&place->call->caller, place->run) != SIGHT_NONE)
+    if (place->run && place_sight(place) != SIGHT_NONE)
         place->result = core_result(place->core, place->state.run_id, 0);
     if (place->result && place->result->ignored)
         g_clear_pointer(&place->result, result_free);
@@ -49,16 +61,17 @@ static bool find_awaited(Place *place)
     const NameState *state = &place->state;
     if (state->run_id || state->refusal || state->dropping)
         return true;
-    g_autofree char *version = installed_version(place);
-    return version != NULL;
+    g_autoptr(GBytes) installed = installed_lines(place);
+    return installed != NULL;
 }
 
 static bool find_owner(Place *place)
 {
-    g_autoptr(GPtrArray) names = core_list_names(place->core, place->name, NAMES_ALL, NULL, 1);
-    if (!names->len)
+    g_autofree char *owner = g_strconcat(place->scope.owner, place->name, NULL);
+    g_autoptr(GPtrArray) names = core_list_names(place->core, owner, NAMES_ALL, NULL, 1);
+    if (!place->scope.of_staff || !names->len)
         return false;
-    place->scope.owner = place->name;
+    place->scope = (NameScope){g_intern_string(owner)};
     return true;
 }
 
@@ -93,12 +106,7 @@ static GBytes *outcome(Place *place)
         return refusal_line("REJECTED ", state->refusal);
     if (state->run_id && !state->is_package)
         return run_outcome(place);
-    g_autofree char *version = installed_version(place);
-    if (!version)
-        return text_bytes("REJECTED Nothing is installed or submitted under this name.\n");
-    g_autofree char *alias = place->packages->alias(place->name);
-    g_autofree char *warnings = place->packages->warnings(place->packages->installer, alias, version);
-    return text_bytes("INSTALLED %s\n%s", version, warnings);
+    return installed_lines(place) ?: text_bytes("REJECTED Nothing is installed or submitted under this name.\n");
 }
 
 static Watch *watch_outcome(Place *place, WatchCheck check, void *data)
@@ -108,7 +116,7 @@ static Watch *watch_outcome(Place *place, WatchCheck check, void *data)
 
 static void list_owners(Place *place, const char *after)
 {
-    g_autoptr(GPtrArray) owners = core_list_owners(place->core, after, PAGE);
+    g_autoptr(GPtrArray) owners = core_list_owners(place->core, place->scope.owner, after, PAGE);
     for (guint i = 0; i < owners->len; i++)
         tree_add_entry(place->call, owners->pdata[i], true);
     cursor_set(place, owners->len == PAGE ? g_strdup_printf("%c%s", IN_OWNERS, (char *)owners->pdata[PAGE - 1]) : NULL);
@@ -117,7 +125,7 @@ static void list_owners(Place *place, const char *after)
 static void list_names(Place *place, NameFilter filter)
 {
     const char *cursor = place->call->cursor && *place->call->cursor ? place->call->cursor : NULL;
-    bool has_owners = !*place->scope.owner;
+    bool has_owners = place->scope.of_staff;
     if (has_owners && cursor && *cursor == IN_OWNERS) {
         list_owners(place, cursor + 1);
         return;

@@ -3,12 +3,14 @@
  *     local.c, readers.c -> walk.c -> root.c -> runners.c -> claims.c, queue.c -> names.c, problems.c, drops.c
  *                        -> runs.c -> submitted.c, disk.c -> place.c
  *
+ * contests.c, with contest_problems.c and standings.c, stands between root.c and queue.c.
  * Calls go only to the right. A new path is a new row in the table of its folder. */
 #pragma once
 
 #include "fs/tree/packages.h"
 #include "fs/tree/tree.h"
 #include "grader/core/claim.h"
+#include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 #include "grader/core/run_files.h"
 #include "grader/core/submit.h"
@@ -29,10 +31,11 @@ typedef struct {
 } TreeContext;
 
 /* Whose names a path speaks of. It starts as the caller's own, and a folder's `find` may change it for all that lies
- * below, as verdicts/OWNER/ does. SCOPED_NODES and SCOPED_QUEUE_NODES take it from here and never look at the path
+ * below, as verdicts/OWNER/ does. NAME_FOLDERS and SCOPED_QUEUE_NODES take it from here and never look at the path
  * above them, so another folder can list those same rows under a scope of its own. */
 typedef struct {
     const char *owner;
+    bool of_staff; /* theirs has a folder for each other owner, whose name goes on from this one */
 } NameScope;
 
 /* A path, followed. It lives for one call of a node's function. */
@@ -62,6 +65,13 @@ typedef struct {
     Claim *claim;
     char *disk; /* a path in a problem version's folder */
     gint64 disk_size;
+
+    /* The same, below contests/ID/ */
+    HostedContest *contest;
+    ContestReader reader;
+    const ContestProblem *problem;
+    const char *group;
+    char *view;      /* the argument of a CONTEST_VIEW */
     char *submitted; /* a name among a run's files */
 } Place;
 
@@ -87,6 +97,7 @@ struct Node {
     GBytes *(*content)(Place *place); /* of a TREE_WAIT or TREE_STREAM: NULL while there is none */
     gint64 (*size)(Place *place);     /* where the content would be a costly or wrong way to it */
     Watch *(*watch)(Place *place, WatchCheck check, void *data);
+    bool watches_anew; /* `watch` is asked again after each look that finds nothing */
 
     /* In place of `content`, for a file that may take long to make. It calls place_fetched, now or later. It also
      * serves a stat, if there is no `size` or that gives -1. */
@@ -103,9 +114,10 @@ struct Node {
     bool takes_folders; /* `open` and `write` heed the call's is_folder */
 };
 
-extern const Node ROOT_NODES[], SCOPED_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
+extern const Node ROOT_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
 extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
 extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[];
+extern const Node CONTESTS_NODES[], CONTEST_PROBLEMS_NODES[], STANDINGS_NODES[], UPLOAD_NODES[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */
 void place_refuse(Place *place, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -115,6 +127,12 @@ void place_fetched(GBytes *content, const GError *error, void *call);
 
 /* For a node that can be written but never read. */
 bool never(Place *place);
+
+/* For a file whose time is always now. */
+bool is_live(Place *place);
+
+/* What the caller may see of the place's run; or else of every run, of its contest or of the grader. */
+Sight place_sight(const Place *place);
 
 /* In a listing: the number that the cursor holds, or `first`; and setting the next cursor, or ending with NULL. */
 gint64 cursor_number(const Place *place, gint64 first);
@@ -150,6 +168,11 @@ void claim_move(Place *place, Place *target);
 gint64 results_limit(Place *place);
 void problems_list(Place *place);
 gint64 package_limit(Place *place);
+
+/* contests.c, contest_problems.c */
+void contests_list(Place *place);
+void contest_problems_list(Place *place);
+bool place_sees_problems(Place *place);
 
 /* disk.c: points the place at a version's folder. */
 bool disk_enter(Place *place, const char *version);

@@ -8,12 +8,26 @@ void place_clear(Place *place)
     g_clear_pointer(&place->run, run_free);
     g_clear_pointer(&place->result, result_free);
     g_free(place->disk);
+    g_free(place->view);
     g_free(place->submitted);
 }
 
 bool never(Place *place)
 {
     return false;
+}
+
+bool is_live(Place *place)
+{
+    place->mtime = g_get_real_time();
+    return true;
+}
+
+Sight place_sight(const Place *place)
+{
+    if (place->contest && !place->run)
+        return place->reader.kind == READER_STAFF ? SIGHT_ALL : SIGHT_NONE;
+    return caller_sight(place->core, &place->call->caller, place->run);
 }
 
 void place_refuse(Place *place, ErrorCode code, const char *format, ...)

@@ -47,7 +47,9 @@ static void release(TreeHold *hold, const GError *fault)
 static Upload *begin(Place *place)
 {
     g_autoptr(GError) error = NULL;
-    Upload *upload = place->packages->begin(place->packages->installer, place->name, &error);
+    UploadKind kind = g_str_equal(place->segments[0], "contests") ? UPLOAD_CONTEST : UPLOAD_PROBLEM;
+    const Caller *caller = &place->call->caller;
+    Upload *upload = place->packages->begin(place->packages->installer, kind, place->name, caller, &error);
     if (!upload)
         drop_refuse(drop_open(place->core, "", place->name), error, place_done, place->call);
     return upload;
@@ -78,15 +80,22 @@ static void refuse_folder(Place *place)
 {
     g_autoptr(GError) error = NULL;
     fail(&error, ERROR_DENIED,
-         "A folder cannot be copied into problems/, since nothing says when it is whole. Pack it as ALIAS.zip or "
-         "ALIAS.tar.gz, and copy that.");
+         "A folder cannot be copied into %s/, since nothing says when it is whole. Pack it as ALIAS.zip or "
+         "ALIAS.tar.gz, and copy that.",
+         place->segments[0]);
     drop_refuse(drop_open(place->core, "", place->name), error, place_done, place->call);
 }
+
+/* contests/ has these too. */
+const Node UPLOAD_NODES[] = {
+    {"*", TREE_FILE, ROLE_ADMIN, .find = never, .open = open_package, .write = write_package, .make = refuse_folder},
+    {NULL},
+};
 
 const Node PROBLEMS_NODES[] = {
     {"*", TREE_FOLDER, ROLES_STAFF, .find = find_problem, .children = DISK_NODES, .list = disk_list},
     {"*", TREE_FOLDER, ROLE_SUBMITTER, .find = find_handout, .children = DISK_NODES, .list = disk_list},
     {"*", TREE_FOLDER, ROLE_SUBMITTER, .find = find_problem},
-    {"*", TREE_FILE, ROLE_ADMIN, .find = never, .open = open_package, .write = write_package, .make = refuse_folder},
+    {.rows = UPLOAD_NODES},
     {NULL},
 };

@@ -34,9 +34,13 @@ static bool reader_check(void *data)
 {
     WaitingRead *reader = data;
     g_auto(Place) place = {0};
-    if (walk_to(reader->readers->context, reader->call, reader->call->path, &place) && !walk_read(&place))
+    if (!walk_to(reader->readers->context, reader->call, reader->call->path, &place) || walk_read(&place)) {
+        reader_end(reader);
+        return true;
+    }
+    if (!place.node->watches_anew)
         return false;
-    reader_end(reader);
+    reader->watch = place.node->watch(&place, reader_check, reader);
     return true;
 }
 

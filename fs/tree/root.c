@@ -19,6 +19,7 @@ static const char README[] =
     "results/NAME         the whole result, as JSON\n"
     "runs/ID/             source, files/, state, report.txt (start here), details.json, history/\n"
     "problems/            the problems; copy ALIAS.zip or ALIAS.tar.gz here to install one\n"
+    "contests/            contests and homework, each a tree of its own; copy ID.zip here to install one\n"
     "scores.csv           one row for each name\n"
     "queue/rejudge        write run ids, names or problem=ALIAS, one per line\n"
     "ledger, events       all that has happened; the same as it happens\n"
@@ -32,12 +33,6 @@ static const char README[] =
 static GBytes *readme(Place *place)
 {
     return g_bytes_new_static(README, sizeof README - 1);
-}
-
-static bool is_live(Place *place)
-{
-    place->mtime = g_get_real_time();
-    return true;
 }
 
 static GBytes *status(Place *place)
@@ -97,13 +92,6 @@ static Watch *watch_scores(Place *place, WatchCheck check, void *data)
 
 #define ROLES_OPERATING (ROLES_STAFF | ROLE_RUNNER)
 
-const Node SCOPED_NODES[] = {
-    {"problems", TREE_FOLDER, ROLES_SUBMITTING, .children = PROBLEMS_NODES, .list = problems_list,
-     .staging_limit = package_limit},
-    {.rows = NAME_FOLDERS},
-    {NULL},
-};
-
 const Node ROOT_NODES[] = {
     {"README", TREE_FILE, .content = readme},
     {"status", TREE_FILE, ROLES_OPERATING, .find = is_live, .content = status},
@@ -112,9 +100,13 @@ const Node ROOT_NODES[] = {
     {"events", TREE_STREAM, .needs = SIGHT_ALL, .content = events, .size = ledger_size, .watch = watch_events},
     {"scores.csv", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = scores, .size = scores_size,
      .watch = watch_scores},
-    {"queue", TREE_FOLDER, .children = QUEUE_NODES},
+    {"queue", TREE_FOLDER, ROLES_ALL, .children = QUEUE_NODES},
     {"runners", TREE_FOLDER, ROLES_GRADING, .children = RUNNERS_NODES, .list = runners_list},
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = runs_list},
-    {.rows = SCOPED_NODES},
+    {"problems", TREE_FOLDER, ROLES_SUBMITTING, .children = PROBLEMS_NODES, .list = problems_list,
+     .staging_limit = package_limit},
+    {"contests", TREE_FOLDER, ROLES_SUBMITTING | ROLE_PUBLIC, .children = CONTESTS_NODES, .list = contests_list,
+     .staging_limit = package_limit},
+    {.rows = NAME_FOLDERS},
     {NULL},
 };

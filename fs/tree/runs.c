@@ -4,7 +4,7 @@
 
 void runs_list(Place *place)
 {
-    const char *owner = caller_sight(&place->call->caller, NULL) != SIGHT_NONE ? NULL : place->scope.owner;
+    const char *owner = place_sight(place) != SIGHT_NONE ? NULL : place->scope.owner;
     g_autoptr(GArray) ids = core_list_runs(place->core, owner, cursor_number(place, G_MININT64), PAGE);
     gint64 id = 0;
     for (guint i = 0; i < ids->len; i++) {
@@ -14,11 +14,6 @@ void runs_list(Place *place)
         tree_add_entry(place->call, label, true);
     }
     cursor_set(place, ids->len == PAGE ? g_strdup_printf("%" G_GINT64_FORMAT, id) : NULL);
-}
-
-static Sight sight_of(const Place *place)
-{
-    return caller_sight(&place->call->caller, place->run);
 }
 
 /* A name that is no run's id stands for the run that it has now. It is not listed. */
@@ -36,7 +31,9 @@ static bool find_run(Place *place)
 {
     gint64 id = find_id(place);
     place->run = id ? core_run(place->core, id) : NULL;
-    if (!place->run || sight_of(place) == SIGHT_NONE)
+    if (!place->run || place_sight(place) == SIGHT_NONE)
+        return false;
+    if (place->contest && g_strcmp0(run_contest(place->run), place->contest->id) != 0)
         return false;
     place->mtime = place->run->submitted_at;
     place->result = core_result(place->core, id, 0);
@@ -88,12 +85,13 @@ static bool has_result(Place *place)
 
 GBytes *run_verdict(Place *place)
 {
-    return text_bytes("%s\n", place->result->line);
+    g_autofree char *line = sight_line(place_sight(place), place->result->line);
+    return text_bytes("%s\n", line);
 }
 
 static void fetch(Place *place, RunFileKind kind)
 {
-    run_files_read(place->files, place->result, kind, sight_of(place), place_fetched, place->call);
+    run_files_read(place->files, place->result, kind, place_sight(place), place_fetched, place->call);
 }
 
 void run_details(Place *place)
@@ -104,7 +102,7 @@ void run_details(Place *place)
 /* A shortened or overruled copy has no size until it is made. */
 gint64 run_details_size(Place *place)
 {
-    return sight_of(place) == SIGHT_ALL && !place->result->rulings ? place->result->details_size : -1;
+    return place_sight(place) == SIGHT_ALL && !place->result->rulings ? place->result->details_size : -1;
 }
 
 static void report(Place *place)

@@ -1,6 +1,8 @@
 /* Calls on a tree, and which paths only stage a file. */
 #include "fs/tree/tree.h"
 
+#define CONTESTS "contests/"
+
 static void tree_entry_clear(void *entry)
 {
     g_free(((TreeEntry *)entry)->name);
@@ -77,6 +79,22 @@ char *tree_join(const char *folder, const char *name)
     return g_strconcat(folder, *folder ? "/" : "", name, NULL);
 }
 
+bool tree_is_name(const char *name)
+{
+    return *name && !strchr(name, '/') && !g_str_equal(name, ".") && !g_str_equal(name, "..");
+}
+
+const char *tree_within_contest(const char *path)
+{
+    const char *slash = g_str_has_prefix(path, CONTESTS) ? strchr(path + strlen(CONTESTS), '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
+bool tree_may_hold_passwords(const char *path)
+{
+    return g_str_has_prefix(path, CONTESTS) && tree_within_contest(path) == path;
+}
+
 /* What editors, file managers and download tools leave beside the real file. */
 static bool is_scratch(const char *name)
 {
@@ -90,17 +108,14 @@ static bool is_scratch(const char *name)
 
 bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat *now)
 {
-    return g_str_has_prefix(path, "problems/") && !tree_stages(path) &&
+    return g_str_has_prefix(tree_within_contest(path), "problems/") && !tree_stages(path) &&
            (opened->size != now->size || opened->mtime != now->mtime);
 }
 
 const char *tree_below_tmp(const char *path)
 {
-    static const char CONTESTS[] = "contests/", TMP[] = "queue/tmp/";
-    /* A contest has a queue of its own. */
-    const char *slash = g_str_has_prefix(path, CONTESTS) ? strchr(path + strlen(CONTESTS), '/') : NULL;
-    if (slash)
-        path = slash + 1;
+    static const char TMP[] = "queue/tmp/";
+    path = tree_within_contest(path);
     return g_str_has_prefix(path, TMP) ? path + strlen(TMP) : NULL;
 }
 

@@ -124,6 +124,15 @@ void tree_add_entry(TreeCall *call, const char *name, bool is_folder);
 const char *tree_leaf(const char *path);
 char *tree_join(const char *folder, const char *name);
 
+/* Whether a text can be one name of a path. */
+bool tree_is_name(const char *name);
+
+/* What follows "contests/ID/", where paths mean what they mean at the top; or else all of the path. */
+const char *tree_within_contest(const char *path);
+
+/* Whether a file written here is a contest's archive, which must then be kept off the disk. */
+bool tree_may_hold_passwords(const char *path);
+
 /* Whether a TREE_RANGED file's path, which had `opened`, has come to mean another file. */
 bool tree_was_replaced(const char *path, const TreeStat *opened, const TreeStat *now);
 

@@ -3,7 +3,7 @@
 
 #include "grader/base/text.h"
 
-static const Node ROOT = {"", TREE_FOLDER, ROLES_ALL, .children = ROOT_NODES};
+static const Node ROOT = {"", TREE_FOLDER, ROLES_ALL | ROLE_PUBLIC, .children = ROOT_NODES};
 
 static bool is_row(const Node *node)
 {
@@ -20,7 +20,7 @@ static bool permits(const Node *node, const Place *place)
     const Caller *caller = &place->call->caller;
     if (node->roles && !(node->roles & caller->role))
         return false;
-    return caller_sight(caller, place->run) >= node->needs;
+    return node->needs == SIGHT_NONE || place_sight(place) >= node->needs;
 }
 
 static bool deny(TreeCall *call, const char *path)
@@ -70,11 +70,6 @@ static bool missing(Place *place, const char *path)
     return fail(&place->call->error, ERROR_NOT_FOUND, "There is no /%s.", shown);
 }
 
-static bool is_plain_name(const char *name)
-{
-    return *name && !g_str_equal(name, ".") && !g_str_equal(name, "..");
-}
-
 bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, Place *place)
 {
     *place = (Place){
@@ -84,7 +79,7 @@ bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, 
         .explanations = context->explanations,
         .call = call,
         .segments = g_strsplit(path, "/", -1),
-        .scope = {.owner = caller_owner(&call->caller)},
+        .scope = {.owner = caller_owner(&call->caller), .of_staff = call->caller.role & ROLES_STAFF},
         .name = "",
         .fixed = true,
         .mtime = context->started_at,
@@ -93,7 +88,7 @@ bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, 
         return deny(call, path);
     enter(place, &ROOT);
     for (char **name = place->segments; *name; name++) {
-        if (!place->exists || place->kind != TREE_FOLDER || !is_plain_name(*name))
+        if (!place->exists || place->kind != TREE_FOLDER || !tree_is_name(*name))
             return missing(place, path);
         const Node *children = place->node->children;
         place->name = *name;

@@ -6,6 +6,8 @@
 #define CHUNK (16 * KIB)
 #define LARGEST_READ (16 * MIB)
 
+#define CSV_TYPE "text/csv; charset=utf-8"
+
 /* The first match wins. None is a type that a browser runs. */
 static const char *content_type(const char *path)
 {
@@ -19,11 +21,14 @@ static const char *content_type(const char *path)
         {"status", JSON_TYPE},
         {"*.json", JSON_TYPE},
         {"*.zip", "application/zip"},
-        {"scores.csv", "text/csv; charset=utf-8"},
+        {"scores.csv", CSV_TYPE},
+        {"marks.csv", CSV_TYPE},
+        {"*scoreboard.csv", CSV_TYPE},
+        {"*event-feed.ndjson", "application/x-ndjson"},
         {"metrics", "text/plain; version=0.0.4; charset=utf-8"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)
-        if (g_pattern_match_simple(TYPES[i].pattern, path))
+        if (g_pattern_match_simple(TYPES[i].pattern, tree_within_contest(path)))
             return TYPES[i].type;
     return TEXT_TYPE;
 }

@@ -80,6 +80,8 @@ static void accept_body(Visit *visit, TreeCall *call)
 void writing_open(Visit *visit)
 {
     const Visit *opener = find_opener(visit);
+    if (tree_may_hold_passwords(visit->path))
+        http_keep_body_in_memory(visit->request);
     if (http_header(visit->request, "Content-Range"))
         http_reply_refusal(visit->request, ERROR_INVALID, "An upload cannot be resumed. Send the whole file.");
     else if (opener)

@@ -15,6 +15,7 @@
 #include "grader/base/file.h"
 #include "grader/base/units.h"
 #include "grader/cache/seal.h"
+#include "grader/problem/handout.h"
 #include "grader/problem/problem.h"
 #include "grader/store/atomic.h"
 #include "grader/store/ledger.h"
@@ -73,7 +74,7 @@ static bool copy_versions(const Backup *backup, const char *store, GHashTable *w
 {
     g_autofree char *from = g_build_filename(backup->state, store, NULL);
     g_autofree char *to = g_build_filename(backup->stage, store, NULL);
-    if (wanted && !g_file_test(from, G_FILE_TEST_IS_DIR))
+    if (!g_str_equal(store, STORE_PROBLEMS) && !g_file_test(from, G_FILE_TEST_IS_DIR))
         return true;
     if (!atomic_make_folder(to, 0700, error))
         return false;
@@ -128,6 +129,8 @@ static bool fill(Backup *backup, Db *source, GError **error)
     if (!db_check(copy, error))
         return false;
     if (!copy_versions(backup, STORE_PROBLEMS, NULL, error))
+        return false;
+    if (!copy_versions(backup, STORE_PROBLEMS "/" HANDOUTS_FOLDER, NULL, error))
         return false;
     return copy_versions(backup, STORE_FETCHED, in_use, error);
 }

@@ -85,6 +85,14 @@ json_t *json_text(const char *data, gssize size)
     return json_string_nocheck(valid);
 }
 
+json_t *json_words(char *const *words)
+{
+    json_t *list = words ? json_array() : json_null();
+    for (; words && *words; words++)
+        json_array_append_new(list, json_text(*words, -1));
+    return list;
+}
+
 json_t *json_plain_number(double value)
 {
     return value == trunc(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);

@@ -23,6 +23,9 @@ json_t *json_member(const json_t *object, const char *key);
 /* A string from any bytes: what is not UTF-8 becomes U+FFFD. A negative size means up to the NUL. */
 json_t *json_text(const char *data, gssize size);
 
+/* An array of these texts; or null, for NULL. */
+json_t *json_words(char *const *words);
+
 /* A number that prints without a fraction when it is whole. */
 json_t *json_plain_number(double value);
 

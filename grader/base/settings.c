@@ -54,6 +54,7 @@ typedef struct {
 static const Setting TABLE[] = {
     {KEY(state), FOLDER, "", "Where runs and the ledger are kept (default: ~/.local/state/gradefs)"},
     {KEY(problems), FOLDER, "", "A folder of problem packages to install"},
+    {KEY(contests), FOLDER, "", "A folder of contests and homework to install"},
     {KEY(runners), COUNT, "0", "Runners to start (default: one per core)", .most = 1024},
     {KEY(log_level), CHOICE, "info", "error, warning, info or debug", .choices = LOG_LEVEL_NAMES},
     {KEY(keep_artifacts), DURATION, "0", "How long logs.txt and files.zip are kept; 0 is for ever"},

@@ -23,7 +23,7 @@ typedef struct {
     GKeyFile *file;
 
     /* The daemon */
-    char *state, *problems;
+    char *state, *problems, *contests;
     gint64 runners;
     int log_level; /* LogLevel */
     gint64 keep_artifacts;

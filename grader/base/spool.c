@@ -2,6 +2,7 @@
 #include "grader/base/spool.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "grader/base/error.h"
@@ -15,6 +16,7 @@ struct Spool {
     GArray *memory; /* NULL once it has overflowed */
     Fd fd;
     gint64 size;
+    bool off_disk;
 };
 
 Spool *spool_new(const char *folder)
@@ -36,11 +38,26 @@ gint64 spool_size(const Spool *spool)
     return spool->size;
 }
 
-static bool overflow(Spool *spool, GError **error)
+void spool_keep_in_memory(Spool *spool)
 {
+    spool->off_disk = true;
+}
+
+static int open_overflow(const Spool *spool)
+{
+    if (spool->off_disk)
+        return memfd_create("gradefs-spool", MFD_CLOEXEC);
     g_autofree char *path = g_build_filename(spool->folder, ".spool-XXXXXX", NULL);
     g_auto(Fd) fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0 || unlink(path) != 0 || !fd_write_all(fd, spool->memory->data, spool->memory->len))
+    if (fd < 0 || unlink(path) != 0)
+        return -1;
+    return g_steal_fd(&fd);
+}
+
+static bool overflow(Spool *spool, GError **error)
+{
+    g_auto(Fd) fd = open_overflow(spool);
+    if (fd < 0 || !fd_write_all(fd, spool->memory->data, spool->memory->len))
         return fail_errno(error, "Cannot keep an upload in %s", spool->folder);
     spool->fd = g_steal_fd(&fd);
     g_clear_pointer(&spool->memory, g_array_unref);

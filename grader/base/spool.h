@@ -8,6 +8,10 @@ typedef struct Spool Spool;
 
 /* `folder` is where it overflows to, and must outlive the spool. */
 Spool *spool_new(const char *folder);
+
+/* Before the first write: its overflow never touches a disk. For what may hold passwords. */
+void spool_keep_in_memory(Spool *spool);
+
 void spool_free(Spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
 

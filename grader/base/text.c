@@ -144,3 +144,8 @@ GBytes *text_bytes(const char *format, ...)
     va_end(arguments);
     return g_bytes_new_take(text, strlen(text));
 }
+
+int text_compare_pointers(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}

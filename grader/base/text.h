@@ -27,3 +27,6 @@ const char *text_nearest(const char *word, const char *const *known);
 
 /* Formatted text, without its NUL. */
 GBytes *text_bytes(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* For sorting an array of strings, bytewise. */
+int text_compare_pointers(const void *one, const void *other);

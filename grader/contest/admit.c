@@ -32,7 +32,7 @@ static bool check_open(const ContestClock *clock, const ContestSubmission *submi
 static bool check_language(const Contest *contest, const ContestSubmission *submission, GError **error)
 {
     const char *const *allowed = (const char *const *)contest->terms.languages;
-    if (!allowed || g_strv_contains(allowed, submission->language))
+    if (!allowed || !submission->language || g_strv_contains(allowed, submission->language))
         return true;
     for (const char *const *extension = submission->extensions; extension && *extension; extension++)
         if (g_strv_contains(allowed, *extension))
@@ -47,14 +47,14 @@ typedef struct {
     gint64 latest; /* the time of the last try */
 } TeamUsage;
 
-/* A run that staff ignored, or that the machine failed to judge, uses nothing up. */
-static TeamUsage count_usage(const GPtrArray *runs, const char *team, const char *problem)
+/* A run that staff ignored, that the machine failed to judge, or that is from a rehearsal uses nothing up. */
+static TeamUsage count_usage(const ContestClock *clock, const GPtrArray *runs, const char *team, const char *problem)
 {
     TeamUsage usage = {0};
     for (guint i = 0; runs && i < runs->len; i++) {
         const ContestRun *run = runs->pdata[i];
         bool failed = !run->pending && !contest_run_is_settled(run);
-        if (run->ignored || failed || !g_str_equal(run->team, team))
+        if (run->ignored || failed || run->time < clock->start || !g_str_equal(run->team, team))
             continue;
         if (run->pending && !run->rejudged)
             usage.pending++;
@@ -96,8 +96,11 @@ bool contest_admit(const ContestClock *clock, const ContestSubmission *submissio
     gint64 unused;
     retry_at = retry_at ?: &unused;
     *retry_at = CONTEST_NEVER;
-    if (!check_open(clock, submission, retry_at, error))
+    bool is_try_out = submission->by_staff && !submission->team;
+    if (!is_try_out && !check_open(clock, submission, retry_at, error))
         return false;
+    if (!submission->problem)
+        return true;
 
     const ContestProblem *problem = contest_problem(contest, submission->problem);
     if (!problem) {
@@ -109,6 +112,6 @@ bool contest_admit(const ContestClock *clock, const ContestSubmission *submissio
         return false;
     if (submission->by_staff)
         return true;
-    TeamUsage usage = count_usage(runs, submission->team, problem->id);
+    TeamUsage usage = count_usage(clock, runs, submission->team, problem->id);
     return check_limits(&contest->terms, problem, usage, submission->time, retry_at, error);
 }

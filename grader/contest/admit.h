@@ -4,9 +4,9 @@
 #include "grader/contest/run.h"
 
 typedef struct {
-    const char *team;    /* from contest_team_of; NULL for someone who takes no part */
-    const char *problem; /* an id or a label */
-    const char *language;
+    const char *team;     /* from contest_team_of; NULL for someone who takes no part, or for a try-out by staff */
+    const char *problem;  /* an id or a label; NULL while it is not known */
+    const char *language; /* the same */
     const char *const *extensions; /* of that language, ending in NULL; or NULL */
     gint64 time;                   /* microseconds since 1970 */
     bool by_staff;                 /* for a team: the limits on number and rate do not apply */

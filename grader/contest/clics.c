@@ -186,12 +186,12 @@ json_t *clics_team(const ClicsView *view, const char *id)
 }
 
 /* Even staff get only the runs that count, because a reader of the feed would count whatever is in it. */
-static ContestSight sight_of(const ClicsView *view, const ContestRun *run)
+static Sight sight_of(const ClicsView *view, const ContestRun *run)
 {
     const ContestSnapshot *snapshot = view->snapshot;
     if (!contest_run_counts(snapshot->clock, run) ||
         !contest_sees_problems(snapshot->clock, &view->reader, snapshot->now))
-        return SIGHT_NOTHING;
+        return SIGHT_NONE;
     return contest_sight(snapshot->clock, &view->reader, run, snapshot->now);
 }
 
@@ -212,7 +212,7 @@ static json_t *teams(const ClicsView *view)
             add_team_once(view, contest->teams[i].id, added, list);
     for (guint i = 0; contest->open_to_all && i < view->snapshot->runs->len; i++) {
         const ContestRun *run = view->snapshot->runs->pdata[i];
-        if (sight_of(view, run) != SIGHT_NOTHING)
+        if (sight_of(view, run) != SIGHT_NONE)
             add_team_once(view, run->team, added, list);
     }
     for (guint i = 0; contest->open_to_all && i < view->snapshot->messages->len; i++) {
@@ -225,7 +225,7 @@ static json_t *teams(const ClicsView *view)
 
 json_t *clics_submission(const ClicsView *view, const ContestRun *run)
 {
-    if (sight_of(view, run) == SIGHT_NOTHING)
+    if (sight_of(view, run) == SIGHT_NONE)
         return NULL;
     const ContestClock *clock = view->snapshot->clock;
     json_t *files = json_array();
@@ -370,4 +370,9 @@ json_t *clics_endpoint(const ClicsView *view, const char *name)
         if (g_str_equal(name, ENDPOINTS[i].name))
             return ENDPOINTS[i].make(view);
     return NULL;
+}
+
+const char *clics_endpoint_name(size_t index)
+{
+    return index < G_N_ELEMENTS(ENDPOINTS) ? ENDPOINTS[index].name : NULL;
 }

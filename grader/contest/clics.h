@@ -16,6 +16,7 @@ json_t *clics_language(const char *id, const char *name, const char *const *exte
 /* "contest" and "state" give an object. "judgement-types", "languages", "problems", "groups", "organizations", "teams",
  * "submissions", "judgements", "clarifications" and "awards" give an array. Any other name gives NULL. */
 json_t *clics_endpoint(const ClicsView *view, const char *name);
+const char *clics_endpoint_name(size_t index); /* NULL after the last */
 
 /* One object, or NULL if there is none that the reader may see. A run has one judgement, which has the run's id. */
 json_t *clics_submission(const ClicsView *view, const ContestRun *run);

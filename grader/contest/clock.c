@@ -72,6 +72,14 @@ static void extend(ContestClock *clock, const ContestDecision *decision)
     }
 }
 
+/* It means nothing once the start has been moved past it. */
+static void freeze_from(ContestClock *clock, const ContestDecision *decision)
+{
+    gint64 time = MAX(clock->start, decision->time + decision->length);
+    if (decision->time >= clock->start)
+        clock->freeze = MIN(clock->freeze, time);
+}
+
 static void apply(ContestClock *clock, const ContestDecision *decision)
 {
     switch (decision->kind) {
@@ -96,7 +104,36 @@ static void apply(ContestClock *clock, const ContestDecision *decision)
     case DECISION_REQUALIFY:
         decide_for(clock, decision->team)->disqualified = decision->kind == DECISION_DISQUALIFY;
         break;
+    case DECISION_FREEZE:
+        freeze_from(clock, decision);
+        break;
+    case DECISION_UNDO:
+        break;
     }
+}
+
+/* Each undo cancels the latest decision of its kind that still stands, as a bracket closes the last one opened. */
+static bool stands(const GArray *decisions, guint index)
+{
+    ContestDecisionKind kind = g_array_index(decisions, ContestDecision, index).kind;
+    bool has_opposite = kind == DECISION_EXTEND || kind == DECISION_DISQUALIFY || kind == DECISION_REQUALIFY;
+    int open = 1;
+    for (guint i = index + 1; !has_opposite && open > 0 && i < decisions->len; i++) {
+        const ContestDecision *later = &g_array_index(decisions, ContestDecision, i);
+        if (later->kind == kind)
+            open++;
+        else if (later->kind == DECISION_UNDO && later->undoes == kind)
+            open--;
+    }
+    return open > 0;
+}
+
+bool contest_has_decided(const ContestClock *clock, ContestDecisionKind kind)
+{
+    for (guint i = 0; i < clock->decisions->len; i++)
+        if (g_array_index(clock->decisions, ContestDecision, i).kind == kind && stands(clock->decisions, i))
+            return true;
+    return false;
 }
 
 static gint64 longest_overtime(const ContestClock *clock)
@@ -123,9 +160,12 @@ ContestClock *contest_clock_new(const Contest *contest, const ContestDecision *d
     clock->finalized = CONTEST_NEVER;
     start_at(clock, contest->terms.start);
     for (guint i = 0; i < count; i++)
-        apply(clock, &decisions[i]);
+        if (stands(clock->decisions, i))
+            apply(clock, &decisions[i]);
 
     clock->last_end = contest_time_add(clock->end, longest_overtime(clock));
+    if (clock->freeze >= clock->last_end)
+        clock->freeze = CONTEST_NEVER;
     /* A planned thaw waits for the last team. */
     clock->thaw = MAX(clock->last_end, MIN(clock->thaw, contest->terms.thaw_time));
     if (clock->freeze == CONTEST_NEVER)

@@ -15,13 +15,16 @@ typedef enum {
     DECISION_EXTEND,
     DECISION_DISQUALIFY,
     DECISION_REQUALIFY,
+    DECISION_FREEZE,
+    DECISION_UNDO,
 } ContestDecisionKind;
 
 typedef struct {
     ContestDecisionKind kind;
     gint64 time;      /* when it was made */
-    gint64 length;    /* of an extension, in microseconds; a negative one takes an earlier one back */
+    gint64 length;    /* in microseconds: an extension's, which may be negative; or from `time` back to a freeze */
     const char *team; /* an interned id, or NULL for everyone */
+    ContestDecisionKind undoes; /* DECISION_UNDO cancels the latest of this kind that stands */
 } ContestDecision;
 
 typedef enum {
@@ -52,6 +55,9 @@ ContestClock *contest_clock_decide(const ContestClock *clock, const ContestDecis
 ContestClock *contest_clock_ref(const ContestClock *clock);
 void contest_clock_unref(ContestClock *clock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ContestClock, contest_clock_unref)
+
+/* Whether a decision of this kind was made, and not undone. */
+bool contest_has_decided(const ContestClock *clock, ContestDecisionKind kind);
 
 ContestState contest_state(const ContestClock *clock, gint64 now);
 const char *contest_state_name(ContestState state);

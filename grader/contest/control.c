@@ -7,7 +7,8 @@
 #include "grader/base/text.h"
 #include "grader/base/units.h"
 
-#define USAGE "start, end, thaw, finalize, extend 10m, extend 2d TEAM, disqualify TEAM or requalify TEAM"
+#define USAGE                                                                                                          \
+    "start, freeze, end, thaw, finalize, extend 10m, extend 2d TEAM, disqualify TEAM, requalify TEAM or undo end"
 
 typedef bool DecisionCheck(const ContestSnapshot *snapshot, const ContestDecision *decision, GError **error);
 
@@ -113,19 +114,65 @@ static bool check_requalify(const ContestSnapshot *snapshot, const ContestDecisi
     return true;
 }
 
+static bool check_freeze(const ContestSnapshot *snapshot, const ContestDecision *decision, GError **error)
+{
+    if (contest_state(snapshot->clock, decision->time) != CONTEST_RUNNING)
+        return fail(error, ERROR_CONFLICT, "Only a running contest that is not frozen yet can be frozen.");
+    return true;
+}
+
+static DecisionCheck check_undo;
+
 static const struct {
     const char *word;
     DecisionCheck *check;
     bool takes_team, needs_team, even_when_final;
+    int undo_order; /* it can be undone once none with a higher one stands; 0 if it has an opposite instead */
 } DECISIONS[] = {
-    [DECISION_START] = {"start", check_start},
-    [DECISION_END] = {"end", check_end},
-    [DECISION_THAW] = {"thaw", check_thaw, .even_when_final = true},
-    [DECISION_FINALIZE] = {"finalize", check_finalize},
+    [DECISION_START] = {"start", check_start, .undo_order = 1},
+    [DECISION_END] = {"end", check_end, .undo_order = 2},
+    [DECISION_THAW] = {"thaw", check_thaw, .even_when_final = true, .undo_order = 3},
+    [DECISION_FINALIZE] = {"finalize", check_finalize, .undo_order = 3},
     [DECISION_EXTEND] = {"extend", check_extend, .takes_team = true},
     [DECISION_DISQUALIFY] = {"disqualify", check_disqualify, .takes_team = true, .needs_team = true},
     [DECISION_REQUALIFY] = {"requalify", check_requalify, .takes_team = true, .needs_team = true},
+    [DECISION_FREEZE] = {"freeze", check_freeze, .undo_order = 2},
+    [DECISION_UNDO] = {"undo", check_undo, .even_when_final = true},
 };
+
+static bool check_undo(const ContestSnapshot *snapshot, const ContestDecision *decision, GError **error)
+{
+    const char *word = DECISIONS[decision->undoes].word;
+    if (!contest_has_decided(snapshot->clock, decision->undoes))
+        return fail(error, ERROR_CONFLICT,
+                    "There is no \"%s\" to undo. To change a planned time, install the folder again.", word);
+    for (size_t kind = 0; kind < G_N_ELEMENTS(DECISIONS); kind++) {
+        bool comes_later = DECISIONS[kind].undo_order > DECISIONS[decision->undoes].undo_order;
+        if (comes_later && contest_has_decided(snapshot->clock, kind))
+            return fail(error, ERROR_CONFLICT, "Write \"undo %s\" first.", DECISIONS[kind].word);
+    }
+    return true;
+}
+
+/* The number of rows, if there is none. */
+static size_t find_word(const char *word)
+{
+    size_t kind = 0;
+    while (kind < G_N_ELEMENTS(DECISIONS) && g_ascii_strcasecmp(word, DECISIONS[kind].word) != 0)
+        kind++;
+    return kind;
+}
+
+static bool parse_undone(const char *word, ContestDecision *decision, GError **error)
+{
+    size_t kind = find_word(word);
+    if (kind == G_N_ELEMENTS(DECISIONS) || !DECISIONS[kind].undo_order)
+        return fail(error, ERROR_INVALID,
+                    "undo takes start, freeze, end, thaw or finalize. For the others, write \"extend -10m\" or "
+                    "\"requalify TEAM\".");
+    decision->undoes = kind;
+    return true;
+}
 
 /* Cuts the first word off *rest. */
 static char *take_word(char **rest)
@@ -153,15 +200,15 @@ bool contest_decision_parse(const char *line, gint64 now, ContestDecision *decis
     g_autofree char *copy = g_strdup(text_skip_bom(line, &size));
     char *rest = g_strstrip(copy);
     const char *word = take_word(&rest);
-    size_t kind = 0;
-    while (kind < G_N_ELEMENTS(DECISIONS) && g_ascii_strcasecmp(word, DECISIONS[kind].word) != 0)
-        kind++;
+    size_t kind = find_word(word);
     g_autofree char *visible_word = text_visible(word, -1);
     if (kind == G_N_ELEMENTS(DECISIONS))
         return fail(error, ERROR_INVALID, "\"%s\" is not a decision. Write " USAGE ".", visible_word);
 
     *decision = (ContestDecision){.kind = kind, .time = now};
     if (kind == DECISION_EXTEND && !parse_extension(take_word(&rest), &decision->length, error))
+        return false;
+    if (kind == DECISION_UNDO && !parse_undone(take_word(&rest), decision, error))
         return false;
     if (*rest && !DECISIONS[kind].takes_team)
         return fail(error, ERROR_INVALID, "\"%s\" takes effect at once, for all. Write nothing after it.", word);
@@ -181,6 +228,8 @@ char *contest_decision_text(const ContestDecision *decision)
         g_autofree char *length = duration_text(decision->length);
         g_string_append_printf(text, " %s", length);
     }
+    if (decision->kind == DECISION_UNDO)
+        g_string_append_printf(text, " %s", DECISIONS[decision->undoes].word);
     if (decision->team)
         g_string_append_printf(text, " %s", decision->team);
     return g_string_free(text, FALSE);
@@ -201,7 +250,8 @@ static bool resolve_team(const ContestClock *clock, ContestDecision *decision, G
 bool contest_decision_check(const ContestSnapshot *snapshot, ContestDecision *decision, GError **error)
 {
     if (decision->time >= snapshot->clock->finalized && !DECISIONS[decision->kind].even_when_final)
-        return fail(error, ERROR_CONFLICT, "The results are final, so only \"thaw\" is left.");
+        return fail(error, ERROR_CONFLICT,
+                    "The results are final, so only \"thaw\" is left. To change them, write \"undo finalize\".");
     if (!resolve_team(snapshot->clock, decision, error))
         return false;
     return DECISIONS[decision->kind].check(snapshot, decision, error);

@@ -30,10 +30,9 @@ typedef struct {
 } FeedWriter;
 
 /* Ties a token to one model and one reader. */
-static char *token_prefix(const ClicsView *view)
+static char *token_prefix(const Contest *contest, const ContestReader *reader)
 {
-    g_autofree char *text =
-        g_strdup_printf("%s %d %s", view->snapshot->clock->contest->digest, view->reader.kind, view->reader.team ?: "");
+    g_autofree char *text = g_strdup_printf("%s %d %s", contest->digest, reader->kind, reader->team ?: "");
     Digest digest = digest_sha256(text, strlen(text));
     return g_strdup_printf("%.12s-", digest.hex);
 }
@@ -143,7 +142,7 @@ static GArray *events_since(const ClicsView *view, gint64 since)
         const ContestRun *run = snapshot->runs->pdata[i];
         add_event(events, since, (FeedEvent){run->listed_at, EVENT_SUBMISSION, run->id, run});
         /* A hidden judgement makes no event at all: even its time is a secret. */
-        ContestSight sight = contest_sight(snapshot->clock, &view->reader, run, snapshot->now);
+        Sight sight = contest_sight(snapshot->clock, &view->reader, run, snapshot->now);
         if (sight >= SIGHT_VERDICT)
             add_event(events, since, (FeedEvent){MAX(run->listed_at, run->judged_at), EVENT_JUDGEMENT, run->id, run});
     }
@@ -155,13 +154,14 @@ static GArray *events_since(const ClicsView *view, gint64 since)
     return events;
 }
 
-/* When the state last changed, or a decision was last made. */
+/* When the state last changed, a decision was last made, or the grader started. */
 static gint64 last_turn(const ContestSnapshot *snapshot)
 {
     const ContestClock *clock = snapshot->clock;
     gint64 last = 0;
     for (gint64 time = 0; time <= snapshot->now; time = contest_next_change(clock, time))
         last = time;
+    last = MAX(last, snapshot->timed_from);
     for (guint i = 0; i < clock->decisions->len; i++)
         last = MAX(last, g_array_index(clock->decisions, ContestDecision, i).time);
     return last;
@@ -190,25 +190,31 @@ static void write_feed(FeedWriter *writer, gint64 since)
 
     writer->time = last_written;
     write_collection(writer, "awards");
-    /* Whoever has this line has everything, so its token may pass the last turn. */
-    writer->time = MAX(last_written, MIN(turn + 1, snapshot->now));
+    /* Whoever has this line has everything, so its token may pass the last turn and the last event. */
+    writer->time = MAX(last_written, MIN(MAX(turn, last_written) + 1, snapshot->now));
     write_line(writer, "state", json_null(), clics_endpoint(writer->view, "state"));
 }
 
-static bool parse_token(const FeedWriter *writer, const char *token, gint64 *time)
+static bool parse_token(const char *prefix, const char *token, gint64 now, gint64 *time)
 {
-    if (!g_str_has_prefix(token, writer->prefix))
+    if (!g_str_has_prefix(token, prefix))
         return false;
-    return g_ascii_string_to_signed(token + strlen(writer->prefix), 10, 0, writer->view->snapshot->now, time, NULL);
+    return g_ascii_string_to_signed(token + strlen(prefix), 10, 0, now, time, NULL);
+}
+
+bool contest_feed_resumes(const Contest *contest, const ContestReader *reader, const char *token, gint64 now)
+{
+    g_autofree char *prefix = token_prefix(contest, reader);
+    return parse_token(prefix, token, now, NULL);
 }
 
 GBytes *contest_feed(const ClicsView *view, const char *since, char **next, GError **error)
 {
-    g_autofree char *prefix = token_prefix(view);
+    g_autofree char *prefix = token_prefix(view->snapshot->clock->contest, &view->reader);
     g_autoptr(GHashTable) introduced = g_hash_table_new(g_str_hash, g_str_equal);
     FeedWriter writer = {.view = view, .prefix = prefix, .resuming = since != NULL, .introduced = introduced};
     gint64 time = 0;
-    if (since && !parse_token(&writer, since, &time)) {
+    if (since && !parse_token(prefix, since, view->snapshot->now, &time)) {
         fail(error, ERROR_INVALID, "The feed cannot be resumed from that token. Read it again from the start.");
         return NULL;
     }

@@ -14,3 +14,6 @@
  * *next (optional) is the token to pass with the next snapshot, for a connection that stays open.
  * A token of another reader, or from before the contest was installed anew, is ERROR_INVALID: read from the start. */
 GBytes *contest_feed(const ClicsView *view, const char *since, char **next, GError **error);
+
+/* Whether contest_feed would take this token. */
+bool contest_feed_resumes(const Contest *contest, const ContestReader *reader, const char *token, gint64 now);

@@ -6,6 +6,7 @@
 #include "grader/base/normalise.h"
 #include "grader/base/text.h"
 #include "grader/base/yaml.h"
+#include "grader/contest/read.h"
 
 const char *folder_find(const ContestFolder *folder, const char *name)
 {
@@ -37,6 +38,14 @@ bool folder_name_ends(const char *name, const char *ending)
 static GBytes *read_file(const ContestFolder *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder->path, name, NULL);
+    GBytes *withheld = folder->withheld ? g_hash_table_lookup(folder->withheld, path) : NULL;
+    if (withheld)
+        return g_bytes_ref(withheld);
+    /* It would lead to a file that was left empty. */
+    if (folder->withheld && contest_may_hold_passwords(name) && g_hash_table_size(folder->withheld)) {
+        fail(error, ERROR_INVALID, "%s is a link. Pack the file itself instead.", name);
+        return NULL;
+    }
     return file_read(path, MAX_CONTEST_FILE, error);
 }
 
@@ -168,4 +177,11 @@ bool folder_add(ContestFolder *folder, const char *list, const json_t *entry, co
 bool folder_has(const ContestFolder *folder, const char *list, const char *id)
 {
     return json_object_get(json_object_get(folder->places, list), id) != NULL;
+}
+
+/* At the top, or in a wrapping folder. A copy such as "accounts.yaml.bak" or "people.xlsx" counts too. */
+bool contest_may_hold_passwords(const char *member)
+{
+    return g_regex_match_simple("^(\\./)?([^/]+/)?(accounts|people|passwords)\\.[^/]*$", member,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

@@ -15,6 +15,7 @@ typedef struct {
     json_t *document; /* see contest.c */
     json_t *places;   /* for each list of the document: from an id to where that entry was written */
     GHashTable *passwords;
+    GHashTable *withheld; /* see read.h; or NULL */
 } ContestFolder;
 
 /* The real name of a file, which may be in any letter case; or NULL. */

@@ -6,6 +6,10 @@
 
 #include "grader/base/error.h"
 
+/* Argon2id as OWASP advises. libsodium's own choice takes three times as long, and a contest has a thousand. */
+#define PASSES 2
+#define MEMORY ((size_t)19 << 20)
+
 static void start_sodium(void)
 {
     if (sodium_init() < 0)
@@ -16,8 +20,7 @@ char *password_hash(const char *password, GError **error)
 {
     start_sodium();
     char hash[crypto_pwhash_STRBYTES];
-    if (crypto_pwhash_str(hash, password, strlen(password), crypto_pwhash_OPSLIMIT_INTERACTIVE,
-                          crypto_pwhash_MEMLIMIT_INTERACTIVE) != 0) {
+    if (crypto_pwhash_str(hash, password, strlen(password), PASSES, MEMORY) != 0) {
         fail_errno(error, "A password cannot be hashed");
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* Password hashes, from libsodium. Each call takes tens of milliseconds and 64 MiB: never call on the core's thread. */
+/* Password hashes, from libsodium. Each call takes tens of milliseconds and 19 MiB: never call on the core's thread. */
 #pragma once
 
 #include <glib.h>

@@ -99,10 +99,11 @@ static bool read_terms_and_problems(ContestFolder *folder, GError **error)
     return folder_read_problems(folder, settings, name, error);
 }
 
-Contest *contest_read(const char *path, const char *id, GHashTable **passwords, GError **error)
+Contest *contest_read_withheld(const char *path, const char *id, GHashTable *withheld, GHashTable **passwords,
+                               GError **error)
 {
     static const char *const LISTS[] = {"problems", "groups", "organizations", "teams", "accounts"};
-    g_auto(ContestFolder) folder = {.path = path, .names = file_list(path, error)};
+    g_auto(ContestFolder) folder = {.path = path, .names = file_list(path, error), .withheld = withheld};
     if (!folder.names)
         return NULL;
     folder.document = json_pack("{so}", "id", json_text(id, -1));
@@ -121,4 +122,9 @@ Contest *contest_read(const char *path, const char *id, GHashTable **passwords, 
     if (contest && passwords)
         *passwords = g_steal_pointer(&folder.passwords);
     return contest;
+}
+
+Contest *contest_read(const char *path, const char *id, GHashTable **passwords, GError **error)
+{
+    return contest_read_withheld(path, id, NULL, passwords, error);
 }

@@ -142,7 +142,7 @@ static GPtrArray *share_all(const GPtrArray *items, GDestroyNotify unref)
 ContestSnapshot *contest_snapshot_new(const ContestClock *clock, const GPtrArray *runs, const GPtrArray *messages,
                                       gint64 now)
 {
-    ContestSnapshot *snapshot = g_new(ContestSnapshot, 1);
+    ContestSnapshot *snapshot = g_new0(ContestSnapshot, 1);
     snapshot->clock = contest_clock_ref(clock);
     snapshot->runs = share_all(runs, (GDestroyNotify)contest_run_unref);
     snapshot->messages = share_all(messages, (GDestroyNotify)contest_message_unref);

@@ -69,6 +69,7 @@ typedef struct {
     GPtrArray *runs;     /* of ContestRun, in any order */
     GPtrArray *messages; /* of ContestMessage, oldest first */
     gint64 now;
+    gint64 timed_from; /* the runs' listed_at and judged_at are exact only from then on, as after a restart */
 } ContestSnapshot;
 
 /* Takes a reference to the clock and to each item, and copies nothing else. Either array may be NULL. */

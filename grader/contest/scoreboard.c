@@ -221,3 +221,20 @@ char *scoreboard_json(const Standings *standings)
     g_autofree char *text = json_print(board);
     return g_strconcat(text, "\n", NULL);
 }
+
+json_t *scoreboard_own(const Standings *standings)
+{
+    const StandingsRow *row = standings->rows->pdata[0];
+    json_t *problems = json_array();
+    for (guint i = 0; i < standings->problem_count; i++) {
+        const ContestProblem *problem = &standings->clock->contest->problems[i];
+        const StandingsCell *cell = &row->cells[i];
+        json_array_append_new(
+            problems, json_pack("{ss ss sb so so si si sI}", "id", problem->id, "label", problem->label, "solved",
+                                cell->solved, "points", fraction_json(cell->points), "max_points",
+                                fraction_json(problem->points), "judged", (int)(cell->judged + cell->compile_errors),
+                                "pending", (int)cell->pending, "days_late", (json_int_t)cell->days_late));
+    }
+    return json_pack("{so si so so}", "team", json_text(row->team, -1), "solved", (int)row->solved, "points",
+                     fraction_json(row->points), "problems", problems);
+}

@@ -11,3 +11,6 @@ char *scoreboard_csv(const Standings *standings);
 
 /* ICPC's scoreboard object, as one line. A first solve has DOMjudge's `first_to_solve`. */
 char *scoreboard_json(const Standings *standings);
+
+/* For a team: the one row of standings_of_team, as a new value. */
+json_t *scoreboard_own(const Standings *standings);

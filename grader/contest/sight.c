@@ -17,25 +17,25 @@ ContestReader contest_reader(const Contest *contest, const char *person, bool st
     return (ContestReader){team ? READER_TEAM : READER_PUBLIC, team};
 }
 
-ContestSight contest_scoreboard_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run,
-                                      gint64 now)
+Sight contest_scoreboard_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run,
+                               gint64 now)
 {
     if (reader->kind == READER_STAFF)
-        return SIGHT_EVERYTHING;
+        return SIGHT_ALL;
     if (!contest_sees_standings(clock->contest, reader) || !contest_sees_team(clock->contest, reader, run->team))
-        return SIGHT_NOTHING;
+        return SIGHT_NONE;
     if (now < clock->start || !contest_run_counts(clock, run) || contest_is_disqualified(clock, run->team))
-        return SIGHT_NOTHING;
+        return SIGHT_NONE;
     /* The time of the submission decides, not that of the verdict. */
     if (run->time >= clock->freeze && now < clock->thaw)
         return SIGHT_EXISTS;
     return SIGHT_VERDICT;
 }
 
-ContestSight contest_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run, gint64 now)
+Sight contest_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run, gint64 now)
 {
-    static const ContestSight BY_FEEDBACK[] = {
-        [FEEDBACK_VERDICT] = SIGHT_VERDICT, [FEEDBACK_GROUPS] = SIGHT_GROUPS, [FEEDBACK_FULL] = SIGHT_FULL};
+    static const Sight BY_FEEDBACK[] = {
+        [FEEDBACK_VERDICT] = SIGHT_VERDICT, [FEEDBACK_GROUPS] = SIGHT_GROUPS, [FEEDBACK_FULL] = SIGHT_SUBMITTER};
     if (is_own(reader, run->team))
         return BY_FEEDBACK[clock->contest->terms.feedback];
     return contest_scoreboard_sight(clock, reader, run, now);

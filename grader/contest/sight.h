@@ -10,23 +10,24 @@ typedef struct {
 
 /* What a reader may learn of a run. Each includes those before it. */
 typedef enum {
-    SIGHT_NOTHING,
-    SIGHT_EXISTS,     /* its team, problem, language and time; not even whether it has been judged */
-    SIGHT_VERDICT,    /* its verdict and score */
-    SIGHT_GROUPS,     /* the verdict and score of each group */
-    SIGHT_FULL,       /* the verdict of each case, and all of a visible one */
-    SIGHT_EVERYTHING, /* hidden cases and logs too */
-} ContestSight;
+    SIGHT_NONE,      /* not even that it exists */
+    SIGHT_EXISTS,    /* its team, problem, language and time; not even whether it has been judged */
+    SIGHT_PASS_FAIL, /* its verdict, with PA as WA: what SIGHT_VERDICT comes to where no score counts */
+    SIGHT_VERDICT,   /* its verdict and score */
+    SIGHT_GROUPS,    /* the verdict and score of each group */
+    SIGHT_SUBMITTER, /* the verdict of each case and all of a visible one, but nothing that could give a case away */
+    SIGHT_ALL,       /* also the whole result, the logs and the outputs */
+} Sight;
 
 /* The reader that a person is. `staff` says that their role outside the contest already makes them staff.
  * `person` is NULL for someone unknown. The result borrows from `contest` or `person`. */
 ContestReader contest_reader(const Contest *contest, const char *person, bool staff);
 
-ContestSight contest_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run, gint64 now);
+Sight contest_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run, gint64 now);
 
 /* The same for the scoreboard, which shows every team the same: there the freeze hides a team's own results too. */
-ContestSight contest_scoreboard_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run,
-                                      gint64 now);
+Sight contest_scoreboard_sight(const ContestClock *clock, const ContestReader *reader, const ContestRun *run,
+                               gint64 now);
 
 /* The source and the compiler's messages: for staff, and for the team that wrote it. */
 bool contest_sees_source(const ContestReader *reader, const ContestRun *run);

@@ -75,10 +75,10 @@ static void see_run(Ranker *ranker, const ContestRun *run)
 {
     const ContestClock *clock = ranker->standings->clock;
     gint64 now = ranker->standings->now;
-    ContestSight sight = ranker->own ? contest_sight(clock, ranker->reader, run, now)
-                                     : contest_scoreboard_sight(clock, ranker->reader, run, now);
+    Sight sight = ranker->own ? contest_sight(clock, ranker->reader, run, now)
+                              : contest_scoreboard_sight(clock, ranker->reader, run, now);
     const ContestProblem *problem = contest_problem_by_id(ranker->contest, run->problem);
-    if (sight == SIGHT_NOTHING || run->ignored || !problem)
+    if (sight == SIGHT_NONE || run->ignored || !problem)
         return;
     StandingsRow *row = row_of(ranker, run->team);
     if (!row)

@@ -366,3 +366,29 @@ void contest_penalise(const ContestTerms *terms, gint64 days_late, mpq_t score)
     if (mpq_sgn(score) < 0)
         mpq_set_ui(score, 0, 1);
 }
+
+static json_t *choice_json(const char *name, int choice)
+{
+    return json_string(find_row(name)->choices[choice]);
+}
+
+static json_t *limit_json(gint64 limit)
+{
+    return limit ? json_integer(limit) : json_null();
+}
+
+json_t *contest_terms_json(const ContestTerms *terms)
+{
+    json_t *object = json_pack("{sb}", "homework", terms->homework);
+    json_object_set_new(object, "scoreboard_type", choice_json("scoreboard_type", terms->ranking));
+    json_object_set_new(object, "counts", choice_json("counts", terms->counts));
+    json_object_set_new(object, "feedback", choice_json("feedback", terms->feedback));
+    json_object_set_new(object, "standings", choice_json("standings", terms->standings));
+    json_object_set_new(object, "penalty_time", json_plain_number((double)terms->penalty / G_USEC_PER_SEC));
+    json_object_set_new(object, "late_penalty", fraction_json(terms->late_penalty));
+    json_object_set_new(object, "languages", json_words(terms->languages));
+    json_object_set_new(object, "max_submissions", limit_json(terms->max_submissions));
+    json_object_set_new(object, "min_interval", json_plain_number((double)terms->min_interval / G_USEC_PER_SEC));
+    json_object_set_new(object, "max_pending", limit_json(terms->max_pending));
+    return object;
+}

@@ -67,6 +67,9 @@ json_t *contest_terms_tidy(json_t *file, bool homework, GError **error);
 bool contest_terms_parse(ContestTerms *terms, const json_t *tidy, bool homework, GError **error);
 void contest_terms_clear(ContestTerms *terms);
 
+/* What a team needs to know of them, with the defaults filled in, as a new object. */
+json_t *contest_terms_json(const ContestTerms *terms);
+
 /* The days begun after `due`: 0 at that very moment, and 1 just after it. */
 gint64 contest_days_late(gint64 due, gint64 time);
 

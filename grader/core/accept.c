@@ -3,6 +3,8 @@
 
 #include "grader/core/attempt.h"
 #include "grader/core/change.h"
+#include "grader/core/contest_entry.h"
+#include "grader/core/contests.h"
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
 #include "grader/core/projects.h"
@@ -93,15 +95,20 @@ static bool repeats(Core *core, const Submission *submission, Run *run, const Ru
     default:
         if (!same_bytes || came_to_nothing(core, present->id))
             return false;
+        if (run_contest(present) && !contest_entry_may_repeat(core, present))
+            return false;
         return ephemeral || same_terms(run, present);
     }
 }
 
-static Level first_level(const Submission *submission)
+static Level first_level(const ReadySubmission *ready)
 {
+    const Submission *submission = ready->submission;
     if (submission->input)
         return LEVEL_EPHEMERAL;
-    return submission->low_priority || submission->version->slow ? LEVEL_LOW : LEVEL_NORMAL;
+    /* In a contest, a slow problem's runs could wait to its end. */
+    bool is_slow = submission->version->slow && !ready->contest;
+    return submission->low_priority || is_slow ? LEVEL_LOW : LEVEL_NORMAL;
 }
 
 static bool add_run(Core *core, ReadySubmission *ready, Run *run, ProjectRow project, GError **error)
@@ -124,13 +131,16 @@ static bool add_run(Core *core, ReadySubmission *ready, Run *run, ProjectRow pro
                       .attempt_base = -core->epoch,
                       .attempts_left = (int)core->settings->max_attempts,
                       .requirements = requirements_of(core, run, submission->version)};
-    Level level = first_level(submission);
+    if (ready->contest)
+        contest_add_run(core, run);
+    Level level = first_level(ready);
     run_enqueue(core, &row, level);
     run_record(core, run, "submitted",
-               json_pack("{ss ss ss ss ss ss* ss* so*}", "problem", run->problem, "version", run->version, "language",
-                         run->language, "priority", LEVEL_NAMES[level], "sha256", ready->source.hash.hex, "user",
-                         run->user, "contest", run->contest, "files",
-                         run->file_count ? json_integer(run->file_count) : NULL));
+               json_pack("{ss ss ss ss ss ss* ss* so* so*}", "problem", run->problem, "version", run->version,
+                         "language", run->language, "priority", LEVEL_NAMES[level], "sha256", ready->source.hash.hex,
+                         "user", run->user, "contest", run->contest, "files",
+                         run->file_count ? json_integer(run->file_count) : NULL, "by",
+                         ready->person ? json_text(ready->person, -1) : NULL));
     return true;
 }
 
@@ -146,7 +156,10 @@ gint64 submission_accept(Core *core, ReadySubmission *ready, bool takes_name, GE
     g_auto(NameState) before = ready->name ? core_name(core, ready->owner, ready->name) : (NameState){0};
     g_autoptr(Run) present = before.run_id ? core_run(core, before.run_id) : NULL;
     GError *refusal = NULL;
-    if (present && repeats(core, ready->submission, run, present, &refusal))
+    bool is_repeat = present && repeats(core, ready->submission, run, present, &refusal);
+    if (ready->contest && !refusal)
+        contest_entry_admit(core, ready, run, !is_repeat, &refusal);
+    if (is_repeat)
         run->id = present->id;
     else if (!refusal)
         add_run(core, ready, run, project, &refusal);

@@ -11,6 +11,10 @@ typedef struct {
     Submission *submission;
     HashedBytes source;      /* borrows the submission's bytes */
     InlineProblem *unpacked; /* its inline problem, until the ephemeral cache takes it */
+
+    /* Only in a contest. The texts are interned. */
+    const char *contest, *person;
+    bool by_staff;
 } ReadySubmission;
 
 /* In a transaction. Returns the run that the submission is, or 0. */

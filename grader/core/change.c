@@ -1,6 +1,7 @@
 /* Group commit: all the changes that are parked, in one transaction. */
 #include "grader/core/change.h"
 
+#include "grader/core/contests.h"
 #include "grader/core/ephemeral.h"
 #include "grader/core/loop.h"
 #include "grader/core/notify.h"
@@ -196,10 +197,13 @@ static bool end_transaction(Core *core, GError **failure)
         db_shrink(core->db);
     note_fault(core, FAULT_COMMIT, *failure);
     note_damage(core, *failure);
+    contests_settle(core, stored);
     for (guint i = 0; i < core->committer->touched->len; i++) {
         gint64 run_id = g_array_index(core->committer->touched, gint64, i);
-        if (stored)
+        if (stored) {
             scheduler_refresh(core, run_id);
+            contests_refresh_run(core, run_id);
+        }
         if (run_id < 0)
             ephemeral_refresh(core, run_id);
     }

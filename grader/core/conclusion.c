@@ -1,6 +1,7 @@
 /* From a runner's checked result to the rows that store it. */
 #include "grader/core/conclusion.h"
 
+#include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 
 #define VALUES_PER_CASE 50
@@ -67,6 +68,7 @@ Conclusion *conclusion_new(const Run *run, const char *runner, json_t *details, 
         .case_names = result_case_names(details),
         .details = {text, digest_bytes(text)},
         .files = hash_files(artifacts),
+        .subtasks = subtasks_text(run, details),
     };
     return conclusion;
 }
@@ -90,5 +92,6 @@ void conclusion_free(Conclusion *conclusion)
     json_decref(conclusion->case_names);
     g_bytes_unref(conclusion->details.bytes);
     g_hash_table_unref(conclusion->files);
+    g_free(conclusion->subtasks);
     g_free(conclusion);
 }

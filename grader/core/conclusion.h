@@ -13,6 +13,7 @@ typedef struct {
     json_t *case_names;  /* of those that were run */
     HashedBytes details; /* details.json */
     GHashTable *files;   /* logs.txt and files.zip: from a name to HashedBytes */
+    char *subtasks;      /* for store_set_subtasks */
 } Conclusion;
 
 /* Settles `details` in place. `artifacts` maps names to GBytes. */

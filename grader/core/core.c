@@ -5,6 +5,7 @@
 #include "grader/core/attempt.h"
 #include "grader/core/board.h"
 #include "grader/core/change.h"
+#include "grader/core/contests.h"
 #include "grader/core/drop.h"
 #include "grader/core/ephemeral.h"
 #include "grader/core/expiry.h"
@@ -52,6 +53,7 @@ static void meet_deadlines(Core *core)
     slices_retry(core, now);
     changes_sync_ledger(core, now);
     expiry_run(core, now);
+    contests_keep_time(core);
 }
 
 void core_step(Core *core)
@@ -111,6 +113,7 @@ static Core *core_new(const Settings *settings, GHashTable *extensions, const Cl
         .ephemerals = ephemerals_new(),
         .problems = problems_new(),
         .names = names_new(),
+        .contests = contests_new(),
         .scheduler = scheduler_new(),
         .runners = runners_new(),
         .committer = committer_new(),
@@ -136,6 +139,7 @@ static void core_free(Core *core)
     committer_free(core->committer);
     scheduler_free(core->scheduler); /* its claims point to runners */
     runners_free(core->runners);
+    contests_free(core->contests);
     names_free(core->names);
     problems_free(core->problems);
     ephemerals_free(core->ephemerals);
@@ -186,7 +190,7 @@ static bool open_store(Core *core, GError **error)
 Core *core_open(const Settings *settings, GHashTable *extensions, const Clock *clock, GError **error)
 {
     Core *core = core_new(settings, extensions, clock);
-    if (!open_store(core, error) || !slices_load(core, SLICE_KINDS, error)) {
+    if (!open_store(core, error) || !contests_load(core, error) || !slices_load(core, SLICE_KINDS, error)) {
         core_free(core);
         return NULL;
     }

@@ -6,6 +6,7 @@
 #include "grader/base/text.h"
 #include "grader/core/accept.h"
 #include "grader/core/change.h"
+#include "grader/core/contest_entry.h"
 #include "grader/core/large_blobs.h"
 #include "grader/core/loop.h"
 #include "grader/core/names.h"
@@ -61,6 +62,20 @@ Drop *drop_open(Core *core, const char *owner, const char *name)
     if (name)
         drop->open = name_open(core, owner, name);
     return drop;
+}
+
+void drop_enter_contest(Drop *drop, const char *contest, const char *person, bool by_staff)
+{
+    drop->ready.contest = contest;
+    drop->ready.person = person;
+    drop->ready.by_staff = by_staff;
+}
+
+bool drop_check_name(Drop *drop, bool is_folder, gint64 *limit, GError **error)
+{
+    if (drop->ready.contest)
+        return contest_entry_check_name(drop->core, &drop->ready, is_folder, limit, error);
+    return request_check_name(drop->core, drop->name, is_folder, limit, error);
 }
 
 static void drop_close(Drop *drop)
@@ -306,6 +321,8 @@ static void read_file(void *data)
 static void file_is_read(void *data)
 {
     Drop *drop = data;
+    if (!drop->refusal && drop->ready.contest)
+        contest_entry_prepare(drop->core, &drop->ready, &drop->refusal);
     if (drop->refusal)
         change_park(drop->core, &drop->change);
     else
@@ -316,6 +333,9 @@ void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, 
 {
     note_arrival(drop, done, data);
     drop->caller = *caller;
+    /* A contest's own jury may write a request as staff do. */
+    if (drop->ready.by_staff)
+        drop->caller.role = ROLE_JURY;
     drop->bytes = g_bytes_ref(bytes);
     /* Even a small archive may unpack to a lot. */
     if (gather_is_archive(drop->name, NULL))

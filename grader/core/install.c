@@ -1,5 +1,6 @@
 /* Making a version the current one of its problem. */
 #include "grader/core/change.h"
+#include "grader/core/contests.h"
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
 #include "grader/core/submit.h"
@@ -34,6 +35,9 @@ static void settle_install(Core *core, Change *change)
     if (change->stored) {
         name_forget_unstored(core, "", install->name);
         problems_keep(core, install->version);
+        HostedContest *namesake = core_contest(core, install->alias);
+        if (namesake)
+            namesake->is_newer_than_problem = false;
     }
     g_free(install->alias);
     g_free(install->name);

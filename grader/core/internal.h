@@ -27,6 +27,7 @@ struct Core {
     struct EphemeralCache *ephemerals;
     struct ProblemCache *problems;
     struct NameTable *names;
+    struct ContestTable *contests;
     struct Scheduler *scheduler;
     struct RunnerTable *runners;
     struct Committer *committer;

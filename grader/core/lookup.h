@@ -45,7 +45,7 @@ bool core_is_dropping(Core *core, const char *owner, const char *name);
 
 /* Up to `limit` strings above `after`, in order. */
 GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, const char *after, int limit);
-GPtrArray *core_list_owners(Core *core, const char *after, int limit);
+GPtrArray *core_list_owners(Core *core, const char *prefix, const char *after, int limit);
 
 GStrv core_problems(Core *core);
 char *core_problem_version(Core *core, const char *alias); /* NULL if it is not installed */

@@ -1,6 +1,7 @@
 /* Names: the run and the refusal that each has, and the drops that are open under it. */
 #include "grader/core/names.h"
 
+#include "grader/base/text.h"
 #include "grader/core/ephemeral.h"
 #include "grader/core/notify.h"
 #include "grader/files/gather.h"
@@ -124,15 +125,10 @@ NameState core_name(Core *core, const char *owner, const char *name)
     return state;
 }
 
-static int by_text(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 /* The first `limit` distinct ones, in order. */
 static GPtrArray *merged(GPtrArray *texts, int limit)
 {
-    g_ptr_array_sort(texts, by_text);
+    g_ptr_array_sort(texts, text_compare_pointers);
     for (guint i = texts->len; i-- > 1;)
         if (g_str_equal(texts->pdata[i], texts->pdata[i - 1]))
             g_ptr_array_remove_index(texts, i);
@@ -160,10 +156,10 @@ GPtrArray *core_list_names(Core *core, const char *owner, NameFilter filter, con
     return merged(names, limit);
 }
 
-GPtrArray *core_list_owners(Core *core, const char *after, int limit)
+GPtrArray *core_list_owners(Core *core, const char *prefix, const char *after, int limit)
 {
     GPtrArray *owners = g_ptr_array_new_with_free_func(g_free);
-    store_list_owners(core->db, after, limit, owners);
-    store_list_owners(core->ephemeral_db, after, limit, owners);
+    store_list_owners(core->db, prefix, after, limit, owners);
+    store_list_owners(core->ephemeral_db, prefix, after, limit, owners);
     return merged(owners, limit);
 }

@@ -22,6 +22,10 @@ void notify_runner_left(Core *core);
 Watch *watch_ticket(Core *core, gint64 ticket, WatchCheck check, void *data);
 void notify_ticket(Core *core, gint64 ticket);
 
+/* Those who watch only a contest's clock are checked only if that has changed. */
+Watch *watch_contest_topic(Core *core, const char *id, bool only_clock, WatchCheck check, void *data);
+void notify_contest(Core *core, const char *id, bool clock_changed);
+
 void notify_subscribers(Core *core, gint64 run_id);
 
 bool watches_are_due(Core *core);

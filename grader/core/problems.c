@@ -117,7 +117,8 @@ static void refuse_alias(const char *typed, GStrv known, GError **error)
 
 char *problem_alias(Db *db, const char *typed, GError **error)
 {
-    g_autofree char *version = store_problem_version(db, typed);
+    /* A contest's problems, which have a slash, cannot be reached from outside it. */
+    g_autofree char *version = strchr(typed, '/') ? NULL : store_problem_version(db, typed);
     if (version)
         return g_strdup(typed);
     g_auto(GStrv) known = store_problems(db);

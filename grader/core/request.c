@@ -36,8 +36,8 @@ Submission *submission_new(void)
 
 void submission_free(Submission *submission)
 {
-    char *texts[] = {submission->problem,     submission->language, submission->user,  submission->contest,
-                     submission->fingerprint, submission->guid,     submission->origin};
+    char *texts[] = {submission->problem,     submission->language, submission->user,   submission->contest,
+                     submission->fingerprint, submission->guid,     submission->origin, submission->submitted_at};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&submission->source, g_bytes_unref);
@@ -154,15 +154,6 @@ static char *problem_of(const char *name)
     return g_strndup(name, strcspn(name, "."));
 }
 
-static bool check_problem(Core *core, const char *name, GError **error)
-{
-    g_autofree char *typed = problem_of(name);
-    if (problem_is_uploading(core, typed))
-        return true;
-    g_autofree char *alias = problem_alias(core->db, typed, error);
-    return alias != NULL;
-}
-
 static gint64 limit_of(Core *core, DroppedKind kind, const char *language)
 {
     switch (kind) {
@@ -177,20 +168,28 @@ static gint64 limit_of(Core *core, DroppedKind kind, const char *language)
     }
 }
 
-bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error)
+bool request_read_name(Core *core, const char *name, bool is_folder, gint64 *limit, char **problem, GError **error)
 {
-    DroppedKind kind = DROPPED_SOURCE;
+    DroppedKind kind = DROPPED_ARCHIVE;
     const char *language = NULL;
-    if (!read_name(core, name, &kind, &language, error))
+    if (is_folder && !check_plain_name(core, name, error))
+        return false;
+    if (!is_folder && !read_name(core, name, &kind, &language, error))
         return false;
     *limit = limit_of(core, kind, language);
-    return kind == DROPPED_REQUEST || check_problem(core, name, error);
+    *problem = kind == DROPPED_REQUEST ? NULL : problem_of(name);
+    return true;
 }
 
-bool request_check_folder_name(Core *core, const char *name, gint64 *limit, GError **error)
+bool request_check_name(Core *core, const char *name, bool is_folder, gint64 *limit, GError **error)
 {
-    *limit = core->settings->max_archive;
-    return check_plain_name(core, name, error) && check_problem(core, name, error);
+    g_autofree char *typed = NULL;
+    if (!request_read_name(core, name, is_folder, limit, &typed, error))
+        return false;
+    if (!typed || problem_is_uploading(core, typed))
+        return true;
+    g_autofree char *alias = problem_alias(core->db, typed, error);
+    return alias != NULL;
 }
 
 static bool check_source(Core *core, const Submission *submission, const char *what, GError **error)
@@ -265,6 +264,9 @@ static bool read_terms(const json_t *request, Submission *submission, GError **e
     submission->low_priority = priority && g_ascii_strcasecmp(priority, "low") == 0;
     if (priority && !submission->low_priority && g_ascii_strcasecmp(priority, "normal") != 0)
         return fail(error, ERROR_INVALID, "\"priority\" must be normal or low.");
+    const json_t *time = json_member(request, "submitted_at");
+    if (time)
+        submission->submitted_at = json_is_string(time) ? g_strdup(json_string_value(time)) : json_print(time);
     const json_t *points = json_member(request, "max_score");
     if (!points)
         return true;

@@ -20,6 +20,7 @@ typedef struct {
     GBytes *source;
     FileSet *files; /* of a project. `source` is then their zip, and `language` may be NULL. */
     char *user, *contest;
+    char *submitted_at; /* as the request has it; only a contest heeds it */
     mpq_t max_score;
     bool has_max_score; /* else an exercise's points take its place */
     ScoreMode score_mode;
@@ -37,8 +38,11 @@ void submission_free(Submission *submission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 
 /* Checks what can be told from a drop's name alone, and gives the most bytes that it may have. */
-bool request_check_name(Core *core, const char *name, gint64 *limit, GError **error);
-bool request_check_folder_name(Core *core, const char *name, gint64 *limit, GError **error);
+bool request_check_name(Core *core, const char *name, bool is_folder, gint64 *limit, GError **error);
+
+/* The same, but leaves the problem for the caller to check. A request's name gives none. */
+bool request_read_name(Core *core, const char *name, bool is_folder, gint64 *limit, char **problem, GError **error);
+
 bool request_check_alias(const char *alias, GError **error);
 
 /* PROBLEM[.LABEL].EXT with its source or archive, or ANYTHING.json with a request. Any thread. */

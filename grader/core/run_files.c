@@ -89,8 +89,8 @@ static const struct {
     GBytes *(*make)(GBytes *stored, Sight sight, GError **error); /* NULL if it is just what is stored */
 } KINDS[] = {
     [RUN_FILE_SOURCE] = {SIGHT_NONE},
-    [RUN_FILE_DETAILS] = {SIGHT_SUBMITTER, .make = make_details},
-    [RUN_FILE_REPORT] = {SIGHT_SUBMITTER, .make = make_report},
+    [RUN_FILE_DETAILS] = {SIGHT_PASS_FAIL, .make = make_details},
+    [RUN_FILE_REPORT] = {SIGHT_PASS_FAIL, .make = make_report},
     [RUN_FILE_LOGS] = {SIGHT_ALL, "logs.txt"},
     [RUN_FILE_LOGS_GZIP] = {SIGHT_ALL, "logs.txt", make_gzip},
     [RUN_FILE_OUTPUTS] = {SIGHT_ALL, "files.zip"},

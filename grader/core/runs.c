@@ -5,6 +5,7 @@
 #include "grader/core/ephemeral.h"
 #include "grader/core/notify.h"
 #include "grader/core/scheduler.h"
+#include "grader/store/contest_records.h"
 
 #define VERDICT_COUNTER "verdict_"
 
@@ -67,6 +68,8 @@ void run_conclude(Core *core, const Run *run, gint64 attempt, Conclusion *conclu
     result->attempt = attempt;
     result->finished_at = core_wall_time(core);
     gint64 size = store_files(db, conclusion);
+    if (run_contest(run) && (conclusion->subtasks || earlier))
+        store_set_subtasks(db, run->id, conclusion->subtasks);
     store_delete_unfinished(db, run->id);
     if (earlier)
         count_verdict(db, earlier->verdict, -1);

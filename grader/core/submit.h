@@ -12,6 +12,12 @@ bool core_has_room(Core *core, GError **error);
 
 Drop *drop_open(Core *core, const char *owner, const char *name);
 
+/* At once after drop_open: it is a submission to this contest. Both texts are interned. */
+void drop_enter_contest(Drop *drop, const char *contest, const char *person, bool by_staff);
+
+/* Checks what can be told before the first byte, and gives the most bytes that it may have. */
+bool drop_check_name(Drop *drop, bool is_folder, gint64 *limit, GError **error);
+
 /* Each of these ends the drop. drop_submit takes the submission, stamps it with the time, and waits for an open
  * upload of its problem; if it is refused, the refusal is recorded as by drop_refuse. drop_write does the same for a
  * dropped file, which it reads by request_from_drop, and drop_write_folder for a folder as an archive. drop_refuse

@@ -3,11 +3,16 @@
 
 #include "grader/base/share.h"
 #include "grader/base/spool.h"
+#include "grader/base/units.h"
 #include "grader/core/loop.h"
 #include "grader/core/notify.h"
 
 /* With no more runs than this, a view costs less than handing it to another thread. */
 #define FEW_RUNS 200
+
+/* Beyond either, the views that nobody waits for are forgotten. */
+#define MAX_KEPT 1024
+#define MAX_KEPT_SIZE (256 * MIB)
 
 typedef struct {
     Core *core;
@@ -15,11 +20,12 @@ typedef struct {
     char *argument;
 
     GBytes *bytes; /* the last one made */
-    gint64 seq;    /* the ledger's, when it was begun */
+    gint64 seq;    /* the revision, when it was begun */
 
     gint64 ticket, ticket_seq; /* of the one that is being made; 0 if none is */
     gint64 next_ticket;        /* of those who asked too late for that; 0 if nobody did */
-    GBytes *made;              /* the other thread's */
+    void *captured;
+    GBytes *made; /* the other thread's */
 
     bool delivering; /* to those who waited for it, whatever was committed since */
     const GError *failure;
@@ -28,12 +34,20 @@ typedef struct {
 struct ViewCache {
     GHashTable *views; /* by "KIND/ARGUMENT" */
     gint64 last_ticket;
+    gint64 kept_size; /* bytes */
 };
+
+static void forget(CachedView *view)
+{
+    if (view->bytes)
+        view->core->views->kept_size -= (gint64)g_bytes_get_size(view->bytes);
+    g_clear_pointer(&view->bytes, g_bytes_unref);
+}
 
 static void view_free(void *data)
 {
     CachedView *view = data;
-    g_clear_pointer(&view->bytes, g_bytes_unref);
+    forget(view);
     g_free(view->argument);
     g_free(view);
 }
@@ -51,11 +65,52 @@ void views_free(ViewCache *cache)
     g_free(cache);
 }
 
+static gboolean is_idle(void *key, void *data, void *unused)
+{
+    const CachedView *view = data;
+    return !view->ticket && !view->next_ticket;
+}
+
+static void make_room(ViewCache *cache)
+{
+    if (g_hash_table_size(cache->views) < MAX_KEPT && cache->kept_size < MAX_KEPT_SIZE)
+        return;
+    g_hash_table_foreach_remove(cache->views, is_idle, NULL);
+}
+
+static ViewState state_of(const CachedView *view)
+{
+    if (view->kind->measure)
+        return view->kind->measure(view->core, view->argument);
+    return (ViewState){ledger_seq(view->core->ledger), store_last_run(view->core->db)};
+}
+
+static void capture(CachedView *view)
+{
+    if (view->kind->capture)
+        view->captured = view->kind->capture(view->core, view->argument);
+}
+
+static void release(CachedView *view)
+{
+    if (view->captured)
+        view->kind->release(g_steal_pointer(&view->captured));
+}
+
+/* After `capture`. Any thread. */
+static GBytes *make_bytes(CachedView *view, Db *db)
+{
+    GBytes *bytes = view->captured ? view->kind->derive(view->captured) : view->kind->make(db, view->argument);
+    release(view);
+    return bytes;
+}
+
 static CachedView *find_view(Core *core, const ViewKind *kind, const char *argument)
 {
     g_autofree char *key = g_strconcat(kind->name, "/", argument, NULL);
     CachedView *view = g_hash_table_lookup(core->views->views, key);
     if (!view) {
+        make_room(core->views);
         view = g_new(CachedView, 1);
         *view = (CachedView){core, kind, g_strdup(argument)};
         g_hash_table_insert(core->views->views, g_steal_pointer(&key), view);
@@ -65,8 +120,9 @@ static CachedView *find_view(Core *core, const ViewKind *kind, const char *argum
 
 static void keep(CachedView *view, GBytes *bytes, gint64 seq)
 {
-    g_clear_pointer(&view->bytes, g_bytes_unref);
+    forget(view);
     view->bytes = g_bytes_ref(bytes);
+    view->core->views->kept_size += (gint64)g_bytes_get_size(bytes);
     view->seq = seq;
 }
 
@@ -77,19 +133,26 @@ GBytes *core_view(Core *core, const ViewKind *kind, const char *argument, GError
         fail(error, ERROR_FAILED, "%s cannot be made. %s", kind->name, view->failure->message);
         return NULL;
     }
-    gint64 seq = ledger_seq(core->ledger);
-    if (view->bytes && (view->delivering || view->seq == seq))
+    ViewState state = state_of(view);
+    if (view->bytes && (view->delivering || view->seq == state.revision))
         return g_bytes_ref(view->bytes);
-    if (store_last_run(core->db) > FEW_RUNS)
+    if (state.runs > FEW_RUNS || view->ticket)
         return NULL;
-    g_autoptr(GBytes) bytes = kind->make(core->db, argument);
+    capture(view);
+    g_autoptr(GBytes) bytes = make_bytes(view, core->db);
     g_autoptr(GError) cause = NULL;
     if (!core_check(core, &cause)) {
         fail(error, ERROR_FAILED, "%s cannot be made. %s", kind->name, cause->message);
         return NULL;
     }
-    keep(view, bytes, seq);
+    keep(view, bytes, state.revision);
     return g_steal_pointer(&bytes);
+}
+
+bool core_view_is_current(Core *core, const ViewKind *kind, const char *argument)
+{
+    const CachedView *view = find_view(core, kind, argument);
+    return view->bytes && view->seq == state_of(view).revision;
 }
 
 gint64 core_view_size(Core *core, const ViewKind *kind, const char *argument)
@@ -116,7 +179,7 @@ static GBytes *move_to_disk(Core *core, GBytes *bytes)
 static void make(Db *db, void *data)
 {
     CachedView *view = data;
-    g_autoptr(GBytes) made = view->kind->make(db, view->argument);
+    g_autoptr(GBytes) made = make_bytes(view, db);
     view->made = move_to_disk(view->core, made);
 }
 
@@ -130,6 +193,7 @@ static void deliver(const GError *error, void *data)
     else
         keep(view, view->made, view->ticket_seq);
     g_clear_pointer(&view->made, g_bytes_unref);
+    release(view);
 
     view->delivering = true;
     view->failure = error;
@@ -145,15 +209,16 @@ static void deliver(const GError *error, void *data)
 static void begin_next(CachedView *view)
 {
     view->ticket = view->next_ticket;
-    view->ticket_seq = ledger_seq(view->core->ledger);
+    view->ticket_seq = state_of(view).revision;
     view->next_ticket = 0;
+    capture(view);
     core_read(view->core, make, deliver, view);
 }
 
 Watch *watch_view(Core *core, const ViewKind *kind, const char *argument, WatchCheck check, void *data)
 {
     CachedView *view = find_view(core, kind, argument);
-    if (view->ticket && view->ticket_seq == ledger_seq(core->ledger))
+    if (view->ticket && !view->delivering && view->ticket_seq == state_of(view).revision)
         return watch_ticket(core, view->ticket, check, data);
     if (!view->next_ticket)
         view->next_ticket = ++core->views->last_ticket;

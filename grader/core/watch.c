@@ -8,11 +8,13 @@ typedef enum {
     TOPIC_LEDGER,
     TOPIC_WORK,
     TOPIC_TICKET,
+    TOPIC_CONTEST,
+    TOPIC_CONTEST_CLOCK,
 } TopicKind;
 
 typedef struct {
     TopicKind kind;
-    gint64 number;            /* a run's id, or a ticket */
+    gint64 number;            /* a run's id, a ticket, or the quark of a contest's id */
     const char *owner, *name; /* a name's */
 } TopicKey;
 
@@ -264,6 +266,19 @@ void notify_ticket(Core *core, gint64 ticket)
     Topic *topic = g_hash_table_lookup(core->watches->topics, &(TopicKey){TOPIC_TICKET, ticket});
     if (topic)
         check_topic(core->watches, topic);
+}
+
+Watch *watch_contest_topic(Core *core, const char *id, bool only_clock, WatchCheck check, void *data)
+{
+    TopicKey key = {only_clock ? TOPIC_CONTEST_CLOCK : TOPIC_CONTEST, g_quark_from_string(id)};
+    return watch_topic(core, key, check, data);
+}
+
+void notify_contest(Core *core, const char *id, bool clock_changed)
+{
+    notify(core, (TopicKey){TOPIC_CONTEST, g_quark_from_string(id)});
+    if (clock_changed)
+        notify(core, (TopicKey){TOPIC_CONTEST_CLOCK, g_quark_from_string(id)});
 }
 
 void core_subscribe(Core *core, FinalHandler final, void *data)

@@ -112,3 +112,8 @@ GBytes *body_get(const Body *body, const char *filename)
     size_t index = find_part(body, filename);
     return index < body->count ? body->parts[index].bytes : NULL;
 }
+
+void body_keep_in_memory(Body *body)
+{
+    spool_keep_in_memory(body->parts[0].spool);
+}

@@ -16,3 +16,6 @@ bool body_finish(Body *body, GError **error);
 
 /* After body_finish; borrowed. A `filename` of NULL is the plain body. Of parts with one name, the last counts. */
 GBytes *body_get(const Body *body, const char *filename);
+
+/* Before its first byte. */
+void body_keep_in_memory(Body *body);

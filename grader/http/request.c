@@ -189,6 +189,13 @@ void request_signal(HttpRequest *request, unsigned events)
     request->events |= events;
 }
 
+void http_keep_body_in_memory(HttpRequest *request)
+{
+    /* A body that has come already is too small to have left memory. */
+    if (!request->body_in)
+        body_keep_in_memory(request->body);
+}
+
 void http_accept(HttpRequest *request, gint64 limit, const char *limit_name)
 {
     g_mutex_lock(&request->server->lock);

@@ -84,6 +84,9 @@ GBytes *http_part(const HttpRequest *request, const char *filename);
  * before this returns; or else, if the body is too large, malformed or cut short, the on-leave handler does, and must
  * end the request. http_failure is then the refusal to reply with. `limit_name` is a setting's name, or NULL. */
 void http_accept(HttpRequest *request, gint64 limit, const char *limit_name);
+
+/* Before http_accept, for a body that may hold passwords: it never touches a disk. */
+void http_keep_body_in_memory(HttpRequest *request);
 const GError *http_failure(const HttpRequest *request);
 
 /* After http_accept: called now and then while bytes of the body arrive. Returning false cuts the connection. */

@@ -2,6 +2,7 @@ sources += files(
   'collection.c',
   'constants.c',
   'exercise.c',
+  'handout.c',
   'inline.c',
   'manifest.c',
   'manifest_read.c',

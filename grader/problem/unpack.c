@@ -17,13 +17,15 @@
 #define MEMBERS_PER_CASE 5
 #define OTHER_MEMBERS 10000
 #define MAX_DEPTH 32
+#define MAX_SECRET (16 * MIB)
 
 typedef struct {
     ArchiveReader *reader;
     const Settings *settings;
     const char *folder; /* with no link in it */
     gint64 bytes, members;
-    GHashTable *links; /* from a link's path to its target */
+    GHashTable *links;            /* from a link's path to its target */
+    const UnpackSecrets *secrets; /* or NULL */
 } Unpacker;
 
 bool unpack_is_clutter(const char *name)
@@ -86,6 +88,15 @@ static bool count_bytes(Unpacker *unpacker, gint64 bytes, GError **error)
     return true;
 }
 
+static bool withhold(Unpacker *unpacker, const ArchiveMember *member, const char *path, GError **error)
+{
+    GBytes *content = archive_reader_read(unpacker->reader, MAX_SECRET, error);
+    if (!content)
+        return false;
+    g_hash_table_insert(unpacker->secrets->withheld, g_strdup(path), content);
+    return count_bytes(unpacker, (gint64)g_bytes_get_size(content) - member->size, error);
+}
+
 /* The size in a header was counted before any byte was read; a member that outgrows it is counted as it comes. */
 static bool write_file(Unpacker *unpacker, const ArchiveMember *member, const char *path, GError **error)
 {
@@ -94,6 +105,8 @@ static bool write_file(Unpacker *unpacker, const ArchiveMember *member, const ch
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return fail_to_make(member->name, error);
+    if (unpacker->secrets && unpacker->secrets->is_secret(member->name))
+        return withhold(unpacker, member, path, error);
 
     char block[64 * KIB];
     gint64 counted = member->size;
@@ -204,6 +217,21 @@ static bool write_links(const Unpacker *unpacker, GError **error)
     return true;
 }
 
+static bool unpack(ArchiveReader *reader, const char *folder, const Settings *settings, const UnpackSecrets *secrets,
+                   GError **error)
+{
+    g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Unpacker unpacker = {.reader = reader, .settings = settings, .folder = folder, .links = links, .secrets = secrets};
+    return write_members(&unpacker, error) && write_links(&unpacker, error);
+}
+
+bool unpack_bytes(GBytes *archive, const char *folder, const Settings *settings, const UnpackSecrets *secrets,
+                  GError **error)
+{
+    g_autoptr(ArchiveReader) reader = archive_reader_open_bytes(archive, NULL, error);
+    return reader && unpack(reader, folder, settings, secrets, error);
+}
+
 bool unpack_archive(const char *archive, const char *folder, const Settings *settings, GError **error)
 {
     g_auto(Fd) fd = open(archive, O_RDONLY | O_CLOEXEC);
@@ -213,10 +241,5 @@ bool unpack_archive(const char *archive, const char *folder, const Settings *set
     if (!real)
         return fail_errno(error, "cannot unpack the archive");
     g_autoptr(ArchiveReader) reader = archive_reader_open_fd(fd, NULL, error);
-    if (!reader)
-        return false;
-
-    g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Unpacker unpacker = {.reader = reader, .settings = settings, .folder = real, .links = links};
-    return write_members(&unpacker, error) && write_links(&unpacker, error);
+    return reader && unpack(reader, real, settings, NULL, error);
 }

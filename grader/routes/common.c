@@ -25,7 +25,7 @@ void routes_read_result_file(HttpRoutes *routes, HttpRequest *request, gint64 ru
     g_autoptr(Result) result = run ? core_result(routes->core, run_id, 0) : NULL;
     for (size_t i = 0; result && i < G_N_ELEMENTS(FILES); i++) {
         if (g_str_equal(FILES[i].name, filename)) {
-            Sight sight = caller_sight(http_caller(request), run);
+            Sight sight = caller_sight(routes->core, http_caller(request), run);
             run_files_read(routes->files, result, FILES[i].kind, MIN(sight, most), done, data);
             return;
         }

@@ -201,7 +201,7 @@ static void add_summary(GString *out, const json_t *result)
     Verdict verdict = schema_verdict(result);
     g_string_append_printf(out, "%s (%s): ", verdict_name(verdict), verdict_meaning(verdict));
     add_points(out, result);
-    if (json_array_size(json_object_get(result, "groups")) > 0) {
+    if (json_array_size(json_object_get(result, "groups")) > 0 && json_object_get(result, "time")) {
         g_string_append(out, ", ");
         add_usage(out, result);
     }

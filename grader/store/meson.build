@@ -2,6 +2,7 @@ sources += files(
   'atomic.c',
   'blobs.c',
   'checkpointer.c',
+  'contest_records.c',
   'db.c',
   'ledger.c',
   'pieces.c',

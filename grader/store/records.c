@@ -364,15 +364,25 @@ void store_list_names(Db *db, const char *owner, NameFilter filter, const char *
     collect_texts(db, query, names);
 }
 
-/* One seek for each owner, however many names they have. */
-void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners)
+/* One seek for each owner, however many names they have; and one for each contest that is passed over. */
+void store_list_owners(Db *db, const char *prefix, const char *after, int limit, GPtrArray *owners)
 {
-    for (after = after ? after : ""; limit > 0; limit--) {
-        char *owner = db_text(db, "SELECT min(owner) FROM names WHERE owner > ?", "s", after);
-        if (!owner)
+    g_autofree char *from = g_strconcat(prefix, after, NULL);
+    while (limit > 0) {
+        g_autofree char *owner = db_text(db, "SELECT min(owner) FROM names WHERE owner > ?", "s", from);
+        if (!owner || !g_str_has_prefix(owner, prefix))
             break;
-        g_ptr_array_add(owners, owner);
-        after = owner;
+        const char *rest = owner + strlen(prefix);
+        const char *slash = strchr(rest, '/');
+        g_free(from);
+        if (slash) {
+            /* No byte of UTF-8 is as high. */
+            from = g_strdup_printf("%.*s\xff", (int)(slash + 1 - owner), owner);
+        } else {
+            from = g_strdup(owner);
+            g_ptr_array_add(owners, g_strdup(rest));
+            limit--;
+        }
     }
 }
 
@@ -420,7 +430,7 @@ char *store_problem_from_folder(Db *db, const char *alias)
 GStrv store_problems(Db *db)
 {
     GPtrArray *aliases = g_ptr_array_new();
-    g_autoptr(Query) query = db_query(db, "SELECT alias FROM problems ORDER BY alias", "");
+    g_autoptr(Query) query = db_query(db, "SELECT alias FROM problems WHERE instr(alias, '/') = 0 ORDER BY alias", "");
     collect_texts(db, query, aliases);
     g_ptr_array_add(aliases, NULL);
     return (GStrv)g_ptr_array_free(aliases, FALSE);

@@ -102,9 +102,10 @@ typedef enum {
     NAMES_REFUSED,
 } NameFilter;
 
-/* Append strings in ascending order. The empty owner is not listed. */
+/* Append strings in ascending order. Owners are those that go on from `prefix` with no further slash, and are
+ * given without it. */
 void store_list_names(Db *db, const char *owner, NameFilter filter, const char *after, int limit, GPtrArray *names);
-void store_list_owners(Db *db, const char *after, int limit, GPtrArray *owners);
+void store_list_owners(Db *db, const char *prefix, const char *after, int limit, GPtrArray *owners);
 
 /* Visits each name's newest run that is judged or overridden, and not ignored, by owner and name. The run lives only
  * during the call. The visitor takes the judged result, which may be NULL. */
@@ -114,7 +115,7 @@ void store_each_score(Db *db, void (*visit)(const Run *run, Result *result, void
 void store_set_problem(Db *db, const char *alias, const char *version, const char *from_folder);
 char *store_problem_version(Db *db, const char *alias);
 char *store_problem_from_folder(Db *db, const char *alias);
-GStrv store_problems(Db *db);
+GStrv store_problems(Db *db); /* but for those of contests */
 
 /* Results that the bridge has still to write back: one row a run, with its newest serial. */
 void store_outbox_add(Db *db, const Result *result);

@@ -62,6 +62,12 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE project_files (run_id INTEGER NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL,"
     "  PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
     "CREATE TABLE package_names (name TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE contests (id TEXT PRIMARY KEY, digest TEXT NOT NULL, folder_seal TEXT, passwords_seal TEXT,"
+    "  warnings TEXT NOT NULL, handouts TEXT NOT NULL, model TEXT NOT NULL);"
+    "CREATE TABLE contest_decisions (id INTEGER PRIMARY KEY, contest TEXT NOT NULL, made_at INTEGER NOT NULL,"
+    "  made_by TEXT NOT NULL, line TEXT NOT NULL, length INTEGER NOT NULL);"
+    "CREATE TABLE subtasks (run_id INTEGER PRIMARY KEY, scores TEXT NOT NULL);"
+    "CREATE TABLE accounts (name TEXT PRIMARY KEY, hash TEXT NOT NULL, given_hash TEXT, given_by TEXT) WITHOUT ROWID;"
     "CREATE TABLE sliced_changes (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, argument TEXT,"
     "  next_run INTEGER NOT NULL, runs BLOB NOT NULL);",
 };

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     gint64 limit = 0;
     g_autoptr(GError) early = NULL;
-    bool named = request_check_name(core, name, &limit, &early);
+    bool named = request_check_name(core, name, false, &limit, &early);
     g_assert_true(named ? !early && limit > 0 : early != NULL);
     if (request_check_alias(name, NULL))
         g_assert_true(*name && !strpbrk(name, "./\n"));

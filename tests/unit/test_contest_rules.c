@@ -120,10 +120,10 @@ static void test_each_reader_learns_only_their_share(void)
     gint64 now = MINUTE(400);
     g_assert_cmpint(contest_sight(game->clock, TEAM("bo"), early, now), ==, SIGHT_VERDICT);
     g_assert_cmpint(contest_sight(game->clock, TEAM("bo"), late, now), ==, SIGHT_EXISTS);
-    g_assert_cmpint(contest_sight(game->clock, TEAM("bo"), hidden, now), ==, SIGHT_NOTHING);
+    g_assert_cmpint(contest_sight(game->clock, TEAM("bo"), hidden, now), ==, SIGHT_NONE);
     g_assert_cmpint(contest_sight(game->clock, TEAM("ana"), late, now), ==, SIGHT_GROUPS);
-    g_assert_cmpint(contest_sight(game->clock, PUBLIC, early, now), ==, SIGHT_NOTHING);
-    g_assert_cmpint(contest_sight(game->clock, STAFF, late, now), ==, SIGHT_EVERYTHING);
+    g_assert_cmpint(contest_sight(game->clock, PUBLIC, early, now), ==, SIGHT_NONE);
+    g_assert_cmpint(contest_sight(game->clock, STAFF, late, now), ==, SIGHT_ALL);
     g_assert_false(contest_sees_source(TEAM("bo"), early));
     g_assert_false(contest_sees_problems(game->clock, TEAM("bo"), START - 1));
     assert_decided(game, now, "thaw");
