@@ -97,6 +97,11 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
                                       .last_errors = MAX_ERRORS,
                                       .file_size = SCRATCH,
                                       .scratch = SCRATCH};
+    return program_enter(program, sandbox, error);
+}
+
+bool program_enter(const Program *program, Sandbox *sandbox, GError **error)
+{
     g_autofree char *folder = program_folder(program);
     return support_setup_box(sandbox, folder, PROGRAM_FOLDER, error);
 }

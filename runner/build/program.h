@@ -35,6 +35,9 @@ char *program_folder(const Program *program);
 /* Gives the sandbox a new box that holds this program, to be run under `limits`. */
 bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GError **error);
 
+/* Gives one more sandbox such a box, for a program that is loaded. Any thread. */
+bool program_enter(const Program *program, Sandbox *sandbox, GError **error);
+
 /* A run of the loaded program, with its data files and no input yet. It borrows from the program. */
 SandboxRun program_run(const Program *program, Pulse pulse);
 

@@ -5,6 +5,7 @@
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
 #include "runner/judge/exercise_case.h"
+#include "runner/judge/lookahead.h"
 #include "runner/judge/unit_case.h"
 
 static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
@@ -89,7 +90,24 @@ static bool judge_exercise_case(JobGrading *grading, const Trial *trial, CaseOut
     return outcome->verdict != VERDICT_OK || exercise_case_score(grading, trial, outcome, error);
 }
 
-static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, GError **error)
+/* A CaseRunner. */
+static bool run_case(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+{
+    if (trial->problem->exercise)
+        return judge_exercise_case(grading, trial, outcome, error);
+    bool done = false;
+    if (grading->program)
+        done = run_program(grading, trial, outcome, error);
+    else
+        done = take_output(grading, trial_case(trial)->name, outcome, error);
+    if (!done)
+        return false;
+    if (outcome->verdict != VERDICT_OK)
+        return true;
+    return checker_score(grading->judge->checker, trial, grading->judge->capture, outcome, error);
+}
+
+static bool judge_case(JobGrading *grading, Lookahead *ahead, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
     Trial trial = {job->problem, index, job->language, grading->artifacts, grading_pulse(grading)};
@@ -100,34 +118,27 @@ static bool judge_case(JobGrading *grading, size_t index, CaseOutcome *outcome, 
     }
     if (job->problem->exercise && job->problem->setups[index].suite)
         return unit_case_judge(grading, &trial, outcome, error);
-    if (job->problem->exercise)
-        return judge_exercise_case(grading, &trial, outcome, error);
-    outcome->verdict = outcome->meta.verdict = overall_verdict(grading);
-    outcome->skipped = outcome->verdict != VERDICT_OK;
-    if (outcome->skipped) {
+    Verdict overall = job->problem->exercise ? VERDICT_OK : overall_verdict(grading);
+    if (overall != VERDICT_OK) {
+        outcome->verdict = outcome->meta.verdict = overall;
+        outcome->skipped = true;
         outcome->message =
             g_strdup_printf("The earlier cases together passed %s.",
                             outcome->verdict == VERDICT_TLE ? "OverallWallTimeLimit" : "max_total_output");
         return true;
     }
-    bool done = false;
-    if (grading->program)
-        done = run_program(grading, &trial, outcome, error);
-    else
-        done = take_output(grading, job->problem->plan.cases[index].name, outcome, error);
-    if (!done)
+    if (!lookahead_take(ahead, &trial, outcome, error))
         return false;
-    if (outcome->verdict != VERDICT_OK)
-        return true;
-    return checker_score(grading->judge->checker, &trial, grading->judge->capture, outcome, error);
+    exercise_case_ration(grading, outcome);
+    return true;
 }
 
-static bool add_case(JobGrading *grading, size_t index, GError **error)
+static bool add_case(JobGrading *grading, Lookahead *ahead, size_t index, GError **error)
 {
     const char *name = grading->job->problem->plan.cases[index].name;
     g_auto(CaseOutcome) outcome;
     case_outcome_init(&outcome);
-    if (!judge_case(grading, index, &outcome, error)) {
+    if (!judge_case(grading, ahead, index, &outcome, error)) {
         g_prefix_error(error, "Case %s: ", name);
         return false;
     }
@@ -155,8 +166,9 @@ static bool add_cases(JobGrading *grading, GError **error)
     for (size_t i = 0; job->parts && i < plan->case_count; i++)
         if (tally_restore(grading->tally, i, json_object_get(job->parts, plan->cases[i].name)))
             artifacts_log(grading->artifacts, "case %s: kept from an earlier attempt", plan->cases[i].name);
+    g_autoptr(Lookahead) ahead = lookahead_new(grading, run_case);
     for (size_t i = 0; i < plan->case_count; i++) {
-        if (tally_needs(grading->tally, i) && !add_case(grading, i, error))
+        if (tally_needs(grading->tally, i) && !add_case(grading, ahead, i, error))
             return false;
         const CaseOutcome *outcome = tally_outcome(grading->tally, i);
         if (outcome)

@@ -268,6 +268,12 @@ static bool show_given(const Trial *trial, json_t *shown, GError **error)
     return true;
 }
 
+static void show_nothing(CaseOutcome *outcome)
+{
+    g_clear_pointer(&outcome->shown, json_decref);
+    g_clear_pointer(&outcome->errors, g_free);
+}
+
 bool exercise_case_score(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
 {
     g_autoptr(GBytes) output = fd_read_range(grading->judge->capture, 0, (size_t)outcome->meta.output_size, error);
@@ -279,13 +285,16 @@ bool exercise_case_score(JobGrading *grading, const Trial *trial, CaseOutcome *o
     else if (!compare_all(grading, trial, output, outcome, error))
         return false;
 
-    if (outcome->verdict == VERDICT_OK) {
-        outcome->verdict = VERDICT_AC;
-        mpq_set_ui(outcome->score, 1, 1);
-    } else if (grading->cases_shown++ < MAX_CASES_SHOWN) {
+    if (outcome->verdict != VERDICT_OK)
         return show_given(trial, outcome->shown, error);
-    }
-    g_clear_pointer(&outcome->shown, json_decref);
-    g_clear_pointer(&outcome->errors, g_free);
+    outcome->verdict = VERDICT_AC;
+    mpq_set_ui(outcome->score, 1, 1);
+    show_nothing(outcome);
     return true;
+}
+
+void exercise_case_ration(JobGrading *grading, CaseOutcome *outcome)
+{
+    if (outcome->shown && grading->cases_shown++ >= MAX_CASES_SHOWN)
+        show_nothing(outcome);
 }

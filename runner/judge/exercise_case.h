@@ -10,5 +10,8 @@ bool exercise_case_run(JobGrading *grading, const Trial *trial, CaseOutcome *out
 /* Then scores the capture and the files that the program wrote, and keeps what a report shows of a failure. */
 bool exercise_case_score(JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error);
 
+/* Then, in the cases' order, drops that again if the result already shows enough failures. */
+void exercise_case_ration(JobGrading *grading, CaseOutcome *outcome);
+
 /* A copy of a program's environment that tells support/sitecustomize.py what to do with prompts. */
 GStrv exercise_environment(const Exercise *exercise, const char *const *environment);

@@ -1,11 +1,38 @@
-/* Telling a job's owner how it is going. */
+/* What a Judge is made of, and telling a job's owner how it is going. */
 #include "runner/judge/job.h"
 
 #include "grader/base/error.h"
 #include "grader/base/units.h"
+#include "runner/judge/capture.h"
 
 #define ERRORS_SHOWN KIB
 #define HEARTBEAT G_TIME_SPAN_SECOND
+
+Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
+{
+    g_autoptr(Judge) judge = g_new(Judge, 1);
+    *judge = (Judge){.settings = settings, .languages = languages, .capture = -1};
+    judge->sandbox = sandbox_new(settings, error);
+    if (!judge->sandbox)
+        return NULL;
+    judge->compiler = compiler_new(settings, error);
+    if (!judge->compiler)
+        return NULL;
+    judge->capture = capture_new(error);
+    if (judge->capture < 0)
+        return NULL;
+    judge->checker = checker_new(settings, languages, judge->compiler);
+    return g_steal_pointer(&judge);
+}
+
+void judge_free(Judge *judge)
+{
+    g_clear_pointer(&judge->checker, checker_free);
+    g_clear_pointer(&judge->compiler, compiler_free);
+    g_clear_pointer(&judge->sandbox, sandbox_free);
+    fd_clear(&judge->capture);
+    g_free(judge);
+}
 
 bool grading_report(JobGrading *grading, const char *case_name, const json_t *part, GError **error)
 {

@@ -6,37 +6,10 @@
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/problem/snapshot.h"
-#include "runner/judge/capture.h"
 #include "runner/judge/cases.h"
 #include "runner/judge/outputs.h"
 #include "runner/judge/submission.h"
 #include "runner/judge/unit_case.h"
-
-Judge *judge_new(const Settings *settings, const Languages *languages, GError **error)
-{
-    g_autoptr(Judge) judge = g_new(Judge, 1);
-    *judge = (Judge){.settings = settings, .languages = languages, .capture = -1};
-    judge->sandbox = sandbox_new(settings, error);
-    if (!judge->sandbox)
-        return NULL;
-    judge->compiler = compiler_new(settings, error);
-    if (!judge->compiler)
-        return NULL;
-    judge->capture = capture_new(error);
-    if (judge->capture < 0)
-        return NULL;
-    judge->checker = checker_new(settings, languages, judge->compiler);
-    return g_steal_pointer(&judge);
-}
-
-void judge_free(Judge *judge)
-{
-    g_clear_pointer(&judge->checker, checker_free);
-    g_clear_pointer(&judge->compiler, compiler_free);
-    g_clear_pointer(&judge->sandbox, sandbox_free);
-    fd_clear(&judge->capture);
-    g_free(judge);
-}
 
 bool judge_check(Judge *judge, GError **error)
 {

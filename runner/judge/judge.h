@@ -22,6 +22,10 @@ typedef struct {
     bool artifacts;      /* whether to make logs.txt and files.zip */
     bool in_bulk;        /* many more in this language follow, so a precompiled header is worth waiting for */
 
+    /* Optional, and atomic: how many runners have nothing to do. The job borrows them to run cases side by side, and
+     * gives them back when the count falls below 0. */
+    int *spare_runners;
+
     /* Optional. Called with each case's checkpoint as it finishes, and with NULLs at other signs of life.
      * Returning false ends the job early, with a JE result. */
     bool (*progress)(const char *case_name, const json_t *part, void *data);

@@ -7,6 +7,7 @@ sources += files(
   'exercise_case.c',
   'job.c',
   'judge.c',
+  'lookahead.c',
   'outputs.c',
   'pool.c',
   'submission.c',

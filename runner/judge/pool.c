@@ -27,6 +27,7 @@ struct Pool {
     guint most_slots;
     guint held;                      /* tasks added and not yet reported */
     GAsyncQueue *waiting, *finished; /* of PoolTask; the pool itself in `waiting` tells one slot to end */
+    int spare;                       /* atomic: the runners, less the unfinished tasks and the runners they borrowed */
     int closing;                     /* atomic */
 };
 
@@ -71,6 +72,7 @@ static PoolTask *task_new(Pool *pool, const Job *job, void *tag)
     task->job.max_score = task->max_score;
     task->job.progress = is_open;
     task->job.data = pool;
+    task->job.spare_runners = &pool->spare;
     return task;
 }
 
@@ -82,6 +84,7 @@ static void *slot_work(void *data)
         PoolTask *task = item;
         if (is_open(NULL, NULL, pool))
             task->outcome = judge_run(slot->judge, &task->job);
+        g_atomic_int_inc(&pool->spare);
         g_async_queue_push(pool->finished, task);
     }
     return NULL;
@@ -117,6 +120,7 @@ Pool *pool_new(const Settings *settings, const Languages *languages, PoolDone do
         .data = data,
         .slots = g_ptr_array_new_with_free_func(slot_free),
         .most_slots = MAX(settings->runners, 1),
+        .spare = MAX(settings->runners, 1),
         .waiting = g_async_queue_new(),
         .finished = g_async_queue_new_full(task_free),
     };
@@ -156,10 +160,12 @@ void pool_add(Pool *pool, const Job *job, void *tag)
     g_autoptr(GError) error = NULL;
     bool needs_slot = pool->held >= pool->slots->len && pool->slots->len < pool->most_slots;
     if (needs_slot && !add_slot(pool, &error)) {
+        g_atomic_int_add(&pool->spare, (int)pool->slots->len - (int)pool->most_slots);
         pool->most_slots = pool->slots->len;
         g_warning("Grading goes on with %u runners: %s", pool->most_slots, error->message);
     }
     pool->held++;
+    g_atomic_int_add(&pool->spare, -1);
     g_async_queue_push(pool->waiting, task);
 }
 

@@ -1,7 +1,8 @@
 /* Grading many jobs at once: up to settings->runners Judges, each on a thread, started as work needs them.
  *
  * One thread owns the pool and makes every call. Outcomes come back to it, in the order in which they finish, from
- * within pool_add and pool_finish. At most two jobs a slot are held, so a stream of any length takes bounded memory. */
+ * within pool_add and pool_finish. At most two jobs a slot are held, so a stream of any length takes bounded memory.
+ * Runners that have no job are lent to those that have, to run their cases side by side; see lookahead.h. */
 #pragma once
 
 #include "runner/judge/judge.h"
