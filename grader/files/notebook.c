@@ -2,9 +2,9 @@
 #include "grader/files/notebook.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <string.h>
 
+#include "grader/base/normalise.h"
 #include "grader/base/text.h"
 
 /* "%matplotlib inline", "!pip install x", "files = !ls" and "len?" */
@@ -12,6 +12,14 @@
 /* These run the Python that follows them. Under any other "%%" a cell is not Python. */
 #define PYTHON_CELL "^\\s*%%(time|timeit|capture|prun)\\b"
 #define TIMED "%time "
+
+/* IPython has this function without an import. */
+#define CALLS_DISPLAY "(?<![\\w.])display *\\("
+#define DISPLAY "display = print\n"
+
+/* The lines in which an export differs from the code cells: Colab's text cells, comments, and IPython's commands. */
+#define NO_STATEMENT                                                                                                   \
+    "^(\"\"\"(?s:.*?)\"\"\"|[ \\t]*+(#.*|pass # .*|get_ipython\\(\\).*|display = print|[%!].*|))(\\n|\\z)"
 
 /* How far a statement has got. A line inside one may begin with % and be Python. */
 typedef struct {
@@ -107,5 +115,26 @@ GBytes *notebook_code(GBytes *notebook)
         add_cell(code, text, command);
     }
     json_decref(root);
+    if (g_regex_match_simple(CALLS_DISPLAY, code->str, 0, 0) && !strstr(code->str, "__future__"))
+        g_string_prepend(code, DISPLAY);
     return g_string_free_to_bytes(code);
+}
+
+static char *statements_of(GBytes *code)
+{
+    g_autoptr(GBytes) plain = normalise(g_bytes_ref(code), NORMALISE_LINE_ENDS);
+    size_t size = 0;
+    const char *data = g_bytes_get_data(plain, &size);
+    g_autoptr(GRegex) others = g_regex_new(NO_STATEMENT, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    char *statements = g_regex_replace_literal(others, data ?: "", (gssize)size, 0, "", 0, NULL);
+    return statements ? g_strchomp(statements) : NULL;
+}
+
+bool notebook_is_exported_as(GBytes *notebook, GBytes *script)
+{
+    g_autoptr(GBytes) code = notebook_code(notebook);
+    if (!code)
+        return false;
+    g_autofree char *ours = statements_of(code), *theirs = statements_of(script);
+    return ours && g_strcmp0(ours, theirs) == 0;
 }

@@ -16,6 +16,7 @@
 
 #define MAX_PROGRAM (128 * MIB)
 #define USUAL_PROGRAM (4 * MIB)
+#define NO_PACKAGE "\\.java:\\d+: error: package \\S+ does not exist"
 
 /* The exit statuses of support/build.sh. */
 enum {
@@ -230,6 +231,8 @@ static bool compile(Compiler *compiler, Sandbox *sandbox, Program *program, cons
         refuse(program, why);
     } else if (program_compiled(program) && needs_class && !project->main_class) {
         refuse(program, "No class has the method `public static void main(String[] args)`. Add one.");
+    } else if (!program_compiled(program) && g_regex_match_simple(NO_PACKAGE, program->messages, G_REGEX_RAW, 0)) {
+        refuse(program, "Only Java's own library is here: .jar files, pom.xml and build.gradle are not used.");
     }
     return true;
 }

@@ -259,6 +259,19 @@ static void refuse_damaged(const Sketch *sketch)
         "%s is damaged, or is not a notebook. Download it again as .ipynb, and hand that in.", sketch->damaged);
 }
 
+/* The file that a person chose for the unit tests wins over one that already has the name that they import. */
+static void set_main_aside(Sketch *sketch, const SketchFile *chosen)
+{
+    for (guint i = 0; sketch->request->main && i < sketch->files->len; i++) {
+        SketchFile *file = sketch->files->pdata[i];
+        if (file == chosen || file->is_provided || !file->is_source || !is_called(file, sketch->request->main))
+            continue;
+        g_autofree char *base = g_path_get_basename(file->name);
+        g_autofree char *aside = g_strconcat("unused_", base, NULL);
+        sketch_rename(sketch, file, aside);
+    }
+}
+
 void sketch_find_entry(Sketch *sketch)
 {
     read_sources(sketch);
@@ -279,6 +292,9 @@ void sketch_find_entry(Sketch *sketch)
         return;
     g_autoptr(GPtrArray) wanted = sources_that(sketch, is_wanted);
     prefer(sketch, wanted, is_wanted_exactly);
-    if (wanted->len == 1)
-        sketch_save_as_main(sketch, wanted->pdata[0]);
+    if (wanted->len != 1)
+        return;
+    if (sketch->request->entry && sketch->request->is_library)
+        set_main_aside(sketch, wanted->pdata[0]);
+    sketch_save_as_main(sketch, wanted->pdata[0]);
 }

@@ -93,6 +93,16 @@ static char *lost_folder(const ProjectRequest *request)
     return g_steal_pointer(&folder);
 }
 
+/* The notebook is kept, since its export may call IPython. */
+static bool is_export_of_notebook(const FileSet *files, const NamedFile *file)
+{
+    if (!g_str_has_suffix(file->name, ".py"))
+        return false;
+    g_autofree char *name = g_strdup_printf("%.*sipynb", (int)(strlen(file->name) - strlen("py")), file->name);
+    GBytes *notebook = fileset_find(files, name);
+    return notebook && notebook_is_exported_as(notebook, file->content);
+}
+
 static void add_submission(Sketch *sketch)
 {
     const FileSet *files = sketch->request->files;
@@ -104,7 +114,8 @@ static void add_submission(Sketch *sketch)
     for (size_t i = 0; i < fileset_count(files); i++) {
         const NamedFile *file = fileset_at(files, i);
         g_autofree char *name = g_build_filename(folder ?: "", file->name, NULL);
-        sketch_add(sketch, name, file->name, file->content);
+        if (!is_export_of_notebook(files, file))
+            sketch_add(sketch, name, file->name, file->content);
     }
     for (guint i = 0; i < sketch->files->len; i++)
         mend_file(sketch, sketch->files->pdata[i]);

@@ -206,6 +206,16 @@ static const GradebookColumn *column_by_names(const Gradebook *book, GStrv names
     return found;
 }
 
+/* A lone column headed "Quiz 1" or "Email" is not the homework's for being the only one. */
+static bool has_one_sure_column(const Gradebook *book)
+{
+    static const char *const FOR_MARKS[] = {"mark", "grade", "score", "points", NULL};
+    if (book->candidates->len != 1)
+        return false;
+    g_autofree char *heading = name_fold(heading_of(book, &g_array_index(book->candidates, GradebookColumn, 0)));
+    return book->layout->is_of_one_assignment || g_strv_contains(FOR_MARKS, heading);
+}
+
 static bool pick_column(Gradebook *book, const ColumnClues *clues, GError **error)
 {
     if (book->candidates->len == 0)
@@ -222,11 +232,11 @@ static bool pick_column(Gradebook *book, const ColumnClues *clues, GError **erro
         why = g_strdup_printf("may be of another assignment: the export is of \"%s\", and no single column has that "
                               "title.",
                               clues->assignment);
-    } else if (book->candidates->len == 1) {
+    } else if (has_one_sure_column(book)) {
         book->mark = &g_array_index(book->candidates, GradebookColumn, 0);
     } else {
         book->mark = column_by_names(book, clues->names);
-        why = g_strdup("has several columns of marks, and the homework's name does not single one out.");
+        why = g_strdup("may be of another assignment: no single column has the homework's name.");
     }
     if (!book->mark)
         return ask_for_column(book, why, error);

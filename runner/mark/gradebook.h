@@ -27,6 +27,7 @@ typedef struct {
     char *(*id_in)(const char *cell); /* NULL if the cell is the id; gives NULL for a row that is no student's */
     const char *const *other_ids;     /* headings of columns by which folders may be named */
     const char *upload;               /* where upload.csv goes; or NULL */
+    bool is_of_one_assignment;        /* so its column for marks is certain, whatever its heading */
     bool has_automatic_marks;         /* the site fills the column itself, so replacing a mark is no news */
 } GradebookLayout;
 

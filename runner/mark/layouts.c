@@ -228,6 +228,7 @@ const GradebookLayout GRADEBOOK_LAYOUTS[] = {
         .title = "GitHub Classroom's list of grades",
         .read = classroom_read,
         .other_ids = (const char *const[]){"student_repository_name", "roster_identifier", NULL},
+        .is_of_one_assignment = true,
         .has_automatic_marks = true,
     },
     {
@@ -237,6 +238,7 @@ const GradebookLayout GRADEBOOK_LAYOUTS[] = {
         .id_in = moodle_id,
         .other_ids = (const char *const[]){"Username", "ID number", "Email address", NULL},
         .upload = "\"Upload grading worksheet\", among the assignment's grading actions",
+        .is_of_one_assignment = true,
     },
     {
         .site = "",

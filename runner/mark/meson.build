@@ -1,6 +1,7 @@
 sources += files(
   'bundle.c',
   'changes.c',
+  'doubts.c',
   'export.c',
   'feedback.c',
   'gradebook.c',
@@ -23,4 +24,5 @@ sources += files(
   'sources.c',
   'students.c',
   'summary.c',
+  'versions.c',
 )

@@ -6,6 +6,7 @@
 #include "grader/files/gather.h"
 #include "grader/files/naming.h"
 #include "runner/mark/names.h"
+#include "runner/mark/versions.h"
 
 #define NOBODY (-1)
 
@@ -30,6 +31,7 @@ void route_free(RoutedWork *works, guint count)
         g_free(works[i].main);
         g_free(works[i].obstacle);
         g_free(works[i].unused);
+        g_free(works[i].versions);
     }
     g_free(works);
 }
@@ -338,7 +340,8 @@ static void unwrap(const Homework *homework, const Bundle *bundle, RoutedWork *w
     work->files = files;
 }
 
-static void settle(const Homework *homework, const Bundle *bundle, const char *named, RoutedWork *work)
+static void settle(const Homework *homework, const HomeworkExercise *exercise, const Bundle *bundle, const char *named,
+                   RoutedWork *work)
 {
     if (!work->files) {
         if (bundle->fault && !work->obstacle)
@@ -350,12 +353,20 @@ static void settle(const Homework *homework, const Bundle *bundle, const char *n
         work->main = g_strdup(route_find_file(work->files, named));
         g_clear_pointer(&work->unused, g_free);
     }
-    if (named && !work->main)
+    if (named && !work->main) {
         work->obstacle = g_strdup_printf("There is no file %s.", named);
-    else if (!bundle_has_code(homework, work->files))
+        return;
+    }
+    if (!bundle_has_code(homework, work->files)) {
         work->obstacle = explain_no_program(bundle, work->files);
-    else
-        unwrap(homework, bundle, work);
+        return;
+    }
+    if (named) {
+        g_autoptr(FileSet) all = work->files;
+        work->files = versions_keep(homework, exercise, all, work->main);
+    }
+    unwrap(homework, bundle, work);
+    work->versions = named ? NULL : versions_find(homework, exercise, work->files);
 }
 
 RoutedWork *route_bundle(const Homework *homework, const Bundle *bundle, const char *const *mains)
@@ -371,6 +382,6 @@ RoutedWork *route_bundle(const Homework *homework, const Bundle *bundle, const c
     else
         divide(homework, bundle, mains, works);
     for (guint i = 0; i < homework->count; i++)
-        settle(homework, bundle, mains[i], &works[i]);
+        settle(homework, &homework->exercises[i], bundle, mains[i], &works[i]);
     return works;
 }

@@ -12,6 +12,7 @@ typedef struct {
     char *main;     /* the entry point among them, where it is known already; or NULL */
     char *obstacle; /* why it cannot be graded without a person; or NULL */
     char *unused;   /* the sources that no exercise took, as a list in words; or NULL */
+    char *versions; /* two versions of one source (versions.h), between which nobody has chosen; or NULL */
 
     /* A name only hints at the exercise, as hw2.py does at "2", and another exercise has no file. */
     bool may_be_misplaced;

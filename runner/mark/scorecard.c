@@ -3,7 +3,7 @@
 
 #include "grader/base/text.h"
 #include "grader/contest/marks.h"
-#include "grader/files/survey.h"
+#include "runner/mark/doubts.h"
 #include "runner/mark/lateness.h"
 #include "runner/mark/overrides.h"
 #include "runner/mark/results.h"
@@ -21,6 +21,7 @@ static void mark_clear(ExerciseMark *mark)
     json_decref(mark->result);
     mpq_clears(mark->earned, mark->mark, NULL);
     g_free(mark->question);
+    g_free(mark->evidence);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExerciseMark, mark_clear)
 
@@ -44,33 +45,6 @@ void scorecard_note(Scorecard *card, const char *format, ...)
     g_autofree char *visible = text_visible(text, -1);
     if (!strstr(card->notes->str, visible))
         g_string_append_printf(card->notes, "%s%s", card->notes->len > 0 ? " " : "", visible);
-}
-
-static bool is_fault(const json_t *result)
-{
-    return result && (result_verdict(result) == VERDICT_JE || result_verdict(result) == VERDICT_VE);
-}
-
-/* Why a result may not be what the student deserves; or NULL. */
-static char *doubt_about(const ExerciseMark *mark)
-{
-    if (is_fault(mark->result))
-        return g_strdup("It could not be graded, through no fault of the program's.");
-    /* Only the judge can tell two programs in one language from a program and its helper. */
-    const char *message = json_string_value(json_object_get(mark->result, "compile_error"));
-    if (message && json_object_get(mark->result, PROGRAM_FAULT_MEMBER))
-        return g_strstrip(g_strdup(strchr(message, '\n') ?: message));
-    bool is_full = result_verdict(mark->result) == VERDICT_AC;
-    if (mark->attempt->bundle->fault && !is_full)
-        return g_strdup(mark->attempt->bundle->fault);
-    const RoutedWork *work = mark->program->work;
-    if (is_full || mpq_sgn(mark->earned) > 0)
-        return NULL;
-    if (work->unused)
-        return g_strdup_printf("It earns nothing without %s, which may belong to it.", work->unused);
-    if (work->may_be_misplaced)
-        return g_strdup("It earns nothing, and may have been meant for another exercise.");
-    return NULL;
 }
 
 static Lateness lateness_for(const Marking *marking, const Student *student, int exercise, const ExportAttempt *attempt)
@@ -112,7 +86,7 @@ static bool mark_attempt(const Marking *marking, Scorecard *card, guint exercise
             return false;
         result_score(mark->result, mark->earned);
         mpq_mul(mark->earned, mark->earned, mark->exercise->points);
-        mark->question = doubt_about(mark);
+        mark->question = doubts_find(mark);
     }
     Lateness late = lateness_for(marking, card->student, (int)exercise, attempt->attempt);
     card->lateness_stated |= late.stated;
@@ -157,7 +131,7 @@ static bool choose_attempt(const Marking *marking, Scorecard *card, guint exerci
         mark_init(&mark, chosen->exercise);
         if (!mark_attempt(marking, card, exercise, card->attempts->pdata[i], &mark, error))
             return false;
-        card->has_fault |= is_fault(mark.result);
+        card->has_fault |= doubts_is_fault(mark.result);
         if (replaces(marking->homework->terms, &mark, chosen)) {
             ExerciseMark earlier = *chosen;
             *chosen = mark;
@@ -176,6 +150,11 @@ static bool all_ask(const Scorecard *card, const char *question)
     return true;
 }
 
+static bool is_zero(const ExerciseMark *mark)
+{
+    return mark->result && mark->has_mark && !mark->by_teacher && mpq_sgn(mark->earned) == 0;
+}
+
 static void add_notes(const Marking *marking, Scorecard *card, const ExerciseMark *mark)
 {
     g_autofree char *about = card->count > 1 ? g_strconcat(mark->exercise->id, ": ", NULL) : g_strdup("");
@@ -187,8 +166,13 @@ static void add_notes(const Marking *marking, Scorecard *card, const ExerciseMar
     else if (mark->program && !mark->result)
         scorecard_note(card, "%sNot handed in.", about);
     else if (mark->result && result_verdict(mark->result) == VERDICT_CE)
-        scorecard_note(card, "%sIt does not compile.", about);
-    if (is_fault(mark->result))
+        scorecard_note(card, "%sIt does not compile (%s).", about, brief);
+    else if (is_zero(mark))
+        scorecard_note(card, "%sIt earns nothing (%s).", about, brief);
+    if (mark->question && mark->evidence)
+        scorecard_note(card, "(%s)", mark->evidence);
+    card->has_zero |= is_zero(mark) && !card->total_by_teacher;
+    if (doubts_is_fault(mark->result))
         scorecard_note(card, "(%s)", brief);
     if (!mark->result)
         return;

@@ -16,6 +16,7 @@ typedef struct {
     gint64 days_late;
     bool maybe_later; /* the site says only that it is late */
     char *question;   /* what a person must look at, if there is no mark. The student may read it. */
+    char *evidence;   /* for the question, or NULL. It may be of a hidden case, so it is for the teacher alone. */
 } ExerciseMark;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     gint64 days_late;
     bool needs_look; /* they handed something in, and have no total */
     bool has_fault;  /* a JE or a VE */
+    bool has_zero;   /* for a program that was graded */
     bool has_twin;
     bool lateness_stated;
     GString *notes; /* for the teacher alone */

@@ -125,6 +125,11 @@ static RowMatch match_rows(const CourseExport *export, const Gradebook *book)
 {
     RowMatch match = {0};
     g_autoptr(GHashTable) index = index_entries(export, false);
+    /* Every assignment has the same logins. Only the repositories tell that the sheet's times are this one's. */
+    if (g_str_equal(export->site->name, "classroom") && g_str_equal(book->layout->site, "classroom")) {
+        try_column(&match, book, index, csv_sheet_find(book->sheet, book->header, "student_repository_name"), false);
+        return match;
+    }
     try_column(&match, book, index, -1, false);
     if (g_str_equal(export->site->name, "moodle"))
         match_moodle_teams(&match, export, book);

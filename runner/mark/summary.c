@@ -39,6 +39,7 @@ void mark_summary_add(MarkSummary *summary, const Marking *marking, const Scorec
     summary->marked += card->has_total;
     summary->sum += card->has_total ? mpq_get_d(card->total) : 0;
     summary->faults += card->has_fault;
+    summary->zeros += card->has_zero;
     summary->twins += card->has_twin;
     summary->of_unknown_lateness += waits_for_days(card);
     summary->lateness_stated |= card->lateness_stated;
@@ -106,6 +107,9 @@ static void print_warnings(const MarkSummary *summary, const Marking *marking)
     if (!summary->lateness_stated && mpq_sgn(marking->homework->terms->late_penalty) > 0)
         printf("\nNo late penalty was applied, as %s who was late. You can write days_late in " OVERRIDES_FILE ".\n",
                marking->book ? "neither the export nor the gradebook says" : "without a gradebook nothing says");
+    if (summary->zeros > 0)
+        printf("\n%u student%s a program that earns nothing. A small slip can do that, so read the note%s.\n",
+               summary->zeros, summary->zeros == 1 ? " has" : "s have", plural(summary->zeros));
     if (summary->twins > 0)
         printf(
             "\n%u students have a program that is identical to another's but for white space. Their notes say whose.\n",

@@ -4,7 +4,7 @@
 #include "runner/mark/changes.h"
 
 typedef struct {
-    guint marked, faults, twins, replaced, of_unknown_lateness;
+    guint marked, faults, zeros, twins, replaced, of_unknown_lateness;
     double sum; /* of the totals */
     bool lateness_stated;
     GPtrArray *to_look_at, *absent, *without_row; /* lines and names, which are safe to print */

@@ -89,9 +89,25 @@ def test_column_is_asked_for_when_it_is_not_certain(tmp_path):
     assert b"u4101,A,2.50,," in upload(tmp_path) and "replaces 4.50" in rows(tmp_path)["4101"]["note"]
 
 
+@pytest.mark.parametrize("sheet", ["Student,ID,Section,Quiz 1 (9000)\nA,4100,x,\n", "id,name,email\n4100,A,a@b\n"])
+def test_lone_column_of_something_else_is_not_filled_in(tmp_path, sheet):
+    pack(tmp_path, SITES["canvas"](STUDENTS[:1])[0])
+    write_tree(tmp_path, {"grades.csv": sheet})
+    assert "--column" in refusal(tmp_path, exercise(tmp_path))
+    write_tree(tmp_path, {"grades.csv": "id,name,Mark\n4100,A,\n"})
+    mark(tmp_path, exercise(tmp_path))
+    assert upload(tmp_path).endswith(b"4100,A,10.00\n")
+
+
+def test_classrooms_list_of_another_assignment_is_refused(tmp_path):
+    write_export(tmp_path, "classroom", STUDENTS)
+    write_tree(tmp_path, {"grades.csv": (tmp_path / "grades.csv").read_bytes().replace(b"hw-1-", b"hw-2-")})
+    assert "another course or assignment" in refusal(tmp_path, exercise(tmp_path))
+
+
 def test_marks_are_rounded_to_two_places_and_an_excused_student_stays_so(tmp_path):
     pack(tmp_path, SITES["canvas"](STUDENTS[:2])[0])
-    write_tree(tmp_path, {"grades.csv": "Student;ID;Section;HW (1)\n    Points Possible;;;10,00\n"
+    write_tree(tmp_path, {"grades.csv": "Student;ID;Section;Homework 1 (1)\n    Points Possible;;;10,00\n"
                                         "A;4100;x;EX\nB;4101;x;\n"})
     mark(tmp_path, exercise(tmp_path, "weights: {visible.small: 2}\n"))
     assert upload(tmp_path).endswith(b"A;4100;x;EX\nB;4101;x;6,67\n")
