@@ -17,6 +17,7 @@ const char *const POLICY_NAMES[] = {
     [POLICY_MIN] = "min",
     [POLICY_SUM] = "sum",
     [POLICY_EACH] = "each",
+    [POLICY_PRODUCT] = "product",
     NULL,
 };
 const char *const VERDICT_RULE_NAMES[] = {[VERDICT_RULE_OMEGAUP] = "omegaup", [VERDICT_RULE_WORST] = "worst", NULL};
@@ -26,6 +27,7 @@ static void group_free(void *data)
 {
     Group *group = data;
     g_free(group->name);
+    g_strfreev(group->after);
     g_free(group);
 }
 
@@ -37,6 +39,8 @@ static void case_free(void *data)
     g_strfreev(item->flags);
     g_free(item->input);
     g_free(item->output);
+    g_strfreev(item->recipe.arguments);
+    g_free(item->recipe.file);
     case_setup_clear(&item->setup);
     g_free(item);
 }
@@ -58,12 +62,26 @@ static void file_free(void *data)
     g_free(file);
 }
 
+void program_files_clear(ProgramFiles *program)
+{
+    g_free(program->language);
+    g_strfreev(program->files);
+    g_strfreev(program->data);
+}
+
+static void generator_free(void *data)
+{
+    program_files_clear(data);
+    g_free(data);
+}
+
 Manifest *manifest_new(void)
 {
     Manifest *manifest = g_new0(Manifest, 1);
     manifest->groups = g_ptr_array_new_with_free_func(group_free);
     manifest->cases = g_ptr_array_new_with_free_func(case_free);
     manifest->other_files = g_ptr_array_new_with_free_func(file_free);
+    manifest->generators = g_ptr_array_new_with_free_func(generator_free);
     manifest->warnings = g_ptr_array_new_with_free_func(g_free);
     manifest->policy = manifest->verdict_rule = manifest->slow = UNSTATED;
     manifest->tolerance = 1e-6;
@@ -80,6 +98,11 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->data);
     g_strfreev(manifest->languages);
     g_clear_pointer(&manifest->exercise, exercise_free);
+    g_free(manifest->input_file);
+    g_free(manifest->output_file);
+    g_strfreev(manifest->defines);
+    program_files_clear(&manifest->checker);
+    g_ptr_array_unref(manifest->generators);
     g_ptr_array_unref(manifest->other_files);
     g_ptr_array_unref(manifest->warnings);
     g_free(manifest);
@@ -106,6 +129,13 @@ Case *manifest_add_case(Manifest *manifest, Group *group, const char *name)
 VersionFile *manifest_add_file(Manifest *manifest, const char *name, const char *source)
 {
     return add_file(manifest->other_files, name, source);
+}
+
+ProgramFiles *manifest_add_generator(Manifest *manifest)
+{
+    ProgramFiles *generator = g_new0(ProgramFiles, 1);
+    g_ptr_array_add(manifest->generators, generator);
+    return generator;
 }
 
 static void add_case_file(GPtrArray *files, const Case *item, const char *suffix, const char *source)
@@ -284,6 +314,9 @@ static json_t *group_json(const Group *group, json_t *cases)
         json_object_set_new(object, "Policy", json_string(POLICY_NAMES[group->policy]));
     if (group->keep_going)
         json_object_set_new(object, "KeepGoing", json_true());
+    set_words(object, "After", group->after);
+    if (group->after_in_full)
+        json_object_set_new(object, "AfterInFull", json_true());
     return object;
 }
 
@@ -303,6 +336,14 @@ static json_t *groups_json(const Manifest *manifest)
     return groups;
 }
 
+static json_t *program_json(const ProgramFiles *program)
+{
+    json_t *object = json_pack("{so}", "Lang", json_text(program->language, -1));
+    set_words(object, "Files", program->files);
+    set_words(object, "Data", program->data);
+    return object;
+}
+
 static json_t *validator_json(const Manifest *manifest)
 {
     json_t *object = json_pack("{ss ss}", "Name", validator_kind_name(manifest->validator), "GroupScorePolicy",
@@ -315,11 +356,17 @@ static json_t *validator_json(const Manifest *manifest)
     }
     if (manifest->validator_timed)
         json_object_set_new(object, "CountsWallTime", json_true());
-    if (validator_is_icpc(manifest->validator)) {
+    if (validator_is_addition(manifest->validator)) {
         set_words(object, "Flags", manifest->flags);
         set_words(object, "Files", manifest->files);
     }
     set_words(object, "Data", manifest->data);
+    if (manifest->checker.files)
+        json_object_set_new(object, "Checker", program_json(&manifest->checker));
+    if (manifest->processes > 1)
+        json_object_set_new(object, "Processes", json_integer(manifest->processes));
+    if (manifest->uses_fifos)
+        json_object_set_new(object, "Fifos", json_true());
     return object;
 }
 
@@ -335,6 +382,11 @@ GBytes *manifest_text(const Manifest *manifest)
     set_words(root, "Languages", manifest->languages);
     if (manifest->code_limit > 0)
         json_object_set_new(root, "CodeLimit", json_integer(manifest->code_limit));
+    if (manifest->input_file)
+        json_object_set_new(root, "InputFile", json_text(manifest->input_file, -1));
+    if (manifest->output_file)
+        json_object_set_new(root, "OutputFile", json_text(manifest->output_file, -1));
+    set_words(root, "Defines", manifest->defines);
     if (manifest->exercise)
         json_object_set_new(root, "Exercise", exercise_json(manifest->exercise));
     return json_line(root);

@@ -12,7 +12,25 @@ typedef struct {
     char *name;
     int policy; /* GroupPolicy, or UNSTATED for the manifest's */
     bool keep_going;
+    GStrv after;        /* the names of earlier groups that must pass for it to be judged; or NULL */
+    bool after_in_full; /* see PlanGroup */
 } Group;
+
+/* A program of the package, by the names of its files: in the package for a generator, else in the version. */
+typedef struct {
+    char *language;
+    GStrv files, data; /* as in a Validator */
+} ProgramFiles;
+
+void program_files_clear(ProgramFiles *program);
+
+/* How the input of a case is made, where the package has none. */
+typedef struct {
+    const ProgramFiles *generator; /* one of the manifest's; or NULL */
+    GStrv arguments;
+    char *file;         /* that it writes the input to, or NULL for its standard output */
+    bool prints_answer; /* on its standard error */
+} Recipe;
 
 typedef struct {
     char *name;
@@ -20,8 +38,9 @@ typedef struct {
     mpq_t weight;
     GStrv flags;                  /* or NULL for the manifest's */
     double full_score, max_score; /* see PlanCase; or UNSTATED */
-    char *input, *output;         /* its files in the package. `output` is NULL if the package has none. */
-    CaseSetup setup;              /* in an exercise */
+    char *input, *output;         /* its files in the package. Either is NULL if the package has none. */
+    Recipe recipe;
+    CaseSetup setup; /* in an exercise */
 } Case;
 
 /* One file of a version, and where the package has it. */
@@ -37,11 +56,14 @@ typedef struct {
     Limits limits;                        /* here and in validator_limits, 0 is "not stated" */
     int policy, verdict_rule, stop, slow; /* GroupPolicy, VerdictRule, StopRule and a boolean; or UNSTATED */
     bool libinteractive, karel;
-    Exercise *exercise;     /* NULL unless it is one */
-    GStrv languages;        /* see Problem */
-    gint64 code_limit;      /* bytes */
-    GPtrArray *other_files; /* of VersionFile: all but the cases' and settings.json */
-    GPtrArray *warnings;    /* sentences about keys of an author's settings.json that have no effect */
+    Exercise *exercise;             /* NULL unless it is one */
+    GStrv languages;                /* see Problem */
+    gint64 code_limit;              /* bytes */
+    char *input_file, *output_file; /* see Problem */
+    GStrv defines;                  /* see Problem */
+    GPtrArray *generators;          /* of ProgramFiles, for the cases' recipes */
+    GPtrArray *other_files;         /* of VersionFile: all but the cases' and settings.json */
+    GPtrArray *warnings;            /* sentences about keys of an author's settings.json that have no effect */
 
     ValidatorKind validator;
     double tolerance;
@@ -50,6 +72,9 @@ typedef struct {
     GStrv files, data; /* see Validator */
     Limits validator_limits;
     bool validator_timed;
+    ProgramFiles checker; /* see Problem */
+    int processes;        /* see Validator */
+    bool uses_fifos;
 } Manifest;
 
 Manifest *manifest_new(void);
@@ -64,6 +89,9 @@ bool manifest_check_name(const char *name, GError **error);
 
 /* Adds a file that belongs to no case. The manifest owns it. */
 VersionFile *manifest_add_file(Manifest *manifest, const char *name, const char *source);
+
+/* Adds a generator, with no files yet. The manifest owns it. */
+ProgramFiles *manifest_add_generator(Manifest *manifest);
 
 /* A new list of every VersionFile but settings.json. Weighing, hashing and staging a package all go by this list. */
 GPtrArray *manifest_files(const Manifest *manifest);

@@ -271,18 +271,43 @@ static void read_program(ManifestReader *reader, const json_t *object)
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
 }
 
+/* What only an interactive validator has. */
+static void read_interaction(ManifestReader *reader, const json_t *object)
+{
+    Manifest *manifest = reader->manifest;
+    const json_t *checker = member(reader, object, "Checker", JSON_OBJECT);
+    if (checker && manifest->validator == VALIDATOR_TESTLIB_INTERACTIVE) {
+        manifest->checker = (ProgramFiles){.language = g_strdup(text_member(reader, checker, "Lang")),
+                                           .files = read_paths(reader, checker, "Files"),
+                                           .data = read_paths(reader, checker, "Data")};
+        if (!manifest->checker.language || !manifest->checker.files || !manifest->checker.files[0])
+            complain(reader, "\"Checker\" needs its \"Lang\" and its \"Files\".");
+    }
+    double processes = 1;
+    read_number(reader, object, "Processes", &processes);
+    if (processes < 1 || processes > MAX_MANAGED_PROCESSES)
+        complain(reader, "\"Processes\" must be from 1 to %d.", MAX_MANAGED_PROCESSES);
+    else
+        manifest->processes = (int)processes;
+    manifest->uses_fifos = json_is_true(member(reader, object, "Fifos", JSON_TRUE));
+    warn_if_idle(reader, object, "Checker", manifest->validator == VALIDATOR_TESTLIB_INTERACTIVE);
+    warn_if_idle(reader, object, "Processes", manifest->validator == VALIDATOR_CMS_MANAGER);
+    warn_if_idle(reader, object, "Fifos", manifest->validator == VALIDATOR_CMS_MANAGER);
+}
+
 static void read_validator(ManifestReader *reader, const json_t *root)
 {
     static const char *const KEYS[] = {"Name",        "Tolerance", "GroupScorePolicy", "group_score_policy",
                                        "VerdictRule", "Lang",      "Limits",           "Flags",
                                        "Files",       NULL};
-    static const char *const OTHERS[] = {"Data", "CountsWallTime", "custom_validator", NULL};
+    static const char *const OTHERS[] = {"Data", "CountsWallTime", "custom_validator", "Checker", "Processes", "Fifos",
+                                         NULL};
     Manifest *manifest = reader->manifest;
     json_t *object = member(reader, root, "Validator", JSON_OBJECT);
     check_keys(reader, object, KEYS, OTHERS);
     read_kind(reader, object);
-    warn_if_idle(reader, object, "Flags", validator_is_icpc(manifest->validator));
-    warn_if_idle(reader, object, "Files", validator_is_icpc(manifest->validator));
+    warn_if_idle(reader, object, "Flags", validator_is_addition(manifest->validator));
+    warn_if_idle(reader, object, "Files", validator_is_addition(manifest->validator));
     /* omegaUp writes a tolerance beside every name, so only one that stands alone is a mistake. */
     warn_if_idle(reader, object, "Tolerance", json_member(object, "Name") != NULL);
     warn_if_idle(reader, object, "Lang", json_member(object, "Name") != NULL);
@@ -295,6 +320,7 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     manifest->flags = read_words(reader, object, "Flags");
     if (validator_is_program(manifest->validator))
         read_program(reader, object);
+    read_interaction(reader, object);
 }
 
 static void read_case(ManifestReader *reader, Group *group, json_t *object, GHashTable *seen)
@@ -320,14 +346,27 @@ static void read_case(ManifestReader *reader, Group *group, json_t *object, GHas
     g_autoptr(GError) cause = NULL;
     if (reader->manifest->exercise && !case_setup_read(&item->setup, object, &cause))
         complain(reader, "%s", cause->message);
-    warn_if_idle(reader, object, "Flags", validator_is_icpc(reader->manifest->validator));
-    warn_if_idle(reader, object, "FullScore", validator_is_icpc(reader->manifest->validator));
+    warn_if_idle(reader, object, "Flags", validator_is_addition(reader->manifest->validator));
+    warn_if_idle(reader, object, "FullScore", validator_is_addition(reader->manifest->validator));
+}
+
+/* `earlier` is the names of the groups before it. */
+static void read_after(ManifestReader *reader, Group *group, const json_t *object, GHashTable *earlier)
+{
+    group->after = read_words(reader, object, "After");
+    group->after_in_full = json_is_true(member(reader, object, "AfterInFull", JSON_TRUE));
+    for (GStrv name = group->after; name && *name; name++)
+        if (!g_hash_table_contains(earlier, *name))
+            complain(reader, "the group \"%s\" comes \"After\" \"%s\", which is not a group before it.", group->name,
+                     *name);
+    g_hash_table_add(earlier, group->name);
 }
 
 static void read_groups(ManifestReader *reader, const json_t *root)
 {
     static const char *const KEYS[] = {"Policy", "KeepGoing", NULL};
-    static const char *const OTHERS[] = {"Name", "Cases", NULL};
+    static const char *const OTHERS[] = {"Name", "Cases", "After", "AfterInFull", NULL};
+    g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *groups = member(reader, root, "Cases", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(groups); i++) {
@@ -339,6 +378,7 @@ static void read_groups(ManifestReader *reader, const json_t *root)
         Group *group = manifest_add_group(reader->manifest, name ? name : "");
         read_choice(reader, object, "Policy", POLICY_NAMES, &group->policy);
         group->keep_going = json_is_true(member(reader, object, "KeepGoing", JSON_TRUE));
+        read_after(reader, group, object, earlier);
         for (size_t j = 0; j < json_array_size(cases); j++)
             read_case(reader, group, json_array_get(cases, j), seen);
     }
@@ -377,6 +417,28 @@ static void read_submission_limits(ManifestReader *reader, const json_t *root)
         complain(reader, "\"Languages\" is empty, so nothing could be submitted. Remove it, or list some.");
 }
 
+static char *read_file_name(ManifestReader *reader, const json_t *root, const char *key)
+{
+    const char *name = text_member(reader, root, key);
+    if (name && !manifest_check_name(name, NULL))
+        complain(reader, "\"%s\" must be a file's name with no folder, such as \"input.txt\".", key);
+    return g_strdup(name);
+}
+
+/* How a submission is compiled and run. */
+static void read_surroundings(ManifestReader *reader, const json_t *root)
+{
+    Manifest *manifest = reader->manifest;
+    manifest->input_file = read_file_name(reader, root, "InputFile");
+    manifest->output_file = read_file_name(reader, root, "OutputFile");
+    if ((manifest->input_file || manifest->output_file) && validator_is_interactive(manifest->validator))
+        complain(reader, "an interactive problem has no \"InputFile\" or \"OutputFile\". Remove them.");
+    manifest->defines = read_words(reader, root, "Defines");
+    for (GStrv name = manifest->defines; name && *name; name++)
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", *name, 0, 0))
+            complain(reader, "\"Defines\" has \"%s\". Give only the names of macros, such as \"EVAL\".", *name);
+}
+
 /* Only a version has this member. An author writes exercise.yaml. */
 static void read_exercise(ManifestReader *reader, const json_t *root)
 {
@@ -402,7 +464,8 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 {
     static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule", "StopRule",
                                        "Languages", "CodeLimit", NULL};
-    static const char *const OTHERS[] = {"Cases", "Slow", "Interactive", "misc", "title", "source", "$schema", NULL};
+    static const char *const OTHERS[] = {"Cases",   "Slow",      "Interactive", "misc",    "title", "source",
+                                         "$schema", "InputFile", "OutputFile",  "Defines", NULL};
     g_autoptr(json_t) root = json_parse_bytes(text, "settings.json", error);
     if (!root)
         return NULL;
@@ -418,6 +481,7 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
     read_exercise(&reader, root);
     read_groups(&reader, root);
     read_submission_limits(&reader, root);
+    read_surroundings(&reader, root);
     read_choice(&reader, root, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);
     read_choice(&reader, root, "StopRule", STOP_NAMES, &manifest->stop);
     json_t *slow = member(&reader, root, "Slow", JSON_TRUE);
@@ -462,8 +526,8 @@ Manifest *manifest_from_inline(const json_t *input, GError **error)
         g_free(manifest->language);
         manifest->language = g_strdup(language);
         manifest->validator_limits = read_limits(&reader, program);
-    } else if (validator_is_icpc(manifest->validator)) {
-        complain(&reader, "an inline problem cannot use the ICPC validators. Use one of omegaUp's.");
+    } else if (validator_is_addition(manifest->validator)) {
+        complain(&reader, "an inline problem cannot use the ICPC validators, or other judges'. Use one of omegaUp's.");
     }
     if (manifest->data)
         complain(&reader, "an inline validator is one source. Leave out \"Data\".");

@@ -116,6 +116,7 @@ void package_free(Package *package)
     g_free(package->origin);
     g_free(package->root);
     g_clear_pointer(&package->references, g_ptr_array_unref);
+    g_clear_pointer(&package->solutions, g_ptr_array_unref);
     g_free(package);
 }
 

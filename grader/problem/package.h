@@ -43,10 +43,13 @@ struct Package {
     GPtrArray *warnings; /* each one line, safe to show */
 
     Manifest *manifest;
-    Normalisation normalisation; /* of its cases */
-    json_t *constants;           /* an ICPC package's, from NAME or NAME.VARIANT to its text; or NULL */
-    GPtrArray *references;       /* solutions/solution.*; or NULL in an ICPC package */
-    const char *reference;       /* the one of them to use, or NULL */
+    Normalisation normalisation;    /* of its cases */
+    json_t *constants;              /* an ICPC package's, from NAME or NAME.VARIANT to its text; or NULL */
+    GPtrArray *references;          /* solutions/solution.*; or NULL in an ICPC package */
+    const char *reference;          /* the one of them to use, or NULL */
+    const char *reference_language; /* if the package states it; else NULL */
+    GPtrArray *solutions;           /* of Solution, where the reader finds them among the settings; else NULL */
+    bool derives_points;            /* the cases may be worth what the checker gives their answers */
 
     /* With no time limit stated: the slowest accepted run times `time_factor`, to a multiple of `time_step`. */
     bool derives_time, rounds_time_up;
@@ -75,6 +78,9 @@ GBytes *package_read_text(const Package *package, const char *name, gint64 limit
 
 /* A solution or a validator's file, with any {{constants}} replaced. */
 GBytes *package_read_program(const Package *package, const char *name, GError **error);
+
+/* A file of a generator or checker. Its `#include <testlib.h>` is made to mean the package's own copy. */
+GBytes *package_read_source(const Package *package, const char *name, GError **error);
 
 /* A NULL name reads an empty file. */
 bool package_read_yaml(const Package *package, const char *name, YamlFile *file, GError **error);

@@ -51,6 +51,21 @@ GBytes *package_read_program(const Package *package, const char *name, GError **
     return constants_replace(package->constants, raw, name, MAX_PROGRAM_FILE, error);
 }
 
+GBytes *package_read_source(const Package *package, const char *name, GError **error)
+{
+    g_autoptr(GBytes) content = package_read(package, name, MAX_PROGRAM_FILE, error);
+    if (!content)
+        return NULL;
+    size_t size = 0;
+    const char *text = g_bytes_get_data(content, &size);
+    const char *found = size > 0 ? memmem(text, size, "<testlib.h>", strlen("<testlib.h>")) : NULL;
+    if (!found)
+        return g_steal_pointer(&content);
+    char *copy = g_memdup2(text, size);
+    copy[found - text] = copy[found - text + strlen("<testlib.h")] = '"';
+    return g_bytes_new_take(copy, size);
+}
+
 bool package_parse_yaml(const Package *package, const char *name, GBytes *text, YamlFile *file, GError **error)
 {
     if (!yaml_file_parse(file, name, text, error))

@@ -11,8 +11,13 @@
 #define VALIDATOR_DATA "validator-data"
 #define SHARED_POINTS "shared-points"
 #define EXERCISE "exercise"
+#define GROUP_RULES "group-rules"
+#define NAMED_FILES "named-files"
+#define DEFINES "defines"
 
-const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, NULL};
+const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE,
+                                        GROUP_RULES,       NAMED_FILES,    DEFINES,       "lines",
+                                        "testlib",         "cms",          NULL};
 
 bool problem_is_version(const char *text)
 {
@@ -28,8 +33,20 @@ static void fill_case(PlanCase *planned, const Case *item, const Manifest *manif
     mpq_set(planned->weight, item->weight);
     planned->full_score = item->full_score;
     planned->max_score = MAX(item->full_score, item->max_score);
-    if (validator_is_icpc(manifest->validator))
+    if (validator_is_addition(manifest->validator))
         planned->flags = g_strdupv(item->flags ?: manifest->flags);
+}
+
+/* `earlier` maps the name of each group before this one to the group. */
+static void fill_after(Plan *plan, const Group *group, GHashTable *earlier)
+{
+    PlanGroup *planned = &plan->groups[plan->group_count - 1];
+    planned->after_in_full = group->after_in_full;
+    planned->after_count = group->after ? g_strv_length(group->after) : 0;
+    planned->after = g_new(size_t, planned->after_count);
+    for (size_t i = 0; i < planned->after_count; i++)
+        planned->after[i] = (PlanGroup *)g_hash_table_lookup(earlier, group->after[i]) - plan->groups;
+    g_hash_table_insert(earlier, planned->name, planned);
 }
 
 static Plan make_plan(const Manifest *manifest)
@@ -39,6 +56,7 @@ static Plan make_plan(const Manifest *manifest)
                  .groups = g_new0(PlanGroup, manifest->groups->len),
                  .verdict_rule = manifest->verdict_rule,
                  .stop = manifest->stop};
+    g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
     const Group *group = NULL;
     for (size_t i = 0; i < plan.case_count; i++) {
         const Case *item = manifest->cases->pdata[i];
@@ -49,6 +67,7 @@ static Plan make_plan(const Manifest *manifest)
                             .policy = group->policy == UNSTATED ? manifest->policy : group->policy,
                             .keep_going = group->keep_going,
                             .first = i};
+            fill_after(&plan, group, earlier);
         }
         fill_case(&plan.cases[i], item, manifest);
         plan.cases[i].group = plan.group_count - 1;
@@ -64,14 +83,40 @@ static Validator make_validator(const Manifest *manifest)
                            .language = g_strdup(manifest->language),
                            .data = g_strdupv(manifest->data),
                            .limits = manifest_validator_limits(manifest),
-                           .timed = manifest->validator_timed};
+                           .timed = manifest->validator_timed,
+                           .processes = MAX(manifest->processes, 1),
+                           .uses_fifos = manifest->uses_fifos};
     if (validator.kind == VALIDATOR_CUSTOM) {
         validator.files = g_new0(char *, 2);
         validator.files[0] = g_strconcat("validator.", manifest->language, NULL);
-    } else if (validator_is_icpc(validator.kind)) {
+    } else if (validator_is_addition(validator.kind)) {
         validator.files = g_strdupv(manifest->files);
     }
     return validator;
+}
+
+static Validator make_checker(const Manifest *manifest)
+{
+    return (Validator){.kind = VALIDATOR_TESTLIB,
+                       .language = g_strdup(manifest->checker.language),
+                       .files = g_strdupv(manifest->checker.files),
+                       .data = g_strdupv(manifest->checker.data),
+                       .limits = manifest_validator_limits(manifest)};
+}
+
+static void validator_clear(Validator *validator)
+{
+    g_free(validator->language);
+    g_strfreev(validator->files);
+    g_strfreev(validator->data);
+}
+
+static bool has_group_rules(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].after_count > 0 || plan->groups[i].policy == POLICY_PRODUCT)
+            return true;
+    return false;
 }
 
 static bool limits_submissions(const Problem *problem)
@@ -91,7 +136,9 @@ static bool shares_points(const Plan *plan)
 static bool has_additions(const Problem *problem, const Manifest *manifest)
 {
     const Plan *plan = &problem->plan;
-    if (validator_is_icpc(problem->validator.kind) || problem->validator.data || limits_submissions(problem))
+    if (validator_is_addition(problem->validator.kind) || problem->validator.data || limits_submissions(problem))
+        return true;
+    if (has_group_rules(plan) || problem->input_file || problem->output_file || problem->defines)
         return true;
     if (plan->verdict_rule != VERDICT_RULE_OMEGAUP || plan->stop != STOP_NEVER)
         return true;
@@ -129,6 +176,14 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, SHARED_POINTS);
     if (manifest->exercise)
         g_strv_builder_add(needs, EXERCISE);
+    if (has_group_rules(&problem->plan))
+        g_strv_builder_add(needs, GROUP_RULES);
+    if (problem->input_file || problem->output_file)
+        g_strv_builder_add(needs, NAMED_FILES);
+    if (problem->defines)
+        g_strv_builder_add(needs, DEFINES);
+    if (validator_need(problem->validator.kind))
+        g_strv_builder_add(needs, validator_need(problem->validator.kind));
     add_suite_needs(needs, manifest);
     return g_strv_builder_end(needs);
 }
@@ -173,6 +228,10 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->plan = make_plan(manifest);
     problem->limits = manifest->limits;
     problem->validator = make_validator(manifest);
+    problem->checker = make_checker(manifest);
+    problem->input_file = g_strdup(manifest->input_file);
+    problem->output_file = g_strdup(manifest->output_file);
+    problem->defines = g_strdupv(manifest->defines);
     problem->languages = g_strdupv(manifest->languages);
     problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
@@ -205,13 +264,17 @@ static void problem_clear(void *data)
     }
     g_free(problem->setups);
     g_clear_pointer(&problem->exercise, exercise_free);
-    for (size_t i = 0; i < problem->plan.group_count; i++)
+    for (size_t i = 0; i < problem->plan.group_count; i++) {
         g_free(problem->plan.groups[i].name);
+        g_free(problem->plan.groups[i].after);
+    }
     g_free(problem->plan.cases);
     g_free(problem->plan.groups);
-    g_free(problem->validator.language);
-    g_strfreev(problem->validator.files);
-    g_strfreev(problem->validator.data);
+    validator_clear(&problem->validator);
+    validator_clear(&problem->checker);
+    g_free(problem->input_file);
+    g_free(problem->output_file);
+    g_strfreev(problem->defines);
     g_strfreev(problem->languages);
     g_strfreev(problem->needs);
     g_free(problem->folder);

@@ -22,7 +22,11 @@ typedef struct {
     GStrv data;       /* its other files, which it finds beside itself and in its working folder; or NULL */
     Limits limits;    /* a program's */
     bool timed;       /* a program's wall time counts against the problem's overall limit */
+    int processes;    /* of the submission, that a manager talks to */
+    bool uses_fifos;  /* they get the FIFOs' paths as arguments, not as their standard streams */
 } Validator;
+
+#define MAX_MANAGED_PROCESSES 7
 
 typedef struct {
     char *folder;
@@ -30,10 +34,13 @@ typedef struct {
     Plan plan;
     Limits limits;
     Validator validator;
-    Exercise *exercise; /* NULL unless it is one */
-    CaseSetup *setups;  /* an exercise's, one for each case of the plan; else NULL */
-    GStrv languages;    /* the ids and extensions of those that it accepts; NULL for all */
-    gint64 code_limit;  /* bytes of source; 0 for none */
+    Validator checker;              /* of what a testlib interactor wrote; its `files` are NULL if there is none */
+    char *input_file, *output_file; /* in a program's working folder; NULL for its standard stream */
+    GStrv defines;                  /* macros that a C, C++ or Pascal submission is compiled with; or NULL */
+    Exercise *exercise;             /* NULL unless it is one */
+    CaseSetup *setups;              /* an exercise's, one for each case of the plan; else NULL */
+    GStrv languages;                /* the ids and extensions of those that it accepts; NULL for all */
+    gint64 code_limit;              /* bytes of source; 0 for none */
     bool slow;
     GStrv needs; /* of a runner: "libinteractive", "gradefs" (more than omegaUp's runners do), any PROBLEM_FEATURES */
 } Problem;

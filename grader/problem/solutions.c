@@ -124,8 +124,12 @@ static bool read_tests(Solutions *solutions, const Package *package, const char 
 Solutions *solutions_read(const Package *package, GError **error)
 {
     g_autoptr(Solutions) solutions = g_new0(Solutions, 1);
-    solutions->list = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     mpq_init(solutions->total_weight);
+    if (package->solutions) {
+        solutions->list = g_ptr_array_ref(package->solutions);
+        return g_steal_pointer(&solutions);
+    }
+    solutions->list = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     g_autofree char *folder = package->format->read == icpc_read ? NULL : package_find(package, "", "tests");
     g_autofree char *tests = package_find(package, folder, "tests.json");
     if (tests && !read_tests(solutions, package, folder, tests, error))

@@ -9,7 +9,7 @@ typedef struct {
     mpq_t total_weight; /* what tests.json says the weights add up to */
 } Solutions;
 
-/* From tests/tests.json, or else from submissions/, or else the reference solution. */
+/* Those that the reader found, or from tests/tests.json, or else from submissions/, or else the reference solution. */
 Solutions *solutions_read(const Package *package, GError **error);
 void solutions_free(Solutions *solutions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solutions, solutions_free)

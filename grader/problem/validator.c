@@ -5,16 +5,25 @@
 
 static const struct {
     const char *name;
-    bool is_program, is_icpc;
+    bool is_program, is_addition, is_interactive;
+    const char *need;
 } KINDS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_TOKEN] = {"token"},
     [VALIDATOR_TOKEN_CASELESS] = {"token-caseless"},
     [VALIDATOR_TOKEN_NUMERIC] = {"token-numeric"},
     [VALIDATOR_LITERAL] = {"literal"},
     [VALIDATOR_CUSTOM] = {"custom", .is_program = true},
-    [VALIDATOR_ICPC] = {"icpc", .is_icpc = true},
-    [VALIDATOR_ICPC_CUSTOM] = {"icpc-custom", .is_program = true, .is_icpc = true},
-    [VALIDATOR_ICPC_INTERACTIVE] = {"icpc-interactive", .is_program = true, .is_icpc = true},
+    [VALIDATOR_ICPC] = {"icpc", .is_addition = true},
+    [VALIDATOR_ICPC_CUSTOM] = {"icpc-custom", .is_program = true, .is_addition = true},
+    [VALIDATOR_ICPC_INTERACTIVE] = {"icpc-interactive", .is_program = true, .is_addition = true,
+                                    .is_interactive = true},
+    [VALIDATOR_LINES] = {"lines", .is_addition = true, .need = "lines"},
+    [VALIDATOR_TESTLIB] = {"testlib", .is_program = true, .is_addition = true, .need = "testlib"},
+    [VALIDATOR_TESTLIB_INTERACTIVE] = {"testlib-interactive", .is_program = true, .is_addition = true,
+                                       .is_interactive = true, .need = "testlib"},
+    [VALIDATOR_CMS] = {"cms", .is_program = true, .is_addition = true, .need = "cms"},
+    [VALIDATOR_CMS_MANAGER] = {"cms-manager", .is_program = true, .is_addition = true, .is_interactive = true,
+                               .need = "cms"},
 };
 
 const char *validator_kind_name(ValidatorKind kind)
@@ -46,7 +55,17 @@ bool validator_is_program(ValidatorKind kind)
     return KINDS[kind].is_program;
 }
 
-bool validator_is_icpc(ValidatorKind kind)
+bool validator_is_addition(ValidatorKind kind)
 {
-    return KINDS[kind].is_icpc;
+    return KINDS[kind].is_addition;
+}
+
+bool validator_is_interactive(ValidatorKind kind)
+{
+    return KINDS[kind].is_interactive;
+}
+
+const char *validator_need(ValidatorKind kind)
+{
+    return KINDS[kind].need;
 }

@@ -8,6 +8,7 @@ typedef enum {
     POLICY_MIN,
     POLICY_SUM,
     POLICY_EACH, /* the weighted sum, which no failure zeroes */
+    POLICY_PRODUCT,
 } GroupPolicy;
 
 typedef enum {
@@ -34,9 +35,9 @@ typedef struct {
     Visibility visibility;
     mpq_t weight;
     size_t group; /* index in groups */
-    GStrv flags;  /* an ICPC validator's arguments; else NULL */
+    GStrv flags;  /* the validator's, if it is one of the additions; else NULL */
 
-    /* Where an ICPC validator gives points: those that earn the case's weight, and the most that it may give. More
+    /* Where a validator gives points: those that earn the case's weight, and the most that it may give. More
      * than the first makes up for other cases. Both are negative where it gives none. */
     double full_score, max_score;
 } PlanCase;
@@ -46,6 +47,10 @@ typedef struct {
     GroupPolicy policy;
     bool keep_going;     /* its failures stop nothing, whatever the stop rule */
     size_t first, count; /* its cases, which are consecutive */
+
+    /* The indices of earlier groups. If a case of theirs fails or is skipped, this one is skipped and scores 0. */
+    size_t *after, after_count;
+    bool after_in_full; /* a partial score there counts as a failure */
 } PlanGroup;
 
 typedef struct {

@@ -15,6 +15,10 @@ struct Tally {
     mpq_t total_weight;     /* what a weight is divided by to give a share */
     CaseOutcome **outcomes; /* by case; NULL until recorded */
     size_t *first_failure;  /* by stop_scope: the earliest case that failed, or SIZE_MAX */
+    size_t *first_failed;   /* by group: the same, whether or not the group keeps going */
+    size_t *first_short;    /* by group: the earliest case that is not AC, or SIZE_MAX */
+    size_t *blocked_by;     /* by group: the case of an earlier group that it is skipped for, or SIZE_MAX */
+    bool has_dependencies;  /* without any, the three above stay as they start */
 };
 
 /* The figures of a whole run, as its groups are added. */
@@ -38,8 +42,13 @@ Tally *tally_new(const Plan *plan, const mpq_t max_score, ScoreMode mode)
     if (mpq_sgn(tally->total_weight) <= 0)
         mpq_set_ui(tally->total_weight, 1, 1);
     tally->first_failure = g_new(size_t, plan->group_count);
-    for (size_t i = 0; i < plan->group_count; i++)
-        tally->first_failure[i] = SIZE_MAX;
+    tally->first_failed = g_new(size_t, plan->group_count);
+    tally->first_short = g_new(size_t, plan->group_count);
+    tally->blocked_by = g_new(size_t, plan->group_count);
+    for (size_t i = 0; i < plan->group_count; i++) {
+        tally->first_failure[i] = tally->first_failed[i] = tally->first_short[i] = tally->blocked_by[i] = SIZE_MAX;
+        tally->has_dependencies |= plan->groups[i].after_count > 0;
+    }
     return tally;
 }
 
@@ -53,6 +62,9 @@ void tally_free(Tally *tally)
     mpq_clears(tally->max_score, tally->total_weight, NULL);
     g_free(tally->outcomes);
     g_free(tally->first_failure);
+    g_free(tally->first_failed);
+    g_free(tally->first_short);
+    g_free(tally->blocked_by);
     g_free(tally);
 }
 
@@ -65,8 +77,30 @@ static size_t stop_scope(const Tally *tally, size_t index)
 /* The failed case that this one is skipped for, or NULL. */
 static const CaseOutcome *stopped_by(const Tally *tally, size_t index)
 {
-    size_t failure = tally->first_failure[stop_scope(tally, index)];
-    return tally->plan->stop != STOP_NEVER && failure < index ? tally->outcomes[failure] : NULL;
+    size_t failure = tally->blocked_by[tally->plan->cases[index].group];
+    if (tally->plan->stop != STOP_NEVER)
+        failure = MIN(failure, tally->first_failure[stop_scope(tally, index)]);
+    return failure < index ? tally->outcomes[failure] : NULL;
+}
+
+/* Notes a case that is not AC, and passes it on to the groups that come after its own, and to those after them. */
+static void block_later_groups(Tally *tally, size_t index, bool failed)
+{
+    const Plan *plan = tally->plan;
+    size_t own = plan->cases[index].group;
+    if (index > tally->first_short[own] && (!failed || index > tally->first_failed[own]))
+        return;
+    tally->first_short[own] = MIN(tally->first_short[own], index);
+    if (failed)
+        tally->first_failed[own] = MIN(tally->first_failed[own], index);
+    for (size_t i = own + 1; i < plan->group_count; i++) {
+        const PlanGroup *group = &plan->groups[i];
+        const size_t *first = group->after_in_full ? tally->first_short : tally->first_failed;
+        for (size_t j = 0; j < group->after_count; j++) {
+            size_t cause = MIN(first[group->after[j]], tally->blocked_by[group->after[j]]);
+            tally->blocked_by[i] = MIN(tally->blocked_by[i], cause);
+        }
+    }
 }
 
 bool tally_needs(const Tally *tally, size_t index)
@@ -80,6 +114,8 @@ void tally_add(Tally *tally, size_t index, CaseOutcome *outcome)
     size_t *failure = &tally->first_failure[stop_scope(tally, index)];
     if (case_outcome_failed(outcome) && !tally->plan->groups[tally->plan->cases[index].group].keep_going)
         *failure = MIN(*failure, index);
+    if (tally->has_dependencies && outcome->verdict != VERDICT_AC)
+        block_later_groups(tally, index, case_outcome_failed(outcome));
     tally->outcomes[index] = g_memdup2(outcome, sizeof *outcome);
     case_outcome_init(outcome);
 }
@@ -130,7 +166,7 @@ static const CaseOutcome *counted_outcome(const Tally *tally, size_t index, Case
     const CaseOutcome *failure = stopped_by(tally, index);
     if (!failure && tally->outcomes[index])
         return tally->outcomes[index];
-    blank->verdict = failure ? failure->verdict : VERDICT_JE;
+    blank->verdict = failure ? MIN(failure->verdict, VERDICT_WA) : VERDICT_JE;
     blank->meta.verdict = failure ? failure->meta.verdict : VERDICT_JE;
     blank->skipped = true;
     return blank;
@@ -143,12 +179,13 @@ static void add_usage(Totals *totals, const CaseOutcome *outcome)
     totals->memory = MAX(totals->memory, outcome->meta.memory);
 }
 
-/* Turns the weighted sum of a group's cases into its part of the run's score. */
+/* Turns the weighted sum of a group's cases into its part of the run's score. `lowest` is their lowest score, or
+ * under POLICY_PRODUCT their product. */
 static void apply_policy(GroupPolicy policy, Verdict worst, const mpq_t lowest, const mpq_t shares, mpq_t score)
 {
     if (policy != POLICY_EACH && worst < (policy == POLICY_SUM ? VERDICT_WA : VERDICT_PA))
         mpq_set_ui(score, 0, 1);
-    else if (policy == POLICY_MIN)
+    else if (policy == POLICY_MIN || policy == POLICY_PRODUCT)
         mpq_mul(score, lowest, shares);
 }
 
@@ -173,7 +210,9 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
         has_surplus |= mpq_sgn(outcome->surplus) > 0;
         has_failure |= case_outcome_failed(outcome);
         mpq_add(earned, outcome->score, outcome->surplus);
-        if (i == group->first || mpq_cmp(earned, lowest) < 0)
+        if (i > group->first && group->policy == POLICY_PRODUCT)
+            mpq_mul(lowest, lowest, earned);
+        else if (i == group->first || mpq_cmp(earned, lowest) < 0)
             mpq_set(lowest, earned);
         case_share(tally, i, share);
         mpq_add(shares, shares, share);

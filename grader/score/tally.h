@@ -19,7 +19,7 @@ Tally *tally_new(const Plan *plan, const mpq_t max_score, ScoreMode mode);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 
-/* Whether a case is still to be run: it has no outcome, and the plan's StopRule does not skip it. */
+/* Whether a case is still to be run: it has no outcome, and no failure before it has it skipped. */
 bool tally_needs(const Tally *tally, size_t index);
 
 /* Records a case, once. Takes what `outcome` holds and leaves it as new. */

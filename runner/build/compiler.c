@@ -72,6 +72,8 @@ static Digest project_key(const Project *project)
     g_string_append_printf(text, "%s\n%s\n\n%s\n%d %d %d %d\n%s", fileset_digest(project->files).hex, sources,
                            project->main ?: "", project->build_is_needed, project->is_library, project->run != NULL,
                            project->build != NULL, project->build ?: "");
+    for (GStrv option = project->options; option && *option; option++)
+        g_string_append_printf(text, "\n%s", *option);
     return digest_sha256(text->str, text->len);
 }
 
@@ -132,7 +134,12 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
 {
     Placeholders values = placeholders_for(compiler, order->project, precompiled);
     bool has_work = *words && *order->project->sources;
-    g_auto(GStrv) command = command_expand(has_work ? words : (char *[]){"/bin/true", NULL}, &values);
+    g_autoptr(GStrvBuilder) pattern = g_strv_builder_new();
+    g_strv_builder_addv(pattern, has_work ? (const char **)words : (const char *[]){"/bin/true", NULL});
+    if (order->project->options)
+        g_strv_builder_addv(pattern, (const char **)order->project->options);
+    g_auto(GStrv) whole = g_strv_builder_end(pattern);
+    g_auto(GStrv) command = command_expand(whole, &values);
     return run_command(compiler, sandbox, program, order, (const char *const *)command, precompiled, error);
 }
 

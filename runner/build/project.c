@@ -28,6 +28,7 @@ static void project_clear(void *data)
     g_free(project->main_class);
     g_free(project->module);
     g_strfreev(project->environment);
+    g_strfreev(project->options);
     g_free(project->build);
     g_free(project->run);
     g_free(project->refusal);
@@ -96,6 +97,16 @@ Project *project_of_source(const Language *language, GBytes *source)
     g_autoptr(FileSet) code = fileset_new();
     fileset_put(code, "Main", source);
     return project_of_program(language, code, "Main", NULL);
+}
+
+void project_define(Project *project, GStrv macros)
+{
+    bool is_pascal = g_str_equal(project->language->suffix, "pas");
+    if (!macros || !(is_pascal || dialect_is_c(dialect_of(project->language))))
+        return;
+    project->options = g_new0(char *, g_strv_length(macros) + 1);
+    for (size_t i = 0; macros[i]; i++)
+        project->options[i] = g_strconcat(is_pascal ? "-d" : "-D", macros[i], NULL);
 }
 
 /* Where nobody has said how to build, a C or C++ project's own Makefile is tried first. It cannot know of a driver, or

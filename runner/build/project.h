@@ -17,6 +17,7 @@ typedef struct {
     char *main_class;  /* Java's, or NULL */
     char *module;      /* Python's, if the entry point must be started as a module; else NULL */
     GStrv environment; /* NAME=VALUE, besides the language's */
+    GStrv options;     /* for the compiler, after the language's; or NULL */
 
     char *build;          /* a shell command that builds it, or NULL */
     bool build_is_needed; /* if that fails, the language's compiler is not tried */
@@ -48,6 +49,9 @@ Project *project_of_source(const Language *language, GBytes *source);
 
 /* A package's own program, whose entry point is known. `data`, or NULL, is left as it is. */
 Project *project_of_program(const Language *language, const FileSet *code, const char *main, FileSet *data);
+
+/* Has these macros (NULL for none) defined, if the language has macros. The last step in making a project. */
+void project_define(Project *project, GStrv macros);
 
 Project *project_ref(Project *project);
 void project_unref(Project *project);

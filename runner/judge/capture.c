@@ -31,6 +31,15 @@ bool capture_rewind(int capture, GError **error)
     return true;
 }
 
+GBytes *capture_get(int capture, GError **error)
+{
+    off_t size = lseek(capture, 0, SEEK_END);
+    if (size >= 0)
+        return fd_read_range(capture, 0, size, error);
+    fail_errno(error, "Cannot read the program's output");
+    return NULL;
+}
+
 bool capture_set(int capture, GBytes *content, GError **error)
 {
     if (!capture_empty(capture, error))

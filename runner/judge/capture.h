@@ -11,5 +11,6 @@ int capture_new(GError **error);
 bool capture_empty(int capture, GError **error);
 bool capture_rewind(int capture, GError **error);
 
-/* Replaces its content. */
+/* Gives its content, and replaces it. */
+GBytes *capture_get(int capture, GError **error);
 bool capture_set(int capture, GBytes *content, GError **error);

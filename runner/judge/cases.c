@@ -8,6 +8,22 @@
 #include "runner/judge/lookahead.h"
 #include "runner/judge/unit_case.h"
 
+/* Puts the output file that the problem names in the place of what the program printed. */
+static bool take_output_file(const JobGrading *grading, CaseOutcome *outcome, GError **error)
+{
+    const Problem *problem = grading->job->problem;
+    g_autoptr(GBytes) written = sandbox_read(grading->judge->sandbox, problem->output_file, problem->limits.output + 1);
+    if (!written) {
+        outcome->verdict = VERDICT_WA;
+        outcome->message = g_strdup_printf("The program did not write the file %s.", problem->output_file);
+        return true;
+    }
+    outcome->meta.output_size = MIN((gint64)g_bytes_get_size(written), problem->limits.output);
+    if ((gint64)g_bytes_get_size(written) > problem->limits.output)
+        outcome->verdict = outcome->meta.verdict = VERDICT_OLE;
+    return capture_set(grading->judge->capture, written, error);
+}
+
 static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *report, CaseOutcome *outcome,
                       GError **error)
 {
@@ -15,12 +31,23 @@ static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *re
     if (input < 0)
         return false;
     SandboxRun run = program_run(grading->program, trial->pulse);
-    run.input.fd = input;
+    const Problem *problem = trial->problem;
+    g_autoptr(GArray) files = g_array_copy(grading->program->data);
+    if (problem->input_file)
+        g_array_append_val(files, ((SandboxFile){problem->input_file, {.fd = input}}));
+    else
+        run.input.fd = input;
+    run.files = (const SandboxFile *)files->data;
+    run.file_count = files->len;
+    if (problem->output_file)
+        run.limits.file_size = run.limits.scratch = MAX(run.limits.scratch, problem->limits.output + 1);
     run.output_fd = grading->judge->capture;
     if (!sandbox_run(grading->judge->sandbox, &run, report, error))
         return false;
     outcome->meta = program_meta(grading->program, report);
     outcome->verdict = outcome->meta.verdict;
+    if (outcome->verdict == VERDICT_OK && problem->output_file)
+        return take_output_file(grading, outcome, error);
     return true;
 }
 
@@ -32,8 +59,9 @@ static bool run_program(JobGrading *grading, const Trial *trial, CaseOutcome *ou
     if (!capture_empty(judge->capture, error))
         return false;
     bool ran = false;
-    if (trial->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
-        ran = checker_interact(judge->checker, trial, judge->sandbox, grading->program, &report, outcome, error);
+    if (validator_is_interactive(trial->problem->validator.kind))
+        ran = checker_interact(judge->checker, trial, judge->sandbox, grading->program, judge->capture, &report,
+                               outcome, error);
     else
         ran = run_alone(grading, trial, &report, outcome, error);
     if (!ran)
@@ -73,8 +101,8 @@ static Verdict overall_verdict(const JobGrading *grading)
     const Problem *problem = grading->job->problem;
     if (problem->limits.overall_wall_time > 0 && grading->wall_time > problem->limits.overall_wall_time)
         return VERDICT_TLE;
-    bool flooded = grading->output_size > grading->judge->settings->max_total_output;
-    return flooded && !validator_is_icpc(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
+    bool flooded = grading->output_size > grading->judge->settings->max_total_output && !grading->job->outputs_to_make;
+    return flooded && !validator_is_addition(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;
 }
 
 /* Each case of an exercise scores by itself, so no overall limit applies. */
@@ -88,6 +116,17 @@ static bool judge_exercise_case(JobGrading *grading, const Trial *trial, CaseOut
     if (!take_output(grading, trial_case(trial)->name, outcome, error))
         return false;
     return outcome->verdict != VERDICT_OK || exercise_case_score(grading, trial, outcome, error);
+}
+
+static bool keep_output(const JobGrading *grading, const Trial *trial, CaseOutcome *outcome, GError **error)
+{
+    GBytes *output = capture_get(grading->judge->capture, error);
+    if (!output)
+        return false;
+    g_hash_table_insert(grading->job->outputs_to_make, trial_case(trial)->name, output);
+    outcome->verdict = VERDICT_AC;
+    mpq_set_ui(outcome->score, 1, 1);
+    return true;
 }
 
 /* A CaseRunner. */
@@ -104,6 +143,8 @@ static bool run_case(JobGrading *grading, const Trial *trial, CaseOutcome *outco
         return false;
     if (outcome->verdict != VERDICT_OK)
         return true;
+    if (grading->job->outputs_to_make)
+        return keep_output(grading, trial, outcome, error);
     return checker_score(grading->judge->checker, trial, grading->judge->capture, outcome, error);
 }
 

@@ -17,6 +17,9 @@ struct Checker {
     Fd capture;
     Program *program;
     char *folder; /* of the problem that `program` belongs to */
+
+    Checker *second; /* for the checker that follows an interactor; NULL until one is needed */
+    bool is_second;
 };
 
 Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler)
@@ -26,8 +29,24 @@ Checker *checker_new(const Settings *settings, const Languages *languages, Compi
     return checker;
 }
 
+static const Validator *validator_of(const Checker *checker, const Problem *problem)
+{
+    return checker->is_second ? &problem->checker : &problem->validator;
+}
+
+static const Convention *convention_of(const Checker *checker, const Trial *trial)
+{
+    return convention_for(validator_of(checker, trial->problem)->kind);
+}
+
+static bool has_second(const Checker *checker, const Problem *problem)
+{
+    return !checker->is_second && problem->checker.files;
+}
+
 void checker_free(Checker *checker)
 {
+    g_clear_pointer(&checker->second, checker_free);
     g_clear_pointer(&checker->sandbox, sandbox_free);
     g_clear_pointer(&checker->program, program_free);
     fd_clear(&checker->capture);
@@ -43,7 +62,7 @@ static const char *name_in_program(const Validator *validator, const char *name)
     return strncmp(name, validator->files[0], prefix) == 0 ? name + prefix : name;
 }
 
-static FileSet *read_files(const Problem *problem, GStrv names, GError **error)
+static FileSet *read_files(const Problem *problem, const Validator *validator, GStrv names, GError **error)
 {
     g_autoptr(FileSet) files = fileset_new();
     for (; names && *names; names++) {
@@ -51,23 +70,23 @@ static FileSet *read_files(const Problem *problem, GStrv names, GError **error)
         g_autoptr(GBytes) content = file_read(path, MAX_SOURCE, error);
         if (!content)
             return NULL;
-        fileset_put(files, name_in_program(&problem->validator, *names), content);
+        fileset_put(files, name_in_program(validator, *names), content);
     }
     return g_steal_pointer(&files);
 }
 
 static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
 {
-    const Validator *validator = &problem->validator;
+    const Validator *validator = validator_of(checker, problem);
     const Language *language = languages_find(checker->languages, validator->language, error);
     if (!language) {
         g_prefix_error(error, "The problem's validator cannot be compiled. ");
         return NULL;
     }
-    g_autoptr(FileSet) code = read_files(problem, validator->files, error);
+    g_autoptr(FileSet) code = read_files(problem, validator, validator->files, error);
     if (!code)
         return NULL;
-    g_autoptr(FileSet) data = read_files(problem, validator->data, error);
+    g_autoptr(FileSet) data = read_files(problem, validator, validator->data, error);
     if (!data)
         return NULL;
     g_autoptr(Project) project =
@@ -98,7 +117,18 @@ bool checker_check(Checker *checker, const Problem *problem, GError **error)
 {
     if (!validator_is_program(problem->validator.kind))
         return true;
+    if (has_second(checker, problem) && !checker_check(checker->second, problem, error))
+        return false;
     return cache_entry_check(checker->program->entry, error);
+}
+
+static bool load_second(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
+{
+    if (!checker->second) {
+        checker->second = checker_new(checker->settings, checker->languages, checker->compiler);
+        checker->second->is_second = true;
+    }
+    return checker_load(checker->second, problem, NULL, pulse, error);
 }
 
 bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error)
@@ -120,6 +150,8 @@ bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts
     artifacts_add_compilation(artifacts, "validator", checker->program);
     if (!program_compiled(checker->program))
         return fail(error, ERROR_INVALID, "The problem's validator does not compile:\n%s", checker->program->messages);
+    if (has_second(checker, problem) && !load_second(checker, problem, pulse, error))
+        return false;
     return program_load(checker->program, checker->sandbox, &problem->validator.limits, error);
 }
 
@@ -153,7 +185,7 @@ static bool prepare_call(const Checker *checker, ValidatorCall *call, const Meta
     for (size_t i = 0; i < fileset_count(data); i++)
         validator_call_add_file(call, fileset_at(data, i)->name, (SandboxData){fileset_at(data, i)->content});
     g_strv_builder_addv(call->arguments, (const char **)checker->program->command);
-    convention_for(call->trial->problem->validator.kind)->prepare(call, submission);
+    convention_of(checker, call->trial)->prepare(call, submission);
     call->command = g_strv_builder_end(call->arguments);
 
     *run = program_run(checker->program, call->trial->pulse);
@@ -169,27 +201,36 @@ static bool finish_call(const Checker *checker, const ValidatorCall *call, CaseO
     outcome->has_validator_meta = true;
     outcome->validator_meta = program_meta(checker->program, &call->report);
     convention_set_message(outcome, call->report.errors);
-    artifacts_add_run(trial->artifacts, "validator/", trial_case(trial)->name, checker->capture, call->report.errors,
-                      &outcome->validator_meta);
-    return convention_for(trial->problem->validator.kind)->read(call, outcome, error);
+    artifacts_add_run(trial->artifacts, checker->is_second ? "checker/" : "validator/", trial_case(trial)->name,
+                      checker->capture, call->report.errors, &outcome->validator_meta);
+    return convention_of(checker, trial)->read(call, outcome, error);
 }
 
 bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome *outcome, GError **error)
 {
-    if (!convention_for(trial->problem->validator.kind))
+    const Convention *convention = convention_of(checker, trial);
+    if (!convention)
         return compare(trial, output, outcome, error);
+    if (has_second(checker, trial->problem))
+        return checker_score(checker->second, trial, output, outcome, error);
+    if (convention->leaves_file) { /* with no checker after it, the interactor's word stands */
+        outcome->verdict = VERDICT_AC;
+        return true;
+    }
     g_auto(ValidatorCall) call = validator_call_new(trial, checker->sandbox, checker->capture);
+    call.output = output;
     SandboxRun run;
     if (!prepare_call(checker, &call, &outcome->meta, &run, error))
         return false;
-    run.input.fd = output;
+    if (!convention->takes_output_file)
+        run.input.fd = output;
     run.output_fd = checker->capture;
     if (!sandbox_run(checker->sandbox, &run, &call.report, error))
         return false;
     return finish_call(checker, &call, outcome, error);
 }
 
-bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission,
+bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission, int output,
                       SandboxReport *report, CaseOutcome *outcome, GError **error)
 {
     g_auto(ValidatorCall) call = validator_call_new(trial, checker->sandbox, checker->capture);
@@ -217,5 +258,10 @@ bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, co
         mpq_set_ui(outcome->surplus, 0, 1);
         g_clear_pointer(&outcome->message, g_free);
     }
-    return true;
+    const char *left = convention_of(checker, trial)->leaves_file;
+    if (!left || outcome->verdict != VERDICT_AC || call.report.exit_code != 0)
+        return true;
+    g_autoptr(GBytes) content = sandbox_read(checker->sandbox, left, runs[1].limits.file_size) ?: g_bytes_new(NULL, 0);
+    outcome->verdict = VERDICT_OK;
+    return capture_set(output, content, error);
 }

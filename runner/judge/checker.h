@@ -20,6 +20,7 @@ bool checker_check(Checker *checker, const Problem *problem, GError **error);
 /* Scores the file `output`, of a program whose `outcome->meta` is OK. */
 bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome *outcome, GError **error);
 
-/* Runs a submission, loaded in `sandbox`, against the interactor. Fills `report` and all of `outcome` but `errors`. */
-bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission,
+/* Runs a submission, loaded in `sandbox`, against the interactor. Fills `report` and all of `outcome` but `errors`.
+ * If the interactor leaves an output to be scored, that is put in the capture `output`, and the verdict is OK. */
+bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission, int output,
                       SandboxReport *report, CaseOutcome *outcome, GError **error);

@@ -1,8 +1,9 @@
-/* The calling conventions of validator programs: omegaUp's and ICPC's. */
+/* The calling conventions of validator programs: omegaUp's, ICPC's and CMS's, and the table of them all. */
 #include "runner/judge/conventions.h"
 
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
+#include "runner/judge/testlib.h"
 #include "runner/validate/validate.h"
 
 #define MAX_MESSAGE KIB
@@ -18,8 +19,7 @@ void convention_set_message(CaseOutcome *outcome, GBytes *said)
     outcome->message = *text ? g_steal_pointer(&text) : NULL;
 }
 
-/* Makes the case VE: "The validator DID.", then whatever it said. */
-G_GNUC_PRINTF(2, 3) static void blame_validator(CaseOutcome *outcome, const char *format, ...)
+void convention_blame(CaseOutcome *outcome, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -31,8 +31,7 @@ G_GNUC_PRINTF(2, 3) static void blame_validator(CaseOutcome *outcome, const char
     mpq_set_ui(outcome->score, 0, 1);
 }
 
-/* A missing answer is an empty file. */
-static void add_case_files(ValidatorCall *call)
+void convention_add_case_files(ValidatorCall *call)
 {
     validator_call_add_file(call, "data.in", (SandboxData){.fd = call->input});
     validator_call_add_file(call, "data.out", (SandboxData){.fd = call->answer});
@@ -42,7 +41,7 @@ static void prepare_omegaup(ValidatorCall *call, const Meta *submission)
 {
     g_strv_builder_add(call->arguments, trial_case(call->trial)->name);
     g_strv_builder_add(call->arguments, call->trial->language);
-    add_case_files(call);
+    convention_add_case_files(call);
     g_autoptr(GBytes) meta = command_meta_text(submission);
     validator_call_add_file(call, "meta.in", (SandboxData){meta});
 }
@@ -53,7 +52,7 @@ static void check_expected_failure(const ValidatorCall *call, CaseOutcome *outco
     g_autofree char *path = problem_case_path(call->trial->problem, call->trial->index, ".expected-failure");
     g_autofree char *reason = NULL;
     if (g_file_get_contents(path, &reason, NULL, NULL) && !bytes_contain(call->report.errors, g_strstrip(reason)))
-        blame_validator(outcome, "was expected to say \"%s\"", reason);
+        convention_blame(outcome, "was expected to say \"%s\"", reason);
 }
 
 /* It prints the score. One outside 0 to 1 is on another scale, and to cut it would give full marks for 5 of 100. */
@@ -61,7 +60,7 @@ static bool read_omegaup(const ValidatorCall *call, CaseOutcome *outcome, GError
 {
     if (outcome->validator_meta.verdict != VERDICT_OK) {
         g_autofree char *failure = command_failure_text(&outcome->validator_meta);
-        blame_validator(outcome, "%s", failure);
+        convention_blame(outcome, "%s", failure);
         return true;
     }
     double printed = 0;
@@ -69,11 +68,11 @@ static bool read_omegaup(const ValidatorCall *call, CaseOutcome *outcome, GError
     if (!capture_rewind(call->capture, error) || !validate_read_number(call->capture, &printed, &is_number, error))
         return false;
     if (!is_number) {
-        blame_validator(outcome, "printed no score");
+        convention_blame(outcome, "printed no score");
         return true;
     }
     if (printed < -SCORE_ROUNDING || printed > 1 + SCORE_ROUNDING) {
-        blame_validator(outcome, "printed the score %g, but a score is from 0 to 1", printed);
+        convention_blame(outcome, "printed the score %g, but a score is from 0 to 1", printed);
         return true;
     }
     g_auto(Fraction) score;
@@ -92,7 +91,7 @@ static void prepare_icpc(ValidatorCall *call, G_GNUC_UNUSED const Meta *submissi
     GStrv flags = trial_case(call->trial)->flags;
     if (flags)
         g_strv_builder_addv(call->arguments, (const char **)flags);
-    add_case_files(call);
+    convention_add_case_files(call);
     validator_call_add_file(call, "feedback/", (SandboxData){0});
 }
 
@@ -109,12 +108,12 @@ static void score_by_file(const char *name, GBytes *content, double full, double
     g_auto(Fraction) score, bound;
     mpq_inits(score, bound, NULL);
     if (!fraction_parse(score, text)) {
-        blame_validator(outcome, "wrote a score that is not a number");
+        convention_blame(outcome, "wrote a score that is not a number");
         return;
     }
     double written = mpq_get_d(score);
     if (written < -most * SCORE_ROUNDING || written > most * (1 + SCORE_ROUNDING)) {
-        blame_validator(outcome, "wrote %g in %s, but this case allows 0 to %g", written, name, most);
+        convention_blame(outcome, "wrote %g in %s, but this case allows 0 to %g", written, name, most);
         return;
     }
 
@@ -147,13 +146,13 @@ static void score_accepted(const ValidatorCall *call, CaseOutcome *outcome)
     bool counts = mpq_sgn(planned->weight) > 0 && !is_pass_fail(&call->trial->problem->plan);
 
     if (next_pass)
-        blame_validator(outcome, "wrote nextpass.in, but gradefs does not support multi-pass problems");
+        convention_blame(outcome, "wrote nextpass.in, but gradefs does not support multi-pass problems");
     else if (planned->full_score < 0 && counts && (multiplier || points))
-        blame_validator(outcome, "wrote a score, but problem.yaml lacks \"validation: custom score\"");
+        convention_blame(outcome, "wrote a score, but problem.yaml lacks \"validation: custom score\"");
     else if (planned->full_score <= SMALLEST_FULL_SCORE || (!multiplier && !points))
         case_outcome_score(outcome, one);
     else if (multiplier && points)
-        blame_validator(outcome, "wrote both score.txt and score_multiplier.txt, but may write only one");
+        convention_blame(outcome, "wrote both score.txt and score_multiplier.txt, but may write only one");
     else if (multiplier)
         score_by_file("score_multiplier.txt", multiplier, 1, 1, outcome);
     else
@@ -174,7 +173,7 @@ static bool read_icpc(const ValidatorCall *call, CaseOutcome *outcome, G_GNUC_UN
     bool accepted = exited_with(&call->report, ICPC_ACCEPTED);
     if (!accepted && !exited_with(&call->report, ICPC_REJECTED)) {
         g_autofree char *failure = command_failure_text(&outcome->validator_meta);
-        blame_validator(outcome, "%s, but must exit with 42 or 43", failure);
+        convention_blame(outcome, "%s, but must exit with 42 or 43", failure);
         return true;
     }
     outcome->validator_meta.verdict = VERDICT_OK;
@@ -187,10 +186,55 @@ static bool read_icpc(const ValidatorCall *call, CaseOutcome *outcome, G_GNUC_UN
     return true;
 }
 
+static void prepare_cms(ValidatorCall *call, G_GNUC_UNUSED const Meta *submission)
+{
+    g_strv_builder_add_many(call->arguments, "input.txt", "correct_output.txt", "user_output.txt", NULL);
+    validator_call_add_file(call, "input.txt", (SandboxData){.fd = call->input});
+    validator_call_add_file(call, "correct_output.txt", (SandboxData){.fd = call->answer});
+    validator_call_add_file(call, "user_output.txt", (SandboxData){.fd = call->output});
+}
+
+static void translate_cms_message(CaseOutcome *outcome)
+{
+    static const char *const STOCK[][2] = {{"translate:success", "Output is correct"},
+                                           {"translate:partial", "Output is partially correct"},
+                                           {"translate:wrong", "Output is not correct"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(STOCK); i++) {
+        if (outcome->message && g_str_has_prefix(outcome->message, STOCK[i][0])) {
+            g_autofree char *said = outcome->message;
+            outcome->message = g_strconcat(STOCK[i][1], said + strlen(STOCK[i][0]), NULL);
+        }
+    }
+}
+
+/* It prints the score. With the flags "threshold N" it prints a cost, and any above 0 and up to N solves the case. */
+static bool read_cms(const ValidatorCall *call, CaseOutcome *outcome, GError **error)
+{
+    translate_cms_message(outcome);
+    GStrv flags = trial_case(call->trial)->flags;
+    if (!flags || g_strcmp0(flags[0], CMS_THRESHOLD) != 0 || !flags[1] || outcome->validator_meta.verdict != VERDICT_OK)
+        return read_omegaup(call, outcome, error);
+    double cost = 0;
+    bool is_number = false;
+    if (!capture_rewind(call->capture, error) || !validate_read_number(call->capture, &cost, &is_number, error))
+        return false;
+    g_auto(Fraction) score;
+    mpq_init(score);
+    mpq_set_ui(score, cost > 0 && cost <= g_ascii_strtod(flags[1], NULL), 1);
+    if (is_number)
+        case_outcome_score(outcome, score);
+    else
+        convention_blame(outcome, "printed no score");
+    return true;
+}
+
 static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_CUSTOM] = {prepare_omegaup, read_omegaup},
     [VALIDATOR_ICPC_CUSTOM] = {prepare_icpc, read_icpc},
     [VALIDATOR_ICPC_INTERACTIVE] = {prepare_icpc, read_icpc},
+    [VALIDATOR_TESTLIB] = {testlib_prepare, testlib_read, .takes_output_file = true},
+    [VALIDATOR_TESTLIB_INTERACTIVE] = {testlib_prepare, testlib_read, .leaves_file = TESTLIB_OUTPUT},
+    [VALIDATOR_CMS] = {prepare_cms, read_cms, .takes_output_file = true},
 };
 
 const Convention *convention_for(ValidatorKind kind)

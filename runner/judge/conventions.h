@@ -10,6 +10,9 @@ typedef struct {
     /* Once it has run, sets the verdict and the score. An answer that makes no sense is VE; false is a fault of ours.
      */
     bool (*read)(const ValidatorCall *call, CaseOutcome *outcome, GError **error);
+
+    bool takes_output_file;  /* `prepare` lays the submission's output down, so it is not the standard input */
+    const char *leaves_file; /* in which an interactor that accepts leaves an output still to be checked; or NULL */
 } Convention;
 
 /* NULL for a built-in validator. */
@@ -17,3 +20,9 @@ const Convention *convention_for(ValidatorKind kind);
 
 /* Makes the start of what a validator said the case's message. */
 void convention_set_message(CaseOutcome *outcome, GBytes *said);
+
+/* Makes the case VE: "The validator DID.", then whatever it said. */
+void convention_blame(CaseOutcome *outcome, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Lays down data.in and data.out. A missing answer is an empty file. */
+void convention_add_case_files(ValidatorCall *call);

@@ -1,8 +1,6 @@
 /* One submission from its source to its result: check the problem, compile, and hand over to the cases. */
 #include "runner/judge/judge.h"
 
-#include <fcntl.h>
-
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/problem/snapshot.h"
@@ -52,7 +50,7 @@ static json_t *grade_outputs(JobGrading *grading, GError **error)
     if (!packed)
         return NULL;
     g_autoptr(GError) cause = NULL;
-    if (job->problem->validator.kind == VALIDATOR_ICPC_INTERACTIVE)
+    if (validator_is_interactive(job->problem->validator.kind))
         fail(&cause, ERROR_INVALID, "The problem is interactive, so it takes a program and not its outputs.");
     else
         grading->outputs = outputs_unpack(packed, job->problem, grading->judge->settings->max_total_output, &cause);
@@ -75,6 +73,7 @@ static json_t *grade_program(JobGrading *grading, GError **error)
     g_autoptr(Project) project = submission_project(job, grading->judge->languages, error);
     if (!project)
         return NULL;
+    project_define(project, job->problem->defines);
     Order order = {.project = project, .in_bulk = job->in_bulk, .pulse = grading_pulse(grading)};
     grading->program = compiler_build(grading->judge->compiler, grading->judge->sandbox, &order, error);
     Program *program = grading->program;
@@ -169,45 +168,4 @@ Outcome judge_run(Judge *judge, const Job *job)
     artifacts_log(grading.artifacts, "verdict %s", verdict_name(result_verdict(outcome.result)));
     artifacts_finish(grading.artifacts, &outcome.logs, &outcome.files);
     return outcome;
-}
-
-Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error)
-{
-    const Language *found = languages_find(judge->languages, language, error);
-    if (!found)
-        return NULL;
-    g_autoptr(Project) project = project_of_source(found, source);
-    g_autoptr(Program) program = compiler_build(judge->compiler, judge->sandbox, &(Order){.project = project}, error);
-    if (!program)
-        return NULL;
-    if (!program_compiled(program)) {
-        fail(error, ERROR_INVALID, "It does not compile:\n%s", program->messages);
-        return NULL;
-    }
-    if (!program_load(program, judge->sandbox, limits, error))
-        return NULL;
-    return g_steal_pointer(&program);
-}
-
-bool judge_generate(Judge *judge, const Program *program, const char *from, const char *to, GError **error)
-{
-    g_auto(Fd) input = open(from, O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return fail_errno(error, "Cannot read %s", from);
-    g_auto(Fd) output = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (output < 0)
-        return fail_errno(error, "Cannot write %s", to);
-    SandboxRun run = program_run(program, (Pulse){0});
-    run.input.fd = input;
-    run.output_fd = output;
-    g_auto(SandboxReport) report = {0};
-    if (!sandbox_run(judge->sandbox, &run, &report, error))
-        return false;
-    Meta meta = program_meta(program, &report);
-    if (meta.verdict == VERDICT_OK)
-        return true;
-    g_autofree char *name = g_path_get_basename(from);
-    g_autofree char *failure = command_failure_text(&meta);
-    g_autofree char *errors = errors_to_show(report.errors);
-    return fail(error, ERROR_INVALID, "On %s it %s.%s%s", name, failure, errors ? "\n" : "", errors ? errors : "");
 }

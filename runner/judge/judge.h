@@ -35,7 +35,7 @@ typedef struct {
     const char *name;  /* of `source`, as its author saved it, or NULL. Only an exercise builds it under that name. */
     const char *entry; /* the one of `files` that a person chose as the entry point, or NULL */
 
-    /* For an exercise's solution: only the cases named here are run, and each gets its output as its value, in place
+    /* For a package's own solution: only the cases named here are run, and each gets its output as its value, in place
      * of having it compared. NULL for a submission. */
     GHashTable *outputs_to_make;
     GHashTable *test_lists; /* the same, while its unit tests are being found: each suite gets its TestReport */
@@ -65,9 +65,3 @@ Outcome outcome_failure(const GError *cause);
 Outcome judge_run(Judge *judge, const Job *job);
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
-
-/* Compiles a reference solution, for the judge to run until its next job; and runs it on the file `from`, writing what
- * it prints to `to`. A solution that does not compile, or fails on an input, is ERROR_INVALID; the message
- * ("It does not compile: ...") suits a prefix that names the solution. */
-Program *judge_load_reference(Judge *judge, const char *language, GBytes *source, const Limits *limits, GError **error);
-bool judge_generate(Judge *judge, const Program *program, const char *from, const char *to, GError **error);

@@ -32,6 +32,8 @@ static GBytes *decode_url(GBytes *source)
 static char *case_of_member(const char *member)
 {
     g_autofree char *name = g_path_get_basename(member);
+    if (g_regex_match_simple("^output_?[0-9]{1,9}\\.txt\\z", name, G_REGEX_CASELESS | G_REGEX_RAW, 0)) /* CMS's names */
+        return g_strdup_printf("%03d", (int)g_ascii_strtoll(strpbrk(name, "0123456789"), NULL, 10));
     gssize stem = (gssize)strlen(name) - (gssize)strlen(SUFFIX);
     return stem > 0 && g_ascii_strcasecmp(name + stem, SUFFIX) == 0 ? g_strndup(name, stem) : NULL;
 }

@@ -22,6 +22,7 @@ typedef struct {
     const Trial *trial;
     Sandbox *sandbox; /* the validator's, which afterwards holds the files that it wrote */
     int capture;      /* gets what it prints */
+    int output;       /* holds what the submission printed; 0 while it has yet to run */
 
     /* A convention adds to these two. */
     GStrvBuilder *arguments;

@@ -3,7 +3,7 @@
 
 #include "grader/base/error.h"
 #include "grader/problem/formats/exercise.h"
-#include "runner/prepare/exercise_outputs.h"
+#include "runner/prepare/outputs.h"
 #include "runner/suites/harness.h"
 
 #define MAX_NAME 170 /* bytes; it leaves room in a case's name for "visible." and a count */
@@ -62,11 +62,11 @@ static bool run_suites(TestSearch *search, GError **error)
                .outputs_to_make = chosen,
                .test_lists = search->lists};
     if (search->program)
-        return exercise_run_solution(package, search->program, search->languages, job, error);
+        return prepare_run_solution(package, search->program, search->languages, job, error);
     g_autoptr(GBytes) source = g_bytes_new_static(STAND_IN, strlen(STAND_IN));
     job.source = source;
     job.language = "py3";
-    return exercise_run_job(package, search->languages, &job, error);
+    return prepare_run_job(package, search->languages, &job, error);
 }
 
 static const char *find_missing_module(const TestSearch *search)

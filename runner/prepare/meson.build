@@ -1,6 +1,7 @@
 sources += files(
-  'exercise_outputs.c',
   'exercise_tests.c',
+  'inputs.c',
+  'outputs.c',
   'prepare.c',
   'prepare_run.c',
   'solution_job.c',

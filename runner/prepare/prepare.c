@@ -12,6 +12,8 @@
 #include "grader/store/atomic.h"
 #include "runner/build/command.h"
 #include "runner/prepare/exercise_tests.h"
+#include "runner/prepare/inputs.h"
+#include "runner/prepare/outputs.h"
 #include "runner/prepare/prepare_run.h"
 #include "runner/sandbox/folders.h"
 #include "runner/validate/validate.h"
@@ -32,11 +34,11 @@ void prepare_label_error(GError **error, const char *label)
 
 static bool check_flags(const Manifest *manifest, GError **error)
 {
-    if (manifest->validator != VALIDATOR_ICPC)
+    if (manifest->validator != VALIDATOR_ICPC && manifest->validator != VALIDATOR_LINES)
         return true;
     for (guint i = 0; i < manifest->cases->len; i++) {
         const Case *item = manifest->cases->pdata[i];
-        if (!validate_check_flags(item->flags ?: manifest->flags, error)) {
+        if (!validate_check_flags(manifest->validator, item->flags ?: manifest->flags, error)) {
             g_prefix_error(error, "the validator's flags for %s, from problem.yaml and testdata.yaml: ", item->input);
             return false;
         }
@@ -115,6 +117,36 @@ static bool hash_timed(Hasher *hasher, const Package *package, const Solutions *
     return true;
 }
 
+static bool hash_files(Hasher *hasher, const Package *package, GStrv names, GError **error)
+{
+    for (; names && *names; names++)
+        if (!hash_file(hasher, package, *names, error))
+            return false;
+    return true;
+}
+
+static bool hash_recipes(Hasher *hasher, const Package *package, GError **error)
+{
+    const Manifest *manifest = package->manifest;
+    for (guint i = 0; i < manifest->generators->len; i++) {
+        const ProgramFiles *generator = manifest->generators->pdata[i];
+        hasher_add_text(hasher, generator->language);
+        if (!hash_files(hasher, package, generator->files, error) ||
+            !hash_files(hasher, package, generator->data, error))
+            return false;
+    }
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Recipe *recipe = &((const Case *)manifest->cases->pdata[i])->recipe;
+        if (!recipe->generator)
+            continue;
+        g_autofree char *arguments = g_strjoinv("\n", recipe->arguments);
+        hasher_add_text(hasher, recipe->generator->files[0]);
+        hasher_add_text(hasher, arguments);
+        hasher_add_text(hasher, recipe->file ?: "");
+    }
+    return true;
+}
+
 /* `timed` is the solutions from which a time limit is to be derived, or NULL. */
 static char *make_key(const Package *package, const Solutions *timed, const Languages *languages, GError **error)
 {
@@ -131,6 +163,12 @@ static char *make_key(const Package *package, const Solutions *timed, const Lang
     for (guint i = 0; i < files->len; i++)
         if (!hash_file(hasher, package, ((const VersionFile *)files->pdata[i])->source, error))
             return NULL;
+    if (!hash_recipes(hasher, package, error))
+        return NULL;
+    if (package->derives_points)
+        hasher_add_text(hasher, "points");
+    if (package->reference_language)
+        hasher_add_text(hasher, package->reference_language);
     g_autofree char *constants = package->constants ? json_dumps(package->constants, JSON_SORT_KEYS) : NULL;
     hasher_add_text(hasher, constants ?: "");
     if (timed && !hash_timed(hasher, package, timed, languages, error))
@@ -188,7 +226,11 @@ static Problem *build(Package *package, const Solutions *timed, const Languages 
     g_autoptr(Stage) stage = stage_new(store, error);
     if (!stage || !package_stage(package, stage, error))
         return NULL;
+    if (!prepare_inputs(package, languages, stage, error))
+        return NULL;
     if (prepare_lacks_outputs(package) && !prepare_outputs(package, languages, stage, error))
+        return NULL;
+    if (package->derives_points && !prepare_points(package, languages, stage, error))
         return NULL;
     if (timed && !prepare_time_limit(package, timed, languages, stage, error))
         return NULL;

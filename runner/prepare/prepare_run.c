@@ -1,89 +1,19 @@
-/* Generating missing outputs, and deriving a time limit. */
+/* Deriving a time limit, and the cases' points. */
 #include "runner/prepare/prepare_run.h"
 
 #include <math.h>
 
 #include "grader/base/error.h"
 #include "grader/base/units.h"
-#include "grader/problem/unpack.h"
+#include "runner/judge/generator.h"
 #include "runner/judge/pool.h"
-#include "runner/prepare/exercise_outputs.h"
 #include "runner/prepare/solution_job.h"
 
-/* The reference solution only has to finish: whether it is fast enough is for `verify` to say. */
-#define GENERATING_SLACK 10
+/* More points than any case is worth, so that a checker's points show as a part of them. */
+#define POINTS_SCALE 1000000000
 
 /* What an accepted solution may take on one case while there is no limit yet. */
 #define TIMING_LIMIT ((gint64)30 * G_USEC_PER_SEC)
-
-bool prepare_lacks_outputs(const Package *package)
-{
-    for (guint i = 0; package->reference && i < package->manifest->cases->len; i++)
-        if (!((const Case *)package->manifest->cases->pdata[i])->output)
-            return true;
-    return false;
-}
-
-/* The staged files, with this suffix, of the cases that have no output. */
-static GStrv lacking_paths(const Package *package, const Stage *stage, const char *suffix)
-{
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    for (guint i = 0; i < package->manifest->cases->len; i++) {
-        const Case *item = package->manifest->cases->pdata[i];
-        g_autofree char *path = g_strconcat(stage->path, "/cases/", item->name, suffix, NULL);
-        if (!item->output)
-            g_strv_builder_add(paths, path);
-    }
-    return g_strv_builder_end(paths);
-}
-
-static bool tidy_output(const Package *package, const Stage *stage, const char *path, gint64 *total, GError **error)
-{
-    GBytes *raw = file_read(path, package->settings->max_package, error);
-    g_autoptr(GBytes) content = raw ? normalise(raw, package->normalisation) : NULL;
-    if (!content)
-        return false;
-    *total += (gint64)g_bytes_get_size(content);
-    if (*total > package->settings->max_package)
-        return unpack_fail_too_big(package->settings, error);
-    return stage_write(stage, path + strlen(stage->path), content, error);
-}
-
-static bool generate(const Package *package, const Languages *languages, const Stage *stage, GError **error)
-{
-    if (package->manifest->exercise)
-        return exercise_make_outputs(package, languages, stage, error);
-    const Language *language = languages_find(languages, package_language(package, package->reference), error);
-    if (!language)
-        return false;
-    g_autoptr(GBytes) source = package_read(package, package->reference, MAX_PROGRAM_FILE, error);
-    if (!source)
-        return false;
-    g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
-    if (!judge)
-        return false;
-    Limits limits = package->manifest->limits;
-    limits.time *= GENERATING_SLACK;
-    limits.output = MIN(limits.output, package->settings->max_package);
-    g_autoptr(Program) program = judge_load_reference(judge, language->id, source, &limits, error);
-    if (!program)
-        return false;
-    g_auto(GStrv) inputs = lacking_paths(package, stage, ".in"), outputs = lacking_paths(package, stage, ".out");
-    gint64 total = 0;
-    for (size_t i = 0; inputs[i]; i++) /* one at a time, so that max_package stops it before the disk is full */
-        if (!judge_generate(judge, program, inputs[i], outputs[i], error) ||
-            !tidy_output(package, stage, outputs[i], &total, error))
-            return false;
-    return true;
-}
-
-bool prepare_outputs(const Package *package, const Languages *languages, const Stage *stage, GError **error)
-{
-    if (generate(package, languages, stage, error))
-        return true;
-    g_prefix_error(error, "%s cannot generate the missing .out files. ", package->reference);
-    return false;
-}
 
 bool prepare_can_time(const Solution *solution, const Languages *languages)
 {
@@ -168,5 +98,54 @@ bool prepare_time_limit(Package *package, const Solutions *solutions, const Lang
     double steps = timing.slowest * G_USEC_PER_SEC * package->time_factor / (double)package->time_step;
     package->manifest->limits.time =
         MAX(llround(package->rounds_time_up ? ceil(steps) : steps), 1) * package->time_step;
+    return package_stage_settings(package, stage, error);
+}
+
+/* Weighs the case by the points that its own answer gets. If that is simply accepted, the case is left as it is. */
+static bool weigh_by_answer(Judge *judge, Problem *problem, size_t index, Case *item, GError **error)
+{
+    problem->plan.cases[index].full_score = POINTS_SCALE;
+    g_auto(CaseOutcome) outcome;
+    case_outcome_init(&outcome);
+    if (!judge_own_answer(judge, problem, index, &outcome, error))
+        return false;
+    if (outcome.verdict == VERDICT_AC)
+        return true;
+    if (outcome.verdict != VERDICT_PA)
+        return fail(error, ERROR_INVALID, "The checker gives %s to the answer of case %s itself. %s",
+                    verdict_name(outcome.verdict), item->name, outcome.message ?: "");
+    mpq_set_ui(item->weight, POINTS_SCALE, 1);
+    mpq_mul(item->weight, item->weight, outcome.score);
+    item->full_score = mpq_get_d(item->weight);
+    return true;
+}
+
+bool prepare_points(Package *package, const Languages *languages, const Stage *stage, GError **error)
+{
+    g_autoptr(Problem) problem = problem_open(stage->path, error);
+    if (!problem)
+        return false;
+    g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
+    if (!judge)
+        return false;
+    Manifest *manifest = package->manifest;
+    guint with_points = 0;
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        Case *item = manifest->cases->pdata[i];
+        if (!weigh_by_answer(judge, problem, i, item, error))
+            return false;
+        with_points += item->full_score > 0;
+    }
+    if (with_points == 0)
+        return true;
+    if (with_points < manifest->cases->len)
+        return fail(error, ERROR_INVALID,
+                    "no test has points, and the checker gives points to only some of the answers, so what the others "
+                    "are worth is unknown. Give each test its points.");
+    package_warn(package, "no test has points, so each is worth what the checker gives its own answer, and more than "
+                          "that is VE. To set other limits, give each test its points.");
+    manifest->policy = POLICY_EACH;
+    manifest->verdict_rule = VERDICT_RULE_OMEGAUP;
+    manifest->stop = STOP_NEVER;
     return package_stage_settings(package, stage, error);
 }

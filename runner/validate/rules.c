@@ -17,6 +17,7 @@ static const Rules RULES[] = {
     [VALIDATOR_TOKEN_NUMERIC] = {NOT_NUMERALS, .only_numerals = true, .numbers = NUMBERS_OMEGAUP},
     [VALIDATOR_LITERAL] = {OMEGAUP_SPACES, .unicode = true},
     [VALIDATOR_ICPC] = {C_SPACES, .caseless = true, .absolute = -1, .relative = -1},
+    [VALIDATOR_LINES] = {C_SPACES, .by_line = true, .absolute = -1, .relative = -1},
 };
 
 static const struct {
@@ -55,6 +56,8 @@ static bool apply_flags(Rules *rules, GStrv flags, GError **error)
             rules->caseless = false;
         else if (g_str_equal(*flags, "space_change_sensitive"))
             rules->exact_space = true;
+        else if (rules->by_line && g_str_equal(*flags, "skip_blank_lines"))
+            rules->skips_blank_lines = true;
         else if (apply_tolerance(rules, flags[0], flags[1], error))
             flags++;
         else
@@ -71,7 +74,7 @@ bool rules_for(const Comparison *how, Rules *rules, GError **error)
         rules->absolute = 1.5 * how->tolerance;
         rules->relative = how->tolerance;
     }
-    return how->kind != VALIDATOR_ICPC || apply_flags(rules, how->flags, error);
+    return !validator_is_addition(how->kind) || apply_flags(rules, how->flags, error);
 }
 
 static bool omegaup_accepts(const Rules *rules, double a, double b)

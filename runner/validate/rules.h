@@ -15,6 +15,8 @@ typedef struct {
     bool unicode;          /* Unicode's spaces separate too, and its letters have cases */
     bool caseless;
     bool exact_space; /* the separators must be the same as well */
+    bool by_line;     /* the tokens must be on the same lines; then `exact_space` leaves out the ends of lines */
+    bool skips_blank_lines;
     NumberRule numbers;
     double absolute, relative; /* tolerances; a negative one accepts nothing */
 } Rules;

@@ -27,6 +27,45 @@ static bool match_separators(Side *a, Side *b)
     return !next_is_separator(a) && !next_is_separator(b);
 }
 
+/* The separators before a token. */
+typedef struct {
+    gint64 newlines;
+    guint64 blanks; /* a hash of those after the last newline */
+} Gap;
+
+static Gap take_gap(Side *side)
+{
+    Gap gap = {0};
+    for (; next_is_separator(side); side->reader.next++) {
+        guint8 byte = *side->reader.next;
+        gap.newlines += byte == '\n';
+        gap.blanks = byte == '\n' ? 0 : gap.blanks * 257 + byte;
+    }
+    return gap;
+}
+
+/* Takes the separators that each side has. True if they put the next tokens in the same place. */
+static bool match_gaps(Side *a, Side *b, bool is_first)
+{
+    Gap one = take_gap(a), other = take_gap(b);
+    if (a->rules->exact_space && one.blanks != other.blanks)
+        return false;
+    if (!a->rules->skips_blank_lines)
+        return one.newlines == other.newlines;
+    return is_first || (one.newlines > 0) == (other.newlines > 0);
+}
+
+static bool match_spacing(Side *expected, Side *output, bool is_first)
+{
+    if (expected->rules->by_line)
+        return match_gaps(expected, output, is_first);
+    if (expected->rules->exact_space)
+        return match_separators(expected, output);
+    token_skip_separators(expected);
+    token_skip_separators(output);
+    return true;
+}
+
 static bool match_numbers(Side *expected, Side *output)
 {
     double a, b;
@@ -45,14 +84,10 @@ static char *describe(Side *side)
     return next_is_separator(side) ? text_visible((const char *)side->reader.next, 1) : NULL;
 }
 
-static Step compare_next(Side *expected, Side *output)
+static Step compare_next(Side *expected, Side *output, bool is_first)
 {
     const Rules *rules = expected->rules;
-    bool spaced_alike = !rules->exact_space || match_separators(expected, output);
-    if (!rules->exact_space) {
-        token_skip_separators(expected);
-        token_skip_separators(output);
-    }
+    bool spaced_alike = match_spacing(expected, output, is_first);
     bool has_expected = token_begin(expected), has_output = token_begin(output);
     if (!has_expected && !has_output)
         return STEP_ENDED;
@@ -66,8 +101,12 @@ static Step compare_next(Side *expected, Side *output)
 static bool compare_all(Side *expected, Side *output, Mismatch *mismatch)
 {
     Step step = STEP_SAME;
-    for (Shortcuts state = {0}; step == STEP_SAME; step = compare_next(expected, output))
-        shortcut_take(expected, output, &state);
+    Shortcuts state = {0};
+    for (bool is_first = true; step == STEP_SAME; is_first = false) {
+        if (!expected->rules->by_line) /* a shortcut may stop in the middle of a gap */
+            shortcut_take(expected, output, &state);
+        step = compare_next(expected, output, is_first);
+    }
     if (step == STEP_ENDED)
         return true;
     Position position = reader_marked(&output->reader);
@@ -130,8 +169,8 @@ bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error)
     return true;
 }
 
-bool validate_check_flags(GStrv flags, GError **error)
+bool validate_check_flags(ValidatorKind kind, GStrv flags, GError **error)
 {
     Rules rules;
-    return rules_for(&(Comparison){VALIDATOR_ICPC, .flags = flags}, &rules, error);
+    return rules_for(&(Comparison){kind, .flags = flags}, &rules, error);
 }

@@ -11,9 +11,9 @@
 #include "runner/validate/scan.h"
 
 typedef struct {
-    ValidatorKind kind; /* TOKEN, TOKEN_CASELESS, TOKEN_NUMERIC, LITERAL (which reads no `expected`) or ICPC */
+    ValidatorKind kind; /* TOKEN, TOKEN_CASELESS, TOKEN_NUMERIC, LITERAL (which reads no `expected`), ICPC or LINES */
     double tolerance;   /* token-numeric */
-    GStrv flags;        /* icpc: the case's arguments, or NULL */
+    GStrv flags;        /* icpc, lines: the case's arguments, or NULL */
 } Comparison;
 
 /* Sets `score`, from 0 to 1. Where tokens differ it also fills `mismatch`, which must start out zeroed. */
@@ -30,5 +30,5 @@ bool validate_read_number(int fd, double *number, bool *is_number, GError **erro
  * If there is no token, or it is not a number, the score is 0 and `is_number` false. */
 bool validate_read_score(int fd, mpq_t score, bool *is_number, GError **error);
 
-/* Checks arguments for the ICPC default validator (NULL is none). A bad one is ERROR_INVALID, by name. */
-bool validate_check_flags(GStrv flags, GError **error);
+/* Checks arguments for the validator ICPC or LINES (NULL is none). A bad one is ERROR_INVALID, by name. */
+bool validate_check_flags(ValidatorKind kind, GStrv flags, GError **error);

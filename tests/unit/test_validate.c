@@ -102,10 +102,10 @@ static void test_bad_icpc_flag_is_named(void)
     char **const bad[] = {FLAGS("case_insensitive"), FLAGS("float_tolerance"), FLAGS("float_tolerance", "-1")};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_false(validate_check_flags(bad[i], &error));
+        g_assert_false(validate_check_flags(VALIDATOR_ICPC, bad[i], &error));
         assert_contains(error->message, bad[i][0]);
     }
-    g_assert_true(validate_check_flags(NULL, NULL));
+    g_assert_true(validate_check_flags(VALIDATOR_ICPC, NULL, NULL));
 }
 
 static void test_mismatch_says_where_and_what(void)

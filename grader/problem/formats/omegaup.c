@@ -208,7 +208,7 @@ static GPtrArray *find_programs(const Package *package, const char *folder, cons
 static bool read_validator(Package *package, GError **error)
 {
     Manifest *manifest = package->manifest;
-    if (validator_is_icpc(manifest->validator))
+    if (validator_is_addition(manifest->validator))
         return validator_take_listed(package, error);
     g_autoptr(GPtrArray) found = find_programs(package, "", "validator");
     if (manifest->validator != VALIDATOR_CUSTOM && found->len == 0)

@@ -236,11 +236,11 @@ bool validator_take_lone(Package *package, const char *source, GError **error)
     return true;
 }
 
-static bool add_listed(Package *package, const char *key, GStrv names, GError **error)
+static bool add_listed(Package *package, const char *key, GStrv names, const char *folder, GError **error)
 {
     for (; names && *names; names++) {
-        if (!g_str_has_prefix(*names, "validator/"))
-            return fail(error, ERROR_INVALID, "settings.json: \"%s\" has %s. Move it into validator/.", key, *names);
+        if (!g_str_has_prefix(*names, folder))
+            return fail(error, ERROR_INVALID, "settings.json: \"%s\" has %s. Move it into %s.", key, *names, folder);
         manifest_add_file(package->manifest, *names, *names);
     }
     return true;
@@ -248,7 +248,12 @@ static bool add_listed(Package *package, const char *key, GStrv names, GError **
 
 bool validator_take_listed(Package *package, GError **error)
 {
-    if (!add_listed(package, "Files", package->manifest->files, error))
+    const Manifest *manifest = package->manifest;
+    if (!add_listed(package, "Files", manifest->files, "validator/", error))
         return false;
-    return add_listed(package, "Data", package->manifest->data, error);
+    if (!add_listed(package, "Data", manifest->data, "validator/", error))
+        return false;
+    if (!add_listed(package, "Files", manifest->checker.files, "checker/", error))
+        return false;
+    return add_listed(package, "Data", manifest->checker.data, "checker/", error);
 }
