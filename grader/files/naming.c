@@ -102,3 +102,8 @@ bool naming_is_makefile(const char *name)
         return false;
     return has_extension_among(name, (const char *const[]){"", "txt", NULL});
 }
+
+bool naming_is_answer(const char *name)
+{
+    return g_regex_match_simple("\\.(out|ans|txt)\\z", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}

@@ -22,3 +22,6 @@ bool naming_is_test(const char *name);
 bool naming_is_c_source(const char *name); /* of C or C++ */
 bool naming_is_c_header(const char *name);
 bool naming_is_makefile(const char *name);
+
+/* Whether it may be an answer to a problem that takes only outputs: .out, .ans or .txt. */
+bool naming_is_answer(const char *name);

@@ -198,6 +198,9 @@ static bool needs_make(const Surveyor *surveyor, const char *source)
 
 Survey survey_files(const FileSet *files, GHashTable *extensions, const Problem *problem, const char *entry)
 {
+    for (size_t i = 0; problem && problem_takes_only_outputs(problem) && i < fileset_count(files); i++)
+        if (naming_is_answer(fileset_at(files, i)->name))
+            return (Survey){.language = g_strdup("cat")};
     g_autoptr(GHashTable) page_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Surveyor surveyor = {files, extensions, problem, entry, page_folders};
     g_autoptr(GPtrArray) sources = g_ptr_array_new();

@@ -97,6 +97,7 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->files);
     g_strfreev(manifest->data);
     g_strfreev(manifest->languages);
+    g_free(manifest->saved_as);
     g_clear_pointer(&manifest->exercise, exercise_free);
     g_free(manifest->input_file);
     g_free(manifest->output_file);
@@ -387,6 +388,8 @@ GBytes *manifest_text(const Manifest *manifest)
     if (manifest->output_file)
         json_object_set_new(root, "OutputFile", json_text(manifest->output_file, -1));
     set_words(root, "Defines", manifest->defines);
+    if (manifest->saved_as)
+        json_object_set_new(root, "IncludeWith", json_text(manifest->saved_as, -1));
     if (manifest->exercise)
         json_object_set_new(root, "Exercise", exercise_json(manifest->exercise));
     return json_line(root);

@@ -40,7 +40,7 @@ typedef struct {
     double full_score, max_score; /* see PlanCase; or UNSTATED */
     char *input, *output;         /* its files in the package. Either is NULL if the package has none. */
     Recipe recipe;
-    CaseSetup setup; /* in an exercise */
+    CaseSetup setup; /* outside an exercise, only its arguments and files */
 } Case;
 
 /* One file of a version, and where the package has it. */
@@ -58,6 +58,7 @@ typedef struct {
     bool libinteractive, karel;
     Exercise *exercise;             /* NULL unless it is one */
     GStrv languages;                /* see Problem */
+    char *saved_as;                 /* see Problem */
     gint64 code_limit;              /* bytes */
     char *input_file, *output_file; /* see Problem */
     GStrv defines;                  /* see Problem */

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
+#include "grader/files/fileset.h"
 #include "grader/problem/manifest.h"
 
 /* Larger limits are cut to these, so that no sum or multiple of them overflows. */
@@ -326,7 +327,7 @@ static void read_validator(ManifestReader *reader, const json_t *root)
 static void read_case(ManifestReader *reader, Group *group, json_t *object, GHashTable *seen)
 {
     static const char *const KEYS[] = {"Weight", "ExactWeight", "FullScore", NULL};
-    static const char *const OTHERS[] = {"Name", "Flags", "MaxScore", NULL};
+    static const char *const OTHERS[] = {"Name", "Flags", "MaxScore", "Arguments", NULL};
     check_keys(reader, object, KEYS, OTHERS);
     const char *name = text_member(reader, object, "Name");
     if (!name || strchr(name, '/') || !g_hash_table_add(seen, (char *)name)) {
@@ -344,7 +345,9 @@ static void read_case(ManifestReader *reader, Group *group, json_t *object, GHas
     read_number(reader, object, "FullScore", &item->full_score);
     read_number(reader, object, "MaxScore", &item->max_score);
     g_autoptr(GError) cause = NULL;
-    if (reader->manifest->exercise && !case_setup_read(&item->setup, object, &cause))
+    if (reader->origin == ORIGIN_PACKAGE)
+        item->setup.arguments = read_words(reader, object, "Arguments");
+    else if (!case_setup_read(&item->setup, object, &cause))
         complain(reader, "%s", cause->message);
     warn_if_idle(reader, object, "Flags", validator_is_addition(reader->manifest->validator));
     warn_if_idle(reader, object, "FullScore", validator_is_addition(reader->manifest->validator));
@@ -413,6 +416,9 @@ static void read_submission_limits(ManifestReader *reader, const json_t *root)
     Manifest *manifest = reader->manifest;
     manifest->code_limit = read_size(reader, root, "CodeLimit");
     manifest->languages = read_words(reader, root, "Languages");
+    manifest->saved_as = g_strdup(text_member(reader, root, "IncludeWith"));
+    if (manifest->saved_as && (strchr(manifest->saved_as, '/') || !fileset_check_name(manifest->saved_as, NULL)))
+        complain(reader, "\"IncludeWith\" must be a file's name without its extension, such as \"solution\".");
     if (manifest->languages && !manifest->languages[0])
         complain(reader, "\"Languages\" is empty, so nothing could be submitted. Remove it, or list some.");
 }
@@ -464,8 +470,8 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 {
     static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule", "StopRule",
                                        "Languages", "CodeLimit", NULL};
-    static const char *const OTHERS[] = {"Cases",   "Slow",      "Interactive", "misc",    "title", "source",
-                                         "$schema", "InputFile", "OutputFile",  "Defines", NULL};
+    static const char *const OTHERS[] = {"Cases",   "Slow",      "Interactive", "misc",    "title",       "source",
+                                         "$schema", "InputFile", "OutputFile",  "Defines", "IncludeWith", NULL};
     g_autoptr(json_t) root = json_parse_bytes(text, "settings.json", error);
     if (!root)
         return NULL;

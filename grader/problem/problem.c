@@ -14,9 +14,11 @@
 #define GROUP_RULES "group-rules"
 #define NAMED_FILES "named-files"
 #define DEFINES "defines"
+#define INCLUDE "include"
+#define CASE_ARGUMENTS "case-arguments"
 
-const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE,
-                                        GROUP_RULES,       NAMED_FILES,    DEFINES,       "lines",
+const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, INCLUDE,
+                                        CASE_ARGUMENTS,    GROUP_RULES,    NAMED_FILES,   DEFINES,  "lines",
                                         "testlib",         "cms",          NULL};
 
 bool problem_is_version(const char *text)
@@ -132,6 +134,16 @@ static bool shares_points(const Plan *plan)
     return false;
 }
 
+static bool has_arguments_or_files(const Manifest *manifest)
+{
+    for (guint i = 0; i < manifest->cases->len; i++) {
+        const Case *item = manifest->cases->pdata[i];
+        if (item->setup.arguments || item->setup.files)
+            return true;
+    }
+    return false;
+}
+
 /* Whether it uses anything that omegaUp's runners do not know. */
 static bool has_additions(const Problem *problem, const Manifest *manifest)
 {
@@ -176,6 +188,10 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, SHARED_POINTS);
     if (manifest->exercise)
         g_strv_builder_add(needs, EXERCISE);
+    else if (has_arguments_or_files(manifest))
+        g_strv_builder_add(needs, CASE_ARGUMENTS);
+    if (manifest->saved_as)
+        g_strv_builder_add(needs, INCLUDE);
     if (has_group_rules(&problem->plan))
         g_strv_builder_add(needs, GROUP_RULES);
     if (problem->input_file || problem->output_file)
@@ -200,9 +216,8 @@ static bool check_program(const Manifest *manifest, GError **error)
                 validator_kind_name(manifest->validator));
 }
 
-static void take_exercise(Problem *problem, Manifest *manifest)
+static void take_setups(Problem *problem, Manifest *manifest)
 {
-    problem->exercise = g_steal_pointer(&manifest->exercise);
     problem->setups = g_new(CaseSetup, manifest->cases->len);
     for (guint i = 0; i < manifest->cases->len; i++) {
         Case *item = manifest->cases->pdata[i];
@@ -236,8 +251,10 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
     problem->needs = find_needs(problem, manifest);
-    if (manifest->exercise)
-        take_exercise(problem, manifest);
+    if (manifest->exercise || has_arguments_or_files(manifest))
+        take_setups(problem, manifest);
+    problem->exercise = g_steal_pointer(&manifest->exercise);
+    problem->saved_as = g_steal_pointer(&manifest->saved_as);
     return problem;
 }
 
@@ -263,6 +280,7 @@ static void problem_clear(void *data)
             case_setup_clear(&problem->setups[i]);
     }
     g_free(problem->setups);
+    g_free(problem->saved_as);
     g_clear_pointer(&problem->exercise, exercise_free);
     for (size_t i = 0; i < problem->plan.group_count; i++) {
         g_free(problem->plan.groups[i].name);
@@ -290,6 +308,11 @@ char *problem_check_text(const Problem *problem)
     if (problem->exercise)
         return g_strconcat("compare ", COMPARE_NAMES[problem->exercise->compare], NULL);
     return g_strconcat("validator ", validator_kind_name(problem->validator.kind), NULL);
+}
+
+bool problem_takes_only_outputs(const Problem *problem)
+{
+    return problem->languages && g_strv_equal((const char *const *)problem->languages, (const char *[]){"cat", NULL});
 }
 
 void problem_points(const Problem *problem, mpq_t points)

@@ -9,6 +9,10 @@
 #include "grader/problem/validator.h"
 #include "grader/score/plan.h"
 
+/* A version's folder of files that are laid over submissions. Each subfolder is for one language, by its id or else its
+ * suffix; `default` is for the rest. */
+#define PROBLEM_INCLUDE "include"
+
 typedef struct {
     gint64 time, extra_wall_time, overall_wall_time; /* microseconds; an overall limit of 0 is none */
     gint64 memory, output;                           /* bytes */
@@ -38,7 +42,8 @@ typedef struct {
     char *input_file, *output_file; /* in a program's working folder; NULL for its standard stream */
     GStrv defines;                  /* macros that a C, C++ or Pascal submission is compiled with; or NULL */
     Exercise *exercise;             /* NULL unless it is one */
-    CaseSetup *setups;              /* an exercise's, one for each case of the plan; else NULL */
+    CaseSetup *setups;              /* one for each case, in an exercise or if any has arguments or files; else NULL */
+    char *saved_as;                 /* with include/: the name of a lone source, without its extension; else NULL */
     GStrv languages;                /* the ids and extensions of those that it accepts; NULL for all */
     gint64 code_limit;              /* bytes of source; 0 for none */
     bool slow;
@@ -58,6 +63,9 @@ char *problem_case_path(const Problem *problem, size_t index, const char *suffix
 
 /* How outputs are checked, for people: "validator token", or an exercise's "compare exact". */
 char *problem_check_text(const Problem *problem);
+
+/* Whether it takes only outputs, and no program. */
+bool problem_takes_only_outputs(const Problem *problem);
 
 /* What a run is worth unless a request, flag or contest says otherwise: an exercise's points, or 1. */
 void problem_points(const Problem *problem, mpq_t points);

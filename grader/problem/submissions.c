@@ -175,6 +175,9 @@ static Solution *new_submission(const Package *package, const char *entry)
 {
     g_auto(GStrv) inside = package_list(package, entry, NULL);
     const char *file = inside && g_strv_length(inside) == 1 ? inside[0] : entry;
+    GStrv accepted = package->manifest->languages;
+    if (accepted && g_strv_equal((const char *const *)accepted, (const char *[]){"cat", NULL}))
+        return solution_new(strchr(entry, '/') + 1, entry, *accepted);
     Solution *solution = solution_new(strchr(entry, '/') + 1, file, package_solution_language(package, file));
     if (!solution->language && package_is_folder(package, file))
         solution_obstruct(solution, "Its files have no language, or more than one.");

@@ -102,8 +102,14 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
 
 bool program_enter(const Program *program, Sandbox *sandbox, GError **error)
 {
+    return program_enter_with(program, sandbox, NULL, 0, error);
+}
+
+bool program_enter_with(const Program *program, Sandbox *sandbox, const SandboxBind *binds, size_t count,
+                        GError **error)
+{
     g_autofree char *folder = program_folder(program);
-    return support_setup_box(sandbox, folder, PROGRAM_FOLDER, error);
+    return support_setup_box_with(sandbox, folder, PROGRAM_FOLDER, binds, count, error);
 }
 
 SandboxRun program_run(const Program *program, Pulse pulse)

@@ -38,6 +38,10 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
 /* Gives one more sandbox such a box, for a program that is loaded. Any thread. */
 bool program_enter(const Program *program, Sandbox *sandbox, GError **error);
 
+/* The same, in a box that shows these `count` binds besides. */
+bool program_enter_with(const Program *program, Sandbox *sandbox, const SandboxBind *binds, size_t count,
+                        GError **error);
+
 /* A run of the loaded program, with its data files and no input yet. It borrows from the program. */
 SandboxRun program_run(const Program *program, Pulse pulse);
 

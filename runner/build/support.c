@@ -13,14 +13,20 @@ static const SandboxBind FILES[] = {
     {.path = "/gradefs/sitecustomize.py", .text = support_sitecustomize_py},
 };
 
+bool support_setup_box_with(Sandbox *sandbox, const char *folder, const char *path, const SandboxBind *more,
+                            size_t count, GError **error)
+{
+    g_autoptr(GArray) binds = g_array_new(FALSE, FALSE, sizeof(SandboxBind));
+    g_array_append_vals(binds, FILES, G_N_ELEMENTS(FILES));
+    if (folder)
+        g_array_append_vals(binds, &(SandboxBind){.host = folder, .path = path}, 1);
+    g_array_append_vals(binds, more, count);
+    return sandbox_setup(sandbox, (const SandboxBind *)binds->data, binds->len, error);
+}
+
 bool support_setup_box(Sandbox *sandbox, const char *folder, const char *path, GError **error)
 {
-    SandboxBind binds[G_N_ELEMENTS(FILES) + 1];
-    size_t count = G_N_ELEMENTS(FILES);
-    memcpy(binds, FILES, sizeof FILES);
-    if (folder)
-        binds[count++] = (SandboxBind){.host = folder, .path = path};
-    return sandbox_setup(sandbox, binds, count, error);
+    return support_setup_box_with(sandbox, folder, path, NULL, 0, error);
 }
 
 void support_describe(GString *text)

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
+#include "runner/judge/case_run.h"
 #include "runner/judge/exercise_case.h"
 #include "runner/judge/lookahead.h"
 #include "runner/judge/unit_case.h"
@@ -30,9 +31,13 @@ static bool run_alone(JobGrading *grading, const Trial *trial, SandboxReport *re
     g_auto(Fd) input = trial_open(trial, ".in", error);
     if (input < 0)
         return false;
-    SandboxRun run = program_run(grading->program, trial->pulse);
+    g_auto(CaseRun) prepared = {0};
+    if (!case_run_prepare(&prepared, grading->program, trial, error))
+        return false;
+    SandboxRun run = prepared.run;
     const Problem *problem = trial->problem;
-    g_autoptr(GArray) files = g_array_copy(grading->program->data);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(SandboxFile));
+    g_array_append_vals(files, run.files, run.file_count);
     if (problem->input_file)
         g_array_append_val(files, ((SandboxFile){problem->input_file, {.fd = input}}));
     else

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/units.h"
 #include "runner/judge/capture.h"
+#include "runner/judge/case_run.h"
 #include "runner/judge/conventions.h"
 #include "runner/validate/validate.h"
 
@@ -234,7 +235,10 @@ bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, co
                       SandboxReport *report, CaseOutcome *outcome, GError **error)
 {
     g_auto(ValidatorCall) call = validator_call_new(trial, checker->sandbox, checker->capture);
-    SandboxRun runs[2] = {program_run(submission, trial->pulse)};
+    g_auto(CaseRun) prepared = {0};
+    if (!case_run_prepare(&prepared, submission, trial, error))
+        return false;
+    SandboxRun runs[2] = {prepared.run};
     if (!prepare_call(checker, &call, &outcome->meta, &runs[1], error))
         return false;
 

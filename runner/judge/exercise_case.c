@@ -7,6 +7,7 @@
 #include "grader/base/units.h"
 #include "grader/score/excerpt.h"
 #include "runner/judge/capture.h"
+#include "runner/judge/case_run.h"
 #include "runner/validate/texts.h"
 
 /* A result keeps excerpts of this many failed cases. The visible ones run first. */
@@ -22,74 +23,10 @@ static const CaseSetup *setup_of(const Trial *trial)
     return &trial->problem->setups[trial->index];
 }
 
-/* NAME.in or NAME.out; or with `inner`, a file below NAME.files or NAME.expect. */
-static GBytes *read_case_file(const Trial *trial, const char *suffix, const char *inner, GError **error)
-{
-    g_autofree char *start = problem_case_path(trial->problem, trial->index, suffix);
-    g_autofree char *path = g_build_filename(start, inner, NULL);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    return file ? g_mapped_file_get_bytes(file) : NULL;
-}
-
 GStrv exercise_environment(const Exercise *exercise, const char *const *environment)
 {
     GStrv copy = g_strdupv((GStrv)environment);
     return g_environ_setenv(copy, "EXERCISE_PROMPTS", exercise->keeps_prompts ? "keep" : "ignore", TRUE);
-}
-
-static void file_clear(void *data)
-{
-    SandboxFile *file = data;
-    g_clear_pointer(&file->data.bytes, g_bytes_unref);
-}
-
-/* Whether `name` is one of `names`, or would be in its way as a file is in the way of a folder. */
-static bool collides(const char *name, GStrv names)
-{
-    for (; names && *names; names++) {
-        size_t shared = MIN(strlen(name), strlen(*names));
-        if (strncmp(name, *names, shared) != 0)
-            continue;
-        if (name[shared] == (*names)[shared] || name[shared] == '/' || (*names)[shared] == '/')
-            return true;
-    }
-    return false;
-}
-
-/* The submission's own files, and the case's. An output left over from the student's own trial must not pass for one
- * that the program wrote. */
-static GArray *working_files(const Trial *trial, const SandboxRun *run, GError **error)
-{
-    const CaseSetup *setup = setup_of(trial);
-    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(SandboxFile));
-    g_array_set_clear_func(files, file_clear);
-    for (size_t i = 0; i < run->file_count; i++) {
-        SandboxFile file = run->files[i];
-        if (collides(file.name, setup->expect) || collides(file.name, setup->files))
-            continue;
-        if (file.data.bytes)
-            g_bytes_ref(file.data.bytes);
-        g_array_append_val(files, file);
-    }
-    for (GStrv name = setup->files; name && *name; name++) {
-        SandboxFile file = {.name = *name};
-        if (!g_str_has_suffix(*name, "/")) {
-            file.data.bytes = read_case_file(trial, ".files", *name, error);
-            if (!file.data.bytes)
-                return NULL;
-        }
-        g_array_append_val(files, file);
-    }
-    return g_steal_pointer(&files);
-}
-
-static GStrv with_arguments(const char *const *command, GStrv arguments)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)command);
-    if (arguments)
-        g_strv_builder_addv(words, (const char **)arguments);
-    return g_strv_builder_end(words);
 }
 
 /* With file names as the student knows them. NULL if there is nothing. */
@@ -114,16 +51,12 @@ bool exercise_case_run(JobGrading *grading, const Trial *trial, CaseOutcome *out
     g_auto(Fd) input = trial_open(trial, ".in", error);
     if (input < 0 || !capture_empty(judge->capture, error))
         return false;
-    SandboxRun run = program_run(grading->program, trial->pulse);
-    g_autoptr(GArray) files = working_files(trial, &run, error);
-    if (!files)
+    g_auto(CaseRun) prepared = {0};
+    if (!case_run_prepare(&prepared, grading->program, trial, error))
         return false;
-    g_auto(GStrv) command = with_arguments(run.argv, setup_of(trial)->arguments);
+    SandboxRun run = prepared.run;
     g_auto(GStrv) environment = exercise_environment(exercise, run.env);
-    run.argv = (const char *const *)command;
     run.env = (const char *const *)environment;
-    run.files = (const SandboxFile *)files->data;
-    run.file_count = files->len;
     run.input.fd = input;
     run.output_fd = judge->capture;
 
@@ -208,7 +141,7 @@ static void compare(const Trial *trial, GBytes *expected, GBytes *output, CaseOu
 static bool compare_file(JobGrading *grading, const Trial *trial, const char *name, CaseOutcome *outcome,
                          GError **error)
 {
-    g_autoptr(GBytes) expected = read_case_file(trial, ".expect", name, error);
+    g_autoptr(GBytes) expected = case_read_file(trial, ".expect", name, error);
     if (!expected)
         return false;
     const Program *program = grading->program;
@@ -231,7 +164,7 @@ static bool compare_all(JobGrading *grading, const Trial *trial, GBytes *output,
 {
     const CaseSetup *setup = setup_of(trial);
     if (!setup->ignores_output) {
-        g_autoptr(GBytes) expected = read_case_file(trial, ".out", NULL, error);
+        g_autoptr(GBytes) expected = case_read_file(trial, ".out", NULL, error);
         if (!expected)
             return false;
         compare(trial, expected, output, outcome);
@@ -259,7 +192,7 @@ static void show_words(json_t *shown, const char *key, GStrv words)
 
 static bool show_given(const Trial *trial, json_t *shown, GError **error)
 {
-    g_autoptr(GBytes) input = read_case_file(trial, ".in", NULL, error);
+    g_autoptr(GBytes) input = case_read_file(trial, ".in", NULL, error);
     if (!input)
         return false;
     show_words(shown, "arguments", setup_of(trial)->arguments);

@@ -12,6 +12,7 @@ Judge *judge_new(const Settings *settings, const Languages *languages, GError **
 {
     g_autoptr(Judge) judge = g_new(Judge, 1);
     *judge = (Judge){.settings = settings, .languages = languages, .capture = -1};
+    judge->more_sandboxes = g_ptr_array_new_with_free_func((GDestroyNotify)sandbox_free);
     judge->sandbox = sandbox_new(settings, error);
     if (!judge->sandbox)
         return NULL;
@@ -30,8 +31,20 @@ void judge_free(Judge *judge)
     g_clear_pointer(&judge->checker, checker_free);
     g_clear_pointer(&judge->compiler, compiler_free);
     g_clear_pointer(&judge->sandbox, sandbox_free);
+    g_ptr_array_unref(judge->more_sandboxes);
     fd_clear(&judge->capture);
     g_free(judge);
+}
+
+Sandbox *judge_sandbox(Judge *judge, guint number, GError **error)
+{
+    while (judge->more_sandboxes->len < number) {
+        Sandbox *sandbox = sandbox_new(judge->settings, error);
+        if (!sandbox)
+            return NULL;
+        g_ptr_array_add(judge->more_sandboxes, sandbox);
+    }
+    return number == 0 ? judge->sandbox : judge->more_sandboxes->pdata[number - 1];
 }
 
 bool grading_report(JobGrading *grading, const char *case_name, const json_t *part, GError **error)

@@ -12,7 +12,8 @@ struct Judge {
     Sandbox *sandbox;
     Compiler *compiler;
     Checker *checker;
-    Fd capture; /* the current case's output */
+    Fd capture;                /* the current case's output */
+    GPtrArray *more_sandboxes; /* see judge_sandbox */
 };
 
 /* One job in progress. */
@@ -30,6 +31,10 @@ typedef struct {
     int tests_explained;       /* failed unit tests whose messages the result keeps */
     gint64 reported_at;        /* monotonic, in microseconds */
 } JobGrading;
+
+/* For problems that run several programs at once. Number 0 is the judge's own, and others start when first asked for.
+ */
+Sandbox *judge_sandbox(Judge *judge, guint number, GError **error);
 
 /* Passes on a case's checkpoint, or with NULLs a sign of life. Fails if the job is no longer wanted. */
 bool grading_report(JobGrading *grading, const char *case_name, const json_t *part, GError **error);

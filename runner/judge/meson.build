@@ -1,6 +1,7 @@
 sources += files(
   'artifacts.c',
   'capture.c',
+  'case_run.c',
   'cases.c',
   'checker.c',
   'conventions.c',
@@ -10,6 +11,7 @@ sources += files(
   'judge.c',
   'lookahead.c',
   'outputs.c',
+  'pipes.c',
   'pool.c',
   'submission.c',
   'testlib.c',

@@ -1,4 +1,4 @@
-/* Reading an exercise's provided/, and asking for a project. */
+/* Reading the files that a problem lays over a submission, and asking for a project. */
 #include "runner/judge/submission.h"
 
 #include "grader/base/file.h"
@@ -6,8 +6,7 @@
 #include "grader/files/naming.h"
 #include "runner/build/dialect.h"
 
-/* Unlike gathering, this leaves nothing out: a teacher may provide an object file, or a lone folder. */
-static bool read_folder(FileSet *files, const char *top, const char *folder, GError **error)
+bool submission_read_folder(FileSet *files, const char *top, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(top, folder, NULL);
     g_auto(GStrv) entries = file_list(path, error);
@@ -19,7 +18,7 @@ static bool read_folder(FileSet *files, const char *top, const char *folder, GEr
         if (!fileset_check_name(name, error))
             return false;
         if (g_file_test(child, G_FILE_TEST_IS_DIR)) {
-            if (!read_folder(files, top, name, error))
+            if (!submission_read_folder(files, top, name, error))
                 return false;
             continue;
         }
@@ -31,11 +30,11 @@ static bool read_folder(FileSet *files, const char *top, const char *folder, GEr
     return true;
 }
 
-static FileSet *read_provided(const Problem *problem, GError **error)
+static FileSet *read_provided(const Problem *problem, const char *name, GError **error)
 {
     g_autoptr(FileSet) files = fileset_new();
-    g_autofree char *folder = g_build_filename(problem->folder, EXERCISE_PROVIDED, NULL);
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR) && !read_folder(files, folder, "", error))
+    g_autofree char *folder = g_build_filename(problem->folder, name, NULL);
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR) && !submission_read_folder(files, folder, "", error))
         return NULL;
     return g_steal_pointer(&files);
 }
@@ -73,11 +72,58 @@ static const Language *language_with(const FileSet *provided, const Language *la
     return language;
 }
 
+static FileSet *read_included(const Problem *problem, const Language *language, GError **error)
+{
+    /* Python 2 shares its suffix with Python 3, but is another language. */
+    const char *const words[] = {language->id, g_str_equal(language->id, "py2") ? language->id : language->suffix,
+                                 "default"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        g_autofree char *name = g_build_filename(PROBLEM_INCLUDE, words[i], NULL);
+        g_autofree char *path = g_build_filename(problem->folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            return read_provided(problem, name, error);
+    }
+    return fileset_new();
+}
+
+/* The included source that starts the program by its name alone, or NULL. Any other must show by its code that it does.
+ */
+static const char *find_driver(const FileSet *included, const Language *language)
+{
+    for (size_t i = 0; i < fileset_count(included); i++) {
+        const char *name = fileset_at(included, i)->name;
+        if (dialect_takes(language, name) &&
+            g_regex_match_simple("^(main|__main__)\\.[^./]+$", name, G_REGEX_CASELESS, 0))
+            return name;
+    }
+    return NULL;
+}
+
+static Project *project_with_included(const Job *job, const Language *language, GError **error)
+{
+    g_autoptr(FileSet) included = read_included(job->problem, language, error);
+    if (!included)
+        return NULL;
+    if (fileset_count(included) == 0 && !job->files)
+        return project_of_source(language, job->source);
+    g_autoptr(FileSet) files = job->files ? fileset_ref(job->files) : fileset_new();
+    g_autofree char *name = g_strconcat(job->problem->saved_as, ".", language->suffix, NULL);
+    if (!job->files)
+        fileset_put(files, name, job->source);
+    return project_arrange(&(ProjectRequest){.language = language,
+                                             .files = files,
+                                             .entry = job->entry,
+                                             .provided = included,
+                                             .main = find_driver(included, language)});
+}
+
 Project *submission_project(const Job *job, const Languages *languages, GError **error)
 {
     const Language *language = languages_find(languages, job->language, error);
     if (!language)
         return NULL;
+    if (job->problem->saved_as)
+        return project_with_included(job, language, error);
     const Exercise *exercise = job->problem->exercise;
     if (!exercise && !job->files)
         return project_of_source(language, job->source);
@@ -85,7 +131,7 @@ Project *submission_project(const Job *job, const Languages *languages, GError *
         return project_arrange(&(ProjectRequest){.language = language, .files = job->files, .entry = job->entry});
 
     g_autoptr(FileSet) files = job->files ? fileset_ref(job->files) : set_of_source(job, language);
-    g_autoptr(FileSet) provided = read_provided(job->problem, error);
+    g_autoptr(FileSet) provided = read_provided(job->problem, EXERCISE_PROVIDED, error);
     if (!provided)
         return NULL;
     language = language_with(provided, language, languages, error);

@@ -13,7 +13,7 @@
 bool unit_case_builds_itself(const Problem *problem)
 {
     Suite suite;
-    return problem->setups && suite_parse(&suite, problem->setups[0].suite) && suite.kind == SUITE_GRADESCOPE;
+    return problem->exercise && suite_parse(&suite, problem->setups[0].suite) && suite.kind == SUITE_GRADESCOPE;
 }
 
 /* A single source goes by the name that the exercise expects. */

@@ -111,7 +111,7 @@ static bool is_source(const Roster *roster, const char *name)
     return languages_for_file(roster->languages, name, &cause) || error_code(cause) == ERROR_NOT_FOUND;
 }
 
-/* A zip of NAME.out files and no source is one output-only submission, and not a class. */
+/* A zip of answers, such as NAME.out, and no source is one output-only submission, and not a class. */
 static bool holds_outputs(const Roster *roster, GBytes *content)
 {
     g_autoptr(Zip) zip = roster->language ? NULL : zip_open(content, NULL);
@@ -121,7 +121,8 @@ static bool holds_outputs(const Roster *roster, GBytes *content)
             continue;
         if (has_extension(member, "zip") || is_source(roster, member))
             return false;
-        any = any || has_extension(member, "out");
+        any = any ||
+              g_regex_match_simple("\\.(out|ans)$|(^|/)output_[^/]*\\.txt$", member, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     }
     return any;
 }

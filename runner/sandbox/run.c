@@ -18,7 +18,6 @@ enum {
     FIRST_TICK = 4 * 1000, /* the first looks come sooner, so that a short sleep is seen too */
     PIPE_SIZE = 64 * 1024,
     MOST_WALL_LIMITS = 10, /* that a program lasts, however loaded the machine */
-    MAX_PROGRAMS = 2,
 };
 
 /* A pipe from a program. What is past `limit` is counted and dropped, but for the last `tail` bytes. */
@@ -40,8 +39,9 @@ typedef struct {
 } WatchedProgram;
 
 typedef struct {
-    WatchedProgram programs[MAX_PROGRAMS];
+    WatchedProgram programs[SANDBOX_MAX_GROUP];
     size_t count, running;
+    bool is_pair;
     gint64 started, last_tick, next_tick; /* monotonic, in microseconds */
     gint64 watched;                       /* microseconds passed, less any that this thread was itself held up for */
     gint64 asleep;                        /* the part of those in which no program had work to do */
@@ -117,7 +117,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunWatch, watch_clear)
 
 static WatchedProgram *peer_of(RunWatch *watch, const WatchedProgram *program)
 {
-    return watch->count == 2 ? &watch->programs[program == watch->programs] : NULL;
+    return watch->is_pair ? &watch->programs[program == watch->programs] : NULL;
 }
 
 static bool prepare(WatchedProgram *program, GError **error)
@@ -179,8 +179,8 @@ static bool start(WatchedProgram *program, const WatchedProgram *peer, int proce
 
 static bool start_all(RunWatch *watch, GError **error)
 {
-    /* A pair takes turns, which is several times cheaper on one processor. */
-    int processor = watch->count == 2 ? sched_getcpu() : -1;
+    /* Programs that talk take turns, which is several times cheaper on one processor. */
+    int processor = watch->count > 1 ? sched_getcpu() : -1;
     for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
         if (!prepare(program, error))
             return false;
@@ -212,8 +212,10 @@ static gint64 seen_since_tick(const RunWatch *watch, gint64 now)
 /* The wall time that is the programs' own doing: what they computed, and what they were seen to sleep. */
 static gint64 own_time(const RunWatch *watch, gint64 now)
 {
-    gint64 asleep = watch->asleep + (all_asleep(watch) ? seen_since_tick(watch, now) : 0);
-    return asleep + watch->programs[0].usage.cpu + watch->programs[1].usage.cpu;
+    gint64 time = watch->asleep + (all_asleep(watch) ? seen_since_tick(watch, now) : 0);
+    for (size_t i = 0; i < watch->count; i++)
+        time += watch->programs[i].usage.cpu;
+    return time;
 }
 
 static SandboxHit limit_passed(const WatchedProgram *program)
@@ -270,7 +272,7 @@ static bool pass_on_close(Stream *output, GError **error)
 /* Only while both of a pair are alive and asleep, so that a crash is never taken for a close. */
 static bool pass_on_closes(RunWatch *watch, GError **error)
 {
-    if (watch->running < MAX_PROGRAMS || !all_asleep(watch))
+    if (!watch->is_pair || watch->running < watch->count || !all_asleep(watch))
         return true;
     for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++)
         if (program->usage.present && program->output.writer >= 0 && !pass_on_close(&program->output, error))
@@ -278,9 +280,22 @@ static bool pass_on_closes(RunWatch *watch, GError **error)
     return true;
 }
 
+/* Opening a FIFO waits until its other end is open. So do that, for a moment, in place of a program that has ended. */
+static bool open_fifos_for(const WatchedProgram *program, GError **error)
+{
+    for (const char *const *path = program->run->fifos; path && *path; path++) {
+        g_auto(Fd) fifo = open(*path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+        if (fifo < 0)
+            return fail_errno(error, "Cannot open %s", *path);
+    }
+    return true;
+}
+
 static bool tick(RunWatch *watch, gint64 now, GError **error)
 {
     for (WatchedProgram *program = watch->programs; program < watch->programs + watch->count; program++) {
+        if (program->ended && !open_fifos_for(program, error))
+            return false;
         if (program->ended)
             continue;
         if (program->run->tick && !program->run->tick(program->run->data))
@@ -324,7 +339,8 @@ static bool take_reply(RunWatch *watch, WatchedProgram *program, GError **error)
     report->sys = reply.sys;
     report->user = program->usage.cpu - reply.sys;
     report->wall = MIN(reply.wall, own_time(watch, g_get_monotonic_time()));
-    report->ended_first = watch->running-- == MAX_PROGRAMS;
+    report->ended_first = watch->count > 1 && watch->running == watch->count;
+    watch->running--;
 
     WatchedProgram *peer = peer_of(watch, program);
     if (peer && !peer->ended)
@@ -362,7 +378,7 @@ static bool handle(RunWatch *watch, WatchedProgram *program, const Events *event
 static bool watch_all(RunWatch *watch, GError **error)
 {
     for (;;) {
-        Events events[MAX_PROGRAMS];
+        Events events[SANDBOX_MAX_GROUP];
         for (size_t i = 0; i < watch->count; i++)
             events[i] = events_of(&watch->programs[i]);
         gint64 left = watch->running ? watch->next_tick - g_get_monotonic_time() : 0;
@@ -392,16 +408,17 @@ static void finish_report(WatchedProgram *program)
     report->errors = g_string_free_to_bytes(g_steal_pointer(&program->errors.kept));
 }
 
-bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, GError **error)
+bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, bool is_pair,
+                  GError **error)
 {
-    g_auto(RunWatch) watch = {.count = count, .running = count};
+    g_auto(RunWatch) watch = {.count = count, .running = count, .is_pair = is_pair};
     for (size_t i = 0; i < count; i++)
         watch.programs[i] =
             (WatchedProgram){boxes[i],
                              &runs[i],
                              &reports[i],
                              .usage.active = true,
-                             .output = stream_new(count == 2 ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
+                             .output = stream_new(is_pair ? 0 : runs[i].limits.output, 0, runs[i].output_fd),
                              .errors = stream_new(runs[i].limits.errors, runs[i].limits.last_errors, -1)};
     if (!start_all(&watch, error) || !watch_all(&watch, error))
         return false;

@@ -1,7 +1,8 @@
-/* Seeing a run through: one program, or a pair that talk to each other. */
+/* Seeing a run through: one program, or several that talk to each other. */
 #pragma once
 
 #include "runner/sandbox/box.h"
 
-/* `count` is 1 or 2. After a failure the programs may still be running: free the boxes. */
-bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, GError **error);
+/* A pair is joined by its standard streams. After a failure the programs may still be running: free the boxes. */
+bool run_programs(Box *const *boxes, const SandboxRun *runs, SandboxReport *reports, size_t count, bool is_pair,
+                  GError **error);

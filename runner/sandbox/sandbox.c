@@ -147,14 +147,14 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
 }
 
 static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
-                   GError **error)
+                   bool is_pair, GError **error)
 {
-    Box *boxes[2];
+    Box *boxes[SANDBOX_MAX_GROUP];
     memset(reports, 0, count * sizeof *reports);
     for (size_t i = 0; i < count; i++)
         if (!(boxes[i] = live_box(sandboxes[i], error)))
             return false;
-    bool sound = run_programs(boxes, runs, reports, count, error);
+    bool sound = run_programs(boxes, runs, reports, count, is_pair, error);
     for (size_t i = 0; sound && i < count; i++)
         sound = box_check_undisturbed(boxes[i], &reports[i], error);
     if (sound)
@@ -166,12 +166,20 @@ static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxRep
 
 bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
 {
-    return run_in(&sandbox, run, report, 1, error);
+    return run_in(&sandbox, run, report, 1, false, error);
 }
 
 bool sandbox_run_pair(Sandbox *const sandboxes[2], const SandboxRun runs[2], SandboxReport reports[2], GError **error)
 {
-    return run_in(sandboxes, runs, reports, 2, error);
+    return run_in(sandboxes, runs, reports, 2, true, error);
+}
+
+bool sandbox_run_group(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
+                       GError **error)
+{
+    if (count > SANDBOX_MAX_GROUP)
+        return fail(error, ERROR_INVALID, "At most %d programs can run together.", SANDBOX_MAX_GROUP);
+    return run_in(sandboxes, runs, reports, count, false, error);
 }
 
 GBytes *sandbox_read(Sandbox *sandbox, const char *name, gint64 limit)

@@ -20,6 +20,7 @@
 #define SANDBOX_SCRATCH "/tmp"
 #define SANDBOX_USER "box" /* the name of the user that programs run as */
 #define SANDBOX_NO_ADDRESS_CAP (-1)
+#define SANDBOX_MAX_GROUP 17 /* programs that run together */
 
 typedef struct Sandbox Sandbox;
 
@@ -69,6 +70,7 @@ typedef struct {
     const SandboxFile *files;
     size_t file_count;
     SandboxLimits limits;
+    const char *const *fifos; /* in a group: the host's paths of those that it opens; or NULL */
 
     /* Optional. Called every few tens of milliseconds while it runs; false ends the run with ERROR_CANCELLED. */
     bool (*tick)(void *data);
@@ -95,7 +97,7 @@ typedef struct {
     gint64 output_size; /* at most limits.output */
     GBytes *output;     /* empty if it went elsewhere */
     GBytes *errors;
-    bool ended_first; /* of a pair */
+    bool ended_first; /* of a pair or a group */
 } SandboxReport;
 
 void sandbox_report_clear(SandboxReport *report);
@@ -123,6 +125,11 @@ bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report,
  * end of its input before the other has closed its stdout and waits, or is recorded as having ended first. Neither gets
  * SIGPIPE: what it writes after the other has ended is dropped, and only that counts against limits.output. */
 bool sandbox_run_pair(Sandbox *const sandboxes[2], const SandboxRun runs[2], SandboxReport reports[2], GError **error);
+
+/* Runs several programs at once, each with its own streams, until all have ended. They talk through FIFOs that the
+ * caller has bound. Once a program has ended, nobody is left waiting for it to open one of its `fifos`. */
+bool sandbox_run_group(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
+                       GError **error);
 
 /* What the last run left in the scratch folder, until the next run or setup. Names are relative to it. Links are
  * never followed, and anything but a regular file or a folder counts as absent.

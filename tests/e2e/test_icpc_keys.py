@@ -178,7 +178,7 @@ REFUSED = {
     "runner on the server": ({"domjudge-problem.ini": "SPECIAL_RUN = guess\r\n"}, "special_run"),
     "no known language": (yaml("languages: cobol\n"), "languages names none"),
     "limit of nothing": (yaml("  memory: 0\n"), "memory is 0"),
-    "arguments": (group("args: [-n]\n"), "arguments for submissions"),
+    "arguments": (group("args: {n: 1}\n"), "args must be words"),
     "unknown choice": (group("on_reject: carry-on\n"), '"carry-on" is an unknown on_reject'),
     "unknown grader flag": (group("grader_flags: mean\n"), '"mean" is an unknown grader_flags'),
     "another validator's flags": (group("output_validator_flags: {name: w, flags: a}\n"), 'validator "w"'),

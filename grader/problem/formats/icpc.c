@@ -51,8 +51,13 @@ static bool read_type(Icpc *icpc, const YamlFile *file, GError **error)
     json_t *validation = json_member(file->root, "validation");
     if (yaml_has_word(type, "multi-pass") || yaml_has_word(validation, "multi-pass"))
         return package_refuse(file->name, "multi-pass", error);
-    if (yaml_has_word(type, "submit-answer"))
-        return package_refuse(file->name, "submit-answer", error);
+    icpc->takes_answers = yaml_has_word(type, "submit-answer");
+    if (icpc->takes_answers && (yaml_has_word(type, "interactive") || yaml_has_word(validation, "interactive") ||
+                                yaml_has_word(type, "multi-pass")))
+        return fail(
+            error, ERROR_INVALID,
+            "%s: a submit-answer problem runs no program, so it cannot be interactive or multi-pass. Correct its type.",
+            file->name);
 
     icpc->edition = find_edition(icpc->package, file);
     icpc->scoring = yaml_has_word(type, "scoring");
@@ -80,18 +85,11 @@ static bool check_objective(const Icpc *icpc, const YamlFile *file, const char *
     return true;
 }
 
-static bool refuse_extras(const Package *package, GError **error)
+static bool refuse_static_validator(const Package *package, GError **error)
 {
-    static const struct {
-        const char *folder, *what;
-    } EXTRAS[] = {{"include", "code that is included with submissions"}, {"static_validator", "static validators"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(EXTRAS); i++) {
-        g_autofree char *folder = package_find(package, "", EXTRAS[i].folder);
-        g_auto(GStrv) entries = package_list(package, folder, NULL);
-        if (entries && *entries)
-            return package_refuse(folder, EXTRAS[i].what, error);
-    }
-    return true;
+    g_autofree char *folder = package_find(package, "", "static_validator");
+    g_auto(GStrv) entries = package_list(package, folder, NULL);
+    return !entries || !*entries || package_refuse(folder, "static validators", error);
 }
 
 /* A constant is a value, or a mapping of `value` and other ways to write it. */
@@ -200,14 +198,14 @@ bool icpc_read(Package *package, GError **error)
     g_auto(YamlFile) file = {0};
     if (!package_read_yaml(package, name, &file, error))
         return false;
-    if (!read_problem_yaml(&icpc, &file, error) || !refuse_extras(package, error))
+    if (!read_problem_yaml(&icpc, &file, error) || !refuse_static_validator(package, error))
         return false;
 
     g_autofree char *validator_name = NULL;
     if (!read_validator(&icpc, &file, &validator_name, error))
         return false;
     icpc.validator_name = validator_name;
-    if (!icpc_read_domjudge(&icpc, error))
+    if (!icpc_read_domjudge(&icpc, error) || !icpc_read_include(package, error))
         return false;
     package->derives_time = package->manifest->limits.time == 0;
     package->after_legacy = icpc.edition != ICPC_LEGACY;

@@ -1,5 +1,6 @@
 /* What the parts of the ICPC reader share. icpc.c reads problem.yaml and the validator, and calls the others:
- * icpc_limits.c for what a submission may use, icpc_domjudge.c for DOMjudge's own files, and icpc_data.c for data/. */
+ * icpc_limits.c for what a submission may use, icpc_domjudge.c for DOMjudge's own files, icpc_include.c for include/,
+ * and icpc_data.c for data/. */
 #pragma once
 
 #include "grader/problem/package.h"
@@ -14,6 +15,7 @@ typedef struct {
     Package *package;
     IcpcEdition edition;
     bool scoring;               /* not pass-fail */
+    bool takes_answers;         /* submit-answer */
     bool validator_scores;      /* problem.yaml says that the validator writes score.txt */
     const char *validator_name; /* the base name of its folder or source; NULL for the default one */
 } Icpc;
@@ -22,6 +24,11 @@ typedef struct {
 bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error);
 bool icpc_read_data(const Icpc *icpc, GError **error);
 bool icpc_read_domjudge(const Icpc *icpc, GError **error);
+
+bool icpc_read_include(Package *package, GError **error);
+
+/* The extension or language id that stands for one of the format's language codes, given in lower case. */
+const char *icpc_language_word(const char *code);
 
 /* As package_check_keys, but no key is taken for a slip for one of `others`, which are short or change no mark.
  * Refuses a value of `parent` that is not a mapping. A NULL parent stands for the top of the file. */

@@ -1,5 +1,6 @@
 /* Walking an ICPC package's data/: its cases, their validator's arguments, and a pass-fail problem's two groups. */
 #include "grader/base/error.h"
+#include "grader/problem/formats/exercise.h"
 #include "grader/problem/formats/icpc_score.h"
 
 #define MAX_DEPTH 8
@@ -22,6 +23,26 @@ static bool check_flags_size(const Manifest *manifest, const Case *item, GError 
                 item->input, MAX_FLAGS);
 }
 
+/* The submission's `args`, and the folder NAME.files. */
+static bool read_setup(Package *package, const DataNode *node, const char *folder, const char *stem, GError **error)
+{
+    CaseSetup *setup = &node->item->setup;
+    const YamlFile *from = NULL;
+    g_auto(GStrv) arguments = yaml_words(data_node_setting(node, "args", &from));
+    g_autofree char *all = g_strjoinv(" ", arguments);
+    if (strlen(all) > MAX_FLAGS)
+        return fail(error, ERROR_TOO_BIG, "%s: args is longer than %d bytes. Shorten it.", from->name, MAX_FLAGS);
+    if (*arguments)
+        setup->arguments = g_steal_pointer(&arguments);
+
+    g_autofree char *files = g_strconcat(folder, "/", stem, ".files", NULL);
+    if (!package_is_folder(package, files))
+        return true;
+    g_autofree char *target = g_strconcat("cases/", node->name, ".files", NULL);
+    setup->files = exercise_take_folder(package, files, target, error);
+    return setup->files != NULL;
+}
+
 static bool add_case(DataWalk *walk, DataNode *parent, const char *folder, const Pair *pair, GError **error)
 {
     Package *package = walk->icpc->package;
@@ -40,7 +61,8 @@ static bool add_case(DataWalk *walk, DataNode *parent, const char *folder, const
     if (!node->item)
         return false;
     node->item->flags = data_node_flags(node, walk->icpc);
-    if (!check_flags_size(package->manifest, node->item, error))
+    if (!check_flags_size(package->manifest, node->item, error) ||
+        !read_setup(package, node, folder, pair->stem, error))
         return false;
     if (!g_hash_table_add(walk->names, node->item->name))
         return fail(error, ERROR_INVALID, "%s and another case would both be called %s. Rename one of them.",
@@ -52,8 +74,11 @@ static bool fill_folder(DataWalk *walk, DataNode *node, const char *folder, int 
 
 static bool add_folder(DataWalk *walk, DataNode *parent, const char *folder, int depth, GError **error)
 {
+    if (g_str_has_suffix(folder, ".files") && package_is_used(walk->icpc->package, folder))
+        return true;
     if (g_str_has_suffix(folder, ".files"))
-        return package_refuse(folder, "files for submissions", error);
+        return fail(error, ERROR_INVALID, "%s belongs to no case. Add a .in file of that name, which may be empty.",
+                    folder);
     if (depth > MAX_DEPTH || ++walk->folders > walk->icpc->package->settings->max_cases)
         return fail(error, ERROR_TOO_BIG, "%s is nested too deep, or one folder too many. Is it a link in a loop?",
                     folder);
@@ -110,7 +135,10 @@ static bool fill_root(DataWalk *walk, DataNode *root, GError **error)
     g_autofree char *sample = package_find(package, data, "sample"), *secret = package_find(package, data, "secret");
     if (!open_folder(walk, root, data, error))
         return false;
-    if (sample && !add_folder(walk, root, sample, 1, error))
+    /* The samples' answers are public, and nobody hands them in. */
+    if (walk->icpc->takes_answers)
+        package_use(package, sample);
+    else if (sample && !add_folder(walk, root, sample, 1, error))
         return false;
     if (secret && !add_folder(walk, root, secret, 1, error))
         return false;

@@ -76,8 +76,7 @@ static void check_compilation(const Package *package, const IcpcLimits *stated)
                               "holds. Raise that setting.");
 }
 
-/* The extension or language id that stands for one of the format's language codes. */
-static const char *language_word(const char *code)
+const char *icpc_language_word(const char *code)
 {
     static const struct {
         const char *code, *word;
@@ -107,7 +106,7 @@ static bool read_languages(const Package *package, const YamlFile *file, GError 
         g_autofree char *lower = g_ascii_strdown(*code, -1);
         if (g_str_has_suffix(lower, ",")) /* a list without its brackets */
             lower[strlen(lower) - 1] = '\0';
-        const char *word = language_word(lower);
+        const char *word = icpc_language_word(lower);
         g_strv_builder_add(words, word);
         if (g_hash_table_contains(package->extensions, word))
             knows_one = true;
@@ -150,5 +149,10 @@ bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
     package->rounds_time_up = icpc->edition != ICPC_LEGACY;
     package->time_step = MAX(icpc_microseconds(stated.resolution), 1000);
     package->time_factor = fmin(stated.multiplier, 1000);
-    return read_languages(package, file, error);
+    if (!icpc->takes_answers)
+        return read_languages(package, file, error);
+    /* No program runs, so there is no time limit to derive. */
+    manifest->limits.time = manifest->limits.time ?: G_USEC_PER_SEC;
+    manifest->languages = g_strdupv((char *[]){"cat", NULL});
+    return true;
 }

@@ -101,8 +101,6 @@ static bool is_stated(const json_t *value)
 static bool refuse_unsupported(const YamlFile *file, const Icpc *icpc, GError **error)
 {
     static const char *const REQUIRE_PASS[] = {"require_pass", "require-pass", NULL};
-    if (is_stated(json_member(file->root, "args")))
-        return package_refuse(file->name, "arguments for submissions", error);
     if (json_member(file->root, "static_validation_score"))
         return package_refuse(file->name, "static validators", error);
     json_t *scoring = json_member(file->root, "scoring");
@@ -148,6 +146,8 @@ bool data_node_load(DataNode *node, const Icpc *icpc, const char *name, GError *
     if (!read_file(&node->file, icpc->package, name, error))
         return false;
     if (!check_keys(node, icpc, error) || !check_choices(file, error))
+        return false;
+    if (!icpc_check_words(file, file->root, "args", NULL, error))
         return false;
     if (!check_flags(file, icpc, "output_validator_args", error) ||
         !check_flags(file, icpc, "output_validator_flags", error))

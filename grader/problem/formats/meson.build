@@ -9,6 +9,7 @@ sources += files(
   'icpc.c',
   'icpc_data.c',
   'icpc_domjudge.c',
+  'icpc_include.c',
   'icpc_keys.c',
   'icpc_limits.c',
   'icpc_score.c',

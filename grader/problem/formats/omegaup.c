@@ -1,5 +1,6 @@
 /* Reading a package in omegaUp's layout, or a plain folder, which is the same with the cases at the top. */
 #include "grader/base/error.h"
+#include "grader/problem/formats/exercise.h"
 #include "grader/problem/formats/testplan.h"
 #include "grader/problem/formats/validator_files.h"
 
@@ -249,6 +250,14 @@ static bool check_outputs(Package *package, GError **error)
     return true;
 }
 
+static bool take_included(Package *package, GError **error)
+{
+    if (!package->manifest->saved_as)
+        return true;
+    g_auto(GStrv) names = exercise_take_folder(package, PROBLEM_INCLUDE, PROBLEM_INCLUDE, error);
+    return names != NULL;
+}
+
 /* `folder` has the cases; it is "" for the top. */
 static bool read_package(Package *package, const char *folder, GError **error)
 {
@@ -258,7 +267,7 @@ static bool read_package(Package *package, const char *folder, GError **error)
         return false;
     if (!read_testplan(package, error) || !read_validator(package, error))
         return false;
-    return check_outputs(package, error);
+    return take_included(package, error) && check_outputs(package, error);
 }
 
 bool omegaup_read(Package *package, GError **error)
