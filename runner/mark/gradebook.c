@@ -60,7 +60,7 @@ static bool find_layout(Gradebook *book)
     for (guint header = 0; header < MIN(csv_sheet_rows(book->sheet), MAX_TITLE_ROWS); header++) {
         for (book->layout = GRADEBOOK_LAYOUTS; book->layout->site; book->layout++) {
             book->header = header;
-            book->id = book->name = book->first_name = book->status = book->time = book->feedback = -1;
+            book->id = book->name = book->first_name = book->status = book->time = book->feedback = book->received = -1;
             g_array_set_size(book->candidates, 0);
             if (book->layout->read(book))
                 return true;

@@ -37,6 +37,7 @@ struct Gradebook {
     CsvSheet *sheet;
     guint header;                                     /* its row */
     int id, name, first_name, status, time, feedback; /* columns; -1 if there is none */
+    int received;                                     /* the column of Moodle's date of the hand-in, or -1 */
     GArray *candidates;                               /* of GradebookColumn */
     const GradebookColumn *mark;                      /* the one that was chosen */
     GArray *rows;                                     /* of GradebookRow; no two have one id */

@@ -58,7 +58,7 @@ static void read_status(const char *cell, bool is_status, Lateness *late)
 
 static Lateness moodle_lateness(const Gradebook *book, const GradebookRow *row)
 {
-    Lateness late = {.stated = true};
+    Lateness late = {.stated = true, .not_in_sheet = g_str_equal(gradebook_cell(book, row, book->received), "-")};
     if (book->status >= 0)
         read_status(gradebook_cell(book, row, book->status), true, &late);
     for (int column = book->id + 1; book->status < 0 && column < book->mark->index; column++)

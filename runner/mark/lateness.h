@@ -5,10 +5,11 @@
 #include "runner/mark/students.h"
 
 typedef struct {
-    gint64 days;      /* begun */
-    bool at_least;    /* the site says that it is late, but not by how much; `days` is then 1 */
-    bool after_close; /* it came after the homework closed */
-    bool stated;      /* false if the site says nothing either way */
+    gint64 days;       /* begun */
+    bool at_least;     /* the site says that it is late, but not by how much; `days` is then 1 */
+    bool after_close;  /* it came after the homework closed */
+    bool not_in_sheet; /* it came after the gradebook was downloaded, so that cannot tell */
+    bool stated;       /* false if the site says nothing either way */
 } Lateness;
 
 /* `book` may be NULL. */

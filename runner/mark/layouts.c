@@ -186,6 +186,9 @@ static bool moodle_read(Gradebook *book)
     static const char *const STATUS[] = {"Status", "Estado", "Statut", "Stato", "Estat", NULL};
     for (const char *const *name = STATUS; *name && book->status < 0; name++)
         book->status = find(book, *name);
+    book->received = find(book, "Last modified (submission)");
+    if (book->received < 0 && last_date > 0 && all_cells(book, last_date - 1, is_date))
+        book->received = last_date - 1;
     /* The comments come last, after the date of the grade. */
     book->feedback = find(book, "Feedback comments");
     if (book->feedback < 0 && find(book, "Identifier") < 0 && last_date + 2 == width(book))

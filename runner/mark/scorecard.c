@@ -70,6 +70,8 @@ static void apply_lateness(const ContestTerms *terms, const Lateness *late, Exer
         return;
     if (late->after_close)
         mark->question = g_strdup("It came after the homework closed.");
+    else if (late->not_in_sheet && mpq_sgn(terms->late_penalty) > 0)
+        mark->question = g_strdup("It came after the gradebook was downloaded. A new one will tell if it is late.");
     else if (late->at_least && mpq_sgn(terms->late_penalty) > 0)
         mark->question = g_strdup(LATE_BY_UNKNOWN_DAYS);
 }

@@ -163,6 +163,17 @@ def test_moodles_phrase_is_read_in_other_languages_or_left_to_a_person(tmp_path)
     assert list(totals(tmp_path).values()) == list(phrases.values())
 
 
+@pytest.mark.parametrize("language", ["English", "German"])
+def test_worksheet_that_is_older_than_the_work_does_not_make_it_punctual(tmp_path, language):
+    write_export(tmp_path, "moodle", [STUDENTS[0], Student("Ben Okafor", 4101, {})])
+    pack(tmp_path, SITES["moodle"](STUDENTS[:2])[0])
+    if language == "German":
+        absent = [*german_row(4101, "Ben Okafor", "Keine Abgabe")[:-3], "-", "-", ""]
+        write_tree(tmp_path, {"grades.csv": sheet([GERMAN, german_row(4100, "Ana García"), absent])})
+    assert "after the gradebook was downloaded" in mark(tmp_path, homework(tmp_path)).stdout
+    assert totals(tmp_path) == {"4100": "10.00", "4101": ""}
+
+
 def test_canvas_does_not_say_how_late_so_the_teacher_does(tmp_path):
     task = homework(tmp_path)
     write_export(tmp_path, "canvas", [Student("A B", 1, {"sum.py": RIGHT}, 1), Student("C D", 2, {"sum.py": RIGHT}, 1)])

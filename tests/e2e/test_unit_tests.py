@@ -139,6 +139,17 @@ def test_junit_that_fails_hangs_or_exits_costs_only_itself(tmp_path, version):
 
 
 @pytest.mark.opt_in
+def test_junit_crash_costs_a_quarter_and_leaving_as_the_class_loads_earns_nothing(tmp_path):
+    exercise = {"hidden/CalcTest.java": junit(5, "CalcTest", "abcd"), "solutions/solution.java": JAVA}
+    sources = {"halts.java": JAVA.replace("return 2;", "Runtime.getRuntime().halt(134); return 2;"),
+               "recurses.java": JAVA.replace("return 2;", "return b();"),
+               "leaves.java": JAVA.replace("{", "{ static { System.exit(0); }", 1)}
+    results = judge(tmp_path, sources, problem=exercise)
+    assert {name: result["score"] for name, result in results.items()} == {
+        "halts.java": 0.75, "recurses.java": 0.75, "leaves.java": 0}
+
+
+@pytest.mark.opt_in
 def test_junit_file_that_does_not_compile_costs_only_its_tests_and_stays_hidden(tmp_path):
     exercise = {"visible/CalcTest.java": junit(4, "CalcTest", "a"), "hidden/OneTest.java": junit(5, "OneTest", "bc"),
                 "hidden/TwoTest.java": junit(5, "TwoTest", "d").replace("Calc.d()", "Calc.d() /* SECRET */"),
