@@ -52,7 +52,7 @@ gint64 results_limit(Place *place)
 
 static bool find_input(Place *place)
 {
-    g_autoptr(Run) run = core_run(place->core, place->claim->run_id);
+    g_autoptr(Run) run = core_run_to_judge(place->core, place->claim->run_id);
     return run && disk_enter(place, run->version);
 }
 

@@ -20,6 +20,9 @@ static const char README[] =
     "score.json           how your team stands on each problem\n"
     "scoreboard.txt       the standings; also .csv and .json, and for each group in groups/\n"
     "event-feed.ndjson    ICPC's event feed; feed/TOKEN blocks until there is more\n"
+    "questions/           write a question into new/; it becomes N/, and gets N/answer\n"
+    "announcements        what the jury tells everyone\n"
+    "rejudges/            staff: mkdir NAME, write to its select, read its changes, write to its apply\n"
     "control              staff write start, end, thaw, finalize, extend 10m [TEAM], disqualify TEAM, undo end ...\n"
     "marks.csv, public/   for staff: each team's marks; what the public sees\n"
     "\n"
@@ -137,13 +140,7 @@ static GBytes *description(Place *place)
 static void list_runs(Place *place)
 {
     g_autoptr(GArray) ids = contest_list_runs(place->contest, &place->reader, cursor_number(place, 0), PAGE);
-    g_autofree char *last = NULL;
-    for (guint i = 0; i < ids->len; i++) {
-        g_free(last);
-        last = g_strdup_printf("%" G_GINT64_FORMAT, g_array_index(ids, gint64, i));
-        tree_add_entry(place->call, last, true);
-    }
-    cursor_set(place, ids->len == PAGE ? g_steal_pointer(&last) : NULL);
+    place_list_ids(place, ids);
 }
 
 /* contests/ */
@@ -196,6 +193,8 @@ static const Node CONTEST_NODES[] = {
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = list_runs},
     {.rows = NAME_FOLDERS},
     {.rows = STANDINGS_NODES},
+    {.rows = MESSAGE_NODES},
+    {.rows = REJUDGES_FOLDER},
     {NULL},
 };
 

@@ -206,6 +206,8 @@ void draft_write(Draft *draft, gint64 offset, const void *data, size_t size, Tre
     TreeCall *call = write_call(draft, done, user);
     if (draft->rule == WRITE_BY_LINE)
         write_lines(draft, data, size, call);
+    else if (draft->rule == WRITE_BY_MESSAGE)
+        put(draft, spool_size(draft->spool), data, size, &call->error);
     else
         put(draft, offset, data, size, &call->error);
     send_or_finish(draft, call);
@@ -215,13 +217,14 @@ void draft_flush(Draft *draft, bool (*dying)(void *user), TreeDone done, void *u
 {
     TreeCall *call = write_call(draft, done, user);
     gint64 size = spool_size(draft->spool);
-    bool at_stake = draft->rule == WRITE_ON_CLOSE || (draft->rule == WRITE_BY_LINE && size);
+    bool has_unsent = size && (draft->rule == WRITE_BY_LINE || draft->rule == WRITE_BY_MESSAGE);
+    bool at_stake = draft->rule == WRITE_ON_CLOSE || has_unsent;
     if (at_stake && !draft->fault && !draft->sealed && dying(user))
         fail(&draft->fault, ERROR_INVALID,
              "The program that wrote it was killed or failed, so it may be cut short. Submit it again.");
     if (draft->fault)
         call->error = g_error_copy(draft->fault);
-    else if (draft->rule == WRITE_BY_LINE && size)
+    else if (has_unsent)
         take_lines(draft, call);
     else if (draft->rule == WRITE_ON_FLUSH && draft->dirty)
         call->data = spool_read(draft->spool, 0, (size_t)size, &call->error);

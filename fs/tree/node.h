@@ -13,6 +13,7 @@
 #include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 #include "grader/core/run_files.h"
+#include "grader/core/stagings.h"
 #include "grader/core/submit.h"
 #include "grader/core/watch.h"
 
@@ -63,6 +64,7 @@ typedef struct {
     QueueEntry entry;
     Runner *runner;
     Claim *claim;
+    Staging *staging;
     char *disk; /* a path in a problem version's folder */
     gint64 disk_size;
 
@@ -71,7 +73,8 @@ typedef struct {
     ContestReader reader;
     const ContestProblem *problem;
     const char *group;
-    char *view;      /* the argument of a CONTEST_VIEW */
+    const ContestMessage *question;
+    char *view;      /* the argument of a view */
     char *submitted; /* a name among a run's files */
 } Place;
 
@@ -116,7 +119,7 @@ struct Node {
 
 extern const Node ROOT_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
 extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
-extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[];
+extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[], RUN_RESULT_NODES[], REJUDGES_FOLDER[], MESSAGE_NODES[];
 extern const Node CONTESTS_NODES[], CONTEST_PROBLEMS_NODES[], STANDINGS_NODES[], UPLOAD_NODES[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */
@@ -137,6 +140,9 @@ Sight place_sight(const Place *place);
 /* In a listing: the number that the cursor holds, or `first`; and setting the next cursor, or ending with NULL. */
 gint64 cursor_number(const Place *place, gint64 first);
 void cursor_set(Place *place, char *cursor);
+
+/* Lists a page of ids, an array of gint64, as folders. */
+void place_list_ids(Place *place, const GArray *ids);
 
 /* runs.c */
 void runs_list(Place *place);

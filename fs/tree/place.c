@@ -7,6 +7,7 @@ void place_clear(Place *place)
     name_state_clear(&place->state);
     g_clear_pointer(&place->run, run_free);
     g_clear_pointer(&place->result, result_free);
+    g_clear_pointer(&place->staging, staging_free);
     g_free(place->disk);
     g_free(place->view);
     g_free(place->submitted);
@@ -70,4 +71,15 @@ void cursor_set(Place *place, char *cursor)
 {
     g_free(place->call->cursor);
     place->call->cursor = cursor;
+}
+
+void place_list_ids(Place *place, const GArray *ids)
+{
+    g_autofree char *last = NULL;
+    for (guint i = 0; i < ids->len; i++) {
+        g_free(last);
+        last = g_strdup_printf("%" G_GINT64_FORMAT, g_array_index(ids, gint64, i));
+        tree_add_entry(place->call, last, true);
+    }
+    cursor_set(place, ids->len == PAGE ? g_steal_pointer(&last) : NULL);
 }

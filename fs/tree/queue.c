@@ -73,7 +73,7 @@ static void rejudged(gint64 no_run, const GError *error, void *call)
 
 static void write_rejudge(Place *place)
 {
-    core_rejudge(place->core, place->call->data, rejudged, place->call);
+    core_rejudge(place->core, place->call->caller.name, place->call->data, rejudged, place->call);
 }
 
 static gint64 drop_limit(Place *place)

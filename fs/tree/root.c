@@ -22,6 +22,7 @@ static const char README[] =
     "contests/            contests and homework, each a tree of its own; copy ID.zip here to install one\n"
     "scores.csv           one row for each name\n"
     "queue/rejudge        write run ids, names or problem=ALIAS, one per line\n"
+    "rejudges/            to look first: mkdir NAME, write to its select, read its changes, write to its apply\n"
     "ledger, events       all that has happened; the same as it happens\n"
     "status, metrics      the queue and the runners, as JSON and for Prometheus\n"
     "\n"
@@ -108,5 +109,6 @@ const Node ROOT_NODES[] = {
     {"contests", TREE_FOLDER, ROLES_SUBMITTING | ROLE_PUBLIC, .children = CONTESTS_NODES, .list = contests_list,
      .staging_limit = package_limit},
     {.rows = NAME_FOLDERS},
+    {.rows = REJUDGES_FOLDER},
     {NULL},
 };

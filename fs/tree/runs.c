@@ -50,10 +50,10 @@ GBytes *run_job_text(Place *place)
     g_autoptr(json_t) job = place->claim ? claim_job(place->core, place->claim) : NULL;
     if (job)
         return json_line(job);
-    g_autoptr(Run) run = core_run(place->core, run_id_of(place));
-    if (!run)
+    g_autoptr(Run) queued = place->run ? NULL : core_run_to_judge(place->core, place->entry.run_id);
+    if (!place->run && !queued)
         return NULL;
-    job = run_job(run);
+    job = run_job(place->run ?: queued);
     return json_line(job);
 }
 
@@ -151,7 +151,7 @@ static bool find_earlier(Place *place)
     return has_result(place);
 }
 
-static const Node RESULT_NODES[] = {
+const Node RUN_RESULT_NODES[] = {
     {"verdict", TREE_FILE, .find = has_result, .content = run_verdict},
     {"details.json", TREE_FILE, .find = has_result, .fetch = run_details, .size = run_details_size},
     {"report.txt", TREE_FILE, .find = has_result, .fetch = report},
@@ -160,14 +160,14 @@ static const Node RESULT_NODES[] = {
     {NULL},
 };
 
-static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .children = RESULT_NODES}, {NULL}};
+static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .children = RUN_RESULT_NODES}, {NULL}};
 
 static const Node RUN_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
     {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
     {"files", TREE_FOLDER, .children = SUBMITTED_NODES, .list = submitted_list},
     {"state", TREE_FILE, .content = state},
-    {.rows = RESULT_NODES},
+    {.rows = RUN_RESULT_NODES},
     {.rows = RULING_NODES},
     {"history", TREE_FOLDER, .find = has_result, .children = HISTORY_NODES, .list = list_history},
     {NULL},

@@ -36,6 +36,7 @@ typedef enum {
     WRITE_ON_CLOSE, /* when its last writer has closed it */
     WRITE_ON_FLUSH, /* at each close, which hears the answer */
     WRITE_BY_LINE,  /* as each line is complete */
+    WRITE_BY_MESSAGE, /* at each close, what was written since the last; the close hears the answer */
 } WriteRule;
 
 /* A hold is something that the tree keeps open for a caller until it is released: a drop or an upload that is being

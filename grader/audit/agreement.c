@@ -42,7 +42,7 @@ static const char *const RULES[] = {
     "SELECT format(iif(closes, 'Run %d is queued, but the ledger has its result.',"
     "  'Run %d is lost: it is not queued, and the ledger has no result for it.'), run_id)"
     "  FROM (SELECT run_id, closes, max(seq) FROM moves GROUP BY run_id)"
-    "  WHERE closes = (run_id IN (SELECT run_id FROM unfinished))",
+    "  WHERE closes = (run_id IN (SELECT run_id FROM unfinished EXCEPT SELECT run_id FROM queued_staged))",
 
     "SELECT format('Run %d is queued, but does not exist.', run_id) FROM unfinished"
     "  WHERE run_id NOT IN (SELECT id FROM runs)",
@@ -69,7 +69,7 @@ static const char *const RULES[] = {
     "  OR abs(CAST(s.score AS REAL) / substr(s.score, instr(s.score, '/') + 1) - f.score) > 1e-9",
 
     "SELECT format('Result %d of run %d is not in the ledger.', serial, run_id)"
-    "  FROM stored LEFT JOIN finals USING (run_id, serial) WHERE seq IS NULL",
+    "  FROM stored LEFT JOIN finals USING (run_id, serial) WHERE seq IS NULL AND serial >= 0",
 
     "SELECT format('Run %d shows an earlier result as its newest.', run_id) FROM history h"
     "  WHERE serial >= coalesce((SELECT serial FROM results WHERE run_id = h.run_id), 0)",
@@ -95,7 +95,6 @@ static const char *const RULES[] = {
     "  UNION ALL SELECT verdict, 0, 1 FROM results) GROUP BY verdict HAVING sum(counted) != sum(found)",
 };
 
-/* A state folder of the first format has no projects, nor their tables. */
 static const char PROJECT_RULE[] =
     "SELECT format('Run %d does not have the number of files that line %d of the ledger gives.', l.run_id, seq)"
     "  FROM lines l LEFT JOIN projects p USING (run_id) WHERE event = 'submitted' AND (files IS NOT file_count"
@@ -103,10 +102,17 @@ static const char PROJECT_RULE[] =
 
 void check_agreement(StateCheck *check)
 {
+    /* The first format has no projects and no jury, nor their tables. */
+    bool is_first_format = db_number(check->db, "PRAGMA user_version", "") == 1;
+    db_script(check->db, "CREATE TEMP TABLE queued_staged (run_id INTEGER PRIMARY KEY)");
+    if (!is_first_format)
+        db_script(check->db, "INSERT INTO queued_staged SELECT run_id FROM staged_runs WHERE state = 1");
     for (size_t i = 0; i < G_N_ELEMENTS(WORKING_TABLES); i++)
         db_script(check->db, WORKING_TABLES[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         check_query(check, RULES[i]);
-    if (db_number(check->db, "SELECT count(*) FROM sqlite_schema WHERE name = 'projects'", ""))
-        check_query(check, PROJECT_RULE);
+    if (is_first_format)
+        return;
+    check_query(check, PROJECT_RULE);
+    check_decisions(check);
 }

@@ -27,3 +27,4 @@ void check_query(StateCheck *check, const char *sql);
 
 bool check_chain(StateCheck *check, GError **error);
 void check_agreement(StateCheck *check);
+void check_decisions(StateCheck *check); /* after the working tables of check_agreement are made */

@@ -4,6 +4,7 @@ sources += files(
   'chain.c',
   'changes.c',
   'check.c',
+  'decisions.c',
   'findings.c',
   'recover.c',
 )

@@ -299,6 +299,17 @@ static json_t *judgements(const ClicsView *view)
     return of_each_run(view, clics_judgement);
 }
 
+/* An answer for everyone must not point to a question that they cannot see. */
+static bool sees_its_question(const ClicsView *view, const ContestMessage *answer)
+{
+    const Contest *contest = view->snapshot->clock->contest;
+    const GPtrArray *messages = view->snapshot->messages;
+    if (answer->reply_to < 1 || answer->reply_to > messages->len)
+        return false;
+    const ContestMessage *question = messages->pdata[answer->reply_to - 1];
+    return contest_sees_message(contest, &view->reader, question) && contest_has_team(contest, question->from);
+}
+
 json_t *clics_clarification(const ClicsView *view, const ContestMessage *message)
 {
     const ContestClock *clock = view->snapshot->clock;
@@ -314,8 +325,10 @@ json_t *clics_clarification(const ClicsView *view, const ContestMessage *message
         json_object_set_new(object, "from_team_id", clics_id(message->from));
     if (message->to)
         json_object_set_new(object, "to_team_ids", json_pack("[o]", clics_id(message->to)));
-    /* An answer for everyone must not point to a question that they cannot see. */
-    if (message->reply_to && message->to)
+    if (message->problem && contest_problem_by_id(clock->contest, message->problem) &&
+        contest_sees_problems(clock, &view->reader, view->snapshot->now))
+        json_object_set_new(object, "problem_id", clics_id(message->problem));
+    if (sees_its_question(view, message))
         json_object_set_new(object, "reply_to_id", clics_number_id(message->reply_to));
     return object;
 }

@@ -48,21 +48,6 @@ static bool check_thaw(const ContestSnapshot *snapshot, const ContestDecision *d
     return true;
 }
 
-static const ContestMessage *first_unanswered(const GPtrArray *messages)
-{
-    g_autoptr(GHashTable) answered = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < messages->len; i++) {
-        ContestMessage *message = messages->pdata[i];
-        g_hash_table_add(answered, &message->reply_to);
-    }
-    for (guint i = 0; i < messages->len; i++) {
-        const ContestMessage *message = messages->pdata[i];
-        if (message->from && !g_hash_table_contains(answered, &message->id))
-            return message;
-    }
-    return NULL;
-}
-
 static bool check_finalize(const ContestSnapshot *snapshot, const ContestDecision *decision, GError **error)
 {
     if (!check_over(snapshot->clock, decision->time, error))
@@ -77,10 +62,10 @@ static bool check_finalize(const ContestSnapshot *snapshot, const ContestDecisio
         return fail(error, ERROR_CONFLICT, "Run %" G_GINT64_FORMAT " is %s. Rejudge, override or ignore it first.",
                     run->id, verdict_name(run->verdict));
     }
-    const ContestMessage *question = first_unanswered(snapshot->messages);
-    if (question)
+    g_autoptr(GPtrArray) questions = contest_unanswered(snapshot->messages);
+    if (questions->len)
         return fail(error, ERROR_CONFLICT, "Question %" G_GINT64_FORMAT " has no answer. Answer it first.",
-                    question->id);
+                    ((const ContestMessage *)questions->pdata[0])->id);
     return true;
 }
 

@@ -116,6 +116,7 @@ ContestMessage *contest_message_new(const ContestMessage *fields)
     *message = *fields;
     message->from = g_intern_string(fields->from);
     message->to = g_intern_string(fields->to);
+    message->problem = g_intern_string(fields->problem);
     message->text = g_strdup(fields->text);
     return message;
 }
@@ -128,6 +129,22 @@ static void message_clear(void *message)
 void contest_message_unref(ContestMessage *message)
 {
     g_atomic_rc_box_release_full(message, message_clear);
+}
+
+GPtrArray *contest_unanswered(const GPtrArray *messages)
+{
+    g_autoptr(GHashTable) answered = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < messages->len; i++) {
+        ContestMessage *message = messages->pdata[i];
+        g_hash_table_add(answered, &message->reply_to);
+    }
+    GPtrArray *questions = g_ptr_array_new();
+    for (guint i = 0; i < messages->len; i++) {
+        ContestMessage *message = messages->pdata[i];
+        if (message->from && !g_hash_table_contains(answered, &message->id))
+            g_ptr_array_add(questions, message);
+    }
+    return questions;
 }
 
 static GPtrArray *share_all(const GPtrArray *items, GDestroyNotify unref)

@@ -53,15 +53,19 @@ bool contest_run_counts(const ContestClock *clock, const ContestRun *run);
 
 /* A team's question, an answer, or an announcement. */
 typedef struct {
-    gint64 id;             /* above 0 */
+    gint64 id;             /* its place among the contest's messages, from 1 */
     gint64 reply_to;       /* the question's id, or 0 */
     const char *from, *to; /* teams; NULL for the jury, and for everyone */
+    const char *problem;   /* the id of the one that it is about, or NULL */
     char *text;
     gint64 time; /* when it was committed */
 } ContestMessage;
 
 ContestMessage *contest_message_new(const ContestMessage *fields);
 void contest_message_unref(ContestMessage *message);
+
+/* The questions among `messages` that have no answer, oldest first. They are borrowed. */
+GPtrArray *contest_unanswered(const GPtrArray *messages);
 
 /* Everything that standings and the feed are derived from, at one moment. */
 typedef struct {

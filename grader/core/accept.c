@@ -90,7 +90,7 @@ static bool repeats(Core *core, const Submission *submission, Run *run, const Ru
     case REPEAT_REJUDGES:
         run->id = present->id;
         if (core_is_final(core, present->id) || !same_terms(run, present))
-            run_start_over(core, run, submission->version);
+            run_start_over(core, run, submission->version, NULL);
         return true;
     default:
         if (!same_bytes || came_to_nothing(core, present->id))

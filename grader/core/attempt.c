@@ -10,6 +10,7 @@
 #include "grader/core/scheduler.h"
 
 #define STOPPED "The grader was stopped."
+#define REJUDGED "The run was rejudged."
 #define ENDED "That attempt has already ended."
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
@@ -137,7 +138,7 @@ static void apply(Core *core, Change *change)
     Attempt attempt = {core, core_claim_by_id(core, end->attempt_id)};
     bool unfinished = store_unfinished(db_of(core, change->run_id), change->run_id, &attempt.row);
     bool current = unfinished && is_current(core, attempt.claim, &attempt.row);
-    g_autoptr(Run) run = current ? core_run(core, change->run_id) : NULL;
+    g_autoptr(Run) run = current ? core_run_to_judge(core, change->run_id) : NULL;
     attempt.run = run;
     if (!run)
         fail(&change->error, ERROR_NOT_FOUND, ENDED);
@@ -151,37 +152,58 @@ static void apply(Core *core, Change *change)
         attempt_fail(&attempt, end, end->reason, attempt.row.attempts_left);
 }
 
-/* A run that is not final keeps its level, so that a rejudge never holds back a fresh submission. */
-void run_start_over(Core *core, const Run *run, const Problem *version)
+/* Gives the attempt its line, if the run is being graded. Returns whether it was. */
+static bool cut_short(Core *core, const Unfinished *row, const char *reason)
 {
-    Unfinished row = {.run_id = run->id};
+    const Claim *claim = core_claim_of_run(core, row->run_id);
+    g_autoptr(Run) run = is_current(core, claim, row) ? core_run_to_judge(core, row->run_id) : NULL;
+    if (run)
+        attempt_record_failure(core, claim, run, reason);
+    return run;
+}
+
+void run_unstage(Core *core, gint64 run_id, const char *reason)
+{
+    g_autoptr(StagedRun) staged = store_staged_run(core->db, run_id);
+    if (!staged)
+        return;
+    Unfinished row = {0};
+    if (staged->state == STAGED_JUDGED) {
+        store_spend_attempt(core->db, run_id, -staged->serial);
+    } else if (staged->state == STAGED_QUEUED && store_unfinished(core->db, run_id, &row)) {
+        cut_short(core, &row, reason);
+        store_spend_attempt(core->db, run_id, row.attempt_base + core->epoch);
+        store_delete_unfinished(core->db, run_id);
+        change_touch_run(core, run_id, false);
+    }
+    store_delete_staged_run(core->db, staged);
+}
+
+/* A run that is not final keeps its level, so that a rejudge never holds back a fresh submission. */
+void run_start_over(Core *core, const Run *run, const Problem *version, const char *by)
+{
+    run_unstage(core, run->id, REJUDGED);
+    Unfinished row = {0};
     Level level = LEVEL_LOW;
     if (store_unfinished(core->db, run->id, &row)) {
         level = MAX(row.level, LEVEL_NORMAL);
-        const Claim *claim = core_claim_of_run(core, run->id);
-        g_autoptr(Run) before = is_current(core, claim, &row) ? core_run(core, run->id) : NULL;
-        if (before)
-            attempt_record_failure(core, claim, before, "The run was rejudged.");
+        cut_short(core, &row, REJUDGED);
     } else {
-        g_autoptr(Result) last = store_result(core->db, run->id, 0);
-        row.attempt_base = (last ? last->attempt : 0) - core->epoch;
+        row = run_next_row(core, run->id);
     }
     row.attempts_left = (int)core->settings->max_attempts;
     row.requirements = requirements_of(core, run, version);
     store_update_terms(core->db, run);
     run_enqueue(core, &row, level);
-    run_record(core, run, "rejudged", json_pack("{ss ss}", "problem", run->problem, "version", run->version));
+    run_record_rejudge(core, run, by);
     scheduler_forget_attempts(core, run->id);
 }
 
 void run_interrupt(Core *core, const Run *run, const char *reason)
 {
     Unfinished row = {0};
-    const Claim *claim = core_claim_of_run(core, run->id);
-    if (store_unfinished(core->db, run->id, &row) && is_current(core, claim, &row)) {
-        attempt_record_failure(core, claim, run, reason);
+    if (store_unfinished(core->db, run->id, &row) && !row.staged && cut_short(core, &row, reason))
         run_put_back(core, &row);
-    }
 }
 
 /* Around the transaction */
@@ -221,7 +243,7 @@ static void settle(Core *core, Change *change)
     }
     if (!change->error) {
         ++*end->count;
-        if (end->kind == END_DECLINED && !core_is_final(core, change->run_id))
+        if (end->kind == END_DECLINED && store_unfinished(db_of(core, change->run_id), change->run_id, &(Unfinished){0}))
             scheduler_add_decliner(core, change->run_id, end->runner);
     }
     if (end->conclusion)
@@ -330,7 +352,7 @@ static void result_is_read(void *data)
  */
 void claim_finish(Core *core, Claim *claim, GBytes *details, CoreDone done, void *data)
 {
-    Run *run = core_run(core, claim->run_id);
+    Run *run = core_run_to_judge(core, claim->run_id);
     if (!run) {
         g_autoptr(GError) error = NULL;
         if (core_check(core, &error))

@@ -27,8 +27,11 @@ void attempt_spoil(Core *core, Claim *claim, const GError *cause);
 void attempts_expire(Core *core, gint64 now);
 void attempts_give_up(Core *core);
 
-/* A rejudge, inside a transaction: ends any attempt, and queues the run on the terms that `run` now has. */
-void run_start_over(Core *core, const Run *run, const Problem *version);
+/* A rejudge, inside a transaction: ends any attempt, and queues the run on the terms that `run` now has. `by` may be NULL. */
+void run_start_over(Core *core, const Run *run, const Problem *version, const char *by);
+
+/* Inside a transaction: takes the run out of any staging, with the attempt or the result that it has there. */
+void run_unstage(Core *core, gint64 run_id, const char *reason);
 
 /* Inside a transaction: if the run is being graded, ends that attempt at no cost. The run keeps its place. */
 void run_interrupt(Core *core, const Run *run, const char *reason);

@@ -11,7 +11,7 @@
 
 json_t *claim_job(Core *core, const Claim *claim)
 {
-    g_autoptr(Run) run = core_run(core, claim->run_id);
+    g_autoptr(Run) run = core_run_to_judge(core, claim->run_id);
     json_t *job = run ? run_job(run) : json_object();
     json_object_set_new(job, "attempt", json_integer(claim->attempt));
     json_object_set_new(job, "attempt_id", json_integer(claim->attempt_id));
@@ -105,7 +105,7 @@ static PartReading *begin_reading(Core *core, Claim *claim, const char *case_nam
         .text = g_bytes_ref(text),
         .checked = json_object(),
     };
-    g_autoptr(Run) run = core_run(core, claim->run_id);
+    g_autoptr(Run) run = core_run_to_judge(core, claim->run_id);
     reading->problem = core_problem(core, run ? run->version : NULL, &reading->error);
     return reading;
 }

@@ -1,6 +1,8 @@
 /* A contest's runs in memory: reading how one stands from the store, and noting who can see that it has changed. */
 #include "grader/core/contests.h"
 #include "grader/core/notify.h"
+#include "grader/store/rulings.h"
+#include "grader/store/stagings.h"
 
 /* Subtasks */
 
@@ -18,9 +20,8 @@ char *subtasks_text(const Run *of, const json_t *result)
     return json_print(scores);
 }
 
-static void read_subtasks(Db *db, ContestRun *run)
+static void read_subtasks(ContestRun *run, const char *text)
 {
-    g_autofree char *text = store_subtasks(db, run->id);
     g_autoptr(json_t) scores = text ? json_loads(text, 0, NULL) : NULL;
     g_auto(Fraction) score;
     mpq_init(score);
@@ -33,32 +34,91 @@ static void read_subtasks(Db *db, ContestRun *run)
 
 /* How a run stands */
 
-/* Fills in a run that is new and pending. This is the only way from the store to the standings. */
-static void read_standing(Db *db, ContestRun *run)
+static void set_verdict(ContestRun *run, const char *verdict_text, const char *score_text)
 {
-    Unfinished row;
-    bool unfinished = store_unfinished(db, run->id, &row);
-    g_autoptr(Result) result = store_result(db, run->id, 0);
-    run->rejudged = result && (unfinished || result->serial > 1);
-    if (!result)
-        return;
-    run->judged_at = result->finished_at;
-
     g_auto(Fraction) score;
     mpq_init(score);
     Verdict verdict;
-    if (unfinished || !verdict_parse(result->verdict, &verdict) || !fraction_parse(score, result->score))
-        return;
-    contest_run_set_verdict(run, verdict, score);
-    if (mpq_sgn(score) > 0)
-        read_subtasks(db, run);
+    if (verdict_parse(verdict_text, &verdict) && fraction_parse(score, score_text))
+        contest_run_set_verdict(run, verdict, score);
 }
 
+/* With `staged`, its result stands in for the run's own. */
+static void read_result(Db *db, ContestRun *run, const StagedRun *staged)
+{
+    bool final = store_is_final(db, run->id);
+    g_autoptr(Result) result = store_result(db, run->id, staged ? staged->serial : 0);
+    if (!result)
+        return;
+    run->rejudged = !final || result->serial > 1;
+    run->judged_at = result->finished_at;
+    if (final)
+        set_verdict(run, result->verdict, result->score);
+    if (mpq_sgn(run->score) > 0) {
+        g_autofree char *subtasks = staged ? g_strdup(staged->subtasks) : store_subtasks(db, run->id);
+        read_subtasks(run, subtasks);
+    }
+}
+
+/* Fills in a run that is new and pending. This is the only way from the store to the standings. */
+static void read_standing(Db *db, ContestRun *run, const StagedRun *staged)
+{
+    read_result(db, run, staged);
+    if (!store_is_ruled(db, run->id))
+        return;
+    g_autoptr(Ruling) ignored = store_ruling(db, run->id, RULING_IGNORED);
+    run->ignored = ignored;
+    g_autoptr(Ruling) override = store_ruling(db, run->id, RULING_OVERRIDE);
+    if (override) {
+        set_verdict(run, override->verdict, override->score);
+        run->judged_at = MAX(run->judged_at, override->made_at);
+    }
+}
+
+static bool has_same_subtasks(const ContestRun *one, const ContestRun *other)
+{
+    if (one->subtask_count != other->subtask_count)
+        return false;
+    for (guint i = 0; i < one->subtask_count; i++) {
+        const ContestSubtask *mine = &one->subtasks[i], *theirs = &other->subtasks[i];
+        if (mine->name != theirs->name || !mpq_equal(mine->score, theirs->score))
+            return false;
+    }
+    return true;
+}
+
+/* A staged rejudge moves runs through the queue, and nobody must learn of that from the feed. */
 static bool stands_the_same(const ContestRun *one, const ContestRun *other)
 {
     if (one->pending != other->pending || one->rejudged != other->rejudged || one->ignored != other->ignored)
         return false;
-    return one->pending;
+    if (one->pending)
+        return true;
+    return one->verdict == other->verdict && mpq_equal(one->score, other->score) && has_same_subtasks(one, other);
+}
+
+static ContestRun *pending_run(const Run *run)
+{
+    const char *problem = strstr(run->problem, CONTEST_SEPARATOR) + 1;
+    return contest_run_new(run->id, run->user, problem, run->language, run->submitted_at);
+}
+
+GPtrArray *contest_read_runs(Db *db, const char *contest, gint64 staging)
+{
+    GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)contest_run_unref);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    store_runs_of_contest(db, contest, ids);
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(Run) run = store_run(db, g_array_index(ids, gint64, i));
+        if (!run || !run_contest(run) || !run->user)
+            continue;
+        g_autoptr(StagedRun) staged = store_staged_run(db, run->id);
+        bool stands_in = staged && staged->staging == staging && staged->state == STAGED_JUDGED;
+        ContestRun *listed = pending_run(run);
+        read_standing(db, listed, stands_in ? staged : NULL);
+        g_ptr_array_add(runs, listed);
+    }
+    return runs;
 }
 
 /* The lists */
@@ -125,8 +185,7 @@ static ContestRun *append(Core *core, HostedContest *hosted, const Run *run)
     g_hash_table_insert(core->contests->by_run, GSIZE_TO_POINTER(run->id), hosted);
     if (!run->user)
         return NULL;
-    const char *problem = strstr(run->problem, CONTEST_SEPARATOR) + 1;
-    ContestRun *listed = contest_run_new(run->id, run->user, problem, run->language, run->submitted_at);
+    ContestRun *listed = pending_run(run);
     g_ptr_array_add(hosted->runs, listed);
     g_ptr_array_add(hosted_team(hosted, run->user)->runs, listed);
     return listed;
@@ -152,7 +211,7 @@ void contest_load_runs(Core *core, HostedContest *hosted)
         g_autoptr(Run) run = store_run(core->db, g_array_index(ids, gint64, i));
         ContestRun *listed = run && run_contest(run) ? append(core, hosted, run) : NULL;
         if (listed)
-            read_standing(core->db, listed);
+            read_standing(core->db, listed, NULL);
     }
 }
 
@@ -207,7 +266,7 @@ void contests_refresh_run(Core *core, gint64 id)
         return;
     const ContestRun *before = *slot;
     g_autoptr(ContestRun) after = contest_run_new(id, before->team, before->problem, before->language, before->time);
-    read_standing(core->db, after);
+    read_standing(core->db, after, NULL);
     /* What was read in part could be a wrong mark. */
     if (db_has_failed(core->db)) {
         g_warning("Run %" G_GINT64_FORMAT " cannot be read, so it counts as pending until the next start.", id);

@@ -97,7 +97,7 @@ static void *capture(Core *core, const char *argument)
     return asked;
 }
 
-static GBytes *derive(const void *captured)
+static GBytes *derive(Db *unused, const void *captured)
 {
     const AskedFile *asked = captured;
     if (FILES[asked->file].from_standings)

@@ -168,6 +168,17 @@ static void read_decision(const DecisionRow *row, void *data)
     g_array_append_val(reading->decisions, decision);
 }
 
+ContestMessage *contest_message_from(const MessageRow *row)
+{
+    return contest_message_new(&(ContestMessage){.id = row->id, .reply_to = row->reply_to, .from = row->from, .to = row->to,
+        .problem = row->problem, .text = (char *)row->text, .time = row->made_at});
+}
+
+static void read_message(const MessageRow *row, void *messages)
+{
+    g_ptr_array_add(messages, contest_message_from(row));
+}
+
 static bool load_contest(Core *core, const ContestRow *row, GError **error)
 {
     g_autoptr(Contest) contest = contest_from_json(row->model, error);
@@ -187,6 +198,7 @@ static bool load_contest(Core *core, const ContestRow *row, GError **error)
     HostedContest *hosted = contest_set_clock(core, clock);
     hosted->handouts = g_steal_pointer(&handouts);
     contest_load_runs(core, hosted);
+    store_each_message(core->db, hosted->id, read_message, hosted->messages);
     return true;
 }
 
@@ -254,6 +266,14 @@ Watch *watch_contest(Core *core, const HostedContest *hosted, WatchCheck check, 
 Watch *watch_contest_clock(Core *core, const HostedContest *hosted, WatchCheck check, void *data)
 {
     return watch_contest_topic(core, hosted->id, true, check, data);
+}
+
+bool contest_check_not_final(const HostedContest *hosted, GError **error)
+{
+    if (hosted->clock->finalized == CONTEST_NEVER)
+        return true;
+    return fail(error, ERROR_DENIED, "%s is final. To change it, the jury first writes \"undo finalize\" to its control.",
+                hosted->id);
 }
 
 void contest_add_message(Core *core, HostedContest *hosted, ContestMessage *message)

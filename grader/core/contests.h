@@ -13,6 +13,7 @@
 #include "grader/core/caller.h"
 #include "grader/core/watch.h"
 #include "grader/store/contest_records.h"
+#include "grader/store/messages.h"
 
 /* It lives as long as the core. Its members are good until the core's next turn. */
 typedef struct {
@@ -60,6 +61,11 @@ gint64 contest_revision(const HostedContest *hosted, const ContestReader *reader
 Watch *watch_contest(Core *core, const HostedContest *hosted, WatchCheck check, void *data);
 Watch *watch_contest_clock(Core *core, const HostedContest *hosted, WatchCheck check, void *data);
 
+/* Once a contest is final, nothing that its results or its feed show may change. */
+bool contest_check_not_final(const HostedContest *hosted, GError **error);
+
+ContestMessage *contest_message_from(const MessageRow *row);
+
 /* Takes a message that has been committed. */
 void contest_add_message(Core *core, HostedContest *hosted, ContestMessage *message);
 
@@ -99,6 +105,9 @@ void contests_settle(Core *core, bool stored);
 
 HostedTeam *hosted_team(HostedContest *hosted, const char *team); /* made if need be */
 void contest_load_runs(Core *core, HostedContest *hosted);
+
+/* Any thread that owns `db`. The teams' runs as they would stand if that staging were applied; 0 is none. */
+GPtrArray *contest_read_runs(Db *db, const char *contest, gint64 staging);
 
 /* In a transaction: a run has been made. contests_settle_runs takes it back, unless that is stored. */
 void contest_add_run(Core *core, const Run *run);

@@ -5,10 +5,22 @@
 #include "grader/core/in_force.h"
 #include "grader/core/internal.h"
 #include "grader/score/fraction.h"
+#include "grader/store/stagings.h"
 
 Run *core_run(Core *core, gint64 id)
 {
     return store_run(db_of(core, id), id);
+}
+
+Run *core_run_to_judge(Core *core, gint64 id)
+{
+    Run *run = core_run(core, id);
+    g_autoptr(StagedRun) staged = run && id > 0 ? store_staged_run(core->db, id) : NULL;
+    if (staged && staged->state == STAGED_QUEUED) {
+        staged_run_lay_terms(staged, run);
+        run->staging = staged->staging;
+    }
+    return run;
 }
 
 gint64 run_number_parse(const char *label)
@@ -70,8 +82,7 @@ GArray *core_list_runs(Core *core, const char *owner, gint64 after, int limit)
 
 bool core_is_final(Core *core, gint64 id)
 {
-    Unfinished row;
-    return !store_unfinished(db_of(core, id), id, &row);
+    return store_is_final(db_of(core, id), id);
 }
 
 Result *core_result(Core *core, gint64 id, gint64 serial)

@@ -8,6 +8,7 @@
 #include "grader/store/records.h"
 
 Run *core_run(Core *core, gint64 id);
+Run *core_run_to_judge(Core *core, gint64 id); /* on the terms of its present attempt, which may be a staging's */
 gint64 core_run_by_label(Core *core, const char *label); /* 0 if there is none */
 gint64 core_run_by_guid(Core *core, const char *guid);   /* the newest; 0 if there is none */
 char *run_label(const Run *run);

@@ -1,17 +1,21 @@
 /* Rejudging. A few runs are rejudged in one transaction; more are selected on another thread, and done in slices. */
+#include "grader/core/rejudge.h"
+
 #include "grader/core/attempt.h"
 #include "grader/core/change.h"
 #include "grader/core/loop.h"
 #include "grader/core/problems.h"
 #include "grader/core/projects.h"
 #include "grader/core/selection.h"
-#include "grader/core/slices.h"
 #include "grader/core/submit.h"
 
 typedef struct {
     Change change;
     Core *core;
     GBytes *lines, *runs;
+    const char *contest; /* interned; or NULL */
+    const SliceKind *kind;
+    char *argument; /* of the slices; for an ordinary rejudge, who asked */
 } Rejudge;
 
 /* Moves the run, in memory, to its problem's current version; one that the bridge brought keeps its own. */
@@ -57,36 +61,48 @@ static bool check_versions(Core *core, Db *db, GBytes *runs, GError **error)
     return true;
 }
 
-static bool rejudge_run(Core *core, gint64 id, const char *no_argument, GError **error)
+Problem *rejudge_take_terms(Core *core, Run *run, GError **error)
+{
+    take_next_version(core->db, run);
+    Problem *version = core_problem(core, run->version, error);
+    if (version)
+        project_survey_again(core, run, version);
+    return version;
+}
+
+bool rejudge_run(Core *core, gint64 id, const char *by, GError **error)
 {
     g_autoptr(Run) run = core_run(core, id);
     if (!run)
         return true;
-    take_next_version(core->db, run);
-    g_autoptr(Problem) version = core_problem(core, run->version, error);
+    g_autoptr(Problem) version = rejudge_take_terms(core, run, error);
     if (!version)
         return false;
-    project_survey_again(core, run, version);
-    run_start_over(core, run, version);
+    run_start_over(core, run, version, by);
     return true;
 }
 
-const SliceKind REJUDGE_SLICES = {"rejudge", rejudge_run};
+static bool begin_rejudging(Core *core, SlicedChangeRow *row, GError **error)
+{
+    return selection_check_not_final(core, row->runs, error);
+}
 
-static bool select_runs(Rejudge *rejudge, Db *db, Db *ephemeral_db)
+const SliceKind REJUDGE_SLICES = {"rejudge", rejudge_run, begin_rejudging};
+
+static bool select_runs(Rejudge *rejudge, Db *db)
 {
     GError **error = &rejudge->change.error;
-    rejudge->runs = selection_read(db, ephemeral_db, rejudge->lines, error);
+    rejudge->runs = selection_read(rejudge->core, db, rejudge->contest, rejudge->lines, error);
     return rejudge->runs && check_versions(rejudge->core, db, rejudge->runs, error);
 }
 
 static void apply_short(Core *core, Change *change)
 {
     Rejudge *rejudge = (Rejudge *)change;
-    if (!select_runs(rejudge, core->db, core->ephemeral_db))
+    if (!select_runs(rejudge, core->db) || !selection_check_not_final(core, rejudge->runs, &change->error))
         return;
     for (gint64 id = run_set_next(rejudge->runs, 1); id; id = run_set_next(rejudge->runs, id + 1))
-        if (!rejudge_run(core, id, NULL, &change->error))
+        if (!rejudge_run(core, id, rejudge->argument, &change->error))
             return;
 }
 
@@ -95,11 +111,12 @@ static void rejudge_clear(Core *core, Change *change)
     Rejudge *rejudge = (Rejudge *)change;
     g_bytes_unref(rejudge->lines);
     g_clear_pointer(&rejudge->runs, g_bytes_unref);
+    g_free(rejudge->argument);
 }
 
 static void select_long(Db *db, void *rejudge)
 {
-    select_runs(rejudge, db, NULL);
+    select_runs(rejudge, db);
 }
 
 static void long_is_selected(const GError *read_error, void *data)
@@ -109,17 +126,27 @@ static void long_is_selected(const GError *read_error, void *data)
     if (read_error || change->error)
         change_refuse(change->done, change->data, read_error ? read_error : change->error);
     else
-        slices_begin(rejudge->core, &REJUDGE_SLICES, NULL, rejudge->runs, change->done, change->data);
+        slices_begin(rejudge->core, rejudge->kind, rejudge->argument, rejudge->runs, change->done, change->data);
     g_clear_error(&change->error);
     rejudge_clear(rejudge->core, change);
 }
 
-void core_rejudge(Core *core, GBytes *lines, CoreDone done, void *data)
+void rejudge_select(Core *core, const char *contest, GBytes *lines, const SliceKind *kind, const char *argument,
+                    CoreDone done, void *data)
 {
     Rejudge *rejudge = g_new(Rejudge, 1);
-    *rejudge = (Rejudge){{apply_short, rejudge_clear, done, data}, core, g_bytes_ref(lines)};
-    if (selection_is_short(lines))
-        change_park(core, &rejudge->change);
-    else
-        core_read(core, select_long, long_is_selected, rejudge);
+    *rejudge = (Rejudge){{.done = done, .data = data}, core, g_bytes_ref(lines), .contest = g_intern_string(contest),
+                         .kind = kind, .argument = g_strdup(argument)};
+    core_read(core, select_long, long_is_selected, rejudge);
+}
+
+void core_rejudge(Core *core, const char *by, GBytes *lines, CoreDone done, void *data)
+{
+    if (!selection_is_short(lines)) {
+        rejudge_select(core, NULL, lines, &REJUDGE_SLICES, by, done, data);
+        return;
+    }
+    Rejudge *rejudge = g_new(Rejudge, 1);
+    *rejudge = (Rejudge){{apply_short, rejudge_clear, done, data}, core, g_bytes_ref(lines), .argument = g_strdup(by)};
+    change_park(core, &rejudge->change);
 }

@@ -3,6 +3,7 @@
 
 #include "grader/core/attempt.h"
 #include "grader/core/change.h"
+#include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 #include "grader/core/notify.h"
 #include "grader/core/ruling_line.h"
@@ -36,7 +37,8 @@ static bool check_run(Core *core, const Run *run, GError **error)
                     "Run %" G_GINT64_FORMAT " belongs to omegaUp, whose scoreboards would not follow a ruling made "
                     "here. Disqualify or rejudge it in omegaUp.",
                     run->id);
-    return true;
+    const HostedContest *hosted = run_contest(run) ? core_contest(core, run_contest(run)) : NULL;
+    return !hosted || contest_check_not_final(hosted, error);
 }
 
 /* Readers of the ledger take a line with a `verdict` for a runner's result, so an override's has another name. */

@@ -148,7 +148,7 @@ void scheduler_forget_decliner(Core *core, const char *runner)
 
 static void add_waiting(Core *core, const Unfinished *row)
 {
-    if (row->ignored)
+    if (row->ignored && !row->staged)
         return;
     char *const *decliners = decliners_of(find_earlier(core, row->run_id));
     queue_push(&core->scheduler->queue, row, row->attempt_base + core->epoch, decliners);

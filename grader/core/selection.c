@@ -2,16 +2,18 @@
 #include "grader/core/selection.h"
 
 #include "grader/base/text.h"
+#include "grader/core/conditions.h"
+#include "grader/core/contests.h"
+#include "grader/core/lookup.h"
 #include "grader/core/loop.h"
-#include "grader/core/problems.h"
 #include "grader/core/slices.h"
 
-#define PROBLEM_PREFIX "problem="
-
 typedef struct {
-    Db *db, *ephemeral_db;
+    const Core *core;
+    Db *db;
+    const char *contest; /* or NULL */
     GByteArray *runs;
-    GHashTable *problems; /* those that are in it already, as they were typed */
+    GHashTable *conditions; /* the lines of them that are in it already */
 } Selection;
 
 bool selection_is_short(GBytes *lines)
@@ -38,55 +40,58 @@ static gint64 run_in(Db *db, const char *line)
     return run_id;
 }
 
+/* Only the core's thread can tell. */
 static bool is_ephemeral(const Selection *selection, const char *line)
 {
-    Db *db = selection->ephemeral_db;
-    if (!db)
+    if (selection->db != selection->core->db)
         return false;
+    Db *db = selection->core->ephemeral_db;
     if (*line == 'e' && store_run_by_guid(db, line + 1))
         return true;
     return run_in(db, line) != 0;
 }
 
-/* A problem that the bridge fetches has runs without being installed. */
-static bool select_problem(Selection *selection, const char *typed, GError **error)
+static gint64 numbered_run(const Selection *selection, const char *line)
 {
-    if (!g_hash_table_add(selection->problems, g_strdup(typed)))
-        return true;
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
-    store_runs_of_problem(selection->db, typed, ids);
-    if (!ids->len) {
-        g_autofree char *alias = problem_alias(selection->db, typed, error);
-        if (!alias)
-            return false;
-        store_runs_of_problem(selection->db, alias, ids);
-    }
-    for (guint i = 0; i < ids->len; i++)
-        run_set_add(selection->runs, g_array_index(ids, gint64, i));
-    return true;
+    g_autoptr(Run) run = store_run(selection->db, run_number_parse(line));
+    if (!run || (selection->contest && g_strcmp0(run_contest(run), selection->contest) != 0))
+        return 0;
+    return run->id;
+}
+
+/* In a contest, the staff's own names have the owner "ID/". */
+static gint64 named_run(const Selection *selection, const char *line)
+{
+    if (!selection->contest)
+        return run_in(selection->db, line);
+    g_autofree char *name =
+        g_strconcat(selection->contest, CONTEST_SEPARATOR, strchr(line, '/') ? "" : "/", line, NULL);
+    return run_in(selection->db, name);
 }
 
 static bool select_line(Selection *selection, char *line, GError **error)
 {
-    if (g_ascii_strncasecmp(line, PROBLEM_PREFIX, strlen(PROBLEM_PREFIX)) == 0)
-        return select_problem(selection, g_strstrip(line + strlen(PROBLEM_PREFIX)), error);
-    gint64 id = run_number_parse(line);
-    g_autoptr(Run) numbered = id ? store_run(selection->db, id) : NULL;
-    if (!numbered) {
+    if (conditions_begin(line)) {
+        if (!g_hash_table_add(selection->conditions, line))
+            return true;
+        return conditions_select(selection->core, selection->db, selection->contest, line, selection->runs, error);
+    }
+    gint64 id = numbered_run(selection, line);
+    if (!id) {
         g_autofree char *shown = text_quote(line);
         if (is_ephemeral(selection, line))
             return fail(error, ERROR_INVALID, "%s is an ephemeral run, which cannot be rejudged. Submit it anew.",
                         shown);
-        id = run_in(selection->db, line);
+        id = named_run(selection, line);
         if (id <= 0)
-            return fail(error, ERROR_NOT_FOUND, "There is no run \"%s\". Give a run id, a name or problem=ALIAS.",
-                        shown);
+            return fail(error, ERROR_NOT_FOUND,
+                        "There is no run \"%s\". Give a run id, a name, or conditions such as problem=ALIAS.", shown);
     }
     run_set_add(selection->runs, id);
     return true;
 }
 
-GBytes *selection_read(Db *db, Db *ephemeral_db, GBytes *lines, GError **error)
+GBytes *selection_read(const Core *core, Db *db, const char *contest, GBytes *lines, GError **error)
 {
     size_t size = g_bytes_get_size(lines);
     const char *data = text_skip_bom(size ? g_bytes_get_data(lines, NULL) : "", &size);
@@ -96,11 +101,30 @@ GBytes *selection_read(Db *db, Db *ephemeral_db, GBytes *lines, GError **error)
     }
     g_autofree char *text = g_strndup(data, size);
     g_autoptr(GByteArray) runs = g_byte_array_new();
-    g_autoptr(GHashTable) problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Selection selection = {db, ephemeral_db, runs, problems};
+    g_autoptr(GHashTable) conditions = g_hash_table_new(g_str_hash, g_str_equal);
+    Selection selection = {core, db, contest, runs, conditions};
     char *rest = NULL;
     for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
         if (*g_strstrip(line) && !select_line(&selection, line, error))
             return NULL;
     return g_byte_array_free_to_bytes(g_steal_pointer(&runs));
+}
+
+static bool has_run_of(GBytes *runs, const HostedContest *hosted)
+{
+    for (guint i = 0; i < hosted->run_ids->len; i++)
+        if (run_set_has(runs, g_array_index(hosted->run_ids, gint64, i)))
+            return true;
+    return false;
+}
+
+bool selection_check_not_final(Core *core, GBytes *runs, GError **error)
+{
+    g_autoptr(GPtrArray) all = core_contests(core);
+    for (guint i = 0; i < all->len; i++) {
+        const HostedContest *hosted = all->pdata[i];
+        if (!contest_check_not_final(hosted, NULL) && has_run_of(runs, hosted))
+            return contest_check_not_final(hosted, error);
+    }
+    return true;
 }

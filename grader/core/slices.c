@@ -2,7 +2,9 @@
 #include "grader/core/slices.h"
 
 #include "grader/core/change.h"
+#include "grader/core/large_blobs.h"
 #include "grader/core/loop.h"
+#include "grader/core/notify.h"
 
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
@@ -52,6 +54,37 @@ gint64 run_set_next(GBytes *set, gint64 from)
         else if (bits[id / 8] & 1U << id % 8)
             return id;
     }
+    return 0;
+}
+
+static guint8 byte_of(GBytes *set, size_t index)
+{
+    size_t size = 0;
+    const guint8 *bits = g_bytes_get_data(set, &size);
+    return index < size ? bits[index] : 0;
+}
+
+bool run_set_has(GBytes *set, gint64 run_id)
+{
+    return byte_of(set, (size_t)run_id / 8) & 1U << run_id % 8;
+}
+
+GBytes *run_set_union(GBytes *one, GBytes *other)
+{
+    size_t size = MAX(g_bytes_get_size(one), g_bytes_get_size(other));
+    guint8 *bits = g_malloc(size);
+    for (size_t i = 0; i < size; i++)
+        bits[i] = byte_of(one, i) | byte_of(other, i);
+    return g_bytes_new_take(bits, size);
+}
+
+gint64 run_set_first_shared(GBytes *one, GBytes *other)
+{
+    size_t size = 0, other_size = 0;
+    const guint8 *bits = g_bytes_get_data(one, &size), *other_bits = g_bytes_get_data(other, &other_size);
+    for (size_t i = 0; i < MIN(size, other_size); i++)
+        if (bits[i] & other_bits[i])
+            return (gint64)i * 8 + g_bit_nth_lsf(bits[i] & other_bits[i], -1);
     return 0;
 }
 
@@ -129,6 +162,9 @@ static void settle_slice(Core *core, Change *change)
     slice->whole->row.next_run = slice->next_run;
     if (!slice->next_run) {
         g_queue_remove(&slicer->changes, slice->whole);
+        /* Someone may wait for its end, even if the last slice added no line. */
+        notify_ledger(core);
+        large_blobs_sweep(core);
         answer(slice->whole, slice->whole->left_out);
         sliced_change_free(slice->whole);
     }
@@ -162,14 +198,15 @@ void slices_retry(Core *core, gint64 now)
 
 static void apply_beginning(Core *core, Change *change)
 {
-    SlicedChangeRow *row = &((Slice *)change)->whole->row;
-    row->id = store_add_sliced_change(core->db, row);
+    SlicedChange *whole = ((Slice *)change)->whole;
+    if (whole->kind->begin(core, &whole->row, &change->error))
+        whole->row.id = store_add_sliced_change(core->db, &whole->row);
 }
 
 static void settle_beginning(Core *core, Change *change)
 {
     SlicedChange *whole = ((Slice *)change)->whole;
-    if (!change->stored) {
+    if (change->error) {
         answer(whole, change->error);
         sliced_change_free(whole);
         return;

@@ -96,6 +96,8 @@ char *core_run_state(Core *core, gint64 id)
     g_autoptr(Ruling) ignored = store_ruling(core->db, id, RULING_IGNORED);
     if (ignored)
         return g_strdup("ignored");
+    if (core_is_final(core, id))
+        return g_strdup("final");
     const WaitingRun *waiting = queue_find(scheduler_queue(core), id);
     if (!waiting)
         return g_strdup(core_claim_of_run(core, id) ? "running" : "final");

@@ -38,9 +38,9 @@ void drop_interrupt(Drop *drop);
  * ephemeral run is named by its id. */
 void core_submit(Core *core, const char *owner, const char *name, Submission *submission, CoreDone done, void *data);
 
-/* Each line is a run id, a name (OWNER/NAME for a submitter's) or problem=ALIAS. If one is unknown, nothing happens.
- * Many runs take many turns (slices.h), and `done` comes after the last. */
-void core_rejudge(Core *core, GBytes *lines, CoreDone done, void *data);
+/* The lines are those of selection.h. If one is refused, nothing happens. Many runs take many turns (slices.h), and
+ * `done` comes after the last. `by` is for the ledger, and may be NULL. */
+void core_rejudge(Core *core, const char *by, GBytes *lines, CoreDone done, void *data);
 
 /* While an upload is open, submissions to its problem wait: until it ends, or at most the upload deadline. */
 void core_upload_begin(Core *core, const char *alias);

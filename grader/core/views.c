@@ -100,7 +100,7 @@ static void release(CachedView *view)
 /* After `capture`. Any thread. */
 static GBytes *make_bytes(CachedView *view, Db *db)
 {
-    GBytes *bytes = view->captured ? view->kind->derive(view->captured) : view->kind->make(db, view->argument);
+    GBytes *bytes = view->captured ? view->kind->derive(db, view->captured) : view->kind->make(db, view->argument);
     release(view);
     return bytes;
 }

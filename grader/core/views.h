@@ -20,10 +20,10 @@ typedef struct {
     GBytes *(*make)(Db *db, const char *argument);
 
     /* A view of what the core has in memory has these instead. The first two are for the core's thread: `capture` takes
-     * what `derive` needs, and is quick. */
+     * what `derive` needs, and is quick. Without `measure`, it is kept until the ledger moves. */
     ViewState (*measure)(Core *core, const char *argument);
     void *(*capture)(Core *core, const char *argument);
-    GBytes *(*derive)(const void *captured);
+    GBytes *(*derive)(Db *db, const void *captured);
     void (*release)(void *captured);
 } ViewKind;
 

@@ -149,7 +149,7 @@ static void rejudge(void *data)
         bridge->wake(bridge->data);
         frontend_agree(call->request, NULL);
     } else {
-        core_rejudge(call->routes->core, names, agree_when_done, call->request);
+        core_rejudge(call->routes->core, http_caller(call->request)->name, names, agree_when_done, call->request);
     }
 }
 

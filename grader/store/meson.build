@@ -5,9 +5,11 @@ sources += files(
   'contest_records.c',
   'db.c',
   'ledger.c',
+  'messages.c',
   'pieces.c',
   'projects.c',
   'records.c',
   'rulings.c',
+  'stagings.c',
   'store.c',
 )

@@ -4,6 +4,7 @@
 #include "grader/base/digest.h"
 #include "grader/store/pieces.h"
 #include "grader/store/rulings.h"
+#include "grader/store/stagings.h"
 
 #define RUN_FIELDS                                                                                                     \
     "runs.id, runs.owner, runs.name, problem, runs.version, language, max_score, score_mode, fingerprint, user,"       \
@@ -17,9 +18,10 @@
     "r.run_id, serial, attempt, finished_at, " BLOB_SIZE_IN("details") ", r.version, verdict, score, points, line"
 #define PARTY                                                                                                          \
     "(SELECT contest || '/' || coalesce(user, '') FROM runs WHERE id = unfinished.run_id AND instr(problem, '/'))"
+#define IS_IGNORED SQL_IS_IGNORED("unfinished.run_id")
+#define IS_STAGED SQL_IS_QUEUED_STAGED("unfinished.run_id")
 #define UNFINISHED_FIELDS                                                                                              \
-    "run_id, position, attempt_base, queued_at, level, attempts_left, requirements, " SQL_IS_IGNORED(                  \
-        "unfinished.run_id") ", " PARTY
+    "run_id, position, attempt_base, queued_at, level, attempts_left, requirements, " IS_IGNORED ", " PARTY ", " IS_STAGED
 
 static char *copy_text(Query *query, int column)
 {
@@ -157,6 +159,16 @@ void store_runs_of_problem(Db *db, const char *problem, GArray *ids)
     collect_ids(db, query, ids);
 }
 
+bool store_problem_has_runs(Db *db, const char *problem)
+{
+    return db_number(db, "SELECT 1 FROM runs WHERE problem = ? LIMIT 1", "s", problem);
+}
+
+bool store_has_contest_label(Db *db, const char *label)
+{
+    return db_number(db, "SELECT 1 FROM runs WHERE contest = ? LIMIT 1", "s", label);
+}
+
 /* Runs that are not final */
 
 static Unfinished read_unfinished(Query *query)
@@ -171,6 +183,7 @@ static Unfinished read_unfinished(Query *query)
         .requirements = g_intern_string(query_text(query, 6)),
         .ignored = sqlite3_column_int(query, 7),
         .party = g_intern_string(query_text(query, 8)),
+        .staged = sqlite3_column_int(query, 9),
     };
 }
 
@@ -192,6 +205,11 @@ bool store_unfinished(Db *db, gint64 run_id, Unfinished *row)
         return false;
     *row = read_unfinished(query);
     return true;
+}
+
+bool store_is_final(Db *db, gint64 run_id)
+{
+    return !db_number(db, "SELECT 1 FROM unfinished WHERE run_id = ? AND NOT " IS_STAGED, "i", run_id);
 }
 
 void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *data), void *data)
@@ -241,7 +259,9 @@ void store_add_result(Db *db, const Result *result, const HashedBytes *details)
     if (result->serial > 1)
         db_write(db, "INSERT INTO history SELECT * FROM results WHERE run_id = ?", "i", result->run_id);
     store_keep_large_blob(db, details->large_id);
-    db_write(db, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiiissssssh", result->run_id,
+    const char *sql = result->serial > 0 ? "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                                         : "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db_write(db, sql, "iiiissssssh", result->run_id,
              result->serial, result->attempt, result->finished_at, result->version, result->verdict, result->score,
              result->points, result->line, details->hash.hex, details);
 }

@@ -15,6 +15,9 @@ typedef struct {
     char *origin;         /* the bridge's own note on a run that it must write back */
     gint64 submitted_at, source_size;
     gint64 file_count; /* of a project, whose source is a zip of its files (projects.h); 0 for a single source */
+
+    /* Never stored: the id of the staged rejudge whose terms it has been given (stagings.h), or 0 */
+    gint64 staging;
 } Run;
 
 void run_free(Run *run);
@@ -39,6 +42,8 @@ gint64 store_run_count(Db *db);
 /* Append ids to an array of gint64, in ascending order. An owner of NULL is anyone. */
 void store_list_runs(Db *db, const char *owner, gint64 after, int limit, GArray *ids);
 void store_runs_of_problem(Db *db, const char *problem, GArray *ids);
+bool store_problem_has_runs(Db *db, const char *problem);
+bool store_has_contest_label(Db *db, const char *label); /* on any run */
 
 /* A run that is not final. Its attempt is attempt_base plus the number of times the daemon has started, so a
  * restart passes every attempt that may have been claimed, without a write per run. */
@@ -48,17 +53,20 @@ typedef struct {
     const char *requirements; /* interned; grader/core/requirements.h has their form */
 
     /* Read from other tables, and never written */
-    bool ignored;      /* by the jury, so it stays out of the queue */
+    bool staged;       /* the attempt is for a staged rejudge, and to all but runners the run is final */
+    bool ignored;      /* by the jury, so it stays out of the queue unless it is staged */
     const char *party; /* "CONTEST/TEAM", interned; NULL outside contests */
 } Unfinished;
 
 void store_put_unfinished(Db *db, const Unfinished *row);
 void store_delete_unfinished(Db *db, gint64 run_id);
 bool store_unfinished(Db *db, gint64 run_id, Unfinished *row);
+bool store_is_final(Db *db, gint64 run_id);
 void store_each_unfinished(Db *db, void (*visit)(const Unfinished *row, void *data), void *data);
 void store_versions_in_use(Db *db, GHashTable *versions);
 
-/* A final result. A run's results count from 1; all but the newest are its history. */
+/* A final result. A run's results count from 1; all but the newest are its history. A staged one has a
+ * serial below 0 (stagings.h). */
 typedef struct {
     gint64 run_id, serial, attempt, finished_at, details_size;
     char *version, *verdict;

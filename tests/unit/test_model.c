@@ -319,7 +319,7 @@ static void rejudge(World *world)
 {
     Step *step = park(world, (Step){REJUDGE, 1 + pick(world, (int)world->runs + 1)});
     g_autoptr(GBytes) line = bytes_of(g_strdup_printf("%d\n", (int)step->id));
-    core_rejudge(world->core, line, note_answer, step);
+    core_rejudge(world->core, NULL, line, note_answer, step);
 }
 
 static void install(World *world)
@@ -411,7 +411,7 @@ static void lose(World *world, Claim *claim)
 static void supersede(World *world, Claim *claim)
 {
     g_autoptr(GBytes) line = bytes_of(g_strdup_printf("%d\n", (int)claim->run_id));
-    core_rejudge(world->core, line, note_answer, park(world, (Step){REJUDGE, claim->run_id}));
+    core_rejudge(world->core, NULL, line, note_answer, park(world, (Step){REJUDGE, claim->run_id}));
 }
 
 /* To the claim's deadline, or to just before it. */
