@@ -119,7 +119,8 @@ struct Node {
 
 extern const Node ROOT_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
 extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
-extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[], RUN_RESULT_NODES[], REJUDGES_FOLDER[], MESSAGE_NODES[];
+extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[], RUN_RESULT_NODES[], REJUDGES_FOLDER[],
+    MESSAGE_NODES[];
 extern const Node CONTESTS_NODES[], CONTEST_PROBLEMS_NODES[], STANDINGS_NODES[], UPLOAD_NODES[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */

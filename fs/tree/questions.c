@@ -59,7 +59,8 @@ static void send_from_jury(Place *place, Envelope envelope)
     if (place->reader.kind == READER_STAFF)
         open_or_send(place, envelope);
     else
-        place_refuse(place, ERROR_DENIED, "Only the jury writes here. To ask a question, write it into questions/new/.");
+        place_refuse(place, ERROR_DENIED,
+                     "Only the jury writes here. To ask a question, write it into questions/new/.");
 }
 
 static void answer_team(Place *place)

@@ -1,5 +1,6 @@
 /* rejudges/NAME/: staged rejudges, at the top and in each contest. */
 #include "fs/tree/explain.h"
+#include "grader/base/units.h"
 
 /* Whatever is written to `apply` means the same. */
 #define MAX_APPLY (4 * KIB)
@@ -69,13 +70,6 @@ static void write_apply(Place *place)
 {
     place_explain(place);
     core_staging_apply(place->core, &place->call->caller, place->staging, place_done, place->call);
-}
-
-/* It must not look as if that had applied it. */
-static void touch_apply(Place *place)
-{
-    place_explain(place);
-    place_refuse(place, ERROR_DENIED, "To apply the rejudge, write a line to it: echo > apply");
 }
 
 /* state and changes */
@@ -164,7 +158,7 @@ static const Node STAGING_NODES[] = {
     {"changes", TREE_WAIT, .find = find_changes_text, AS_CHANGES},
     {"changes.json", TREE_WAIT, .find = find_changes_json, AS_CHANGES},
     {"runs", TREE_FOLDER, .find = is_open, .children = STAGED_RUN_NODES, .list = list_staged_runs},
-    {"apply", TREE_FILE, .open = open_apply, .write = write_apply, .touch = touch_apply},
+    {"apply", TREE_FILE, .open = open_apply, .write = write_apply, .touch = write_apply},
     {.rows = EXPLANATION_NODES},
     {NULL},
 };

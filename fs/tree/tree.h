@@ -32,10 +32,10 @@ typedef struct {
 
 /* When the bytes written to a file take effect. */
 typedef enum {
-    WRITE_STAGED,   /* never: the file waits for a rename */
-    WRITE_ON_CLOSE, /* when its last writer has closed it */
-    WRITE_ON_FLUSH, /* at each close, which hears the answer */
-    WRITE_BY_LINE,  /* as each line is complete */
+    WRITE_STAGED,     /* never: the file waits for a rename */
+    WRITE_ON_CLOSE,   /* when its last writer has closed it */
+    WRITE_ON_FLUSH,   /* at each close, which hears the answer */
+    WRITE_BY_LINE,    /* as each line is complete */
     WRITE_BY_MESSAGE, /* at each close, what was written since the last; the close hears the answer */
 } WriteRule;
 

@@ -5,12 +5,9 @@
 
 static const char *const KINDS[] = {[TREE_FOLDER] = "folder", [TREE_FILE] = "file",     [TREE_RANGED] = "ranged",
                                     [TREE_WAIT] = "wait",     [TREE_STREAM] = "stream", NULL};
-static const char *const RULES[] = {[WRITE_STAGED] = "staged",
-                                    [WRITE_ON_CLOSE] = "on_close",
-                                    [WRITE_ON_FLUSH] = "on_flush",
-                                    [WRITE_BY_LINE] = "by_line",
-[WRITE_BY_MESSAGE] = "by_message",
-                                    NULL};
+static const char *const RULES[] = {
+    [WRITE_STAGED] = "staged",   [WRITE_ON_CLOSE] = "on_close",     [WRITE_ON_FLUSH] = "on_flush",
+    [WRITE_BY_LINE] = "by_line", [WRITE_BY_MESSAGE] = "by_message", NULL};
 
 static int index_of(const char *const *words, const char *word)
 {

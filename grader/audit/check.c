@@ -20,8 +20,7 @@ static const BlobColumn BLOBS[] = {
      "SELECT rowid, sha256, format('runs/%d/details.json', run_id), " LARGE_BLOB_IN("details") " FROM results"},
     {"history", "details",
      "SELECT rowid, sha256, format(iif(serial < 0, 'The staged result of run %d',"
-     " 'runs/%d/history/%d/details.json'), run_id, serial), " LARGE_BLOB_IN(
-         "details") " FROM history"},
+     " 'runs/%d/history/%d/details.json'), run_id, serial), " LARGE_BLOB_IN("details") " FROM history"},
     {"artifacts", "data",
      "SELECT rowid, sha256, format('%s of result %d of run %d', name, serial, run_id), " LARGE_BLOB_IN(
          "data") " FROM artifacts"},

@@ -61,7 +61,8 @@ static const char *const RULES[] = {
     /* Staged rejudges */
     "SELECT format('The rejudge %s is missing, or is not as the ledger left it.', coalesce(s.name, t.name))"
     "  FROM stagings s FULL JOIN (SELECT * FROM told_stagings WHERE event IN ('rejudge_opened', 'rejudge_applied')) t"
-    "  USING (id) WHERE (s.name, s.contest, applied) IS NOT (t.name, coalesce(t.contest, ''), event = 'rejudge_applied')",
+    "  USING (id) WHERE (s.name, s.contest, applied) IS NOT (t.name, coalesce(t.contest, ''), event = "
+    "'rejudge_applied')",
 
     "SELECT format('Run %d is not staged as the ledger says.', run_id) FROM staged_runs s FULL JOIN"
     "  (SELECT * FROM told_staged WHERE staging IN (SELECT id FROM stagings WHERE NOT applied)) t USING (run_id)"

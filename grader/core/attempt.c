@@ -243,7 +243,8 @@ static void settle(Core *core, Change *change)
     }
     if (!change->error) {
         ++*end->count;
-        if (end->kind == END_DECLINED && store_unfinished(db_of(core, change->run_id), change->run_id, &(Unfinished){0}))
+        if (end->kind == END_DECLINED &&
+            store_unfinished(db_of(core, change->run_id), change->run_id, &(Unfinished){0}))
             scheduler_add_decliner(core, change->run_id, end->runner);
     }
     if (end->conclusion)

@@ -27,7 +27,8 @@ void attempt_spoil(Core *core, Claim *claim, const GError *cause);
 void attempts_expire(Core *core, gint64 now);
 void attempts_give_up(Core *core);
 
-/* A rejudge, inside a transaction: ends any attempt, and queues the run on the terms that `run` now has. `by` may be NULL. */
+/* A rejudge, inside a transaction: ends any attempt, and queues the run on the terms that `run` now has. `by` may be
+ * NULL. */
 void run_start_over(Core *core, const Run *run, const Problem *version, const char *by);
 
 /* Inside a transaction: takes the run out of any staging, with the attempt or the result that it has there. */

@@ -19,9 +19,9 @@ typedef enum {
     CONDITION_COUNT,
 } ConditionKey;
 
-static const char *const KEYS[] = {[CONDITION_CONTEST] = "contest",   [CONDITION_PROBLEM] = "problem",
-                                   [CONDITION_VERDICT] = "verdict",   [CONDITION_TEAM] = "team",
-                                   [CONDITION_LANGUAGE] = "language", NULL};
+static const char *const KEYS[] = {
+    [CONDITION_CONTEST] = "contest", [CONDITION_PROBLEM] = "problem",   [CONDITION_VERDICT] = "verdict",
+    [CONDITION_TEAM] = "team",       [CONDITION_LANGUAGE] = "language", NULL};
 
 typedef struct {
     char *typed[CONDITION_COUNT]; /* NULL where there is no such condition */

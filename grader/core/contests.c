@@ -170,8 +170,13 @@ static void read_decision(const DecisionRow *row, void *data)
 
 ContestMessage *contest_message_from(const MessageRow *row)
 {
-    return contest_message_new(&(ContestMessage){.id = row->id, .reply_to = row->reply_to, .from = row->from, .to = row->to,
-        .problem = row->problem, .text = (char *)row->text, .time = row->made_at});
+    return contest_message_new(&(ContestMessage){.id = row->id,
+                                                 .reply_to = row->reply_to,
+                                                 .from = row->from,
+                                                 .to = row->to,
+                                                 .problem = row->problem,
+                                                 .text = (char *)row->text,
+                                                 .time = row->made_at});
 }
 
 static void read_message(const MessageRow *row, void *messages)
@@ -272,8 +277,8 @@ bool contest_check_not_final(const HostedContest *hosted, GError **error)
 {
     if (hosted->clock->finalized == CONTEST_NEVER)
         return true;
-    return fail(error, ERROR_DENIED, "%s is final. To change it, the jury first writes \"undo finalize\" to its control.",
-                hosted->id);
+    return fail(error, ERROR_DENIED,
+                "%s is final. To change it, the jury first writes \"undo finalize\" to its control.", hosted->id);
 }
 
 void contest_add_message(Core *core, HostedContest *hosted, ContestMessage *message)

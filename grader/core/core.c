@@ -21,7 +21,8 @@
 #include "grader/store/atomic.h"
 #include "grader/store/store.h"
 
-static const SliceKind *const SLICE_KINDS[] = {&REJUDGE_SLICES, &SELECTING_SLICES, &APPLYING_SLICES, &DISCARDING_SLICES, NULL};
+static const SliceKind *const SLICE_KINDS[] = {&REJUDGE_SLICES, &SELECTING_SLICES, &APPLYING_SLICES, &DISCARDING_SLICES,
+                                               NULL};
 
 /* The core lives inside the source that gives it its turns. */
 typedef struct {

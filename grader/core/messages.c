@@ -18,8 +18,8 @@ bool core_check_envelope(Core *core, const Envelope *envelope, GError **error)
         return false;
     gint64 most = core->settings->max_questions;
     if (envelope->from && store_question_count(core->db, envelope->contest, envelope->from) >= most)
-        return fail(error, ERROR_DENIED, "Your team has asked %" G_GINT64_FORMAT " questions, and may ask no more (max_questions).",
-                    most);
+        return fail(error, ERROR_DENIED,
+                    "Your team has asked %" G_GINT64_FORMAT " questions, and may ask no more (max_questions).", most);
     return true;
 }
 

@@ -135,8 +135,8 @@ void rejudge_select(Core *core, const char *contest, GBytes *lines, const SliceK
                     CoreDone done, void *data)
 {
     Rejudge *rejudge = g_new(Rejudge, 1);
-    *rejudge = (Rejudge){{.done = done, .data = data}, core, g_bytes_ref(lines), .contest = g_intern_string(contest),
-                         .kind = kind, .argument = g_strdup(argument)};
+    *rejudge = (Rejudge){{.done = done, .data = data},        core,         g_bytes_ref(lines),
+                         .contest = g_intern_string(contest), .kind = kind, .argument = g_strdup(argument)};
     core_read(core, select_long, long_is_selected, rejudge);
 }
 

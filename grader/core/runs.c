@@ -37,7 +37,8 @@ void run_record(Core *core, const Run *run, const char *event, json_t *fields)
 void run_record_rejudge(Core *core, const Run *run, const char *by)
 {
     run_record(core, run, "rejudged",
-               json_pack("{ss ss so*}", "problem", run->problem, "version", run->version, "by", by ? json_text(by, -1) : NULL));
+               json_pack("{ss ss so*}", "problem", run->problem, "version", run->version, "by",
+                         by ? json_text(by, -1) : NULL));
 }
 
 Unfinished run_next_row(Core *core, gint64 run_id)
@@ -164,8 +165,8 @@ void run_adopt_staged(Core *core, const StagedRun *staged, const char *by)
     fraction_parse(score, result->score);
     run_record_rejudge(core, run, by);
     run_record(core, run, "applied",
-               json_pack("{sI sI ss so}", "rejudge_id", (json_int_t)staged->staging, "attempt", (json_int_t)result->attempt,
-                         "verdict", result->verdict, "score", fraction_json(score)));
+               json_pack("{sI sI ss so}", "rejudge_id", (json_int_t)staged->staging, "attempt",
+                         (json_int_t)result->attempt, "verdict", result->verdict, "score", fraction_json(score)));
 }
 
 /* Concluding */

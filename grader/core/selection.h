@@ -7,8 +7,8 @@
 /* Whether the lines can name only a slice's worth of runs, so that the core's thread may select them. */
 bool selection_is_short(GBytes *lines);
 
-/* The set of runs (slices.h), or NULL if a line is refused. Any thread that owns `db`. With a `contest`, the lines speak
- * only of its runs, by the names that they have there. */
+/* The set of runs (slices.h), or NULL if a line is refused. Any thread that owns `db`. With a `contest`, the lines
+ * speak only of its runs, by the names that they have there. */
 GBytes *selection_read(const Core *core, Db *db, const char *contest, GBytes *lines, GError **error);
 
 /* Refuses a set that has a run of a contest that is final. */

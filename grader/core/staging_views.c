@@ -171,7 +171,8 @@ static GBytes *changes_text(const json_t *changes)
     for (size_t i = 0; i < json_array_size(ranks); i++)
         append_filled(text, "rank {contest}/{team}: {old_rank} -> {rank}\n", json_array_get(ranks, i));
     if (json_integer_value(json_object_get(changes, "outdated")))
-        append_filled(text, "WARNING The problem has changed since {outdated} of them were judged. Select them again.\n",
+        append_filled(text,
+                      "WARNING The problem has changed since {outdated} of them were judged. Select them again.\n",
                       changes);
     append_filled(text, "judged={judged}", changes);
     g_string_append_printf(text, " changed=%zu ranks=%zu\n", json_array_size(runs), json_array_size(ranks));

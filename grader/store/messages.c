@@ -33,10 +33,11 @@ void store_each_message(Db *db, const char *contest, void (*visit)(const Message
 bool store_message_repeats(Db *db, const MessageRow *row)
 {
     if (row->from)
-        return db_number(db,
-                         "SELECT 1 FROM messages q WHERE contest = ?1 AND from_team = ?2 AND problem IS ?3 AND text = ?4"
-                         " AND NOT EXISTS (SELECT 1 FROM messages a WHERE a.contest = ?1 AND a.reply_to = q.id)", "ssss",
-                         row->contest, row->from, row->problem, row->text);
+        return db_number(
+            db,
+            "SELECT 1 FROM messages q WHERE contest = ?1 AND from_team = ?2 AND problem IS ?3 AND text = ?4"
+            " AND NOT EXISTS (SELECT 1 FROM messages a WHERE a.contest = ?1 AND a.reply_to = q.id)",
+            "ssss", row->contest, row->from, row->problem, row->text);
     if (!row->reply_to)
         return false;
     return db_number(db,

@@ -21,7 +21,8 @@
 #define IS_IGNORED SQL_IS_IGNORED("unfinished.run_id")
 #define IS_STAGED SQL_IS_QUEUED_STAGED("unfinished.run_id")
 #define UNFINISHED_FIELDS                                                                                              \
-    "run_id, position, attempt_base, queued_at, level, attempts_left, requirements, " IS_IGNORED ", " PARTY ", " IS_STAGED
+    "run_id, position, attempt_base, queued_at, level, attempts_left, requirements, " IS_IGNORED ", " PARTY            \
+    ", " IS_STAGED
 
 static char *copy_text(Query *query, int column)
 {
@@ -261,9 +262,8 @@ void store_add_result(Db *db, const Result *result, const HashedBytes *details)
     store_keep_large_blob(db, details->large_id);
     const char *sql = result->serial > 0 ? "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                                          : "INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    db_write(db, sql, "iiiissssssh", result->run_id,
-             result->serial, result->attempt, result->finished_at, result->version, result->verdict, result->score,
-             result->points, result->line, details->hash.hex, details);
+    db_write(db, sql, "iiiissssssh", result->run_id, result->serial, result->attempt, result->finished_at,
+             result->version, result->verdict, result->score, result->points, result->line, details->hash.hex, details);
 }
 
 Result *store_result(Db *db, gint64 run_id, gint64 serial)

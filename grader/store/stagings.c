@@ -121,7 +121,8 @@ void store_put_staged_run(Db *db, const StagedRun *staged)
 StagedRun *store_staged_run(Db *db, gint64 run_id)
 {
     g_autoptr(Query) query = db_query(
-        db, "SELECT staging, state, version, language, requirements, serial, subtasks FROM staged_runs WHERE run_id = ?",
+        db,
+        "SELECT staging, state, version, language, requirements, serial, subtasks FROM staged_runs WHERE run_id = ?",
         "i", run_id);
     if (!db_next(db, query))
         return NULL;
@@ -178,7 +179,8 @@ void store_adopt_staged_result(Db *db, const StagedRun *staged, const Result *re
     db_write(db, "DELETE FROM staged_runs WHERE run_id = ?", "i", id);
 }
 
-#define BLOBS_OF_RESULT(table, column) "SELECT " LARGE_BLOB_IN(column) " FROM " table " WHERE run_id = ?1 AND serial = ?2"
+#define BLOBS_OF_RESULT(table, column)                                                                                 \
+    "SELECT " LARGE_BLOB_IN(column) " FROM " table " WHERE run_id = ?1 AND serial = ?2"
 
 void store_delete_staged_run(Db *db, const StagedRun *staged)
 {

@@ -85,6 +85,12 @@ class Person:
     def write(self, path, content):
         return self.must("PUT", path, content)
 
+    def mkdir(self, path):
+        self.must("POST", f"{path}?mkdir", b"")
+
+    def remove(self, path):
+        self.must("DELETE", path)
+
     def submit(self, name, source="pass"):
         """Gives the run's id."""
         return int(self.write(f"queue/new/{name}", source).json["run"])
