@@ -32,7 +32,7 @@ int cmd_top(int argc, char **argv)
     };
     const Usage usage = {
         .arguments = "[MNT]",
-        .summary = "Shows the queue, the runners, the throughput and the latest verdicts as they change. q quits.",
+        .summary = "Shows the queue, the runners, the contests and the latest verdicts as they change. q quits.",
         .example = "gradefs top /tmp/g\n  gradefs top --url https://grader:21680 --certs certs/admin",
         .most = 1,
         .options = options,

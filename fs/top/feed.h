@@ -1,4 +1,5 @@
-/* Samples of a grader's status and of the end of its ledger, from a mount or a URL. One thread at a time may use it. */
+/* Samples of a grader's status, its contests' leaders and the end of its ledger, from a mount or a URL.
+ * One thread at a time may use it. */
 #pragma once
 
 #include "grader/base/json.h"
@@ -7,7 +8,7 @@
 typedef struct Feed Feed;
 
 typedef struct {
-    json_t *status;
+    json_t *status; /* its `contests` are cut down to those worth showing, and each has gained `leaders`, a text */
     json_t *lines; /* the ledger's, since the last sample */
     bool afresh;   /* they do not follow on from it */
     bool partial;  /* and are not the whole ledger */

@@ -20,12 +20,17 @@ static long long number_of(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-static char *time_since(const json_t *object, const char *key)
+static char *length_text(gint64 microseconds)
 {
-    gint64 seconds = MAX(0, g_get_real_time() - member_time(object, key)) / G_USEC_PER_SEC;
+    gint64 seconds = MAX(0, microseconds) / G_USEC_PER_SEC;
     if (seconds >= 3600)
         return g_strdup_printf("%dh%02dm", (int)(seconds / 3600), (int)(seconds / 60 % 60));
     return g_strdup_printf("%dm%02ds", (int)(seconds / 60), (int)(seconds % 60));
+}
+
+static char *time_since(const json_t *object, const char *key)
+{
+    return length_text(g_get_real_time() - member_time(object, key));
 }
 
 /* Takes the table. */
@@ -112,6 +117,29 @@ static void add_alarms(Table *table, const Frame *frame, const json_t *status)
         add_alarm(table, text->str);
 }
 
+static char *clock_text(const json_t *contest)
+{
+    bool is_pending = g_str_equal(text_of(contest, "state"), "pending");
+    gint64 left = member_time(contest, is_pending ? "start" : "end") - g_get_real_time();
+    g_autofree char *length = length_text(left);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s", text_of(contest, "id"), text_of(contest, "state"));
+    if (left > 0)
+        g_string_append_printf(text, ", %s in %s", is_pending ? "starts" : "ends", length);
+    g_string_append_printf(text, ", %lld runs", number_of(contest, "runs"));
+    return g_string_free(text, FALSE);
+}
+
+static void add_contests(Table *table, const json_t *contests)
+{
+    for (size_t i = 0; i < json_array_size(contests); i++) {
+        const json_t *contest = json_array_get(contests, i);
+        add_fact(table, "Contest", clock_text(contest));
+        if (*text_of(contest, "leaders"))
+            add_fact(table, "Leaders", g_strdup(text_of(contest, "leaders")));
+    }
+}
+
 static void append_totals(GString *out, const Frame *frame, const Summary *summary)
 {
     const json_t *status = summary->status, *queue = json_object_get(status, "queue");
@@ -129,6 +157,7 @@ static void append_totals(GString *out, const Frame *frame, const Summary *summa
                              number_of(queue, "runner_queue_length")));
     add_fact(table, "Throughput", throughput_text(frame, summary));
     add_fact(table, "Verdicts", totals_text(json_object_get(status, "verdicts")));
+    add_contests(table, json_object_get(status, "contests"));
     append_table(out, table);
 }
 
@@ -146,6 +175,13 @@ static json_t *runner_rows(const json_t *queue)
     return rows;
 }
 
+/* The staff's own runs in a contest have an owner that ends in a slash. */
+static void add_name(Table *table, const json_t *row, const char *key)
+{
+    const char *owner = text_of(row, "owner");
+    table_add(table, "%s%s%s", owner, *owner && !g_str_has_suffix(owner, "/") ? "/" : "", text_of(row, key));
+}
+
 static void add_runner(Table *table, const json_t *row)
 {
     table_add(table, "%s", text_of(row, "name"));
@@ -154,7 +190,7 @@ static void add_runner(Table *table, const json_t *row)
         table_add(table, "%.12s", text_of(row, "claim"));
         table_add(table, "%s", age);
         table_add(table, "%lld", number_of(row, "cases_done"));
-        table_add(table, "%s", text_of(row, "run_name"));
+        add_name(table, row, "run_name");
     } else {
         table_add(table, "idle");
     }
@@ -187,7 +223,7 @@ static void add_result(Table *table, const json_t *line)
     table_add(table, "%lld", number_of(line, "run_id"));
     table_add_coloured(table, verdict, verdict_name(verdict));
     table_add(table, "%.3g", json_number_value(json_object_get(line, "score")));
-    table_add(table, "%s%s%s", text_of(line, "owner"), *text_of(line, "owner") ? "/" : "", text_of(line, "name"));
+    add_name(table, line, "name");
     table_end_row(table);
 }
 

@@ -4,6 +4,7 @@
 #include "grader/base/units.h"
 #include "grader/core/board.h"
 #include "grader/core/change.h"
+#include "grader/core/contests.h"
 #include "grader/core/lookup.h"
 #include "grader/core/requirements.h"
 #include "grader/core/runners.h"
@@ -41,10 +42,13 @@ static void add_claims(Core *core, const Runner *runner, json_t *running)
         const Claim *claim = link->data;
         g_autoptr(Run) run = core_run(core, claim->run_id);
         g_autofree char *started = timestamp_text(claim->started_at);
-        json_array_append_new(running, json_pack("{ss sI ss so ss sI}", "name", runner->name, "id",
+        json_t *entry = json_pack("{ss sI ss so ss sI}", "name", runner->name, "id",
                                                  (json_int_t)MAX(claim->run_id, 0), "claim", claim->name, "run_name",
                                                  json_text(run ? run->name : "", -1), "started_at", started,
-                                                 "cases_done", (json_int_t)json_object_size(claim_parts(core, claim))));
+                                                 "cases_done", (json_int_t)json_object_size(claim_parts(core, claim)));
+        if (run && *run->owner)
+            json_object_set_new(entry, "owner", json_text(run->owner, -1));
+        json_array_append_new(running, entry);
     }
 }
 
@@ -122,6 +126,27 @@ static json_t *verdicts(Core *core)
     return totals;
 }
 
+static void set_time(json_t *object, const char *key, gint64 time)
+{
+    g_autofree char *text = time == CONTEST_NEVER ? NULL : timestamp_text(time);
+    json_object_set_new(object, key, text ? json_string(text) : json_null());
+}
+
+static json_t *contests(Core *core)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) all = core_contests(core);
+    for (guint i = 0; i < all->len; i++) {
+        const HostedContest *hosted = all->pdata[i];
+        const char *state = contest_state_name(contest_state(hosted->clock, contests_now(core)));
+        json_t *entry = json_pack("{ss ss sI}", "id", hosted->id, "state", state, "runs", (json_int_t)hosted->runs->len);
+        set_time(entry, "start", hosted->clock->start);
+        set_time(entry, "end", hosted->clock->end);
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
 char *store_trouble(Core *core)
 {
     const GError *fault = changes_fault(core);
@@ -153,6 +178,7 @@ json_t *core_status(Core *core)
                   (json_int_t)store_run_count(core->db), "verdicts", verdicts(core), "ledger", "seq",
                   (json_int_t)ledger_seq(core->ledger), "size", (json_int_t)ledger_size(core->ledger), "store_error",
                   trouble ? json_text(trouble, -1) : json_null(), "started_at", started, "version", GRADEFS_VERSION);
+    json_object_set_new(status, "contests", contests(core));
     for (guint i = 0; i < core->status->reporters->len; i++) {
         const Reporter *reporter = core->status->reporters->pdata[i];
         if (reporter->status)

@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 from datetime import datetime, timedelta, timezone
+from urllib.parse import quote
 
 from grader import AC
 
@@ -127,8 +128,8 @@ class Hall:
 
     def install(self, files, name="cup"):
         """Gives the warnings."""
-        self.at_top("admin").write(f"contests/{name}.zip", zipped(files))
-        first, *warnings = self.at_top("admin").read(f"wait/{name}.zip").splitlines()
+        self.at_top("admin").write(f"contests/{quote(name)}.zip", zipped(files))
+        first, *warnings = self.at_top("admin").read(f"wait/{quote(name)}.zip").splitlines()
         assert first.startswith("INSTALLED ")
         return "\n".join(warnings)
 

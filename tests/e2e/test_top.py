@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from contests import FIVE_HOURS, Hall, ago, contest_files
 from grader import WA, Grader
 from harness import SUM_C, SUM_PY, eventually, gradefs, is_running
 from https import Certificates, Server
@@ -198,3 +199,19 @@ def test_view_of_a_url_is_live_outlives_a_restart_and_needs_the_role(tmp_path, t
         tmux.shows("sum.after.py", without="Out of date")
         refused = gradefs("top", "--url", server.url, "--certs", certificates.of("submitter"), status=None)
         assert refused.returncode and refused.stderr and not refused.stdout
+
+
+def test_contest_shows_its_clock_its_leaders_and_whose_run_is_graded(tmp_path):
+    with Server(tmp_path, Certificates(tmp_path / "certs"), mount=True) as server:
+        hall = Hall(server)
+        hall.install(contest_files(f"start_time: {ago(hours=4.5)}\n{FIVE_HOURS}"))
+        hall.install(contest_files(f"start_time: {ago(hours=-2.5)}\n{FIVE_HOURS}"), name="a b#")
+        hall.fay.submit("A.py")
+        hall.judge()
+        hall.ana.submit("B.py")
+        server.client("admin").claim()
+        for where in ([server.mount], ["--url", server.url, "--certs", server.certificates.of("admin")]):
+            frame = squeezed(re.sub(r"(?<=m)\d\ds|(?<=h2)\dm|(?<=in 2)\d(?=m)", "X", gradefs("top", *where).stdout))
+            assert frame[5:8] == ["Contest cup: frozen, ends in 2XmX, 2 runs", "Leaders 1. foxes (1)",
+                                  "Contest a b#: pending, starts in 2h2X, 0 runs"]
+            assert frame[10].endswith(" cup/owls/B.py")
