@@ -109,6 +109,7 @@ static bool read_problem(ContestReading *reading, const ContestProblem *problem,
         prepare_open(path, label, reading->settings, reading->languages, reading->store, error);
     if (!package)
         return false;
+    prepare_take_limits(package, problem);
     package->earlier_time = earlier_time_limit(reading, problem);
     Problem *version = prepare_package(package, label, reading->languages, reading->store, error);
     if (!version)

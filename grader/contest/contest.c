@@ -27,6 +27,9 @@ static bool build_problems(Contest *contest, const json_t *list)
         problem->rgb = text_of(entry, "rgb");
         problem->cases = (int)json_integer_value(json_object_get(package, "cases"));
         problem->time_limit = json_integer_value(json_object_get(package, "time_limit"));
+        problem->listed_time = json_integer_value(json_object_get(entry, "time_limit"));
+        problem->listed_memory = json_integer_value(json_object_get(entry, "memory_limit"));
+        problem->listed_output = json_integer_value(json_object_get(entry, "output_limit"));
         const char *points = text_of(entry, "points") ?: text_of(package, "points") ?: "1";
         if (!problem->id || !problem->label || !fraction_parse(problem->points, points))
             return false;

@@ -25,6 +25,9 @@ typedef struct {
     mpq_t points;
     int cases;         /* from the package */
     gint64 time_limit; /* from the package, in microseconds; 0 if unknown */
+
+    /* What the list of problems says, which holds over the package. In microseconds and bytes; 0 if it is silent. */
+    gint64 listed_time, listed_memory, listed_output;
 } ContestProblem;
 
 typedef struct {

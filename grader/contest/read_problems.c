@@ -1,6 +1,9 @@
 /* A contest's problems: which there are, their labels and points, and where each package lies. */
+#include <math.h>
+
 #include "grader/base/error.h"
 #include "grader/base/file.h"
+#include "grader/base/units.h"
 #include "grader/contest/folder.h"
 
 static const char *const LIST_FILES[] = {"problems.yaml", "problems.yml", "problems.json", NULL};
@@ -13,8 +16,8 @@ static const char *const NOT_PROBLEMS[] = {"contest",     "teams",  "organizatio
 
 static const char *const KNOWN_KEYS[] = {"id",      "short_name", "label",      "letter",    "name",
                                          "points",  "max_score",  "color",      "colour",    "rgb",
-                                         "ordinal", "uuid",       "time_limit", "timelimit", NULL};
-static const char *const KEPT_KEYS[] = {"id", "label", "name", "points", "color", "rgb", "path", NULL};
+                                         "ordinal", "uuid",       "time_limit", "timelimit", "memory_limit", "output_limit", NULL};
+static const char *const KEPT_KEYS[] = {"id", "label", "name", "points", "color", "rgb", "path", "time_limit", "memory_limit", "output_limit", NULL};
 
 typedef struct {
     char *id, *path;
@@ -114,6 +117,33 @@ static bool ids_are_letters(const json_t *problems)
     return false;
 }
 
+/* Turns ICPC's seconds and MiB into whole microseconds and bytes. */
+static bool settle_limits(json_t *problem, GError **error)
+{
+    static const struct {
+        const char *key, *unit_name;
+        double unit, least, most;
+    } LIMITS[] = {
+        {"time_limit", "seconds", G_USEC_PER_SEC, 0.02, 300},
+        {"memory_limit", "MiB", MIB, 1, 65536},
+        {"output_limit", "MiB", MIB, 1, 1024},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
+        const char *key = LIMITS[i].key;
+        if (!json_object_get(problem, key))
+            continue;
+        const char *text = folder_text(problem, key) ?: "";
+        char *end;
+        double number = g_ascii_strtod(text, &end);
+        bool in_range = number >= LIMITS[i].least && number <= LIMITS[i].most;
+        if (*end || !in_range)
+            return fail(error, ERROR_INVALID, "%s is \"%.80s\". Write a number of %s, from %g to %g, with no unit.", key,
+                        text, LIMITS[i].unit_name, LIMITS[i].least, LIMITS[i].most);
+        json_object_set_new(problem, key, json_integer(llround(number * LIMITS[i].unit)));
+    }
+    return true;
+}
+
 static bool add_problem(ContestFolder *folder, json_t *problem, const char *default_label, const GArray *packages,
                         const char *place, GError **error)
 {
@@ -130,7 +160,7 @@ static bool add_problem(ContestFolder *folder, json_t *problem, const char *defa
     bool has_points = json_object_get(problem, "points") != NULL;
     if (has_points && (!fraction_parse(points, folder_text(problem, "points")) || mpq_sgn(points) < 0))
         return fail(error, ERROR_INVALID, "the points of \"%s\" are not a number. Write one such as 10 or 2.5.", id);
-    if (!settle_path(problem, packages, error))
+    if (!settle_limits(problem, error) || !settle_path(problem, packages, error))
         return false;
     return folder_add(folder, "problems", problem, KEPT_KEYS, place, error);
 }
@@ -139,7 +169,7 @@ static bool add_problem(ContestFolder *folder, json_t *problem, const char *defa
 static json_t *tidy_problem(json_t *entry, GError **error)
 {
     static const char *const SPELLINGS[][2] = {
-        {"id", "short_name"}, {"label", "letter"}, {"points", "max_score"}, {"color", "colour"}};
+        {"id", "short_name"}, {"label", "letter"}, {"points", "max_score"}, {"color", "colour"}, {"time_limit", "timelimit"}};
     if (json_is_string(entry))
         return json_pack("{sO}", "id", entry);
     json_t *problem = folder_tidy_entry(entry, KNOWN_KEYS, error);

@@ -52,14 +52,18 @@ static void add_given(HomeworkExercise *exercise, const char *below)
         g_hash_table_add(exercise->given, g_strdup(*name));
 }
 
-static bool add_exercise(Homework *homework, const char *id, const char *path, const char *label, GError **error)
+static bool add_exercise(Homework *homework, const ContestProblem *listed, const char *path, const char *label, GError **error)
 {
     g_autofree char *store = prepare_cache_store(homework->settings);
-    Problem *problem = prepare_problem(path, label, homework->settings, homework->languages, store, error);
+    g_autoptr(Package) package = prepare_open(path, label, homework->settings, homework->languages, store, error);
+    if (!package)
+        return false;
+    prepare_take_limits(package, listed);
+    Problem *problem = prepare_package(package, label, homework->languages, store, error);
     if (!problem)
         return false;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    add_folded(names, id);
+    add_folded(names, listed->id);
     if (problem->exercise) {
         g_autofree char *main = name_stem(problem->exercise->main ?: "");
         add_folded(names, main);
@@ -67,7 +71,7 @@ static bool add_exercise(Homework *homework, const char *id, const char *path, c
     }
     homework->exercises = g_renew(HomeworkExercise, homework->exercises, homework->count + 1);
     HomeworkExercise *exercise = &homework->exercises[homework->count++];
-    *exercise = (HomeworkExercise){.id = g_strdup(id), .problem = problem, .names = g_strv_builder_end(names)};
+    *exercise = (HomeworkExercise){.id = g_strdup(listed->id), .problem = problem, .names = g_strv_builder_end(names)};
     mpq_init(exercise->points);
     problem_points(problem, exercise->points);
     exercise->given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -101,7 +105,7 @@ static bool load_homework(Homework *homework, const char *folder, const char *id
         const ContestProblem *listed = &homework->contest->problems[i];
         g_autofree char *path = g_build_filename(folder, listed->path, NULL);
         g_autofree char *shown = g_build_filename(label, listed->path, NULL);
-        if (!add_exercise(homework, listed->id, path, shown, error))
+        if (!add_exercise(homework, listed, path, shown, error))
             return false;
     }
     settle_points(homework);
@@ -135,7 +139,7 @@ static bool load(Homework *homework, const char *path, const char *id, GError **
     g_autofree char *folder = find_homework(unpacked ? unpacked->path : path);
     if (folder)
         return load_homework(homework, folder, id, path, error);
-    if (!add_exercise(homework, id, path, path, error))
+    if (!add_exercise(homework, &(ContestProblem){.id = id}, path, path, error))
         return false;
     const Exercise *exercise = homework->exercises[0].problem->exercise;
     homework->title = g_strdup(exercise && exercise->title ? exercise->title : id);

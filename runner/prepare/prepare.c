@@ -306,6 +306,16 @@ static void report_new_time(const Package *package, const Problem *problem, cons
                  was, is, (double)earlier / G_USEC_PER_SEC);
 }
 
+void prepare_take_limits(Package *package, const ContestProblem *listed)
+{
+    Limits *limits = &package->manifest->limits;
+    limits->time = listed->listed_time ?: limits->time;
+    limits->memory = listed->listed_memory ?: limits->memory;
+    limits->output = listed->listed_output ?: limits->output;
+    if (listed->listed_time)
+        package->derives_time = false;
+}
+
 Problem *prepare_package(Package *package, const char *label, const Languages *languages, const char *store,
                          GError **error)
 {

@@ -1,6 +1,7 @@
 /* From a package as its author has it to a problem version. */
 #pragma once
 
+#include "grader/contest/contest.h"
 #include "grader/problem/package.h"
 #include "runner/build/language.h"
 
@@ -17,6 +18,9 @@ Package *prepare_open(const char *path, const char *label, const Settings *setti
                       const char *store, GError **error);
 Problem *prepare_package(Package *package, const char *label, const Languages *languages, const char *store,
                          GError **error);
+
+/* Between the two: gives the package the limits that a contest's list of problems states for it. */
+void prepare_take_limits(Package *package, const ContestProblem *listed);
 
 /* The store of the commands that have no daemon: `problems` in the cache folder. */
 char *prepare_cache_store(const Settings *settings);

@@ -196,7 +196,8 @@ def test_homework_marks_the_last_run_less_its_lateness(hall):
     (contest_files(people=PEOPLE + "ana,Ana,foxes,team\n"), "people.csv.*ana"),
     (contest_files(more={"problems.yaml": "- id: echo\n- id: other\n- id: absent\n"}), "absent"),
     (contest_files(more={"problems/other/cases/lone.out": "1"}), "problems/other.*lone"),
-], ids=["zone", "freeze", "language", "twice", "absent", "package"])
+    (contest_files(more={"problems.yaml": "- {id: echo, time_limit: 2000}\n- id: other\n"}), "problems.yaml.*seconds"),
+], ids=["zone", "freeze", "language", "twice", "absent", "package", "limit"])
 def test_bad_folder_is_refused_whole_and_the_contest_goes_on(hall, files, reason):
     hall.install(contest_files(started(), people=PEOPLE + "hal,Hal,herons,team\n"))
     before = hall.judy.read("problems/A/version/cases/easy.hiddenname.in")
@@ -204,6 +205,15 @@ def test_bad_folder_is_refused_whole_and_the_contest_goes_on(hall, files, reason
         hall.install({**files, "problems/echo/cases/easy.hiddenname.in": "changed\n"})
     assert hall.at_top("admin").read("wait/cup.zip").startswith("REJECTED cup: ")
     assert hall.hal.submit("A.py") and hall.judy.read("problems/A/version/cases/easy.hiddenname.in") == before
+
+
+def test_limits_in_the_list_of_problems_hold_over_the_package(hall):
+    listed = "- {id: echo, time_limit: 2.5, memory_limit: 100, output_limit: 3}\n- id: other\n"
+    hall.install(contest_files(more={"problems.yaml": listed}))
+    hall.restart()
+    limits = hall.judy.json("problems/A/problem.json")
+    assert (limits["time_limit"], limits["memory_limit"], limits["output_limit"]) == (2.5, 100 << 20, 3 << 20)
+    assert hall.judy.json("problems/B/problem.json")["time_limit"] == 1
 
 
 def test_installing_again_keeps_runs_and_warns_of_what_it_changes(hall):
