@@ -66,7 +66,12 @@ static GBytes *read_file(Feed *feed, const char *name, GError **error)
 /* The first teams that have scored, each with its solved problems or its score. */
 static char *read_leaders(Feed *feed, const char *contest, GError **error)
 {
-    enum { RANK, ID, TEAM, RESULT };
+    enum {
+        RANK,
+        ID,
+        TEAM,
+        RESULT
+    };
     g_autofree char *name = g_strdup_printf("contests/%s/scoreboard.csv", contest);
     g_autoptr(GBytes) bytes = read_file(feed, name, error);
     g_autoptr(CsvSheet) sheet = bytes ? csv_sheet_parse(bytes, ',', name, error) : NULL;

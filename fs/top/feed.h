@@ -9,9 +9,9 @@ typedef struct Feed Feed;
 
 typedef struct {
     json_t *status; /* its `contests` are cut down to those worth showing, and each has gained `leaders`, a text */
-    json_t *lines; /* the ledger's, since the last sample */
-    bool afresh;   /* they do not follow on from it */
-    bool partial;  /* and are not the whole ledger */
+    json_t *lines;  /* the ledger's, since the last sample */
+    bool afresh;    /* they do not follow on from it */
+    bool partial;   /* and are not the whole ledger */
 } Sample;
 
 /* `where` is a mount point or, if `remote`, a URL to use with the setting `certs`. */

@@ -14,10 +14,11 @@ static const char *const NOT_PROBLEMS[] = {"contest",     "teams",  "organizatio
                                            "submissions", "config", "registration",  "problems", "__MACOSX",
                                            NULL};
 
-static const char *const KNOWN_KEYS[] = {"id",      "short_name", "label",      "letter",    "name",
-                                         "points",  "max_score",  "color",      "colour",    "rgb",
-                                         "ordinal", "uuid",       "time_limit", "timelimit", "memory_limit", "output_limit", NULL};
-static const char *const KEPT_KEYS[] = {"id", "label", "name", "points", "color", "rgb", "path", "time_limit", "memory_limit", "output_limit", NULL};
+static const char *const KNOWN_KEYS[] = {
+    "id",  "short_name", "label", "letter",     "name",      "points",       "max_score",    "color", "colour",
+    "rgb", "ordinal",    "uuid",  "time_limit", "timelimit", "memory_limit", "output_limit", NULL};
+static const char *const KEPT_KEYS[] = {"id",   "label",      "name",         "points",       "color", "rgb",
+                                        "path", "time_limit", "memory_limit", "output_limit", NULL};
 
 typedef struct {
     char *id, *path;
@@ -137,8 +138,8 @@ static bool settle_limits(json_t *problem, GError **error)
         double number = g_ascii_strtod(text, &end);
         bool in_range = number >= LIMITS[i].least && number <= LIMITS[i].most;
         if (*end || !in_range)
-            return fail(error, ERROR_INVALID, "%s is \"%.80s\". Write a number of %s, from %g to %g, with no unit.", key,
-                        text, LIMITS[i].unit_name, LIMITS[i].least, LIMITS[i].most);
+            return fail(error, ERROR_INVALID, "%s is \"%.80s\". Write a number of %s, from %g to %g, with no unit.",
+                        key, text, LIMITS[i].unit_name, LIMITS[i].least, LIMITS[i].most);
         json_object_set_new(problem, key, json_integer(llround(number * LIMITS[i].unit)));
     }
     return true;
@@ -168,8 +169,11 @@ static bool add_problem(ContestFolder *folder, json_t *problem, const char *defa
 /* An entry may be just an id. Old files say short-name and letter. */
 static json_t *tidy_problem(json_t *entry, GError **error)
 {
-    static const char *const SPELLINGS[][2] = {
-        {"id", "short_name"}, {"label", "letter"}, {"points", "max_score"}, {"color", "colour"}, {"time_limit", "timelimit"}};
+    static const char *const SPELLINGS[][2] = {{"id", "short_name"},
+                                               {"label", "letter"},
+                                               {"points", "max_score"},
+                                               {"color", "colour"},
+                                               {"time_limit", "timelimit"}};
     if (json_is_string(entry))
         return json_pack("{sO}", "id", entry);
     json_t *problem = folder_tidy_entry(entry, KNOWN_KEYS, error);

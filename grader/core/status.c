@@ -42,10 +42,9 @@ static void add_claims(Core *core, const Runner *runner, json_t *running)
         const Claim *claim = link->data;
         g_autoptr(Run) run = core_run(core, claim->run_id);
         g_autofree char *started = timestamp_text(claim->started_at);
-        json_t *entry = json_pack("{ss sI ss so ss sI}", "name", runner->name, "id",
-                                                 (json_int_t)MAX(claim->run_id, 0), "claim", claim->name, "run_name",
-                                                 json_text(run ? run->name : "", -1), "started_at", started,
-                                                 "cases_done", (json_int_t)json_object_size(claim_parts(core, claim)));
+        json_t *entry = json_pack("{ss sI ss so ss sI}", "name", runner->name, "id", (json_int_t)MAX(claim->run_id, 0),
+                                  "claim", claim->name, "run_name", json_text(run ? run->name : "", -1), "started_at",
+                                  started, "cases_done", (json_int_t)json_object_size(claim_parts(core, claim)));
         if (run && *run->owner)
             json_object_set_new(entry, "owner", json_text(run->owner, -1));
         json_array_append_new(running, entry);
@@ -139,7 +138,8 @@ static json_t *contests(Core *core)
     for (guint i = 0; i < all->len; i++) {
         const HostedContest *hosted = all->pdata[i];
         const char *state = contest_state_name(contest_state(hosted->clock, contests_now(core)));
-        json_t *entry = json_pack("{ss ss sI}", "id", hosted->id, "state", state, "runs", (json_int_t)hosted->runs->len);
+        json_t *entry =
+            json_pack("{ss ss sI}", "id", hosted->id, "state", state, "runs", (json_int_t)hosted->runs->len);
         set_time(entry, "start", hosted->clock->start);
         set_time(entry, "end", hosted->clock->end);
         json_array_append_new(list, entry);

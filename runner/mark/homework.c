@@ -52,7 +52,8 @@ static void add_given(HomeworkExercise *exercise, const char *below)
         g_hash_table_add(exercise->given, g_strdup(*name));
 }
 
-static bool add_exercise(Homework *homework, const ContestProblem *listed, const char *path, const char *label, GError **error)
+static bool add_exercise(Homework *homework, const ContestProblem *listed, const char *path, const char *label,
+                         GError **error)
 {
     g_autofree char *store = prepare_cache_store(homework->settings);
     g_autoptr(Package) package = prepare_open(path, label, homework->settings, homework->languages, store, error);

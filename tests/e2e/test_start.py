@@ -1,5 +1,6 @@
-"""The commands of docs/start.md, as they stand there."""
+"""The commands of docs/start.md and docs/contests.md, as they stand there."""
 import csv
+import json
 import os
 import re
 import subprocess
@@ -11,7 +12,11 @@ SECTIONS = dict(re.findall(r"^## ([^:\n]+).*\n((?:(?!## ).*\n)*)", (ROOT / "docs
 
 
 def follow(title, folder):
-    script = "".join(re.findall(r"^    (.*\n)", SECTIONS[title], re.M))
+    return run_commands(SECTIONS[title], folder)
+
+
+def run_commands(text, folder):
+    script = "".join(re.findall(r"^    (.*\n)", text, re.M))
     done = subprocess.run(["bash", "-e", "-c", script], cwd=folder, capture_output=True, text=True, timeout=200,
                           env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
     assert done.returncode == 0, done.stdout + done.stderr
@@ -43,4 +48,23 @@ def test_contest_administrator_rejudges_and_keeps_a_backup(tmp_path):
     finally:
         gradefs("unmount", tmp_path / "g", status=None)
     assert re.search(r"max\.ben\.py.*AC.*PA", said) and "clean" in said
-    assert column(tmp_path / "scores.csv", "verdict") == {"max.ana.py": "AC", "max.ben.py": "PA"}
+    kept = [json.loads(line) for line in (tmp_path / "round-1/ledger.jsonl").read_text().splitlines()]
+    assert {line["name"]: line["verdict"] for line in kept if "verdict" in line} == {"max.ana.py": "AC",
+                                                                                     "max.ben.py": "PA"}
+
+
+def test_guide_to_contests_runs_as_it_stands(tmp_path):
+    need_fuse()
+    guide = (ROOT / "docs/contests.md").read_text()
+    commands, scoreboard, more = guide.split("```\n")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    try:
+        said = run_commands(commands + more, tmp_path)
+    finally:
+        gradefs("unmount", tmp_path / "g", status=None)
+    assert scoreboard in said and "has not ended" in said and re.search(r"The Herons .*\?1", said)
+    ranks = csv.DictReader((tmp_path / "scoreboard.csv").read_text().splitlines())
+    assert [(row["id"], row["solved"]) for row in ranks] == [("foxes", "1"), ("herons", "1"), ("owls", "1"),
+                                                             ("badgers", "0")]
+    assert '"finalized":"2' in (tmp_path / "event-feed.ndjson").read_text()
+    assert (tmp_path / "marks.csv").read_text().splitlines()[1:] == ["ana,ana,10.00,0,10.00,"]
