@@ -70,6 +70,11 @@ gint64 run_source_size(Place *place)
     return run ? run->source_size : 0;
 }
 
+static bool is_project(Place *place)
+{
+    return place->run->file_count > 0;
+}
+
 static GBytes *state(Place *place)
 {
     g_autofree char *text = core_run_state(place->core, place->run->id);
@@ -165,7 +170,7 @@ static const Node HISTORY_NODES[] = {{"*", TREE_FOLDER, .find = find_earlier, .c
 static const Node RUN_NODES[] = {
     {"job.json", TREE_FILE, .content = run_job_text},
     {"source", TREE_FILE, .fetch = run_source, .size = run_source_size},
-    {"files", TREE_FOLDER, .children = SUBMITTED_NODES, .list = submitted_list},
+    {"files", TREE_FOLDER, .find = is_project, .children = SUBMITTED_NODES, .list = submitted_list},
     {"state", TREE_FILE, .content = state},
     {.rows = RUN_RESULT_NODES},
     {.rows = RULING_NODES},

@@ -1,4 +1,4 @@
-/* runs/ID/files/: what was submitted, under its own names. A folder exists only through the files in it. */
+/* runs/ID/files/: the files of a project, under their own names. A folder exists only through the files in it. */
 #include "fs/tree/node.h"
 #include "grader/core/projects.h"
 

@@ -28,26 +28,12 @@ void project_survey_again(Core *core, Run *run, const Problem *problem)
     store_update_project(db, run->id, row);
 }
 
-/* The name that it was dropped as. One that came in a request has none of its own. */
-static char *single_name(Core *core, const Run *run)
-{
-    if (survey_language_of(run->name, core->extensions))
-        return g_strdup(run->name);
-    return g_strconcat("Main.", run->language, NULL);
-}
-
 gint64 core_file_size(Core *core, const Run *run, const char *name)
 {
-    if (run->file_count)
-        return store_project_file_size(db_of(core, run->id), run->id, name);
-    g_autofree char *single = single_name(core, run);
-    return g_str_equal(name, single) ? run->source_size : -1;
+    return store_project_file_size(db_of(core, run->id), run->id, name);
 }
 
 char *core_file_from(Core *core, const Run *run, const char *from)
 {
-    if (run->file_count)
-        return store_project_file_from(db_of(core, run->id), run->id, from);
-    g_autofree char *single = single_name(core, run);
-    return strcmp(single, from) >= 0 ? g_steal_pointer(&single) : NULL;
+    return store_project_file_from(db_of(core, run->id), run->id, from);
 }

@@ -14,6 +14,6 @@ bool project_survey(Core *core, Run *run, const FileSet *files, const Problem *p
 /* In a transaction: the same for a stored run that moves to another version. It does nothing to a single source. */
 void project_survey_again(Core *core, Run *run, const Problem *problem);
 
-/* These speak of any run. A single source counts as one file. */
+/* The files of a stored project. */
 gint64 core_file_size(Core *core, const Run *run, const char *name); /* -1 if there is no such file */
 char *core_file_from(Core *core, const Run *run, const char *from);  /* the first name not before that, or NULL */

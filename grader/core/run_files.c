@@ -359,9 +359,7 @@ static void zip_is_read(GBytes *zip, const GError *error, void *data)
 void run_files_read_submitted(RunFiles *files, const Run *run, const char *name, RunFileDone done, void *data)
 {
     RunFileReader reader = {done, data};
-    if (!run->file_count) {
-        run_files_read_source(files, run->id, done, data);
-    } else if (files->project_run_id == run->id) {
+    if (files->project_run_id == run->id) {
         give_submitted(files->project, name, reader);
     } else {
         Unpacking *unpacking = g_new(Unpacking, 1);

@@ -32,5 +32,5 @@ void run_files_free(RunFiles *files);
 void run_files_read_source(RunFiles *files, gint64 run_id, RunFileDone done, void *data);
 void run_files_read(RunFiles *files, const Result *result, RunFileKind kind, Sight sight, RunFileDone done, void *data);
 
-/* One of the files that were submitted, by a name that core_file_size knows. */
+/* One of the files of a project, by a name that core_file_size knows. */
 void run_files_read_submitted(RunFiles *files, const Run *run, const char *name, RunFileDone done, void *data);

@@ -262,8 +262,8 @@ def test_submitter_learns_nothing_hidden_through_the_mount():
 def test_as_student_prints_what_the_submitter_reads(tmp_path, certificates):
     source = "print("  # with no case run, no time can differ
     hw = write_tree(tmp_path / "problems/hw", DOUBLE)
-    write_tree(tmp_path, {"Main.py": source})  # as a dropped source is named
-    report = gradefs("judge", "--as-student", hw, tmp_path / "Main.py").stdout
+    write_tree(tmp_path, {"hw.py": source})
+    report = gradefs("judge", "--as-student", hw, tmp_path / "hw.py").stdout
     with Server(tmp_path, certificates, runners=1, problems=tmp_path / "problems") as server:
         student = server.client("submitter")
         student.send("PUT", "/fs/queue/new/hw.py", source).reply()

@@ -145,12 +145,12 @@ def test_bad_project_is_refused_by_name_and_makes_no_run(g, name, content, reaso
     assert reason in g.wait(name) and g.list("runs") == []
 
 
-def test_files_of_a_single_source_and_of_a_large_project_are_shown(g):
+def test_files_of_a_large_project_are_shown_and_a_single_source_keeps_its_paths(g):
     many = {f"data/{i}.txt": str(i) for i in range(600)}
     many |= {"data.py": SUM_PY, "data0/a b/é.txt": os.urandom(99_999).hex()}
     g.submit("sum.ana.py", SUM_PY)
     g.submit("sum.zip", zipped(many))
-    assert shown(g, 1) == {"sum.ana.py": SUM_PY} and g.read("runs/1/source") == SUM_PY and shown(g, 2) == many
+    assert "files" not in g.list("runs/1") and g.read("runs/1/source") == SUM_PY and shown(g, 2) == many
 
 
 def test_wait_speaks_of_the_package_or_the_submission_that_came_last(g):

@@ -95,13 +95,13 @@ def test_commands_of_the_manual_work(tmp_path, certificates):
     with Server(tmp_path / "graded", certificates, runners=1) as server:
         assert run(server, blocks[1]).startswith('{"status":"ok","run":"1"}\nAC 1 points=1/1 ')
         try:
-            assert run(server, blocks[3]).startswith("WA 0 ")
+            assert run(server, blocks[4]).startswith("WA 0 ")
         finally:
             subprocess.run(["fusermount3", "-uzq", tmp_path / "far"], check=False, timeout=30)
         assert server.status()["runs"] == 2
     with Server(tmp_path / "idle", certificates) as server:
         server.client("alice").send("PUT", "/fs/queue/new/sum.py", SUM_PY).reply()
-        assert SUM_PY in run(server, "".join(blocks[1].replace("alice", "r1").splitlines(True)[:2]) + blocks[2])
+        assert SUM_PY in run(server, "".join(blocks[1].replace("alice", "r1").splitlines(True)[:2]) + blocks[3])
         assert server.client("alice").get("/fs/wait/sum.py").body.startswith(b"AC 1 ")
 
 
