@@ -15,7 +15,7 @@ add_project_arguments(
   language: 'c')
 
 libraries = [mariadb, dependency('threads'), cc.find_library('m'), cc.find_library('wslay'),
-             cc.find_library('csv')]
+             cc.find_library('csv'), cc.find_library('cmark-gfm-extensions')]
 
 # The least version of each library, and what needs it.
 least_versions = {
@@ -25,6 +25,7 @@ least_versions = {
   'gnutls': '3.6.3',         # TLS 1.3
   'jansson': '2.11',         # "s*" and "o*" in json_pack
   'libarchive': '3.2',       # archive_entry_is_encrypted
+  'libcmark-gfm': '0.29',    # safe unless asked
   'libcrypto': '3.0',        # EVP_PKEY_Q_keygen
   'libcurl': '7.83',         # curl_easy_header
   'libmicrohttpd': '0.9.74', # MHD_create_response_from_buffer_with_free_callback_cls

@@ -1,6 +1,7 @@
 subdir('cli')
 subdir('daemon')
 subdir('fuse')
+subdir('site')
 subdir('top')
 subdir('tree')
 subdir('web')

@@ -25,4 +25,4 @@ command_sources = files(
 
 command_sources += custom_target(
   output: 'examples.c', build_always_stale: true,
-  command: [find_program('embed-examples'), meson.project_source_root() / 'examples/exercises', '@OUTPUT@'])
+  command: [embed_folder, 'EXAMPLE_FILES', meson.project_source_root() / 'examples/exercises', '2', '@OUTPUT@'])

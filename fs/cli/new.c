@@ -3,15 +3,17 @@
 #include <stdio.h>
 
 #include "fs/cli/cli.h"
-#include "fs/cli/examples.h"
+#include "grader/base/embedded.h"
 #include "grader/base/file.h"
 #include "grader/base/text.h"
 
-/* Each folder of examples/exercises/ is a kind. */
+/* From examples/exercises/, each of whose folders is a kind. */
+extern const EmbeddedFile EXAMPLE_FILES[];
+
 static bool check_kind(const char *kind, GError **error)
 {
     g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
-    for (const ExampleFile *file = EXAMPLE_FILES; file->name; file++) {
+    for (const EmbeddedFile *file = EXAMPLE_FILES; file->name; file++) {
         g_autofree char *folder = g_strndup(file->name, strcspn(file->name, "/"));
         if (g_str_equal(folder, kind))
             return true;
@@ -35,13 +37,13 @@ static bool check_unused(const char *folder, GError **error)
     return fail(error, ERROR_INVALID, "%s is there already. Name a new folder, or an empty one.", folder);
 }
 
-static bool write_file(const char *path, const ExampleFile *file, GError **error)
+static bool write_file(const char *path, const EmbeddedFile *file, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     if (g_mkdir_with_parents(parent, 0777) != 0)
         return fail_errno(error, "Cannot make the folder %s", parent);
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
-    if (fd < 0 || !fd_write_all(fd, file->text, strlen(file->text)))
+    if (fd < 0 || !fd_write_all(fd, file->data, file->size))
         return fail_errno(error, "Cannot write %s", path);
     return true;
 }
@@ -51,7 +53,7 @@ static bool write_exercise(const char *folder, const char *kind, GError **error)
     if (!check_kind(kind, error) || !check_unused(folder, error))
         return false;
     g_autofree char *prefix = g_strconcat(kind, "/", NULL);
-    for (const ExampleFile *file = EXAMPLE_FILES; file->name; file++) {
+    for (const EmbeddedFile *file = EXAMPLE_FILES; file->name; file++) {
         if (!g_str_has_prefix(file->name, prefix))
             continue;
         g_autofree char *path = g_build_filename(folder, file->name + strlen(prefix), NULL);

@@ -17,12 +17,12 @@ int cmd_serve(int argc, char **argv)
         0,
         0,
         options,
-        (const char *const[]){"state", "problems", "contests", "runners", "listen", "certs", "scoring",
+        (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "scoring",
                               "omegaup_config", "log_level", NULL},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
-    if (settings && !*settings->listen && !settings->omegaup_config)
-        g_warning("Without --listen, nobody can reach this grader. It only finishes the runs that it has.");
+    if (settings && !*settings->listen && !*settings->site && !settings->omegaup_config)
+        g_warning("Without --listen or --site, nobody can reach this grader. It only finishes the runs that it has.");
     return settings && daemon_run(settings, NULL, foreground, &error) ? 0 : cli_fail(error);
 }

@@ -4,6 +4,7 @@
 #include "fs/daemon/embedded_runners.h"
 #include "fs/daemon/installer.h"
 #include "fs/daemon/service.h"
+#include "fs/daemon/site_listener.h"
 #include "fs/fuse/door.h"
 #include "fs/tree/local.h"
 #include "fs/web/door.h"
@@ -37,6 +38,7 @@ typedef struct {
     HttpServer *server;
     HttpRoutes *routes;
     WebDoor *web;
+    SiteListener *site;
     FuseDoor *door;
 } Daemon;
 
@@ -128,7 +130,7 @@ static bool bind_listeners(Daemon *daemon, const MutualTlsOptions *options, GErr
     daemon->tls = mutual_tls_open(options, daemon->settings, error);
     if (!daemon->tls)
         return false;
-    daemon->server = http_server_new(daemon->core, error);
+    daemon->server = http_server_new(daemon->core, HTTP_FOR_PROGRAMS, error);
     if (!daemon->server)
         return false;
     HttpTerms terms = mutual_tls_terms(daemon->tls);
@@ -158,6 +160,14 @@ static bool open_https(Daemon *daemon, GError **error)
         bridge_start(daemon->bridge);
 #endif
     return true;
+}
+
+static bool open_site(Daemon *daemon, GError **error)
+{
+    if (!*daemon->settings->site)
+        return true;
+    daemon->site = site_listener_open(daemon->core, drafts_tree(daemon->drafts), error);
+    return daemon->site;
 }
 
 /* Only a result that verdicts/ now shows. */
@@ -192,6 +202,7 @@ static void take_apart(Daemon *daemon)
     }
     g_clear_pointer(&daemon->runners, embedded_runners_stop);
     g_clear_pointer(&daemon->door, fuse_door_close);
+    g_clear_pointer(&daemon->site, site_listener_close);
     g_clear_pointer(&daemon->server, http_server_free);
     g_clear_pointer(&daemon->tls, mutual_tls_free);
     g_clear_pointer(&daemon->routes, http_routes_free);
@@ -210,7 +221,7 @@ static void take_apart(Daemon *daemon)
 static bool serve(Service *service, void *data, GError **error)
 {
     Daemon *daemon = data;
-    bool started = open_core(daemon, error) && install_packages(daemon, error) && open_https(daemon, error) &&
+    bool started = open_core(daemon, error) && install_packages(daemon, error) && open_https(daemon, error) && open_site(daemon, error) &&
                    start_runners(daemon, error) && open_mount(daemon, service, error);
     if (started) {
         g_message("gradefs " GRADEFS_VERSION " is ready, with its state in %s.", daemon->settings->state);

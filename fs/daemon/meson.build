@@ -6,4 +6,5 @@ sources += files(
   'installer.c',
   'remote.c',
   'service.c',
+  'site_listener.c',
 )

@@ -135,6 +135,25 @@ static GBytes *description(Place *place)
     return json_line(object);
 }
 
+static GBytes *people(Place *place)
+{
+    const Contest *contest = place->contest->clock->contest;
+    g_autoptr(json_t) all = json_array();
+    for (guint i = 0; i < contest->account_count; i++) {
+        const ContestAccount *account = &contest->accounts[i];
+        json_array_append_new(all, json_pack("{ss ss* ss* ss}", "id", account->username, "name", account->name, "team",
+                                             account->team, "role", CONTEST_ACCOUNT_ROLES[account->role]));
+    }
+    return json_line(all);
+}
+
+/* The count starts again with the grader, so the time of that start is part of it. */
+static GBytes *revision(Place *place)
+{
+    return text_bytes("%" G_GINT64_FORMAT ".%" G_GINT64_FORMAT "\n", place->started_at,
+                      contest_revision(place->contest, &place->reader));
+}
+
 /* runs/ */
 
 static void list_runs(Place *place)
@@ -184,6 +203,8 @@ static const Node CONTEST_NODES[] = {
     {"README", TREE_FILE, .content = readme},
     {"contest.json", TREE_FILE, .find = is_live, .content = description},
     {"state", TREE_FILE, .find = is_live, .content = state},
+    {"revision", TREE_FILE, .find = is_live, .content = revision},
+    {"people.json", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = people},
     {"until", TREE_FOLDER, .children = UNTIL_NODES, .list = list_states},
     {"control", TREE_FILE, .needs = SIGHT_ALL, .open = open_control, .write = write_control},
     {"decisions", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = decisions},

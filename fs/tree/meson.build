@@ -1,4 +1,5 @@
 sources += files(
+  'accounts.c',
   'claims.c',
   'contest_problems.c',
   'contests.c',

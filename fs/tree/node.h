@@ -45,6 +45,7 @@ typedef struct {
     RunFiles *files;
     const PackageIntake *packages;
     GHashTable *explanations;
+    gint64 started_at;
     TreeCall *call;
     GStrv segments;
     NameScope scope;
@@ -175,6 +176,10 @@ void claim_move(Place *place, Place *target);
 gint64 results_limit(Place *place);
 void problems_list(Place *place);
 gint64 package_limit(Place *place);
+
+/* accounts.c */
+extern const Node ACCOUNTS_NODES[];
+void accounts_list(Place *place);
 
 /* contests.c, contest_problems.c */
 void contests_list(Place *place);

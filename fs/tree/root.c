@@ -20,6 +20,7 @@ static const char README[] =
     "runs/ID/             source, files/, state, report.txt (start here), details.json, history/\n"
     "problems/            the problems; copy ALIAS.zip or ALIAS.tar.gz here to install one\n"
     "contests/            contests and homework, each a tree of its own; copy ID.zip here to install one\n"
+    "accounts/NAME/       a login for the site: password, role and state; see gradefs accounts\n"
     "scores.csv           one row for each name\n"
     "queue/rejudge        write run ids, names or problem=ALIAS, one per line\n"
     "rejudges/            to look first: mkdir NAME, write to its select, read its changes, write to its apply\n"
@@ -108,6 +109,7 @@ const Node ROOT_NODES[] = {
      .staging_limit = package_limit},
     {"contests", TREE_FOLDER, ROLES_SUBMITTING | ROLE_PUBLIC, .children = CONTESTS_NODES, .list = contests_list,
      .staging_limit = package_limit},
+    {"accounts", TREE_FOLDER, ROLES_SUBMITTING, .children = ACCOUNTS_NODES, .list = accounts_list},
     {.rows = NAME_FOLDERS},
     {.rows = REJUDGES_FOLDER},
     {NULL},

@@ -18,7 +18,7 @@ static bool is_wild(const Node *node)
 static bool permits(const Node *node, const Place *place)
 {
     const Caller *caller = &place->call->caller;
-    if (node->roles && !(node->roles & caller->role))
+    if (node->roles && !caller_may(caller, node->roles))
         return false;
     return node->needs == SIGHT_NONE || place_sight(place) >= node->needs;
 }
@@ -26,6 +26,10 @@ static bool permits(const Node *node, const Place *place)
 static bool deny(TreeCall *call, const char *path)
 {
     g_autofree char *shown = text_visible(path, -1);
+    if (call->caller.role == ROLE_PUBLIC)
+        return fail(&call->error, ERROR_UNAUTHENTICATED, "A visitor may not use /%s. Log in.", shown);
+    if (call->caller.role == ROLE_ADMIN && call->caller.by_password)
+        return fail(&call->error, ERROR_DENIED, "A password is not enough for /%s. Use a certificate or the mount.", shown);
     return fail(&call->error, ERROR_DENIED, "The role \"%s\" may not use /%s.", role_name(call->caller.role), shown);
 }
 
@@ -77,6 +81,7 @@ bool walk_towards(const TreeContext *context, TreeCall *call, const char *path, 
         .files = context->files,
         .packages = &context->packages,
         .explanations = context->explanations,
+        .started_at = context->started_at,
         .call = call,
         .segments = g_strsplit(path, "/", -1),
         .scope = {.owner = caller_owner(&call->caller), .of_staff = call->caller.role & ROLES_STAFF},

@@ -19,14 +19,6 @@ static void left(HttpRequest *request, void *visit)
     visit_leave(visit);
 }
 
-/* A browser shows its certificate on behalf of any page, so another site's page must get nothing done. */
-static bool is_foreign(const HttpRequest *request)
-{
-    const char *origin = http_header(request, "Origin");
-    g_autofree char *own = g_strconcat("https://", http_header(request, "Host"), NULL);
-    return origin && g_ascii_strcasecmp(origin, own) != 0;
-}
-
 static void arrive(HttpRequest *request, void *door)
 {
     static const struct {
@@ -41,12 +33,13 @@ static void arrive(HttpRequest *request, void *door)
     http_set_state(request, visit, visit_free);
     http_on_leave(request, left, visit);
     http_add_header(request, "Cache-Control", "no-store");
-    http_add_header(request, "Content-Security-Policy", "default-src 'none'; sandbox");
+    http_add_header(request, "Content-Security-Policy", media_policy(visit->path));
     http_add_header(request, "Cross-Origin-Resource-Policy", "same-origin");
     size_t row = 0;
     while (row + 1 < G_N_ELEMENTS(METHODS) && !g_str_equal(METHODS[row].method, http_method(request)))
         row++;
-    if (is_foreign(request))
+    /* A browser shows its certificate on behalf of any page, so another site's page must get nothing done. */
+    if (http_is_foreign(request))
         http_reply_refusal(request, ERROR_DENIED,
                            "The request's Origin is another site. Only pages of this address may ask.");
     else if (!wire_is_path(visit->path))
@@ -61,17 +54,18 @@ static void body_arrived(HttpRequest *request, void *door)
 }
 
 static const HttpRoute ROUTES[] = {
-    {"GET", WIRE_PREFIX "**", ROLES_ALL, arrive},
-    {"HEAD", WIRE_PREFIX "**", ROLES_ALL, arrive},
-    {"PUT", WIRE_PREFIX "**", ROLES_ALL, body_arrived, .open = arrive},
-    {"POST", WIRE_PREFIX "**", ROLES_ALL, arrive},
-    {"DELETE", WIRE_PREFIX "**", ROLES_ALL, arrive},
+    {"GET", WIRE_PREFIX "**", ROLES_ALL | ROLE_PUBLIC, arrive},
+    {"HEAD", WIRE_PREFIX "**", ROLES_ALL | ROLE_PUBLIC, arrive},
+    {"PUT", WIRE_PREFIX "**", ROLES_ALL | ROLE_PUBLIC, body_arrived, .open = arrive},
+    {"POST", WIRE_PREFIX "**", ROLES_ALL | ROLE_PUBLIC, arrive},
+    {"DELETE", WIRE_PREFIX "**", ROLES_ALL | ROLE_PUBLIC, arrive},
     {NULL},
 };
 
 static void report_subscribers(json_t *status, void *data)
 {
-    json_object_set_new(status, "broadcaster_sockets", json_integer(((WebDoor *)data)->subscribers));
+    json_int_t of_other_doors = json_integer_value(json_object_get(status, "broadcaster_sockets"));
+    json_object_set_new(status, "broadcaster_sockets", json_integer(of_other_doors + ((WebDoor *)data)->subscribers));
 }
 
 WebDoor *web_door_open(HttpServer *server, Core *core, Tree *tree)

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "fs/web/door.h"
+#include "fs/web/media.h"
 #include "fs/web/wire.h"
 #include "grader/core/status.h"
-
-#define JSON_TYPE "application/json"
-#define TEXT_TYPE "text/plain; charset=utf-8"
 
 struct WebDoor {
     HttpServer *server;

@@ -1,7 +1,9 @@
 sources += files(
   'door.c',
+  'errand.c',
   'events.c',
   'link.c',
+  'media.c',
   'reading.c',
   'remote.c',
   'visit.c',

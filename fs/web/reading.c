@@ -6,33 +6,6 @@
 #define CHUNK (16 * KIB)
 #define LARGEST_READ (16 * MIB)
 
-#define CSV_TYPE "text/csv; charset=utf-8"
-
-/* The first match wins. None is a type that a browser runs. */
-static const char *content_type(const char *path)
-{
-    static const struct {
-        const char *pattern, *type;
-    } TYPES[] = {
-        {"verdicts/*", TEXT_TYPE},
-        {"wait/*", TEXT_TYPE},
-        {"queue/rejected/*", TEXT_TYPE},
-        {"results/*", JSON_TYPE},
-        {"status", JSON_TYPE},
-        {"*.json", JSON_TYPE},
-        {"*.zip", "application/zip"},
-        {"scores.csv", CSV_TYPE},
-        {"marks.csv", CSV_TYPE},
-        {"*scoreboard.csv", CSV_TYPE},
-        {"*event-feed.ndjson", "application/x-ndjson"},
-        {"metrics", "text/plain; version=0.0.4; charset=utf-8"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)
-        if (g_pattern_match_simple(TYPES[i].pattern, tree_within_contest(path)))
-            return TYPES[i].type;
-    return TEXT_TYPE;
-}
-
 static void add_stat_header(Visit *visit, const TreeStat *stat)
 {
     g_autoptr(json_t) object = wire_stat(stat);
@@ -43,7 +16,7 @@ static void add_stat_header(Visit *visit, const TreeStat *stat)
 static void reply_content(Visit *visit, TreeCall *call)
 {
     add_stat_header(visit, &call->stat);
-    http_reply(visit->request, 200, content_type(visit->path), call->data);
+    http_reply(visit->request, 200, media_type(visit->path), call->data);
 }
 
 /* Listings */
@@ -141,7 +114,7 @@ static void send_ranged(Visit *visit, const TreeStat *stat)
         http_add_header(visit->request, "Content-Range", range);
     http_add_header(visit->request, "Accept-Ranges", "bytes");
     add_stat_header(visit, stat);
-    visit_stream(visit, partial ? 206 : 200, content_type(visit->path), visit->end - visit->offset, read_more);
+    visit_stream(visit, partial ? 206 : 200, media_type(visit->path), visit->end - visit->offset, read_more);
     read_more(visit);
 }
 
@@ -183,7 +156,7 @@ static void send_first_chunk(Visit *visit, TreeCall *call)
     }
     visit->mtime = call->stat.mtime;
     add_stat_header(visit, &call->stat);
-    visit_stream(visit, 200, content_type(visit->path), visit->end - visit->offset, read_more);
+    visit_stream(visit, 200, media_type(visit->path), visit->end - visit->offset, read_more);
     send_chunk(visit, call);
 }
 
@@ -226,7 +199,7 @@ static void reply_head(Visit *visit, TreeCall *call)
     /* libmicrohttpd ends a reply of unknown length with an empty chunk even here, where it would spoil the next. */
     if (!sized)
         http_add_header(visit->request, "Connection", "close");
-    visit_stream(visit, 200, kind == TREE_FOLDER ? JSON_TYPE : content_type(visit->path), sized ? call->stat.size : -1,
+    visit_stream(visit, 200, kind == TREE_FOLDER ? JSON_TYPE : media_type(visit->path), sized ? call->stat.size : -1,
                  NULL);
     http_end(visit->request);
 }

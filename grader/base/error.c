@@ -18,6 +18,7 @@ static const struct {
     [ERROR_BUSY] = {"busy", EAGAIN, 503, 4},          [ERROR_INSTALLING] = {"installing", EBUSY, 503, 4},
     [ERROR_NO_SPACE] = {"no_space", ENOSPC, 507, 4},  [ERROR_UNREACHABLE] = {"unreachable", EHOSTUNREACH, 503, 4},
     [ERROR_CANCELLED] = {"cancelled", EINTR, 503, 4}, [ERROR_DAMAGED] = {"damaged", EIO, 500, 3},
+    [ERROR_UNAUTHENTICATED] = {"unauthenticated", EACCES, 401, 3},
 };
 
 GQuark error_quark(void)

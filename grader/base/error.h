@@ -23,6 +23,7 @@ typedef enum {
     ERROR_UNREACHABLE, /* a peer is down */
     ERROR_CANCELLED,
     ERROR_DAMAGED, /* something that was stored is not as it was written; the request is not at fault */
+    ERROR_UNAUTHENTICATED, /* a password is wrong or missing, or a session has ended */
 } ErrorCode;
 
 /* A longer message loses its middle, so that no quotation of a user's text, however made, is without a bound. */

@@ -17,3 +17,5 @@ sources += files(
   'yaml.c',
   'zip.c',
 )
+
+embed_folder = find_program('embed-folder')

@@ -103,6 +103,13 @@ static const Setting TABLE[] = {
     {KEY(runner_names), LIST, "", "Certificate names (CN) given the runner role"},
     {KEY(submitter_names), LIST, "", "Certificate names (CN) given the submitter role"},
 
+    {KEY(site), LIST, "", "Serve the site, for people, on HOST:PORT; may be repeated"},
+    {KEY(site_certificate), FILE_PATH, "", "The site's certificate and its chain, as PEM"},
+    {KEY(site_key), FILE_PATH, "", "The key of site_certificate"},
+    {KEY(katex), FOLDER, "/usr/share/javascript/katex", "Where KaTeX is, for formulas in statements"},
+    {KEY(session_time), DURATION, "720h", "How long a login lasts", G_USEC_PER_SEC, 400 * G_TIME_SPAN_DAY},
+    {KEY(try_interval), DURATION, "5s", "The least time between two of a team's tries on their own input"},
+
     {KEY(allow_other), SWITCH, "no", "Let other users in, with roles from their Unix groups"},
     {KEY(admin_group), TEXT, "gradefs-admin", "The Unix group of admins"},
     {KEY(frontend_group), TEXT, "gradefs-frontend", "The Unix group of frontends"},

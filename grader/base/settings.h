@@ -51,6 +51,11 @@ typedef struct {
     gint64 idle_timeout;
     GStrv admin_names, frontend_names, jury_names, runner_names, submitter_names;
 
+    /* The site */
+    GStrv site;
+    char *site_certificate, *site_key, *katex;
+    gint64 session_time, try_interval;
+
     /* A mount shared between users */
     bool allow_other;
     char *admin_group, *frontend_group, *jury_group, *runner_group, *submitter_group;

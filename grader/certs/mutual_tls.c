@@ -54,18 +54,30 @@ static gnutls_datum_t datum_of(char *pem)
 }
 
 /* The server would only say that it did not start. */
-static bool check_credentials(const MutualTls *tls, const MutualTlsOptions *options, GError **error)
+bool tls_check_pair(char *certificate, char *key, const char *certificate_path, const char *key_path, GError **error)
 {
-    gnutls_datum_t certificate = datum_of(tls->certificate), key = datum_of(tls->key), trust = datum_of(tls->trust);
+    gnutls_datum_t chain = datum_of(certificate), secret = datum_of(key);
     gnutls_certificate_credentials_t credentials = NULL;
     if (gnutls_certificate_allocate_credentials(&credentials) < 0)
         return fail(error, ERROR_FAILED, "There is no memory for the certificates.");
-    int paired = gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
-    int trusted = gnutls_certificate_set_x509_trust_mem(credentials, &trust, GNUTLS_X509_FMT_PEM);
+    int paired = gnutls_certificate_set_x509_key_mem(credentials, &chain, &secret, GNUTLS_X509_FMT_PEM);
     gnutls_certificate_free_credentials(credentials);
     if (paired < 0)
         return fail(error, ERROR_INVALID, "%s and %s are not a certificate and its key in PEM form: %s",
-                    options->certificate, options->key, gnutls_strerror(paired));
+                    certificate_path, key_path, gnutls_strerror(paired));
+    return true;
+}
+
+static bool check_credentials(const MutualTls *tls, const MutualTlsOptions *options, GError **error)
+{
+    if (!tls_check_pair(tls->certificate, tls->key, options->certificate, options->key, error))
+        return false;
+    gnutls_datum_t trust = datum_of(tls->trust);
+    gnutls_certificate_credentials_t credentials = NULL;
+    if (gnutls_certificate_allocate_credentials(&credentials) < 0)
+        return fail(error, ERROR_FAILED, "There is no memory for the certificates.");
+    int trusted = gnutls_certificate_set_x509_trust_mem(credentials, &trust, GNUTLS_X509_FMT_PEM);
+    gnutls_certificate_free_credentials(credentials);
     if (trusted <= 0)
         return fail(error, ERROR_INVALID, "%s holds no certificate in PEM form.", options->trust);
     return true;

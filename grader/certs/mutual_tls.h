@@ -16,6 +16,9 @@ void mutual_tls_options_init(MutualTlsOptions *options, const Settings *settings
 void mutual_tls_options_clear(MutualTlsOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MutualTlsOptions, mutual_tls_options_clear)
 
+/* Whether these PEM texts are a certificate and its key. The paths are for the message. */
+bool tls_check_pair(char *certificate, char *key, const char *certificate_path, const char *key_path, GError **error);
+
 typedef struct MutualTls MutualTls;
 
 /* Reads the files. Roles by name come from the settings. Free it after any server that has its terms. */

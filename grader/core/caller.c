@@ -27,6 +27,13 @@ Role role_parse(const char *name)
     return ROLE_NONE;
 }
 
+bool caller_may(const Caller *caller, unsigned roles)
+{
+    if (caller->by_password && roles == ROLES_GRADING)
+        return false;
+    return roles & caller->role;
+}
+
 const char *caller_owner(const Caller *caller)
 {
     return caller->role & ROLES_STAFF ? "" : caller->name;

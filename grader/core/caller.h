@@ -24,10 +24,14 @@ typedef struct {
     Role role;
     const char *name; /* a certificate's CN or a Unix user; interned, so a Caller is copied freely */
     bool certified;   /* by a certificate, so a runner may go by this name only */
+    bool by_password; /* or by a session that a password opened */
 } Caller;
 
 const char *role_name(Role role);
 Role role_parse(const char *name);
+
+/* Whether a rule for these roles lets the caller in. A password is not enough to grade, even an admin's. */
+bool caller_may(const Caller *caller, unsigned roles);
 
 /* The owner of the caller's names: staff share the empty one. */
 const char *caller_owner(const Caller *caller);

@@ -1,5 +1,6 @@
 sources += files(
   'accept.c',
+  'accounts.c',
   'attempt.c',
   'attempt_line.c',
   'basics.c',

@@ -93,7 +93,7 @@ static bool check_name(Core *core, const Caller *caller, const char *name, GErro
     bool plain = *name && *name != '.' && !strchr(name, '/') && g_str_equal(visible, name);
     if (!plain || (gint64)strlen(name) > core->settings->max_name)
         return fail(error, ERROR_INVALID, "\"%s\" cannot name a runner. Use a short, plain name.", shown);
-    if (!(caller->role & ROLES_GRADING))
+    if (!caller_may(caller, ROLES_GRADING))
         return fail(error, ERROR_DENIED, "Only runners and admins may grade.");
     if (caller->certified && caller->role != ROLE_ADMIN && !g_str_equal(caller->name, name))
         return fail(error, ERROR_DENIED, "A runner goes by the name in its certificate, \"%s\".", caller->name);

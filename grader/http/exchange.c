@@ -153,6 +153,9 @@ static enum MHD_Result receive(HttpRequest *request, const char *piece, size_t s
 /* A body can take as long as its sender likes, and its caller may have been shut out meanwhile. */
 static bool is_still_trusted(HttpRequest *request, GError **error)
 {
+    /* A greeter is for the core's thread, which asks it in turn. */
+    if (request->connection->terms->greeter)
+        return true;
     return g_get_monotonic_time() - request->began < QUICK_BODY || request_is_still_allowed(request, error);
 }
 

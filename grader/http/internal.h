@@ -19,6 +19,7 @@ typedef struct {
 struct HttpServer {
     Core *core;
     const Settings *settings;
+    HttpPurpose purpose;
     GArray *tables;       /* of RouteTable */
     GPtrArray *listeners; /* of Listener */
     Reporter reporter;
@@ -106,9 +107,9 @@ struct HttpRequest {
     const HttpRoute *route;
     void *route_data;
     GStringChunk *strings;
-    const char *method;
+    const char *method, *path;
     GPtrArray *wildcards;
-    GPtrArray *headers, *query; /* a key, its value, the next key, ... */
+    GPtrArray *headers, *query, *cookies; /* a key, its value, the next key, ... */
     gint64 declared;            /* the body's length; -1 if it is chunked */
 
     /* Listener; the body passes to the core's thread with EVENT_BODY */
@@ -137,6 +138,7 @@ struct HttpRequest {
 
     /* Core */
     GList link;
+    void *pass; /* the greeter's */
     bool body_in, handled, gone, told;
     GPtrArray *reply_headers;
     gint64 backlog;

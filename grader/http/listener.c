@@ -54,6 +54,19 @@ static const Addresses *preferred(const Addresses *found)
     return found;
 }
 
+bool listener_is_loopback(const char *address, bool *loopback, GError **error)
+{
+    g_autoptr(Addresses) found = resolve(address, error);
+    if (!found)
+        return false;
+    const void *chosen = preferred(found)->ai_addr;
+    if (preferred(found)->ai_family == AF_INET)
+        *loopback = ntohl(((const struct sockaddr_in *)chosen)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    else
+        *loopback = IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)chosen)->sin6_addr);
+    return true;
+}
+
 static char *local_address(int fd)
 {
     struct sockaddr_storage address = {0};

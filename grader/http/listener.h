@@ -9,3 +9,6 @@ int listener_bind(const char *address, char **bound, GError **error);
 /* Makes the kernel give up on a peer that has not answered for about `timeout` microseconds, whether or not there is
  * anything to send. Sockets that a listener accepts inherit this. False leaves errno set. */
 bool socket_keep_alive(int fd, gint64 timeout);
+
+/* Whether only this machine could reach a listener there. */
+bool listener_is_loopback(const char *address, bool *loopback, GError **error);

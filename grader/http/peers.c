@@ -47,7 +47,8 @@ static Connection *connection_open(Listener *listener, struct MHD_Connection *ha
         demand_certificate(session);
 
     LOCK_SERVER(server);
-    connection->excess = count_peer(server, connection->address, 1) > server->settings->max_connections;
+    gint64 count = count_peer(server, connection->address, 1);
+    connection->excess = !listener->terms.proxied && count > server->settings->max_connections;
     watcher_add(connection, session);
     return connection;
 }

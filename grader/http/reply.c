@@ -49,6 +49,9 @@ struct MHD_Response *response_from_error(const GError *error)
 
 static void hand_over(HttpRequest *request, unsigned status, struct MHD_Response *response)
 {
+    /* A browser would answer the challenge with a dialog of its own. */
+    if (status == MHD_HTTP_UNAUTHORIZED && !http_header(request, "Sec-Fetch-Mode"))
+        http_add_header(request, "WWW-Authenticate", "Basic realm=\"gradefs\", charset=\"UTF-8\"");
     LOCK_SERVER(request->server);
     request->response = response;
     request->status = status;

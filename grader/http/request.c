@@ -13,6 +13,7 @@ HttpRequest *request_new(Connection *connection)
     request->wildcards = g_ptr_array_new();
     request->headers = g_ptr_array_new();
     request->query = g_ptr_array_new();
+    request->cookies = g_ptr_array_new();
     request->link.data = request;
     LOCK_SERVER(request->server);
     connection->request = request;
@@ -31,6 +32,7 @@ static void request_clear(void *data)
     g_ptr_array_unref(request->wildcards);
     g_ptr_array_unref(request->headers);
     g_ptr_array_unref(request->query);
+    g_ptr_array_unref(request->cookies);
     g_string_chunk_free(request->strings);
     connection_unref(request->connection);
 }
@@ -73,6 +75,9 @@ bool request_identify(const HttpRequest *request, Caller *caller, GError **error
 
 bool request_is_still_allowed(const HttpRequest *request, GError **error)
 {
+    const HttpTerms *terms = request->connection->terms;
+    if (terms->greeter)
+        return !request->pass || terms->greeter->holds(request->pass, terms->data, error);
     Caller again;
     return request_identify(request, &again, error);
 }
@@ -116,6 +121,8 @@ void request_end(HttpRequest *request)
     g_queue_unlink(&server->open, &request->link);
     if (request->destroy_state)
         request->destroy_state(request->state);
+    if (request->pass)
+        request->connection->terms->greeter->free_pass(g_steal_pointer(&request->pass));
     request_unref(request);
 }
 
@@ -140,22 +147,64 @@ static void handle_if_ready(HttpRequest *request)
 {
     if (request->ended || request->handled || !request->accepted || !request->body_in || http_failure(request))
         return;
+    GError *error = NULL;
+    /* The body may have outlasted the pass. */
+    if (request->pass && request->route->open && !request_is_still_allowed(request, &error)) {
+        LOCK_SERVER(request->server);
+        request_fail(request, error);
+        request_signal(request, EVENT_GONE);
+        return;
+    }
     request->handled = true;
     request->route->handle(request, request->route_data);
 }
 
+static void enter_route(HttpRequest *request)
+{
+    if (request->route->open) {
+        request->route->open(request, request->route_data);
+        return;
+    }
+    LOCK_SERVER(request->server);
+    request->accepted = true;
+}
+
+void http_let_in(HttpRequest *request, const Caller *caller, void *pass)
+{
+    request->caller = *caller;
+    request->pass = pass;
+    request->left = (HttpCallback){0};
+    if (request->gone) {
+        http_reply_error(request, http_failure(request));
+        return;
+    }
+    if (!caller_may(caller, request->route->roles)) {
+        http_reply_refusal(request, pass ? ERROR_DENIED : ERROR_UNAUTHENTICATED,
+                           "Log in as someone who may use this route.");
+        return;
+    }
+    g_atomic_rc_box_acquire(request);
+    enter_route(request);
+    handle_if_ready(request);
+    request_unref(request);
+}
+
+const void *http_pass(const HttpRequest *request)
+{
+    return request->pass;
+}
+
 static void take_over(HttpRequest *request)
 {
+    const HttpTerms *terms = request->connection->terms;
     g_atomic_rc_box_acquire(request);
     g_queue_push_tail_link(&request->server->open, &request->link);
-    if (request->server->stopping) {
+    if (request->server->stopping)
         http_reply_refusal(request, ERROR_CANCELLED, "The grader is stopping. Try again later.");
-    } else if (request->route->open) {
-        request->route->open(request, request->route_data);
-    } else {
-        LOCK_SERVER(request->server);
-        request->accepted = true;
-    }
+    else if (terms->greeter)
+        terms->greeter->greet(request, terms->data);
+    else
+        enter_route(request);
 }
 
 static void attend(void *data)

@@ -4,8 +4,9 @@
 static enum MHD_Result add_header(void *data, enum MHD_ValueKind kind, const char *key, const char *value)
 {
     HttpRequest *request = data;
-    g_ptr_array_add(request->headers, g_string_chunk_insert(request->strings, key));
-    g_ptr_array_add(request->headers, g_string_chunk_insert(request->strings, value ? value : ""));
+    GPtrArray *pairs = kind == MHD_COOKIE_KIND ? request->cookies : request->headers;
+    g_ptr_array_add(pairs, g_string_chunk_insert(request->strings, key));
+    g_ptr_array_add(pairs, g_string_chunk_insert(request->strings, value ? value : ""));
     return MHD_YES;
 }
 
@@ -28,6 +29,7 @@ static bool read_head(HttpRequest *request, const char *method, GError **error)
 {
     request->method = g_string_chunk_insert(request->strings, method);
     MHD_get_connection_values(request->connection->handle, MHD_HEADER_KIND, add_header, request);
+    MHD_get_connection_values(request->connection->handle, MHD_COOKIE_KIND, add_header, request);
     MHD_get_connection_values(request->connection->handle, MHD_GET_ARGUMENT_KIND, add_argument, request);
     const char *length = http_header(request, "Content-Length");
     request->declared = length ? g_ascii_strtoll(length, NULL, 10) : 0;
@@ -124,13 +126,16 @@ bool request_route(HttpRequest *request, const char *path, const char *method, G
                     "%s has more than %" G_GINT64_FORMAT " connections (max_connections). Close some.",
                     connection->address, request->server->settings->max_connections);
     keep_certificate(connection);
-    if (!request_identify(request, &request->caller, error))
+    if (connection->terms->greeter)
+        request->caller = (Caller){ROLE_PUBLIC, ""};
+    else if (!request_identify(request, &request->caller, error))
         return false;
     const char *plain = plain_path(request, path, error);
     if (!plain || !find_route(request, plain, error))
         return false;
+    request->path = plain;
     const Caller *caller = &request->caller;
-    if (!(request->route->roles & caller->role))
+    if (!connection->terms->greeter && !caller_may(caller, request->route->roles))
         return fail(error, ERROR_DENIED, "\"%s\" has the role %s, which may not use %s/.", caller->name,
                     role_name(caller->role), plain);
     return true;
@@ -159,6 +164,11 @@ const char *http_method(const HttpRequest *request)
     return request->method;
 }
 
+const char *http_path(const HttpRequest *request)
+{
+    return request->path;
+}
+
 const char *http_wildcard(const HttpRequest *request, unsigned index)
 {
     return index < request->wildcards->len ? request->wildcards->pdata[index] : NULL;
@@ -167,6 +177,42 @@ const char *http_wildcard(const HttpRequest *request, unsigned index)
 const char *http_header(const HttpRequest *request, const char *name)
 {
     return lookup(request->headers, name, g_ascii_strcasecmp);
+}
+
+const char *http_cookie(const HttpRequest *request, const char *name)
+{
+    return lookup(request->cookies, name, strcmp);
+}
+
+/* A proxy adds its own word last, after any that its client sent. */
+static const char *proxy_says(const HttpRequest *request, const char *header)
+{
+    const char *said = NULL;
+    for (guint i = 0; request->connection->terms->proxied && i < request->headers->len; i += 2)
+        if (g_ascii_strcasecmp(request->headers->pdata[i], header) == 0)
+            said = request->headers->pdata[i + 1];
+    if (said && strchr(said, ','))
+        said = strrchr(said, ',') + 1;
+    return said ? said + strspn(said, " ") : NULL;
+}
+
+const char *http_client_address(const HttpRequest *request)
+{
+    const char *forwarded = proxy_says(request, "X-Forwarded-For");
+    return forwarded && g_hostname_is_ip_address(forwarded) ? forwarded : request->connection->address;
+}
+
+bool http_is_secure(const HttpRequest *request)
+{
+    return request->connection->terms->certificate || g_strcmp0(proxy_says(request, "X-Forwarded-Proto"), "https") == 0;
+}
+
+bool http_is_foreign(const HttpRequest *request)
+{
+    const char *origin = http_header(request, "Origin");
+    const char *scheme = http_is_secure(request) ? "https://" : "http://";
+    g_autofree char *own = g_strconcat(scheme, http_header(request, "Host"), NULL);
+    return origin && g_ascii_strcasecmp(origin, own) != 0;
 }
 
 const char *http_query(const HttpRequest *request, const char *key)

@@ -14,6 +14,15 @@
 /* Connections over a peer's cap are told so, up to this many; further ones are closed unanswered. */
 #define EXCESS_CONNECTIONS 16
 
+/* The descriptors that neither server takes stay free, for the store and for spooled bodies. */
+static const struct {
+    const char *status_key, *metric, *metric_help;
+    unsigned descriptor_divisor;
+} PURPOSES[] = {
+    [HTTP_FOR_PROGRAMS] = {"listen", "gradefs_http_open_requests", "HTTPS requests that wait for their answer.", 2},
+    [HTTP_FOR_PEOPLE] = {"site", "gradefs_site_open_requests", "Requests to the site that wait for their answer.", 3},
+};
+
 typedef struct {
     HttpServer *server;
     void (*work)(void *data), (*then)(void *data);
@@ -47,13 +56,13 @@ static void report_addresses(json_t *status, void *data)
     json_t *addresses = json_array();
     for (guint i = 0; i < server->listeners->len; i++)
         json_array_append_new(addresses, json_string(((Listener *)server->listeners->pdata[i])->address));
-    json_object_set_new(status, "listen", addresses);
+    json_object_set_new(status, PURPOSES[server->purpose].status_key, addresses);
 }
 
 static void report_connections(GString *text, void *data)
 {
     HttpServer *server = data;
-    metrics_append(text, "gradefs_http_open_requests", "gauge", "HTTPS requests that wait for their answer.",
+    metrics_append(text, PURPOSES[server->purpose].metric, "gauge", PURPOSES[server->purpose].metric_help,
                    server->open.length);
 }
 
@@ -78,12 +87,13 @@ void http_offload(HttpServer *server, void (*work)(void *data), void (*then)(voi
     g_thread_pool_push(server->pool, g_memdup2(&job, sizeof job), NULL);
 }
 
-HttpServer *http_server_new(Core *core, GError **error)
+HttpServer *http_server_new(Core *core, HttpPurpose purpose, GError **error)
 {
     HttpServer *server = g_new(HttpServer, 1);
     *server = (HttpServer){
         .core = core,
         .settings = core_settings(core),
+        .purpose = purpose,
         .tables = g_array_new(FALSE, FALSE, sizeof(RouteTable)),
         .listeners = g_ptr_array_new_with_free_func(listener_free),
         .reporter = {.status = report_addresses, .metrics = report_connections, .data = server},
@@ -123,7 +133,7 @@ static bool start_listener(HttpServer *server, Listener *listener, unsigned conn
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, connections, NULL},
-        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, settings->max_connections + EXCESS_CONNECTIONS, NULL},
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, terms->proxied ? 0 : settings->max_connections + EXCESS_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, MIN(settings->idle_timeout / G_USEC_PER_SEC, G_MAXINT), NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)peers_notify, listener},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_complete, server},
@@ -159,10 +169,10 @@ bool http_server_start(HttpServer *server, GError **error)
         return fail_errno(error, "Cannot read the limit on open files");
     if (!(server->pool = g_thread_pool_new(run_offloaded, NULL, OFFLOAD_THREADS, TRUE, error)))
         return false;
-    /* Half of the descriptors stay free, for the store and for spooled bodies. */
+    unsigned connections = MIN(files.rlim_cur, G_MAXINT) / PURPOSES[server->purpose].descriptor_divisor;
     for (guint i = 0; i < server->listeners->len; i++)
         if (!start_listener(server, server->listeners->pdata[i],
-                            MIN(files.rlim_cur, G_MAXINT) / 2 / server->listeners->len, error))
+                            connections / server->listeners->len, error))
             return false;
     return true;
 }

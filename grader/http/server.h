@@ -22,6 +22,15 @@ typedef void (*HttpHandler)(HttpRequest *request, void *data);
  * connection and is NULL at first: the hook may set it once, to spare itself work. */
 typedef bool (*HttpIdentify)(const HttpRequest *request, void **memo, void *data, Caller *caller, GError **error);
 
+/* In place of HttpIdentify, where telling who is asking may take time. All three run on the core's thread.
+ * `greet` gets each request before its route does, as from ROLE_PUBLIC. It replies or calls http_let_in, now or later.
+ * `holds` is asked, while a request lasts, whether the pass that it was let in with is still good. */
+typedef struct {
+    HttpHandler greet;
+    bool (*holds)(const void *pass, void *data, GError **error);
+    GDestroyNotify free_pass;
+} HttpGreeter;
+
 /* How one listener talks to its clients. What it points to must outlive the server. */
 typedef struct {
     const char *certificate, *key; /* PEM text; NULL for plain HTTP */
@@ -29,13 +38,23 @@ typedef struct {
     HttpIdentify identify;
     GDestroyNotify free_memo; /* or NULL */
     void *data;
+    const HttpGreeter *greeter;
+
+    /* The peer is a proxy: it has no cap on connections, and its X-Forwarded-For and -Proto are believed. */
+    bool proxied;
 } HttpTerms;
 
+/* A grader has up to one server of each kind. They share no route. */
+typedef enum {
+    HTTP_FOR_PROGRAMS,
+    HTTP_FOR_PEOPLE,
+} HttpPurpose;
+
 /* Time-outs and caps come from the core's settings. */
-HttpServer *http_server_new(Core *core, GError **error);
+HttpServer *http_server_new(Core *core, HttpPurpose purpose, GError **error);
 
 /* Before http_server_start: binds HOST:PORT, [IPV6]:PORT, or PORT for 127.0.0.1. Port 0 is any free one. Status shows
- * the bound addresses under "listen". */
+ * the bound addresses under "listen", or for people under "site". */
 bool http_server_listen(HttpServer *server, const char *address, const HttpTerms *terms, GError **error);
 bool http_server_start(HttpServer *server, GError **error);
 
@@ -73,12 +92,26 @@ void http_server_add_routes(HttpServer *server, const HttpRoute *routes, void *d
 const Caller *http_caller(const HttpRequest *request);
 GBytes *http_peer_certificate(const HttpRequest *request); /* the verified client certificate, as DER */
 const char *http_method(const HttpRequest *request);
+const char *http_path(const HttpRequest *request); /* with no slash at its end */
 const char *http_wildcard(const HttpRequest *request, unsigned index);
 const char *http_header(const HttpRequest *request, const char *name);
 const char *http_query(const HttpRequest *request, const char *key); /* "" for a key without a value */
 json_t *http_query_object(const HttpRequest *request);               /* a new object of strings */
 GBytes *http_body(const HttpRequest *request);                       /* in `handle`; never NULL */
 GBytes *http_part(const HttpRequest *request, const char *filename);
+
+const char *http_cookie(const HttpRequest *request, const char *name);
+
+/* The client's address, and whether it speaks TLS; behind a proxy, as that tells. */
+const char *http_client_address(const HttpRequest *request);
+bool http_is_secure(const HttpRequest *request);
+
+/* Whether a browser sent it on behalf of another site's page. */
+bool http_is_foreign(const HttpRequest *request);
+
+/* For a greeter: hands the request on to its route, and forgets any on-leave handler. Takes `pass`, which may be NULL. */
+void http_let_in(HttpRequest *request, const Caller *caller, void *pass);
+const void *http_pass(const HttpRequest *request);
 
 /* For `open`: takes a body of up to `limit` bytes, which may pause for upload_deadline. Then `handle` runs, perhaps
  * before this returns; or else, if the body is too large, malformed or cut short, the on-leave handler does, and must

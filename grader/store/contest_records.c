@@ -105,7 +105,7 @@ void store_give_password(Db *db, const char *name, const char *hash, const char 
 {
     db_write(db,
              "INSERT INTO accounts (name, hash, given_hash, given_by) VALUES (?1, ?2, ?2, ?3)"
-             " ON CONFLICT DO UPDATE SET hash = ?2, given_hash = ?2, given_by = ?3",
+             " ON CONFLICT DO UPDATE SET hash = iif(role = 'submitter', ?2, hash), given_hash = ?2, given_by = ?3",
              "sss", name, hash, contest);
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'accounts.c',
   'atomic.c',
   'blobs.c',
   'checkpointer.c',

@@ -67,7 +67,6 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE contest_decisions (id INTEGER PRIMARY KEY, contest TEXT NOT NULL, made_at INTEGER NOT NULL,"
     "  made_by TEXT NOT NULL, line TEXT NOT NULL, length INTEGER NOT NULL);"
     "CREATE TABLE subtasks (run_id INTEGER PRIMARY KEY, scores TEXT NOT NULL);"
-    "CREATE TABLE accounts (name TEXT PRIMARY KEY, hash TEXT NOT NULL, given_hash TEXT, given_by TEXT) WITHOUT ROWID;"
     "CREATE TABLE messages (contest TEXT NOT NULL, id INTEGER NOT NULL, reply_to INTEGER NOT NULL, from_team TEXT,"
     "  to_team TEXT, problem TEXT, made_by TEXT NOT NULL, made_at INTEGER NOT NULL, text TEXT NOT NULL,"
     "  UNIQUE (contest, id));"
@@ -81,6 +80,11 @@ static const char *const MIGRATIONS[] = {
     "CREATE INDEX staged_in_order ON staged_runs (staging);"
     "CREATE INDEX staged_by_state ON staged_runs (staging, state);"
     "CREATE TABLE spent_attempts (run_id INTEGER PRIMARY KEY, attempt INTEGER NOT NULL);"
+    "CREATE TABLE accounts (name TEXT PRIMARY KEY, hash TEXT, given_hash TEXT, given_by TEXT,"
+    "  role TEXT NOT NULL DEFAULT 'submitter', disabled INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;"
+    "CREATE TABLE sessions (token_hash TEXT PRIMARY KEY, name TEXT NOT NULL, password_hash TEXT NOT NULL,"
+    "  opened_at INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE INDEX sessions_by_name ON sessions (name, opened_at);"
     "CREATE TABLE sliced_changes (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, argument TEXT,"
     "  next_run INTEGER NOT NULL, runs BLOB NOT NULL);",
 };

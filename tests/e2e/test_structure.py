@@ -12,6 +12,8 @@ LAYERS = ["fs", "runner", "grader"]
 # Beyond the layers: a folder, and those that it must not know.
 STRANGERS = {
     "fs/tree/": ("fs/daemon/", "fs/fuse/", "fs/web/", "fs/cli/", "grader/http/"),
+    "fs/site/": ("grader/core/", "grader/store/", "fs/daemon/"),
+    "fs/clics/": ("grader/core/", "grader/store/", "fs/daemon/"),
     "grader/http/": ("grader/routes/", "grader/certs/", "grader/omegaup/"),
     "grader/core/": ("grader/http/", "grader/routes/", "grader/certs/", "grader/omegaup/"),
     "grader/problem/": ("grader/core/",),

@@ -193,7 +193,7 @@ static void site_start(Site *site)
     g_auto(MutualTlsOptions) options;
     mutual_tls_options_init(&options, site->settings);
     site->tls = mutual_tls_open(&options, site->settings, NULL);
-    site->server = http_server_new(site->core, NULL);
+    site->server = http_server_new(site->core, HTTP_FOR_PROGRAMS, NULL);
     HttpTerms terms = mutual_tls_terms(site->tls);
     g_assert_true(http_server_listen(site->server, "0", &terms, NULL));
     HttpTerms by_header = {terms.certificate, terms.key, .identify = identify_by_header};

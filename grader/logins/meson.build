@@ -1,0 +1,4 @@
+sources += files(
+  'attempts.c',
+  'logins.c',
+)
