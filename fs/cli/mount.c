@@ -5,8 +5,8 @@
 /* The configuration file may well describe a grader too, so only flags count. */
 static bool check_remote(char **words, GError **error)
 {
-    static const char *const OWN[] = {"--state",  "--problems", "--contests",       "--runners",
-                                      "--listen", "--site", "--scoring",  "--omegaup-config", NULL};
+    static const char *const OWN[] = {"--state", "--problems", "--contests",       "--runners", "--listen",
+                                      "--site",  "--scoring",  "--omegaup-config", NULL};
     for (; *words && !g_str_equal(*words, "--"); words++) {
         g_autofree char *flag = g_strndup(*words, strcspn(*words, "="));
         if (g_strv_contains(OWN, flag))
@@ -32,8 +32,8 @@ int cmd_mount(int argc, char **argv)
         1,
         1,
         options,
-        (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "allow_other", "scoring",
-                              "omegaup_config", "log_level", NULL},
+        (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "allow_other",
+                              "scoring", "omegaup_config", "log_level", NULL},
     };
     g_auto(GStrv) words = g_strdupv(argv);
     g_autoptr(GError) error = NULL;

@@ -221,8 +221,8 @@ static void take_apart(Daemon *daemon)
 static bool serve(Service *service, void *data, GError **error)
 {
     Daemon *daemon = data;
-    bool started = open_core(daemon, error) && install_packages(daemon, error) && open_https(daemon, error) && open_site(daemon, error) &&
-                   start_runners(daemon, error) && open_mount(daemon, service, error);
+    bool started = open_core(daemon, error) && install_packages(daemon, error) && open_https(daemon, error) &&
+                   open_site(daemon, error) && start_runners(daemon, error) && open_mount(daemon, service, error);
     if (started) {
         g_message("gradefs " GRADEFS_VERSION " is ready, with its state in %s.", daemon->settings->state);
         service_loop(service, rescan_packages, daemon);

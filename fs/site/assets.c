@@ -12,7 +12,7 @@
 
 /* Nothing inline, and nothing from another host. */
 #define POLICY                                                                                                         \
-    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "              \
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "               \
     "frame-ancestors 'none'"
 
 extern const EmbeddedFile PAGE_FILES[];
@@ -22,8 +22,12 @@ static const char *type_of(const char *path)
     static const struct {
         const char *ending, *type;
     } TYPES[] = {
-        {".html", HTML_TYPE},      {".css", "text/css; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
-        {".svg", "image/svg+xml"}, {".png", "image/png"},               {".woff2", "font/woff2"},
+        {".html", HTML_TYPE},
+        {".css", "text/css; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".woff2", "font/woff2"},
         {".json", JSON_TYPE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)

@@ -30,7 +30,7 @@ typedef struct {
     Errand errand;
     Followers *followers;
     GList link;
-    GQueue *stands_in; /* the line, the waiters of a KeptContent, or NULL */
+    GQueue *stands_in;  /* the line, the waiters of a KeptContent, or NULL */
     gint64 gives_up_at; /* monotonic, in microseconds */
 } Follower;
 

@@ -14,8 +14,8 @@ typedef struct {
 static void reply_me(const WebSite *site, HttpRequest *request, const Login *login)
 {
     const char *role = login ? role_name(login->caller.role) : "public";
-    g_autoptr(json_t) me = json_pack("{ss? ss sI sb ss}", "name", login ? login->caller.name : NULL, "role", role, "now",
-                                     (json_int_t)(g_get_real_time() / G_TIME_SPAN_MILLISECOND), "katex",
+    g_autoptr(json_t) me = json_pack("{ss? ss sI sb ss}", "name", login ? login->caller.name : NULL, "role", role,
+                                     "now", (json_int_t)(g_get_real_time() / G_TIME_SPAN_MILLISECOND), "katex",
                                      assets_have_katex(site->assets), "version", GRADEFS_VERSION);
     http_reply_json(request, 200, me);
 }

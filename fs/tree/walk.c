@@ -29,7 +29,8 @@ static bool deny(TreeCall *call, const char *path)
     if (call->caller.role == ROLE_PUBLIC)
         return fail(&call->error, ERROR_UNAUTHENTICATED, "A visitor may not use /%s. Log in.", shown);
     if (call->caller.role == ROLE_ADMIN && call->caller.by_password)
-        return fail(&call->error, ERROR_DENIED, "A password is not enough for /%s. Use a certificate or the mount.", shown);
+        return fail(&call->error, ERROR_DENIED, "A password is not enough for /%s. Use a certificate or the mount.",
+                    shown);
     return fail(&call->error, ERROR_DENIED, "The role \"%s\" may not use /%s.", role_name(call->caller.role), shown);
 }
 

@@ -12,8 +12,8 @@ typedef void (*ErrandStep)(Errand *errand, TreeCall *call);
 typedef void (*ErrandWork)(Errand *errand);
 
 typedef struct {
-    size_t size; /* of the whole structure */
-    ErrandWork clear;                                     /* frees its other members; or NULL */
+    size_t size;                                         /* of the whole structure */
+    ErrandWork clear;                                    /* frees its other members; or NULL */
     void (*refuse)(Errand *errand, const GError *error); /* NULL for http_reply_error */
 } ErrandKind;
 

@@ -1,4 +1,5 @@
-/* A folder's files, compiled into the program by embed-folder. A table is sorted by name, and ends with an empty row. */
+/* A folder's files, compiled into the program by embed-folder. A table is sorted by name, and ends with an empty row.
+ */
 #pragma once
 
 #include <stddef.h>

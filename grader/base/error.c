@@ -11,13 +11,20 @@ static const struct {
     unsigned http;
     int exit;
 } CODES[] = {
-    [ERROR_FAILED] = {"failed", EIO, 500, 4},         [ERROR_USAGE] = {"usage", EINVAL, 400, 2},
-    [ERROR_INVALID] = {"invalid", EINVAL, 400, 3},    [ERROR_NOT_FOUND] = {"not_found", ENOENT, 404, 3},
-    [ERROR_TOO_BIG] = {"too_big", EFBIG, 413, 3},     [ERROR_DENIED] = {"denied", EACCES, 403, 3},
-    [ERROR_CONFLICT] = {"conflict", EEXIST, 409, 4},  [ERROR_NOT_EMPTY] = {"not_empty", ENOTEMPTY, 409, 4},
-    [ERROR_BUSY] = {"busy", EAGAIN, 503, 4},          [ERROR_INSTALLING] = {"installing", EBUSY, 503, 4},
-    [ERROR_NO_SPACE] = {"no_space", ENOSPC, 507, 4},  [ERROR_UNREACHABLE] = {"unreachable", EHOSTUNREACH, 503, 4},
-    [ERROR_CANCELLED] = {"cancelled", EINTR, 503, 4}, [ERROR_DAMAGED] = {"damaged", EIO, 500, 3},
+    [ERROR_FAILED] = {"failed", EIO, 500, 4},
+    [ERROR_USAGE] = {"usage", EINVAL, 400, 2},
+    [ERROR_INVALID] = {"invalid", EINVAL, 400, 3},
+    [ERROR_NOT_FOUND] = {"not_found", ENOENT, 404, 3},
+    [ERROR_TOO_BIG] = {"too_big", EFBIG, 413, 3},
+    [ERROR_DENIED] = {"denied", EACCES, 403, 3},
+    [ERROR_CONFLICT] = {"conflict", EEXIST, 409, 4},
+    [ERROR_NOT_EMPTY] = {"not_empty", ENOTEMPTY, 409, 4},
+    [ERROR_BUSY] = {"busy", EAGAIN, 503, 4},
+    [ERROR_INSTALLING] = {"installing", EBUSY, 503, 4},
+    [ERROR_NO_SPACE] = {"no_space", ENOSPC, 507, 4},
+    [ERROR_UNREACHABLE] = {"unreachable", EHOSTUNREACH, 503, 4},
+    [ERROR_CANCELLED] = {"cancelled", EINTR, 503, 4},
+    [ERROR_DAMAGED] = {"damaged", EIO, 500, 3},
     [ERROR_UNAUTHENTICATED] = {"unauthenticated", EACCES, 401, 3},
 };
 

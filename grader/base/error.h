@@ -22,7 +22,7 @@ typedef enum {
     ERROR_NO_SPACE,
     ERROR_UNREACHABLE, /* a peer is down */
     ERROR_CANCELLED,
-    ERROR_DAMAGED, /* something that was stored is not as it was written; the request is not at fault */
+    ERROR_DAMAGED,         /* something that was stored is not as it was written; the request is not at fault */
     ERROR_UNAUTHENTICATED, /* a password is wrong or missing, or a session has ended */
 } ErrorCode;
 

@@ -152,8 +152,11 @@ void core_edit_account(Core *core, const Caller *caller, const char *name, Accou
                        CoreDone done, void *data)
 {
     AccountChange *change = g_new(AccountChange, 1);
-    *change = (AccountChange){
-        {apply_edit, settle_edit, done, data, .rewind = change_needs_no_rewinding}, core, caller->name, g_strdup(name), edit};
+    *change = (AccountChange){{apply_edit, settle_edit, done, data, .rewind = change_needs_no_rewinding},
+                              core,
+                              caller->name,
+                              g_strdup(name),
+                              edit};
     if (edit == EDIT_MAKE)
         read_name(name, &change->change.error);
     else if (typed)
@@ -200,7 +203,9 @@ void core_open_session(Core *core, const char *token_hash, const char *name, con
 {
     SessionChange *change = g_new(SessionChange, 1);
     *change = (SessionChange){{apply_session, settle_session, done, data, .rewind = change_needs_no_rewinding},
-                              g_strdup(token_hash), g_strdup(name), g_strdup(password_hash)};
+                              g_strdup(token_hash),
+                              g_strdup(name),
+                              g_strdup(password_hash)};
     change_park(core, &change->change);
 }
 

@@ -110,7 +110,7 @@ struct HttpRequest {
     const char *method, *path;
     GPtrArray *wildcards;
     GPtrArray *headers, *query, *cookies; /* a key, its value, the next key, ... */
-    gint64 declared;            /* the body's length; -1 if it is chunked */
+    gint64 declared;                      /* the body's length; -1 if it is chunked */
 
     /* Listener; the body passes to the core's thread with EVENT_BODY */
     RequestPhase phase;

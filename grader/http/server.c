@@ -171,8 +171,7 @@ bool http_server_start(HttpServer *server, GError **error)
         return false;
     unsigned connections = MIN(files.rlim_cur, G_MAXINT) / PURPOSES[server->purpose].descriptor_divisor;
     for (guint i = 0; i < server->listeners->len; i++)
-        if (!start_listener(server, server->listeners->pdata[i],
-                            connections / server->listeners->len, error))
+        if (!start_listener(server, server->listeners->pdata[i], connections / server->listeners->len, error))
             return false;
     return true;
 }

@@ -109,7 +109,8 @@ bool http_is_secure(const HttpRequest *request);
 /* Whether a browser sent it on behalf of another site's page. */
 bool http_is_foreign(const HttpRequest *request);
 
-/* For a greeter: hands the request on to its route, and forgets any on-leave handler. Takes `pass`, which may be NULL. */
+/* For a greeter: hands the request on to its route, and forgets any on-leave handler. Takes `pass`, which may be NULL.
+ */
 void http_let_in(HttpRequest *request, const Caller *caller, void *pass);
 const void *http_pass(const HttpRequest *request);
 

@@ -14,7 +14,7 @@ typedef struct {
 void account_free(Account *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Account, account_free)
 
-Account *store_account(Db *db, const char *name); /* NULL if there is none */
+Account *store_account(Db *db, const char *name);                     /* NULL if there is none */
 GPtrArray *store_accounts_after(Db *db, const char *name, int limit); /* names, in order */
 void store_put_account(Db *db, const Account *account);
 void store_remove_account(Db *db, const char *name);

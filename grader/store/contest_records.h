@@ -51,7 +51,8 @@ void store_set_subtasks(Db *db, gint64 run_id, const char *scores);
 char *store_subtasks(Db *db, gint64 run_id);
 
 /* An account has the hash of its password, and that of the last one that a contest's folder gave it. The two differ
- * once the person has chosen their own. A folder never replaces the password of the grader's own staff. Each of these gives NULL if there is none. */
+ * once the person has chosen their own. A folder never replaces the password of the grader's own staff. Each of these
+ * gives NULL if there is none. */
 void store_give_password(Db *db, const char *name, const char *hash, const char *contest);
 char *store_given_password(Db *db, const char *name);
 char *store_password_giver(Db *db, const char *name);

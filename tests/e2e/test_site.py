@@ -73,7 +73,8 @@ def test_basic_authentication_needs_no_origin_and_only_programs_are_challenged(s
 
 def test_change_with_a_cookie_needs_our_own_origin(site):
     browser, program = site.browser("ori"), site.program("ori")
-    for origin in (None, "null", "http://elsewhere.example", "http://127.0.0.1:1", site.site_url.replace("http", "https")):
+    other_scheme = site.site_url.replace("http", "https")
+    for origin in (None, "null", "http://elsewhere.example", "http://127.0.0.1:1", other_scheme):
         assert browser.send("PUT", "/fs/queue/new/sum.py", SUM_PY, {"Origin": origin}).reply().status == 403
         assert browser.post("/site/logout", headers={"Origin": origin}).status == 403
     foreign = {"Origin": "http://elsewhere.example"}
@@ -127,10 +128,9 @@ def test_new_password_needs_the_old_one_and_ends_other_sessions(site):
 
 def test_disabling_an_account_ends_its_sessions_and_what_it_waits_for(site):
     browser, waiting = site.browser("dan"), site.browser("dan")
-    Person(browser).submit("sum.py", SUM_PY)
+    run = Person(browser).submit("sum.py", SUM_PY)
     tag = waiting.get("/site/follow/runs/sum.py/state").headers["Gradefs-Tag"]
     waiting.send("GET", f"/site/follow/runs/sum.py/state?after={tag}")
-    run = Person(browser).json("runs/sum.py/job.json")["id"]
     admin_of(site).write("accounts/dan/state", "Disabled\r\n")
     admin_of(site).write(f"runs/{run}/ignored", "for the test")
     assert waiting.reply().status == 401 and browser.name() is None

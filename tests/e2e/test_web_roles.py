@@ -23,6 +23,7 @@ READERS = {
     **dict.fromkeys(["status", "metrics"], OPERATING),
     **dict.fromkeys(["ledger", "events", "scores.csv", "queue/rejudge"], STAFF),
     "contests": SUBMITTING,
+    "accounts": SUBMITTING,
     **dict.fromkeys(["problems", "problems/sum", "queue/new", "queue/tmp", "queue/rejected", "runs", "verdicts",
                      "results", "wait", "runs/1", "runs/1/job.json", "runs/1/source", "runs/1/state",
                      "runs/1/history", "runs/1/history/1"], SUBMITTING),
