@@ -111,6 +111,5 @@ void assets_send(HttpRequest *request, void *site)
 /* Each screen has its own URL, and the page finds out which it is. */
 void assets_send_index(HttpRequest *request, void *site)
 {
-    g_autofree char *page = g_strconcat("/pages", http_path(request), NULL);
-    send_asset(site, request, g_hash_table_contains(((WebSite *)site)->assets, page) ? page : INDEX);
+    send_asset(site, request, INDEX);
 }

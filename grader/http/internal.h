@@ -1,6 +1,7 @@
 /* What the server's files share. Each member is marked with the thread that may touch it, or with the server's lock.
  *
- *     server.c -> peers.c, exchange.c -> watcher.c, routing.c -> reply.c <-> request.c -> connection.c, body.c */
+ *     server.c -> peers.c, exchange.c -> watcher.c, routing.c -> reply.c <-> request.c -> asked.c, connection.c,
+ *                 body.c */
 #pragma once
 
 #include <gnutls/gnutls.h>

@@ -1,4 +1,5 @@
 sources += files(
+  'asked.c',
   'body.c',
   'client.c',
   'connection.c',
