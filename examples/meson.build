@@ -1,6 +1,7 @@
 shared = get_option('datadir') / 'gradefs'
 install_subdir('problems', install_dir: shared)
 install_subdir('course', install_dir: shared)
+install_subdir('contest', install_dir: shared)
 install_subdir('exercises', install_dir: shared)
 install_data('deploy/gradefs.conf', 'deploy/runners.sbatch', 'runner.sh', install_dir: shared)
 install_data('deploy/gradefs.bash', rename: 'gradefs',

@@ -16,7 +16,7 @@ PROBLEMS = ["echo", "Statement of"]
 
 # From a part of a path that only staff may know, to one that names nothing.
 ABSENT = {r"runs/[134]\b": "runs/999", "foxes": "nobody", "foxlabel": "nolabel", "jurylabel": "nolabel",
-          "hiddenname": "noname", "juryreason": "noreason"}
+          "hiddenname": "noname", "jurystaging": "nostaging", r"questions/1\b": "questions/999"}
 
 
 def look(person, path):
@@ -29,7 +29,7 @@ def look(person, path):
     # A file that is made at each read has the time of that read.
     if stat["mtime"] >= began * 1e6:
         del stat["mtime"]
-    if stat["kind"] == "stream" or (stat["kind"] == "wait" and not re.search(r"(^|/)wait/", path)):
+    if stat["kind"] == "stream" or (stat["kind"] == "wait" and not re.search(r"(^|/)(wait|rejudges)/", path)):
         return {"stat": stat}
     reply = person.must("GET", path)
     if stat["kind"] == "folder":
@@ -103,7 +103,14 @@ def check_that_a_contest_keeps_its_secrets(hall, readers):
     hall.judge(result(True, False))
     fay.submit("A.foxlabel.py", "# foxsource")
     hall.judge(noisy)
+    fay.write("questions/new/A", "foxquestion")
+    walker.unseen(lambda: (judy.mkdir("rejudges/jurystaging"), judy.write("rejudges/jurystaging/select", "2\n3\n")),
+                  lambda: [hall.judge(result(True, True)) for _ in range(2)],
+                  lambda: judy.write("questions/1/answer", "juryanswer"))
+    secrets += ["jurystaging", "foxquestion", "juryanswer"]
     walker.check("running", secrets)
+    walker.unseen(lambda: judy.remove("rejudges/jurystaging"))
+    secrets.remove("jurystaging")
 
     judy.decide("freeze")
     frozen = fay.submit("B.foxlabel.py", "# foxsource")

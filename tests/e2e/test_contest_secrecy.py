@@ -1,12 +1,13 @@
 """What people cannot learn of a contest."""
 from contest_walk import check_that_a_contest_keeps_its_secrets, walk
 from contests import Hall, contest_files
-from https import certificates_fixture, server_fixture  # noqa: F401
+from https import Server, certificates_fixture, server_fixture  # noqa: F401
 
 
-def test_no_path_tells_a_team_or_a_bystander_a_secret(server):
-    hall = Hall(server)
-    check_that_a_contest_keeps_its_secrets(hall, lambda: {name: hall.at_top(name) for name in ("abe", "eve")})
+def test_no_path_tells_a_team_or_a_bystander_a_secret(tmp_path, certificates):
+    with Server(tmp_path, certificates, idle_timeout="30m") as server:
+        hall = Hall(server)
+        check_that_a_contest_keeps_its_secrets(hall, lambda: {name: hall.at_top(name) for name in ("abe", "eve")})
 
 
 def test_staff_of_every_kind_see_the_same_paths_and_a_runner_none(server):
