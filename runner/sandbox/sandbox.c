@@ -149,7 +149,7 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
 static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
                    bool is_pair, GError **error)
 {
-    Box *boxes[SANDBOX_MAX_GROUP];
+    Box *boxes[SANDBOX_MAX_GROUP] = {NULL};
     memset(reports, 0, count * sizeof *reports);
     for (size_t i = 0; i < count; i++)
         if (!(boxes[i] = live_box(sandboxes[i], error)))
