@@ -1,19 +1,21 @@
 #!/usr/bin/python3
 """What a large contest costs: each verdict in the core, and each reading of its files to a bystander.
 
-A contest of many teams is filled with judged runs over mutual TLS. Then batches of runs get their results in turns, in
-the contest and outside it, and the processor time of the core's thread is taken for each batch. Last, bystander.py's
-client repeats its cycle while each derived file is made anew and read. One JSON object a row.
+Some runs are submitted and judged, and their rows are copied to random teams until the contest is full. Then batches of
+runs get their results over mutual TLS, by turns in the contest and outside it, and the processor time of the core's
+thread is taken for each batch. Last, bystander.py's client repeats its cycle while each derived file is made anew and
+read. One JSON object a row.
 """
 import argparse
 import json
 import os
 import random
+import sqlite3
 import statistics
 import sys
 import tempfile
 import uuid
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -25,8 +27,8 @@ from https import Certificates, Client, Server  # noqa: E402
 
 PROBLEMS = "ABCDEFGHIJKL"
 CASE = {"cases/1.in": "1\n", "cases/1.out": "1\n"}
-FILLERS = 4
-BATCH, ROUNDS = 100, 7
+SEEDS = 250
+BATCH, ROUNDS = 100, 5
 
 
 def contest_folder(teams: int) -> dict[str, str]:
@@ -48,11 +50,25 @@ def judge(client: Client) -> None:
     grade(client, "py3", {"details.json": random.choice([AC, WA, WA, WA])})
 
 
-def fill(port: int, certificates: Certificates, teams: int, runs: int) -> None:
-    client = Client(port, certificates.context("admin"))
-    for _ in range(runs):
+def fill(server: Server, teams: int, runs: int) -> None:
+    client = server.client("admin")
+    for _ in range(SEEDS):
         submit(client, teams)
         judge(client)
+    server.stop()
+    with closing(sqlite3.connect(server.state / "gradefs.db")) as db, db:
+        for table in ("runs", "results"):
+            db.execute(f"CREATE TEMP TABLE more_{table} AS SELECT * FROM {table}")
+        for _ in range(runs // SEEDS - 1):
+            db.execute("UPDATE more_runs SET id = id + ?, name = id || '.json', user = 't' || abs(random() % ?)",
+                       (SEEDS, teams))
+            db.execute("UPDATE more_runs SET owner = 'cup/' || user")
+            db.execute("UPDATE more_results SET run_id = run_id + ?", (SEEDS,))
+            for table in ("runs", "results"):
+                db.execute(f"INSERT INTO {table} SELECT * FROM more_{table}")
+    server.start()
+    if server.status()["contests"][0]["runs"] != runs // SEEDS * SEEDS:
+        raise RuntimeError("the copies are not in the contest")
 
 
 def verdict_cost(server: Server, client: Client, teams: int, in_contest: bool) -> float:
@@ -94,10 +110,7 @@ def main() -> None:
         certificates.of("admin-aside")
         with Server(folder, certificates, problems=folder / "problems", idle_timeout="30m") as server:
             Hall(server).install(contest_folder(options.teams))
-            with ProcessPoolExecutor(FILLERS) as pool:
-                share = (server.port, certificates, options.teams, options.runs // FILLERS)
-                for filler in [pool.submit(fill, *share) for _ in range(FILLERS)]:
-                    filler.result()
+            fill(server, options.teams, options.runs)
             os.sync()
             measure(server, options.teams)
 
