@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define STRAY ".txt"
+#define MAX_LISTED 6
 
 static const char *last_part(const char *name)
 {
@@ -106,4 +107,18 @@ bool naming_is_makefile(const char *name)
 bool naming_is_answer(const char *name)
 {
     return g_regex_match_simple("\\.(out|ans|txt)\\z", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+char *naming_list(const GPtrArray *names, guint total)
+{
+    GString *list = g_string_new(NULL);
+    guint shown = MIN(names->len, total > MAX_LISTED ? MAX_LISTED - 1 : total);
+    for (guint i = 0; i < shown; i++) {
+        if (i > 0)
+            g_string_append(list, i + 1 == total ? " and " : ", ");
+        g_string_append(list, names->pdata[i]);
+    }
+    if (shown < total)
+        g_string_append_printf(list, " and %u more", total - shown);
+    return g_string_free(list, FALSE);
 }

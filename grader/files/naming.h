@@ -25,3 +25,6 @@ bool naming_is_makefile(const char *name);
 
 /* Whether it may be an answer to a problem that takes only outputs: .out, .ans or .txt. */
 bool naming_is_answer(const char *name);
+
+/* "a, b and c"; of many names, the first few and a count. `total` may be more than the array holds. */
+char *naming_list(const GPtrArray *names, guint total);

@@ -3,8 +3,6 @@
 
 #include "grader/files/naming.h"
 
-#define NAMES_SHOWN 6
-
 typedef struct {
     const FileSet *files;
     GHashTable *extensions;
@@ -50,19 +48,6 @@ const char *survey_makefile(const FileSet *files)
             found = name;
     }
     return found;
-}
-
-char *survey_list_names(const GPtrArray *names)
-{
-    GString *list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, NAMES_SHOWN); i++) {
-        if (i > 0)
-            g_string_append(list, i + 1 == names->len ? " and " : ", ");
-        g_string_append(list, names->pdata[i]);
-    }
-    if (names->len > NAMES_SHOWN)
-        g_string_append_printf(list, " and %u more", names->len - NAMES_SHOWN);
-    return g_string_free(list, FALSE);
 }
 
 static bool has_extension(const char *name, const char *wanted)
@@ -175,7 +160,7 @@ static Survey survey_sourceless(const Surveyor *surveyor)
         }
         g_ptr_array_add(names, name);
     }
-    g_autofree char *list = survey_list_names(names);
+    g_autofree char *list = naming_list(names, names->len);
     return (Survey){.fault = PROGRAM_FAULT_NO_PROGRAM,
                     .message = g_strdup_printf("There is no program, only %s. Hand in the source files, with their "
                                                "usual extensions, such as .py or .c.",
@@ -224,7 +209,7 @@ Survey survey_files(const FileSet *files, GHashTable *extensions, const Problem 
 
     g_autoptr(GPtrArray) firsts = first_of_each_family(&surveyor, sources);
     if (firsts->len > 1) {
-        g_autofree char *list = survey_list_names(firsts);
+        g_autofree char *list = naming_list(firsts, firsts->len);
         return (Survey){.fault = PROGRAM_FAULT_TWO_PROGRAMS,
                         .message = g_strdup_printf(
                             "There are programs in more than one language: %s. Hand in only one of them.", list)};

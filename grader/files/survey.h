@@ -40,6 +40,3 @@ bool survey_problem_runs_make(const Problem *problem);
 
 /* The Makefile nearest to the top, or NULL. Borrowed. */
 const char *survey_makefile(const FileSet *files);
-
-/* "a.py, b.py and c.py", from an array of names. A long list is cut short. */
-char *survey_list_names(const GPtrArray *names);

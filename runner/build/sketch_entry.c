@@ -223,7 +223,7 @@ static char *list_own_names(const GPtrArray *files)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < files->len; i++)
         g_ptr_array_add(names, (char *)((SketchFile *)files->pdata[i])->own_name);
-    return survey_list_names(names);
+    return naming_list(names, names->len);
 }
 
 static void refuse_two(const Sketch *sketch, const GPtrArray *candidates)

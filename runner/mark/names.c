@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define MAX_FILE_LETTERS 40
-#define MAX_LISTED 4
 
 static bool starts_word(gunichar before, gunichar letter)
 {
@@ -89,18 +88,4 @@ char *name_for_file(const char *name)
     if (plain->len == 0)
         g_string_append(plain, "student");
     return g_string_free(plain, FALSE);
-}
-
-char *name_list(const GPtrArray *names, guint total)
-{
-    GString *list = g_string_new(NULL);
-    guint shown = MIN(names->len, total > MAX_LISTED ? MAX_LISTED - 1 : total);
-    for (guint i = 0; i < shown; i++) {
-        if (i > 0)
-            g_string_append(list, i + 1 == total ? " and " : ", ");
-        g_string_append(list, names->pdata[i]);
-    }
-    if (shown < total)
-        g_string_append_printf(list, " and %u more", total - shown);
-    return g_string_free(list, FALSE);
 }

@@ -21,6 +21,3 @@ char *name_without_copy_mark(const char *path, bool renumbered);
 
 /* One part of a path that needs no quotes in a shell. */
 char *name_for_file(const char *name);
-
-/* "a, b and c"; of many names, the first few and a count. `total` may be more than the array holds. */
-char *name_list(const GPtrArray *names, guint total);

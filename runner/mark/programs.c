@@ -4,8 +4,8 @@
 #include "grader/base/error.h"
 #include "grader/base/hasher.h"
 #include "grader/base/text.h"
+#include "grader/files/naming.h"
 #include "grader/files/survey.h"
-#include "runner/mark/names.h"
 #include "runner/mark/overrides.h"
 
 static void attempt_free(void *data)
@@ -108,7 +108,7 @@ static bool check_main(const Marking *marking, const Student *student, const Mar
             if (bundle_is_source(marking->homework, fileset_at(files, j)->name))
                 g_ptr_array_add(sources, fileset_at(files, j)->name);
     }
-    g_autofree char *list = sources->len > 0 ? name_list(sources, sources->len) : g_strdup("none");
+    g_autofree char *list = sources->len > 0 ? naming_list(sources, sources->len) : g_strdup("none");
     g_autofree char *main = text_quote(override->main);
     return fail(error, ERROR_INVALID, "the main file \"%s\" is not exactly one of the student's sources. They have %s.",
                 main, list);

@@ -243,7 +243,7 @@ static char *list_unused(const Routing *routing, bool only_sources)
     }
     if (!only_sources)
         g_ptr_array_extend(names, routing->bundle->documents, NULL, NULL);
-    return names->len > 0 ? name_list(names, names->len) : NULL;
+    return names->len > 0 ? naming_list(names, names->len) : NULL;
 }
 
 static bool is_named_exactly(const Routing *routing, int exercise)
@@ -291,7 +291,7 @@ static char *explain_no_program(const Bundle *bundle, const FileSet *files)
         g_ptr_array_add(names, fileset_at(files, i)->name);
     if (names->len == 0)
         return g_strdup("There is no program: no file, or only compiled ones.");
-    g_autofree char *list = name_list(names, names->len);
+    g_autofree char *list = naming_list(names, names->len);
     return g_strdup_printf("There is no program, only %s.", list);
 }
 

@@ -7,7 +7,6 @@
 #include "grader/base/text.h"
 #include "grader/files/naming.h"
 #include "grader/files/notebook.h"
-#include "runner/mark/names.h"
 
 #define TWINS_NAMED 4
 
@@ -85,7 +84,7 @@ char *sources_twins_of(const Marking *marking, const Student *student, const Stu
         if (twin->entry != student->entry)
             g_ptr_array_add(names, student_label(twin));
     }
-    return name_list(names, twins->len - 1);
+    return naming_list(names, twins->len - 1);
 }
 
 bool sources_write(const Marking *marking, const Student *student, const StudentProgram *program, GError **error)

@@ -90,6 +90,12 @@ def test_tests_that_cannot_be_listed_are_refused(tmp_path, files, words):
     assert words in refusal(tmp_path, files)
 
 
+def test_tests_in_a_file_that_is_not_named_for_them_get_a_warning(tmp_path):
+    files = FOUR | {"visible/more_tests.py": TESTS, "visible/helpers.py": "def check(): pass\n"}
+    said = gradefs("verify", write_tree(tmp_path / "hw", files)).stderr
+    assert "visible/more_tests.py has tests" in said and "helpers.py" not in said
+
+
 def test_prying_program_shows_nothing_of_a_hidden_pytest(tmp_path):
     hidden = ("import pytest, calc\n@pytest.mark.parametrize('x', ['SECRET'])\n"
               "def test_h(x): assert calc.a() == 1 or calc.echo(x)\n")

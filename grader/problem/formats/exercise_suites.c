@@ -1,7 +1,11 @@
 /* An exercise's unit tests: which harnesses it has, and their files. runner/prepare/ finds the tests themselves. */
 #include "grader/base/error.h"
+#include "grader/base/units.h"
 #include "grader/problem/formats/exercise.h"
 #include "grader/problem/suite.h"
+
+#define DEEPEST 8 /* enough for src/test/java/ and a package; it also ends a loop of links */
+#define DEFINES_A_TEST "^[ \\t]*(def test|@(Parameterized)?Test\\b)"
 
 /* The case that stands for a suite's tests until they are known. */
 static bool add_suite(Package *package, SuiteKind kind, const char *folder, GError **error)
@@ -25,20 +29,35 @@ static bool take_entry(Package *package, const char *name, const char *to, GErro
     return names != NULL;
 }
 
-/* Marks the kinds whose test files are among the entries of `folder`, or below them. `top` is the suite's folder. */
-static void find_kinds(const Package *package, const char *top, const char *folder, int depth, bool found[SUITE_KINDS])
+/* The files of `folder` and below it that belong to no input/output case. */
+static void list_files(const Package *package, const char *folder, int depth, GPtrArray *files)
 {
     g_auto(GStrv) names = package_list(package, folder, NULL);
     for (GStrv name = names; name && *name; name++) {
         if (exercise_is_case_piece(*name))
             continue;
-        if (package_is_folder(package, *name)) {
-            if (depth > 0)
-                find_kinds(package, top, *name, depth - 1, found);
+        if (!package_is_folder(package, *name))
+            g_ptr_array_add(files, g_strdup(*name));
+        else if (depth > 0)
+            list_files(package, *name, depth - 1, files);
+    }
+}
+
+/* A file that is not named as a test's is taken for a helper. That may be meant, as for a class that others extend. */
+static void warn_of_unnamed_tests(const Package *package, const char *top, const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        const char *name = files->pdata[i], *inner = name + strlen(top) + 1;
+        bool is_python = g_str_has_suffix(name, ".py") && !g_str_equal(base_name(name), "conftest.py");
+        if (!is_python && !g_str_has_suffix(name, ".java"))
             continue;
-        }
-        for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++)
-            found[kind] |= suite_is_test_file(kind, *name + strlen(top) + 1);
+        if (suite_is_test_file(SUITE_PYTEST, inner) || suite_is_test_file(SUITE_JUNIT, inner))
+            continue;
+        g_autoptr(GBytes) content = package_read_text(package, name, MIB, NULL);
+        g_autofree char *text = content ? g_strndup(g_bytes_get_data(content, NULL), g_bytes_get_size(content)) : NULL;
+        if (text && g_regex_match_simple(DEFINES_A_TEST, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+            package_warn(package, "%s has tests, but is not named as a file of tests is. To run them, call it %s.",
+                         name, is_python ? "test_NAME.py" : "NAMETest.java");
     }
 }
 
@@ -62,11 +81,14 @@ static bool take_suite_files(Package *package, const char *folder, const char *v
 
 bool exercise_read_suites(Package *package, const char *folder, const char *visibility, GError **error)
 {
-    enum {
-        DEEPEST = 8
-    }; /* enough for src/test/java/ and a package; it also ends a loop of links */
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    list_files(package, folder, DEEPEST, files);
     bool found[SUITE_KINDS] = {false};
-    find_kinds(package, folder, folder, DEEPEST, found);
+    for (guint i = 0; i < files->len; i++)
+        for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++)
+            found[kind] |= suite_is_test_file(kind, (char *)files->pdata[i] + strlen(folder) + 1);
+    if (!found[SUITE_SCRIPT] && (found[SUITE_PYTEST] || found[SUITE_JUNIT]))
+        warn_of_unnamed_tests(package, folder, files);
     bool has_any = false;
     for (SuiteKind kind = 0; kind < SUITE_KINDS; kind++) {
         /* A script runs the test files beside it in its own way. */
