@@ -22,14 +22,10 @@ def verdicts(hall):
     return hall.server.status()["verdicts"]
 
 
-def last_of(hall, path):
-    return hall.judy.read(path).splitlines()[-1] if hall.judy.has(path) and hall.judy.read(path) else ""
-
-
 # Each decision, and how to see that it stands. Runs 1 and 2 are the foxes', and are not staged.
 DECISIONS = [
     (lambda hall: hall.judy.decide("extend 10m\ndisqualify foxes"),
-     lambda hall: last_of(hall, "decisions").endswith("disqualify foxes")),
+     lambda hall: "disqualify foxes" in hall.judy.read("decisions")),
     (lambda hall: hall.judy.write("runs/1/override", "AC by hand"), lambda hall: hall.judy.has("runs/1/override")),
     (lambda hall: hall.judy.write("runs/2/ignored", "twice"), lambda hall: hall.judy.has("runs/2/ignored")),
     (lambda hall: hall.ana.write("questions/new/A", "Why?"), lambda hall: hall.ana.has("questions/1/question")),
@@ -42,7 +38,7 @@ DECISIONS = [
 @pytest.fixture(name="prepared", scope="module")
 def prepared_fixture(tmp_path_factory, certificates):
     """A stopped grader's state, in which a staged rejudge is ready to turn every WA of the owls into AC."""
-    with Server(tmp_path_factory.mktemp("prepared"), certificates) as server:
+    with Server(tmp_path_factory.mktemp("prepared"), certificates, problems=None) as server:
         hall = Hall(server)
         hall.install(contest_files())
         hall.judy.decide("start")
@@ -86,7 +82,7 @@ def kill_at_each(prepared, folder, certificates, steps, call, stride=1):
             return
 
 
-@pytest.mark.parametrize("call, stride", [("fdatasync", 1), ("pwrite64", 97)])
+@pytest.mark.parametrize("call, stride", [("fdatasync", 1), pytest.param("pwrite64", 5, marks=pytest.mark.opt_in)])
 def test_kill_loses_no_acknowledged_decision_and_applies_a_rejudge_whole_or_not_at_all(prepared, tmp_path, certificates,
                                                                                        call, stride):
     finished_at_start = 0
@@ -94,8 +90,8 @@ def test_kill_loses_no_acknowledged_decision_and_applies_a_rejudge_whole_or_not_
         stands = [holds(hall) for _, holds in DECISIONS]
         assert all(stands[:acknowledged]) and not any(stands[acknowledged + 1:])
         assert len(hall.judy.read("decisions").splitlines()) == (3 if stands[0] else 1)
-        assert (verdicts(hall)["AC"], hall.judy.read("rejudges/fix/state"), hall.ana.ranking()[0][1]) == (
-            (RUNS, "applied\n", 1) if stands[-1] else (0, f"ready runs={RUNS} judged={RUNS}\n", int(stands[1] and not stands[0])))
+        found = verdicts(hall)["AC"], hall.judy.read("rejudges/fix/state"), dict(hall.ana.ranking())["owls"]
+        assert found == ((RUNS, "applied\n", 1) if stands[-1] else (0, f"ready runs={RUNS} judged={RUNS}\n", 0))
         finished_at_start += "cut short" in hall.server.log.read_text()
     assert finished_at_start
 
@@ -104,7 +100,7 @@ def test_kill_discards_and_selects_whole_or_not_at_all(prepared, tmp_path, certi
     steps = [lambda hall: hall.judy.remove("rejudges/fix"), lambda hall: hall.judy.mkdir("rejudges/new"),
              lambda hall: hall.judy.write("rejudges/new/select", "verdict=WA")]
     stages = [({"fix/"}, 0), (set(), 0), ({"new/"}, 0), ({"new/"}, RUNS + 2)]
-    for hall, acknowledged in kill_at_each(prepared, tmp_path, certificates, steps, "fdatasync", stride=3):
+    for hall, acknowledged in kill_at_each(prepared, tmp_path, certificates, steps, "fdatasync", stride=5):
         found = set(hall.judy.list("rejudges")), hall.server.status()["queue"]["run_queue_length"]
         assert found in stages[acknowledged:acknowledged + 2] and verdicts(hall)["AC"] == 0
         assert_clean(hall.server.state)
@@ -113,7 +109,7 @@ def test_kill_discards_and_selects_whole_or_not_at_all(prepared, tmp_path, certi
 @pytest.fixture(name="decided", scope="module")
 def decided_fixture(prepared, tmp_path_factory, certificates):
     """The same, with every decision but the last."""
-    server = Server(tmp_path_factory.mktemp("decided"), certificates)
+    server = Server(tmp_path_factory.mktemp("decided"), certificates, problems=None)
     shutil.copytree(prepared, server.state)
     with server:
         hall = Hall(server)

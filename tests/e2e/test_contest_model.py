@@ -76,7 +76,7 @@ class World:
         self.runs, self.staged, self.disqualified = {}, {}, set()
         self.frozen = True
         self.applied = 0
-        scoring = f"scoreboard_type: score\ncounts: {counts}\npoints: 1\n" if counts else ""
+        scoring = f"scoreboard_type: score\ncounts: {counts}\npoints: {{echo: 1, other: 1}}\n" if counts else ""
         people = "id,name,role\njudy,Judy,jury\n" + "".join(f"{team},{team},team\n" for team in TEAMS)
         hall.install(contest_files(f"start_time: {self.start.isoformat()}\n{FIVE_HOURS}{scoring}", people))
         hall.judy.mkdir("rejudges/fix")
@@ -123,7 +123,8 @@ class World:
     def submit(self):
         # Few different minutes, so that there are ties, and runs on each side of the freeze's first second.
         minute = self.chance.choice([10, 30, 50, FREEZE_MINUTE - 1, FREEZE_MINUTE, 280])
-        run = Run(self.chance.choice(TEAMS), self.chance.choice(PROBLEMS), minute * 60 + self.chance.choice([0, 59]))
+        team = self.chance.choice([team for team in TEAMS if team not in self.disqualified])
+        run = Run(team, self.chance.choice(PROBLEMS), minute * 60 + self.chance.choice([0, 59]))
         at = (self.start + timedelta(seconds=run.second)).isoformat()
         self.runs[self.hall.judy.submit_for(run.team, run.problem, at, f"{len(self.runs)}.json")] = run
 
@@ -132,7 +133,8 @@ class World:
             return
         runner = self.hall.at_top("admin").client
         job = runner.claim()
-        number, outcome = job["run_id"], self.chance.choice(OUTCOMES)
+        number = self.hall.at_top("admin").json("status")["queue"]["running"][0]["id"]
+        outcome = self.chance.choice(OUTCOMES)
         assert number in self.queued()
         verdict, groups = outcome
         text = result("easy" in groups, "hard" in groups)
@@ -228,3 +230,20 @@ def test_standings_agree_with_the_model_after_every_step(tmp_path, certificates,
         world.compare()
         assert world.applied
         assert_clean(server.state)
+
+
+def test_flood_of_one_team_lets_anothers_run_go_second_at_the_latest(tmp_path, certificates):
+    with Server(tmp_path, certificates) as server:
+        hall = Hall(server)
+        hall.install(contest_files(f"{FIVE_HOURS}max_pending: 500\n"))
+        hall.judy.decide("start")
+        for number in range(500):
+            hall.ana.submit(f"A.{number}.py", "flood")
+        for restarts in (False, True):
+            hall.fay.submit(f"B.{restarts}.py", "patient")
+            if restarts:
+                hall.restart(server.kill)
+            runner = hall.at_top("admin").client
+            jobs = [runner.claim(), runner.claim()]
+            assert sorted(job["source"] for job in jobs) == ["flood", "patient"]
+            assert [runner.finish(job).status for job in jobs] == [200, 200]

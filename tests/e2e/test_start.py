@@ -1,4 +1,4 @@
-"""The commands of docs/start.md and docs/contests.md, as they stand there."""
+"""The commands of docs/start.md, docs/contests.md and docs/jury.md, as they stand there."""
 import csv
 import json
 import os
@@ -68,3 +68,18 @@ def test_guide_to_contests_runs_as_it_stands(tmp_path):
                                                              ("badgers", "0")]
     assert '"finalized":"2' in (tmp_path / "event-feed.ndjson").read_text()
     assert (tmp_path / "marks.csv").read_text().splitlines()[1:] == ["ana,ana,10.00,0,10.00,"]
+
+
+def test_guide_for_the_jury_runs_as_it_stands(tmp_path):
+    need_fuse()
+    commands, changes, more = (ROOT / "docs/jury.md").read_text().split("```\n")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    try:
+        said = run_commands(commands + more, tmp_path)
+    finally:
+        for mount in ("owls", "foxes", "g"):
+            gradefs("unmount", tmp_path / mount, status=None)
+    assert changes in said and "1 owls Which word wins a tie?\nThe first, as the statement says.\n" in said
+    assert re.findall(r"^(\w+) \S+ points=\S+ run=(\d)$", said, re.M) == [("AC", "1"), ("AC", "2"), ("WA", "2"),
+                                                                          ("AC", "2")]
+    assert "Z Problem B will be rejudged.\n" in said and "\towls\tquestion\n" in said and "\nclean: " in said
