@@ -53,7 +53,7 @@ def prepared_fixture(tmp_path_factory, certificates):
 
 
 def live(server, steps, call, nth):
-    """Is killed on entering the `nth` such system call on the database's log. Gives how many steps were acknowledged."""
+    """Is killed on entering the `nth` such system call on the database's log. Counts the acknowledged steps."""
     strace = ["strace", "-D", "-o", os.devnull, f"--trace={call}", f"--inject={call}:signal=KILL:when={nth}",
               f"--trace-path={server.state / 'gradefs.db-wal'}"]
     hall, acknowledged = Hall(server), 0

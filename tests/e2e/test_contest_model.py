@@ -198,7 +198,8 @@ class World:
         if not self.staged:
             return
         before = {team: rank for rank, team, *_ in self.board()}
-        moves = [(team, before[team], rank) for rank, team, *_ in self.board(staged=self.staged) if rank != before[team]]
+        after = self.board(staged=self.staged)
+        moves = [(team, before[team], rank) for rank, team, *_ in after if rank != before[team]]
         told = self.hall.judy.json("rejudges/fix/changes.json")
         assert [(move["team"], move["old_rank"], move["rank"]) for move in told["ranks"]] == moves
         assert [change["run"] for change in told["runs"]] == sorted(
