@@ -17,6 +17,7 @@ static const char README[] =
     "until/STATE          blocks until it has come that far\n"
     "problems/            from the start: statements, limits, samples and starter files\n"
     "queue/, wait/, verdicts/, results/, runs/   as at the top, for your team\n"
+    "runs.json            your newest runs; find/problem=A,verdict=WA has only some\n"
     "score.json           how your team stands on each problem\n"
     "scoreboard.txt       the standings; also .csv and .json, and for each group in groups/\n"
     "event-feed.ndjson    ICPC's event feed; feed/TOKEN blocks until there is more\n"
@@ -125,6 +126,18 @@ static json_t *problem_ids(Place *place)
     return ids;
 }
 
+/* Without the present time, so that the file changes only when something has happened. */
+static json_t *describe_state(Place *place)
+{
+    g_autofree char *line = contest_state_line(place->contest->clock, place->reader.team, contests_now(place->core));
+    g_auto(GStrv) words = g_strsplit_set(g_strchomp(line), " =", -1);
+    json_t *object = json_pack("{ss}", "name", words[0]);
+    for (char **pair = words + 1; *pair; pair += 2)
+        json_object_set_new(object, pair[0], json_string(pair[1]));
+    json_object_del(object, "now");
+    return object;
+}
+
 static GBytes *description(Place *place)
 {
     const Contest *contest = place->contest->clock->contest;
@@ -132,6 +145,8 @@ static GBytes *description(Place *place)
     json_object_update_new(object, contest_terms_json(&contest->terms));
     json_object_set_new(object, "problems", problem_ids(place));
     json_object_set_new(object, "you", describe_reader(place));
+    json_object_set_new(object, "state", describe_state(place));
+    json_object_set_new(object, "revision", json_integer(contest_own_revision(place->contest, &place->reader)));
     return json_line(object);
 }
 
@@ -212,6 +227,7 @@ static const Node CONTEST_NODES[] = {
     {"problems", TREE_FOLDER, ROLES_SUBMITTING, .children = CONTEST_PROBLEMS_NODES, .list = contest_problems_list},
     {"queue", TREE_FOLDER, ROLES_SUBMITTING, .children = SCOPED_QUEUE_NODES},
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = list_runs},
+    {.rows = CONTEST_LISTING_NODES},
     {.rows = NAME_FOLDERS},
     {.rows = STANDINGS_NODES},
     {.rows = MESSAGE_NODES},

@@ -1,6 +1,7 @@
 sources += files(
   'accounts.c',
   'claims.c',
+  'contest_listing.c',
   'contest_problems.c',
   'contests.c',
   'disk.c',

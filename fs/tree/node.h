@@ -3,7 +3,7 @@
  *     local.c, readers.c -> walk.c -> root.c -> runners.c -> claims.c, queue.c -> names.c, problems.c, drops.c
  *                        -> runs.c -> submitted.c, disk.c -> place.c
  *
- * contests.c, with contest_problems.c and standings.c, stands between root.c and queue.c.
+ * contests.c, with contest_problems.c, contest_listing.c and standings.c, stands between root.c and queue.c.
  * Calls go only to the right. A new path is a new row in the table of its folder. */
 #pragma once
 
@@ -121,7 +121,7 @@ struct Node {
 extern const Node ROOT_NODES[], QUEUE_NODES[], SCOPED_QUEUE_NODES[];
 extern const Node RUNNERS_NODES[], CLAIM_NODES[], RUNS_NODES[], PROBLEMS_NODES[], DISK_NODES[], SUBMITTED_NODES[];
 extern const Node NAME_FOLDERS[], REJECTED_FOLDER[], RULING_NODES[], RUN_RESULT_NODES[], REJUDGES_FOLDER[],
-    MESSAGE_NODES[];
+    MESSAGE_NODES[], CONTEST_LISTING_NODES[];
 extern const Node CONTESTS_NODES[], CONTEST_PROBLEMS_NODES[], STANDINGS_NODES[], UPLOAD_NODES[];
 
 /* place.c: ending the place's call. place_done is a CoreDone for a TreeCall. place_fetched borrows the content. */

@@ -100,7 +100,17 @@ static bool stands_the_same(const ContestRun *one, const ContestRun *other)
 static ContestRun *pending_run(const Run *run)
 {
     const char *problem = strstr(run->problem, CONTEST_SEPARATOR) + 1;
-    return contest_run_new(run->id, run->user, problem, run->language, run->submitted_at);
+    return contest_run_new(run->id, run->user ?: "", problem, run->language, run->submitted_at);
+}
+
+ContestRun *contest_read_try_out(Core *core, gint64 id)
+{
+    g_autoptr(Run) stored = store_run(core->db, id);
+    if (!stored)
+        return NULL;
+    ContestRun *run = pending_run(stored);
+    read_standing(core->db, run, NULL);
+    return run;
 }
 
 GPtrArray *contest_read_runs(Db *db, const char *contest, gint64 staging)

@@ -263,6 +263,17 @@ gint64 contest_revision(const HostedContest *hosted, const ContestReader *reader
     return hosted->revisions[reader->kind] + (team ? team->revision : 0);
 }
 
+gint64 contest_own_revision(const HostedContest *hosted, const ContestReader *reader)
+{
+    if (reader->kind != READER_TEAM)
+        return reader->kind == READER_STAFF ? contest_revision(hosted, reader) : 0;
+    const HostedTeam *team = g_hash_table_lookup(hosted->teams, reader->team);
+    gint64 revision = team ? team->revision : 0;
+    for (guint i = 0; i < hosted->messages->len; i++)
+        revision += contest_sees_message(hosted->clock->contest, reader, hosted->messages->pdata[i]);
+    return revision;
+}
+
 Watch *watch_contest(Core *core, const HostedContest *hosted, WatchCheck check, void *data)
 {
     return watch_contest_topic(core, hosted->id, false, check, data);

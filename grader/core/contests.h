@@ -51,11 +51,17 @@ ContestSnapshot *contest_snapshot(Core *core, const HostedContest *hosted);
 const GPtrArray *contest_team_runs(const HostedContest *hosted, const char *team); /* by id; NULL if it has none */
 const ContestRun *contest_find_run(const HostedContest *hosted, gint64 id);        /* NULL for a try-out too */
 
+/* How one of the staff's try-outs stands, from the store. Its team is "". NULL if it cannot be read. */
+ContestRun *contest_read_try_out(Core *core, gint64 id);
+
 /* Up to `limit` ids above `after`, of the runs whose source the reader may see. */
 GArray *contest_list_runs(const HostedContest *hosted, const ContestReader *reader, gint64 after, guint limit);
 
 /* A number that grows whenever what this reader may see has changed, and never for what is hidden from them. */
 gint64 contest_revision(const HostedContest *hosted, const ContestReader *reader);
+
+/* The same, but a team's does not grow with other teams' runs, and the public's never. It starts anew with the core. */
+gint64 contest_own_revision(const HostedContest *hosted, const ContestReader *reader);
 
 /* Checked at any change in the contest; and only when its state, times or terms may have changed. */
 Watch *watch_contest(Core *core, const HostedContest *hosted, WatchCheck check, void *data);

@@ -1,0 +1,113 @@
+/* The form that submits a program: chosen files, or else the code in its box, which the browser keeps. */
+import {el, fill} from "../dom.js";
+import {recall, remember} from "../storage.js";
+import {path, readJson, Unreachable, write} from "../tree.js";
+import {fileChooser} from "./choose_files.js";
+import {ARCHIVE_ENDING, contentOf, zip} from "./pack.js";
+import {refreshOnVerdict} from "./result.js";
+import {button, choice, field, form, notice} from "./widgets.js";
+
+const OUTPUT_ONLY = "cat";
+
+/**
+ * @param {Language} language
+ * @param {string[] | null} allowed ids or extensions; null allows every programming language
+ */
+function isAllowed(language, allowed) {
+    return !allowed?.length || [language.id, ...language.extensions].some(name => allowed.includes(name));
+}
+
+/**
+ * Those that have an extension are the usual ones, and come first.
+ * @param {Language[]} languages
+ * @param {string} remembered
+ */
+function languageChoice(languages, remembered) {
+    const programming = languages.filter(({id}) => id !== OUTPUT_ONLY || languages.length === 1);
+    const sorted = programming.sort((a, b) => Number(!a.extensions.length) - Number(!b.extensions.length));
+    const isAmbiguous = (/** @type {string} */ name) => sorted.filter(other => other.name === name).length > 1;
+    const options = sorted.map(({id, name}) => [id, isAmbiguous(name) ? `${name} (${id})` : name]);
+    return choice(options.length === 1 ? options : [["", "Choose…"], ...options], remembered);
+}
+
+/**
+ * What to send for some files, and the ending of its name. A lone source or archive goes as it is. Anything else
+ * goes as a project, where the grader knows what to make of it.
+ * @param {Chosen[]} files
+ * @param {Language[]} languages
+ */
+async function uploadOf(files, languages) {
+    const name = files[0].name.toLowerCase();
+    const extension = name.match(/\.([^./]+)$/)?.[1] ?? "";
+    const isSource = languages.some(language => language.extensions.includes(extension));
+    const ending = name.match(ARCHIVE_ENDING)?.[1] ?? (isSource ? extension : "");
+    if (files.length === 1 && ending)
+        return {ending, body: new Blob([await contentOf(files[0])])};
+    return {ending: "zip", body: await zip(files)};
+}
+
+/**
+ * @param {ContestVisit} visit
+ * @param {string} name
+ * @param {Blob} body
+ */
+async function send(visit, name, body) {
+    try {
+        const {run} = await write(visit.top + path`queue/new/${name}`, body);
+        refreshOnVerdict(visit, name);
+        return notice("plain", `Received and saved as submission #${run}.`);
+    } catch (error) {
+        if (!(error instanceof Unreachable))
+            throw error;
+        throw new Error("No answer came, so this may not have arrived. Submit it again: it cannot count twice.");
+    }
+}
+
+/**
+ * @param {ContestVisit} visit
+ * @param {Problem} problem
+ * @param {string} sampleInput
+ * @param {() => Promise<void>} sent called once a submission is on disk
+ */
+export async function submitForm(visit, problem, sampleInput, sent) {
+    /** @type {Language[]} */
+    const all = await readJson(`${visit.top}clics/languages.json`);
+    const languages = all.filter(one => isAllowed(one, visit.contest.languages) && isAllowed(one, problem.languages));
+    const key = `${visit.top}code ${problem.id}`;
+
+    const language = languageChoice(languages, recall(`${key} language`) || recall("language"));
+    language.addEventListener("change", () => remember("language", language.value));
+    const unsaved = el("div", {role: "status"});
+    const code = el("textarea", {class: "code", rows: 12, spellcheck: "false", autocapitalize: "none"});
+    code.value = recall(key);
+    const typed = el("div", {}, field("Or paste your code", code), unsaved, field("Language", language));
+    typed.addEventListener("input", () => {
+        const kept = remember(key, code.value) && remember(`${key} language`, language.value);
+        fill(unsaved, !kept && notice("warn", "This browser cannot keep your code. Save a copy before you reload."));
+    });
+    const chooser = fileChooser("Drop files, a folder or a zip here.", files => {
+        typed.hidden = files.length > 0;
+    });
+    chooser.catchDrops(visit.signal);
+
+    async function program() {
+        if (chooser.files().length > 0)
+            return uploadOf(chooser.files(), all);
+        if (code.value.trim() === "")
+            throw new Error("Choose your files, or paste your code.");
+        const chosen = languages.find(({id}) => id === language.value);
+        if (!chosen)
+            throw new Error("Choose the language of your code.");
+        return {ending: chosen.extensions[0] ?? chosen.id, body: new Blob([code.value])};
+    }
+
+    async function act() {
+        const {ending, body} = await program();
+        const said = await send(visit, `${problem.id}.${ending}`, body);
+        chooser.clear();
+        await sent();
+        return said;
+    }
+    const buttons = el("div", {class: "row"}, button("Submit", "submit", "primary"));
+    return form(act, chooser.element, typed, buttons, sampleInput && null);
+}
