@@ -120,9 +120,11 @@ static bool add_account(ContestFolder *folder, json_t *entry, const char *place,
     username = folder_text(entry, "username");
 
     ContestAccountRole role;
-    if (!folder_parse_role(folder_text(entry, "type") ?: "team", &role))
-        return fail(error, ERROR_INVALID, "\"%s\" has no known role. Write team, student, jury, admin or spectator.",
-                    username);
+    const char *type = folder_text(entry, "type") ?: "team";
+    if (!folder_parse_role(type, &role))
+        return fail(error, ERROR_INVALID,
+                    "\"%s\" has the unknown role \"%.80s\". Write team, student, jury, admin or spectator.", username,
+                    type);
     json_object_set_new(entry, "role", json_string(CONTEST_ACCOUNT_ROLES[role]));
     if (role != ACCOUNT_TEAM)
         json_object_del(entry, "team_id");

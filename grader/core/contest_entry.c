@@ -54,15 +54,13 @@ static bool find_team(const Contest *contest, ReadySubmission *ready, GError **e
 {
     Submission *submission = ready->submission;
     const char *team = NULL;
-    if (!ready->by_staff) {
-        team = contest_team_of(contest, ready->person);
-    } else if (submission->user) {
+    if (ready->by_staff && submission->user) {
         team = contest_team(contest, submission->user) ? submission->user : contest_team_of(contest, submission->user);
         g_autofree char *shown = text_quote(submission->user);
         if (!team || !*team)
             return fail(error, ERROR_INVALID, "%s has no team \"%s\". Give \"user\" a team's id or a member's name.",
                         contest->id, shown);
-    } else if (contest_account(contest, ready->person)) {
+    } else if (!ready->by_staff || contest_account(contest, ready->person)) {
         team = contest_team_of(contest, ready->person);
     }
     char *id = g_strdup(team);
