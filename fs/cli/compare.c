@@ -35,13 +35,13 @@ static bool check_options(Comparison *how, const char *tolerance, const char *fl
 {
     if (tolerance && !number_parse(tolerance, &how->tolerance))
         return fail(error, ERROR_USAGE, "--tolerance takes a number such as 1e-6, not \"%s\".", tolerance);
-    if (tolerance && !validator_is_addition(how->kind) && how->kind != VALIDATOR_TOKEN_NUMERIC)
-        g_warning("--tolerance is ignored. It is for --validator token-numeric, icpc or lines.");
-    if (!validator_is_addition(how->kind) && flags)
-        return fail(error, ERROR_USAGE, "--flags is for --validator icpc or lines.");
-    if (!validator_is_addition(how->kind))
+    if (tolerance && how->kind != VALIDATOR_ICPC && how->kind != VALIDATOR_TOKEN_NUMERIC)
+        g_warning("--tolerance is ignored. It is for --validator token-numeric or icpc.");
+    if (how->kind != VALIDATOR_ICPC && flags)
+        return fail(error, ERROR_USAGE, "--flags is for --validator icpc.");
+    if (how->kind != VALIDATOR_ICPC)
         return true;
-    if (validate_check_flags(how->kind, how->flags, error))
+    if (validate_check_flags(VALIDATOR_ICPC, how->flags, error))
         return true;
     (*error)->code = ERROR_USAGE;
     return false;
