@@ -14,6 +14,7 @@ sources += files(
   'spool.c',
   'text.c',
   'units.c',
+  'xml.c',
   'yaml.c',
   'zip.c',
 )

@@ -23,6 +23,7 @@ typedef struct {
 } ProgramFiles;
 
 void program_files_clear(ProgramFiles *program);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProgramFiles, program_files_clear)
 
 /* How the input of a case is made, where the package has none. */
 typedef struct {

@@ -89,6 +89,7 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
 {
     g_autoptr(Package) package = g_new0(Package, 1);
     package->settings = settings;
+    package->store = store;
     package->origin = g_canonicalize_filename(path, NULL);
     package->extensions = g_hash_table_ref(extensions);
     package->used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -109,6 +110,8 @@ void package_free(Package *package)
 {
     g_hash_table_unref(package->extensions);
     g_clear_pointer(&package->unpacked, stage_free);
+    g_clear_pointer(&package->inner, stage_free);
+    g_free(package->inner_name);
     g_clear_pointer(&package->manifest, manifest_free);
     json_decref(package->constants);
     g_hash_table_unref(package->used);
@@ -118,6 +121,19 @@ void package_free(Package *package)
     g_clear_pointer(&package->references, g_ptr_array_unref);
     g_clear_pointer(&package->solutions, g_ptr_array_unref);
     g_free(package);
+}
+
+bool package_open_inner(Package *package, const char *name, GError **error)
+{
+    g_autofree char *archive = package_path(package, name);
+    package->inner = stage_new(package->store, error);
+    if (!package->inner)
+        return false;
+    package->inner_name = g_strdup(name);
+    if (unpack_archive(archive, package->inner->path, package->settings, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
 }
 
 static GBytes *content_of(const Package *package, const VersionFile *file, GError **error)

@@ -35,6 +35,9 @@ struct Package {
     Stage *unpacked;        /* NULL for a folder */
     char *origin;           /* the whole path of the folder or archive */
     char *root;
+    const char *store; /* while it is being opened */
+    Stage *inner;      /* an archive inside it, unpacked; or NULL */
+    char *inner_name;
     int wrappers; /* how many of the package's folders enclose the root */
     const PackageFormat *format;
     bool after_legacy; /* an ICPC package of 2023-07 or later */
@@ -63,6 +66,9 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
                       GError **error);
 void package_free(Package *package);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
+
+/* For a reader: unpacks the archive `name`, which from then on is a folder of the package. At most once. */
+bool package_open_inner(Package *package, const char *name, GError **error);
 
 /* Writes the cases and the validator; an output that the package lacks is an empty file. Then settings.json. */
 bool package_stage(const Package *package, const Stage *stage, GError **error);
@@ -109,6 +115,8 @@ typedef struct {
     char *input, *output; /* `output` is NULL if there is none */
 } Pair;
 
+void pair_free(void *pair);
+
 /* Pairs each NAME.in among `names` with its expected output. An output with no input is refused. */
 GPtrArray *package_pairs(const Package *package, GStrv names, GError **error);
 
@@ -142,6 +150,10 @@ bool omegaup_read(Package *package, GError **error);
 bool plain_read(Package *package, GError **error);
 bool icpc_read(Package *package, GError **error);
 bool exercise_read(Package *package, GError **error);
+bool polygon_read(Package *package, GError **error);
+bool cms_read(Package *package, GError **error);
+bool dmoj_read(Package *package, GError **error);
+bool hydro_read(Package *package, GError **error);
 
 /* The last component of a name, within it. */
 const char *base_name(const char *name);

@@ -17,6 +17,9 @@ const char *base_name(const char *name)
 
 char *package_path(const Package *package, const char *name)
 {
+    const char *inner = package->inner_name;
+    if (inner && g_str_has_prefix(name, inner) && strchr("/", name[strlen(inner)]))
+        return g_build_filename(package->inner->path, name + strlen(inner), NULL);
     return g_build_filename(package->root, name, NULL);
 }
 
@@ -157,7 +160,7 @@ const char *package_language(const Package *package, const char *name)
     return g_hash_table_lookup(package->extensions, extension);
 }
 
-static void pair_free(void *data)
+void pair_free(void *data)
 {
     Pair *pair = data;
     g_free(pair->stem);

@@ -30,7 +30,7 @@ typedef struct {
     bool uses_fifos;  /* they get the FIFOs' paths as arguments, not as their standard streams */
 } Validator;
 
-#define MAX_MANAGED_PROCESSES 7
+#define MAX_MANAGED_PROCESSES 16
 
 typedef struct {
     char *folder;

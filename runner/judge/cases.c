@@ -7,6 +7,7 @@
 #include "runner/judge/case_run.h"
 #include "runner/judge/exercise_case.h"
 #include "runner/judge/lookahead.h"
+#include "runner/judge/manager.h"
 #include "runner/judge/unit_case.h"
 
 /* Puts the output file that the problem names in the place of what the program printed. */
@@ -64,7 +65,9 @@ static bool run_program(JobGrading *grading, const Trial *trial, CaseOutcome *ou
     if (!capture_empty(judge->capture, error))
         return false;
     bool ran = false;
-    if (validator_is_interactive(trial->problem->validator.kind))
+    if (trial->problem->validator.kind == VALIDATOR_CMS_MANAGER)
+        ran = manager_run(grading, trial, &report, outcome, error);
+    else if (validator_is_interactive(trial->problem->validator.kind))
         ran = checker_interact(judge->checker, trial, judge->sandbox, grading->program, judge->capture, &report,
                                outcome, error);
     else

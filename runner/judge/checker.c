@@ -269,3 +269,32 @@ bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, co
     outcome->verdict = VERDICT_OK;
     return capture_set(output, content, error);
 }
+
+bool checker_manage(Checker *checker, const Trial *trial, ManagedGroup *group, CaseOutcome *outcome, GError **error)
+{
+    g_auto(ValidatorCall) call = validator_call_new(trial, checker->sandbox, checker->capture);
+    SandboxRun *run = &group->runs[0];
+    if (!prepare_call(checker, &call, &outcome->meta, run, error))
+        return false;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    SandboxBind binds[MAX_MANAGED_PROCESSES];
+    const char *fifos[2 * MAX_MANAGED_PROCESSES + 1] = {NULL};
+    for (size_t i = 0; i + 1 < group->count; i++) {
+        const Pipes *pipes = group->pipes[i + 1];
+        g_ptr_array_add(paths, g_strdup_printf(MANAGER_FIFOS "%zu", i));
+        binds[i] = (SandboxBind){pipes->folder, paths->pdata[i]};
+        fifos[2 * i] = pipes->fifos[0];
+        fifos[2 * i + 1] = pipes->fifos[1];
+        run->limits.wall += group->runs[i + 1].limits.wall; /* the submission must be the one to run out of time */
+    }
+    if (!program_enter_with(checker->program, checker->sandbox, binds, paths->len, error))
+        return false;
+    run->fifos = fifos;
+    run->input.fd = call.input;
+    run->output_fd = checker->capture;
+    group->sandboxes[0] = checker->sandbox;
+    bool ran = sandbox_run_group(group->sandboxes, group->runs, group->reports, group->count, error);
+    run->fifos = NULL;
+    call.report = group->reports[0];
+    return ran && finish_call(checker, &call, outcome, error);
+}

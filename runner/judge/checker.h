@@ -4,6 +4,7 @@
  * latest problem's compiled validator. A false return is a fault of ours or of the problem, and ends the run as JE. */
 #pragma once
 
+#include "runner/judge/pipes.h"
 #include "runner/judge/trial.h"
 
 typedef struct Checker Checker;
@@ -24,3 +25,17 @@ bool checker_score(Checker *checker, const Trial *trial, int output, CaseOutcome
  * If the interactor leaves an output to be scored, that is put in the capture `output`, and the verdict is OK. */
 bool checker_interact(Checker *checker, const Trial *trial, Sandbox *sandbox, const Program *submission, int output,
                       SandboxReport *report, CaseOutcome *outcome, GError **error);
+
+/* Programs that run together: a manager in place 0, and after it a submission's processes, each with its pipes. */
+typedef struct {
+    size_t count;
+    const Pipes *pipes[SANDBOX_MAX_GROUP];
+    Sandbox *sandboxes[SANDBOX_MAX_GROUP];
+    SandboxRun runs[SANDBOX_MAX_GROUP];
+    SandboxReport reports[SANDBOX_MAX_GROUP];
+} ManagedGroup;
+G_STATIC_ASSERT(MAX_MANAGED_PROCESSES < SANDBOX_MAX_GROUP);
+
+/* Puts the manager in its place, runs the group, and scores `outcome` as the manager says. The caller clears the
+ * processes' reports. */
+bool checker_manage(Checker *checker, const Trial *trial, ManagedGroup *group, CaseOutcome *outcome, GError **error);

@@ -194,6 +194,15 @@ static void prepare_cms(ValidatorCall *call, G_GNUC_UNUSED const Meta *submissio
     validator_call_add_file(call, "user_output.txt", (SandboxData){.fd = call->output});
 }
 
+static void prepare_manager(ValidatorCall *call, G_GNUC_UNUSED const Meta *submission)
+{
+    for (int i = 0; i < call->trial->problem->validator.processes; i++) {
+        g_autofree char *from = g_strdup_printf(MANAGER_FIFOS "%d/out", i), *to = g_strdup_printf(MANAGER_FIFOS "%d/in", i);
+        g_strv_builder_add_many(call->arguments, from, to, NULL);
+    }
+    validator_call_add_file(call, "input.txt", (SandboxData){.fd = call->input});
+}
+
 static void translate_cms_message(CaseOutcome *outcome)
 {
     static const char *const STOCK[][2] = {{"translate:success", "Output is correct"},
@@ -235,6 +244,7 @@ static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_TESTLIB] = {testlib_prepare, testlib_read, .takes_output_file = true},
     [VALIDATOR_TESTLIB_INTERACTIVE] = {testlib_prepare, testlib_read, .leaves_file = TESTLIB_OUTPUT},
     [VALIDATOR_CMS] = {prepare_cms, read_cms, .takes_output_file = true},
+    [VALIDATOR_CMS_MANAGER] = {prepare_manager, read_cms},
 };
 
 const Convention *convention_for(ValidatorKind kind)

@@ -3,6 +3,9 @@
 
 #include "runner/judge/trial.h"
 
+/* Where a managed process finds its FIFOs, `in` and `out`. The manager finds them here too, after the process's number. */
+#define MANAGER_FIFOS "/fifo"
+
 typedef struct {
     /* Adds the arguments, and the files of the working folder. `submission` is how the submission ended. */
     void (*prepare)(ValidatorCall *call, const Meta *submission);

@@ -10,6 +10,7 @@ sources += files(
   'job.c',
   'judge.c',
   'lookahead.c',
+  'manager.c',
   'outputs.c',
   'pipes.c',
   'pool.c',

@@ -1,6 +1,9 @@
 /* The table of package formats. */
 #include "grader/problem/formats/formats.h"
 
+#include "grader/problem/formats/hydro.h"
+#include "grader/problem/formats/spellings.h"
+
 /* Whether `folder` has this entry, in any letter case. */
 static bool has(const Package *package, const char *folder, const char *base)
 {
@@ -64,14 +67,58 @@ static bool detect_cms(const Package *package)
     return has(package, "", "task.yaml") || has_inside(package, "gen", "GEN");
 }
 
+/* Beside a plain folder's own settings.json, another judge's settings are what it was converted from. */
+static bool is_converted(const Package *package)
+{
+    return has(package, "", "settings.json") && detect_plain(package);
+}
+
 static bool detect_dmoj(const Package *package)
 {
-    return has(package, "", "init.yml");
+    return has(package, "", "init.yml") && !is_converted(package);
+}
+
+/* Several judges have a config.yaml. It is Hydro's if every key is. */
+static bool has_hydro_config(const Package *package)
+{
+    g_autofree char *name = package_find(package, "", "config.yaml");
+    g_autofree char *path = name ? package_path(package, name) : NULL;
+    bool is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(GBytes) text = is_file ? file_read(path, MAX_YAML_FILE, NULL) : NULL;
+    g_autoptr(json_t) root = text ? yaml_parse_mapping(text, name, NULL) : NULL;
+    size_t known = 0;
+    for (const char *const *key = HYDRO_KEYS; *key; key++)
+        known += json_member(root, *key) || json_object_get(root, *key);
+    return known > 0 && known == json_object_size(root);
 }
 
 static bool detect_hydro(const Package *package)
 {
-    return has(package, "", "testdata") && has(package, "", "problem.yaml");
+    if (is_converted(package))
+        return false;
+    if (has(package, "", "testdata"))
+        return has(package, "", "problem.yaml") && !detect_plain(package);
+    return has_hydro_config(package);
+}
+
+static bool holds_a_package(const Package *package)
+{
+    g_auto(GStrv) names = package_list(package, "", NULL);
+    for (GStrv name = names; name && *name; name++) {
+        g_autofree char *root = package_path(package, *name);
+        const Package inner = {.settings = package->settings, .extensions = package->extensions, .root = root};
+        if (package_is_folder(package, *name) &&
+            (detect_icpc(&inner) || detect_omegaup(&inner) || detect_plain(&inner) || detect_exercise(&inner)))
+            return true;
+    }
+    return false;
+}
+
+/* If the files do not pair up, the reader is to say why. Beside a package they are someone's trial run. */
+static bool detect_spelled(const Package *package)
+{
+    g_autoptr(GPtrArray) pairs = spellings_pairs(package, "", NULL);
+    return (!pairs || pairs->len > 0) && !holds_a_package(package);
 }
 
 static bool detect_uoj(const Package *package)
@@ -104,6 +151,13 @@ static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",    
                                              "tests/invalid-*", "tests/*validat*", NULL};
 
 static const char *const EXERCISE_HARMLESS[] = {"solutions", "submissions", "tests/tests.json", NULL};
+
+static const char *const POLYGON_HARMLESS[] = {"statements", "statement-sections", "solutions", "files", "scripts",
+                                               "stresses", "materials", "documents", "tags", NULL};
+
+static const char *const CMS_HARMLESS[] = {"statement", "testo", "att", "sol", "gen", "bin", "doc", "task.yaml.orig", NULL};
+
+static const char *const HYDRO_HARMLESS[] = {"problem.yaml", "additional_file", "solution", "std", "*validat*", NULL};
 
 /* The first row that detects a folder is its format. */
 static const PackageFormat FORMATS[] = {
@@ -138,6 +192,25 @@ static const PackageFormat FORMATS[] = {
         .settings_file = "settings.json",
     },
     {
+        .name = "DMOJ",
+        .detect = detect_dmoj,
+        .read = dmoj_read,
+        .reads_out_files = true,
+        .among_cases = "^(?!\\.\\./|(ex|s)amples?/)",
+        .cases_are = "an item of test_cases, or with no such list NAME.NUMBER.in with NAME.NUMBER.out",
+        .settings_file = "init.yml",
+    },
+    {
+        .name = "Hydro",
+        .detect = detect_hydro,
+        .read = hydro_read,
+        .harmless = HYDRO_HARMLESS,
+        .reads_out_files = true,
+        .among_cases = "^(?!\\.\\./|(ex|s)amples?/)",
+        .cases_are = "one of a subtask's cases, or with none listed NUMBER.in with NUMBER.out",
+        .settings_file = "config.yaml",
+    },
+    {
         .name = "plain",
         .detect = detect_plain,
         .read = plain_read,
@@ -147,12 +220,35 @@ static const PackageFormat FORMATS[] = {
         .cases_are = "NAME.in with NAME.out, all in one folder",
         .settings_file = "settings.json",
     },
-    {.name = "Polygon", .detect = detect_polygon},
-    {.name = "CMS", .detect = detect_cms},
-    {.name = "DMOJ", .detect = detect_dmoj},
-    {.name = "Hydro", .detect = detect_hydro},
+    {
+        .name = "Polygon",
+        .detect = detect_polygon,
+        .read = polygon_read,
+        .harmless = POLYGON_HARMLESS,
+        .among_cases = "^tests/",
+        .cases_are = "a <test> of the testset \"tests\"",
+        .settings_file = "problem.xml",
+    },
+    {
+        .name = "CMS",
+        .detect = detect_cms,
+        .read = cms_read,
+        .harmless = CMS_HARMLESS,
+        .among_cases = "^input/",
+        .cases_are = "input/inputN.txt with output/outputN.txt, counted from 0 by n_input or gen/GEN",
+        .settings_file = "task.yaml",
+    },
     {.name = "UOJ", .detect = detect_uoj},
     {.name = "SIO2", .detect = detect_sinol},
+    {
+        .name = "plain",
+        .detect = detect_spelled,
+        .read = plain_read,
+        .harmless = PLAIN_HARMLESS,
+        .among_cases = "^(?!\\.\\./|(ex|s)amples?/)",
+        .cases_are = "named as the others are: input1.txt with output1.txt, I.1 with O.1, or 01 with 01.a",
+        .settings_file = "settings.json",
+    },
 };
 
 const PackageFormat *format_detect(const Package *package)

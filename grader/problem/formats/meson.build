@@ -1,4 +1,8 @@
 sources += files(
+  'cms.c',
+  'cms_cases.c',
+  'cms_list.c',
+  'dmoj.c',
   'exercise.c',
   'exercise_cases.c',
   'exercise_folders.c',
@@ -6,6 +10,7 @@ sources += files(
   'exercise_suites.c',
   'exercise_weights.c',
   'formats.c',
+  'hydro.c',
   'icpc.c',
   'icpc_data.c',
   'icpc_domjudge.c',
@@ -16,7 +21,11 @@ sources += files(
   'icpc_score_legacy.c',
   'icpc_score_modern.c',
   'icpc_tree.c',
+  'listed.c',
   'omegaup.c',
+  'polygon.c',
+  'polygon_tests.c',
+  'spellings.c',
   'testplan.c',
   'validator_files.c',
 )

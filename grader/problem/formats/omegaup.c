@@ -1,6 +1,7 @@
 /* Reading a package in omegaUp's layout, or a plain folder, which is the same with the cases at the top. */
 #include "grader/base/error.h"
 #include "grader/problem/formats/exercise.h"
+#include "grader/problem/formats/spellings.h"
 #include "grader/problem/formats/testplan.h"
 #include "grader/problem/formats/validator_files.h"
 
@@ -151,6 +152,10 @@ static bool read_cases(Package *package, const char *folder, GError **error)
                         *name);
     g_auto(GStrv) case_files = without_leftovers(package, names);
     g_autoptr(GPtrArray) pairs = package_pairs(package, case_files, error);
+    if (pairs && pairs->len == 0 && !*folder) {
+        g_ptr_array_unref(pairs);
+        pairs = spellings_pairs(package, folder, error);
+    }
     if (!pairs)
         return false;
     if (pairs->len == 0)

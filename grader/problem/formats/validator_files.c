@@ -157,14 +157,15 @@ static bool has_other_use(const char *name)
 }
 
 /* Whether a program's text refers to the entry: a file by its name, a folder as part of a path, a module by import. */
-static bool mentions(const Package *package, const char *text, const char *name)
+static bool mentions(const Package *package, const char *text, const char *entry)
 {
-    bool is_folder = package_is_folder(package, name);
+    const char *name = base_name(entry);
+    bool is_folder = package_is_folder(package, entry);
     g_autofree char *whole = g_regex_escape_string(name, -1);
     g_autofree char *by_name = g_strdup_printf(is_folder ? "[\"'</]%s[\"'/]" : "(?<![\\w.-])%s(?![\\w.-])", whole);
     if (g_regex_match_simple(by_name, text, G_REGEX_RAW, 0))
         return true;
-    if (!is_folder && !package_language(package, name))
+    if (!is_folder && !package_language(package, entry))
         return false;
 
     g_autofree char *stem = g_regex_escape_string(name, (int)strcspn(name, "."));
@@ -197,17 +198,13 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool validator_take_lone(Package *package, const char *source, GError **error)
+/* The files beside a source that it mentions, sorted. */
+static GPtrArray *find_mentioned(Package *package, const char *source, GError **error)
 {
-    Manifest *manifest = package->manifest;
-    if (!manifest->language)
-        manifest->language = g_strdup(package_language(package, source));
-    g_autofree char *staged = g_strconcat("validator.", manifest->language, NULL);
-    manifest_add_file(manifest, staged, source);
-
-    g_auto(GStrv) entries = package_list(package, "", error);
+    g_autofree char *folder = g_strndup(source, base_name(source) - source);
+    g_auto(GStrv) entries = package_list(package, folder, error);
     if (!entries)
-        return false;
+        return NULL;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (GStrv entry = entries; *entry; entry++)
         if (!g_str_equal(*entry, source) && !has_other_use(*entry) && !is_leftover(package, *entry))
@@ -217,15 +214,46 @@ bool validator_take_lone(Package *package, const char *source, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     Gathering gathering = {package, names};
     if (!gather_mentioned(&gathering, source, candidates, error))
-        return false;
+        return NULL;
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         bool is_code = is_header(name) || package_language(package, name);
         if (is_code && !gather_mentioned(&gathering, name, candidates, error))
-            return false;
+            return NULL;
     }
 
     g_ptr_array_sort(names, compare_names);
+    return g_steal_pointer(&names);
+}
+
+bool program_find_files(Package *package, const char *source, ProgramFiles *program, GError **error)
+{
+    g_autoptr(GPtrArray) names = find_mentioned(package, source, error);
+    if (!names)
+        return false;
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) data = g_strv_builder_new();
+    g_strv_builder_add(files, source);
+    for (guint i = 0; i < names->len; i++) {
+        g_strv_builder_add(is_header(names->pdata[i]) ? files : data, names->pdata[i]);
+        package_use(package, names->pdata[i]);
+    }
+    program->files = end_list(files);
+    program->data = end_list(data);
+    return true;
+}
+
+bool validator_take_lone(Package *package, const char *source, GError **error)
+{
+    Manifest *manifest = package->manifest;
+    if (!manifest->language)
+        manifest->language = g_strdup(package_language(package, source));
+    g_autofree char *staged = g_strconcat("validator.", manifest->language, NULL);
+    manifest_add_file(manifest, staged, source);
+
+    g_autoptr(GPtrArray) names = find_mentioned(package, source, error);
+    if (!names)
+        return false;
     g_autoptr(GStrvBuilder) data = g_strv_builder_new();
     for (guint i = 0; i < names->len; i++) {
         manifest_add_file(manifest, names->pdata[i], names->pdata[i]);

@@ -1,0 +1,34 @@
+/* What the files of CMS's reader share. */
+#pragma once
+
+#include "grader/problem/formats/listed.h"
+
+/* One case, by its number: where its input comes from if input/ lacks it. */
+typedef struct {
+    char *copy;      /* a path from the task's folder; or else */
+    char *generator; /* such a path, or NULL for the usual one in gen/ */
+    GStrv arguments; /* NULL for a copy */
+} CmsCase;
+
+typedef struct {
+    double points;
+    guint count; /* of consecutive cases */
+} CmsSubtask;
+
+/* What gen/GEN or gen/cases.gen says. */
+typedef struct {
+    GArray *cases, *subtasks; /* of CmsCase and CmsSubtask */
+} CmsList;
+
+CmsList cms_list_new(void);
+void cms_list_clear(CmsList *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CmsList, cms_list_clear)
+
+/* The text is UTF-8 with LF. `name` tells the two kinds of file apart, and is for messages. */
+bool cms_list_parse(CmsList *list, const char *name, const char *text, GError **error);
+
+/* Adds the groups and cases, by task.yaml and that list. The validator must be chosen already. */
+bool cms_read_cases(Package *package, const YamlFile *task, GError **error);
+
+/* The source in `folder` that is named as one of `stems`, or else a file with just such a name; or NULL. */
+char *cms_find_program(const Package *package, const char *folder, const char *const *stems);
