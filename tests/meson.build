@@ -20,7 +20,7 @@ alias_target('bench-programs', programs)
 
 # These link only with clang and -fsanitize=fuzzer-no-link, as fuzz/run builds them.
 programs = []
-foreach name : ['names', 'reports', 'request', 'result', 'settings', 'shard', 'testplan']
+foreach name : ['names', 'packages', 'reports', 'request', 'result', 'settings', 'shard', 'testplan']
   programs += executable('fuzz_' + name, f'fuzz/fuzz_@name@.c', dependencies: engine, link_args: '-fsanitize=fuzzer',
                          build_by_default: false)
 endforeach

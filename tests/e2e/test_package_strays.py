@@ -11,6 +11,7 @@ import pytest
 from authoring import Desk
 from grader import Grader
 from harness import gradefs, write_tree
+from other_packages import DMOJ, HYDRO, cms, polygon
 
 # `files` is a sound package, with its cases in `cases`. `harmless` is what real packages of the format also have.
 # Each of `keys` takes the files and a key, and adds that key to a settings file.
@@ -31,6 +32,12 @@ def yaml_key(name, parent=None):
     def add(files, key):
         text = files.get(name, "")
         files[name] = text.replace(f"{parent}:\n", f"{parent}:\n  {key}: 7\n") if parent else f"{text}{key}: 7\n"
+    return add
+
+
+def inserted(name, after, form):
+    def add(files, key):
+        files[name] = files[name].replace(after, after + form.format(key), 1)
     return add
 
 
@@ -74,6 +81,20 @@ FORMATS = {
         "data/secret/", [*ICPC_EXTRAS, "statement/problem.en.md", "solution/solution.en.tex"],
         [yaml_key("problem.yaml"), yaml_key("problem.yaml", "limits"), yaml_key("data/secret/test_group.yaml"),
          yaml_key("data/secret/1.yaml")]),
+    "Polygon": Format(
+        polygon(['points="1"', 'points="2"']), "tests/",
+        ["doall.sh", "check.exe", "files/val.cpp", "files/tests/validator-tests/01", "solutions/main.py.desc", "tags"],
+        [inserted("problem.xml", place, form) for place, form in [
+            ("<judging ", '{}="7" '), ("<test ", '{}="7" '), ("<problem ", '{}="7" '), ("</test-count>", "<{}/>")]]),
+    "CMS": Format(cms("n_input: 3\n"), "input/", ["testo/input0.txt", "att/grader.c", "gen/valida.py", "sol/slow.py"],
+                  [yaml_key("task.yaml")]),
+    "DMOJ": Format(DMOJ, "", ["solution.py"], [yaml_key("init.yml"), inserted("init.yml", "- {", "{}: 7, ")]),
+    "Hydro": Format(
+        HYDRO, "testdata/", ["problem_zh.md", "additional_file/1.in"],
+        [yaml_key("testdata/config.yaml"), inserted("testdata/config.yaml", "- {", "{}: 7, "),
+         inserted("testdata/config.yaml", "cases: [{", "{}: 7, ")]),
+    "other names": Format({"I.1": "1\n", "O.1": "1\n", "settings.json": SETTINGS["settings.json"]}, "extra/",
+                          OMEGAUP_EXTRAS, SETTINGS_KEYS[:3]),
 }
 
 ALWAYS_HARMLESS = ["README.md", "readme.txt", "LICENSE", "Makefile", "gen.py", "make_data.sh", "testlib.h", "notes.txt",
@@ -124,6 +145,7 @@ def test_every_stray_file_and_key_is_named(desk, name):
         chance = random.Random(f"{name} {seed}")
         harmless = dict.fromkeys(chance.sample([*form.harmless, *ALWAYS_HARMLESS], 4), "x\n")
         strays = {stray_file(chance, form): None for _ in range(chance.randrange(4))}
+        strays = {stray: None for stray in strays if stray not in form.files}
         strays.update({key: chance.choice(form.keys) for key in chance.sample(KEYS, chance.randrange(3))})
 
         # A refusal may name only some. As an author would, remove those and try again.
@@ -150,14 +172,11 @@ REFUSED = {
     "saved as text": ({**PLAIN, "3.in.txt": "3", "3.out.txt": "3"}, "3.in.txt would be left out"),
     "saved as text in cases/": ({**cases("cases/", "out"), "cases/3.in.txt": "3"}, "cases/3.in.txt would be left out"),
     "beside secret/": ({**FORMATS["ICPC legacy"].files, "data/3.in": "3"}, "data/3.in"),
-    "another judge's settings": ({**PLAIN, "config.yaml": "time: 5s"}, "config.yaml would be left out"),
+    "another judge's settings": ({**PLAIN, "config.yaml": "time_limit: 5"}, "config.yaml would be left out"),
     "those settings outside": ({**cases("data/", "out"), "config.yaml": "time: 5s"}, "../config.yaml"),
-    "other names": ({"input1.txt": "1", "output1.txt": "1"}, "no cases. Found input1.txt and output1.txt."),
+    "other names": ({"q1.txt": "1", "r1.txt": "1"}, "no cases. Found q1.txt and r1.txt."),
     "empty cases/": ({"cases/1.txt": "1"}, "no cases. Found cases/1.txt."),
-    "Polygon": ({"problem.xml": "", "tests/01": "1", "tests/01.a": "1"}, "a package for Polygon"),
-    "CMS": ({"task.yaml": "", "input/input0.txt": "1", "output/output0.txt": "1"}, "a package for CMS"),
-    "DMOJ": ({"init.yml": "", "data.zip": ""}, "a package for DMOJ"),
-    "Hydro": ({"problem.yaml": "title: x", **cases("testdata/", "out")}, "a package for Hydro"),
+    "UOJ": ({"problem.conf": "", "input1.txt": "1", "output1.txt": "1"}, "a package for UOJ"),
     "testplan wants the input": ({**PLAIN, "3.out": "3", "testplan": "1 1\n2 1\n3 1\n"}, "there is no"),
 }
 
