@@ -197,7 +197,8 @@ static void prepare_cms(ValidatorCall *call, G_GNUC_UNUSED const Meta *submissio
 static void prepare_manager(ValidatorCall *call, G_GNUC_UNUSED const Meta *submission)
 {
     for (int i = 0; i < call->trial->problem->validator.processes; i++) {
-        g_autofree char *from = g_strdup_printf(MANAGER_FIFOS "%d/out", i), *to = g_strdup_printf(MANAGER_FIFOS "%d/in", i);
+        g_autofree char *from = g_strdup_printf(MANAGER_FIFOS "%d/out", i),
+                        *to = g_strdup_printf(MANAGER_FIFOS "%d/in", i);
         g_strv_builder_add_many(call->arguments, from, to, NULL);
     }
     validator_call_add_file(call, "input.txt", (SandboxData){.fd = call->input});

@@ -3,7 +3,8 @@
 
 #include "runner/judge/trial.h"
 
-/* Where a managed process finds its FIFOs, `in` and `out`. The manager finds them here too, after the process's number. */
+/* Where a managed process finds its FIFOs, `in` and `out`. The manager finds them here too, after the process's number.
+ */
 #define MANAGER_FIFOS "/fifo"
 
 typedef struct {

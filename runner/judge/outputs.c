@@ -33,8 +33,6 @@ static GBytes *decode_url(GBytes *source)
 static char *case_of_member(const char *member)
 {
     g_autofree char *name = g_path_get_basename(member);
-    if (g_regex_match_simple("^output_?[0-9]{1,9}\\.txt\\z", name, G_REGEX_CASELESS | G_REGEX_RAW, 0)) /* CMS's names */
-        return g_strdup_printf("%03d", (int)g_ascii_strtoll(strpbrk(name, "0123456789"), NULL, 10));
     gssize stem = (gssize)strlen(name) - (gssize)strlen(SUFFIX);
     return stem > 0 && g_ascii_strcasecmp(name + stem, SUFFIX) == 0 ? g_strndup(name, stem) : NULL;
 }
@@ -47,7 +45,7 @@ static void add_alias(GHashTable *aliases, const char *alias, char *name)
     g_hash_table_insert(aliases, g_strdup(alias), is_shared ? NULL : name);
 }
 
-/* A problem that takes only outputs knows the case secret.big.1 as big.1 and 1 too. */
+/* A problem that takes only outputs knows the case secret.big.1 as big.1 and 1 too; and CMS's 007 as output7. */
 static GHashTable *case_aliases(const Problem *problem)
 {
     GHashTable *aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -55,6 +53,13 @@ static GHashTable *case_aliases(const Problem *problem)
     for (size_t i = 0; i < plan->case_count; i++)
         for (const char *dot = plan->cases[i].name; (dot = strchr(dot, '.')); dot++)
             add_alias(aliases, dot + 1, plan->cases[i].name);
+    for (size_t i = 0; i < plan->case_count; i++) {
+        guint64 number = 0;
+        if (!g_ascii_string_to_unsigned(plan->cases[i].name, 10, 0, G_MAXUINT, &number, NULL))
+            continue;
+        g_autofree char *alias = g_strdup_printf("output%u", (guint)number);
+        add_alias(aliases, alias, plan->cases[i].name);
+    }
     for (size_t i = 0; i < plan->case_count; i++)
         g_hash_table_insert(aliases, g_strdup(plan->cases[i].name), plan->cases[i].name);
     return aliases;

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const struct {
     char letter;
     const char *name;
-} TARGETS[] = {{'p', "problem.xml"}, {'t', "task.yaml"}, {'g', "gen/GEN"},
-               {'c', "gen/cases.gen"}, {'d', "init.yml"}, {'h', "testdata/config.yaml"}};
+} TARGETS[] = {{'p', "problem.xml"},   {'t', "task.yaml"}, {'g', "gen/GEN"},
+               {'c', "gen/cases.gen"}, {'d', "init.yml"},  {'h', "testdata/config.yaml"}};
 
 static void put(const Stage *stage, const char *name, const void *data, size_t size)
 {

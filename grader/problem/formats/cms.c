@@ -45,7 +45,8 @@ static bool read_limit(const Package *package, const YamlFile *task, const char 
 {
     const char *key = json_member(task->root, keys[0]) ? keys[0] : keys[1];
     if (!json_member(task->root, key) && !listed_is_true(task->root, "output_only"))
-        package_warn(package, "%s has no %s, so gradefs's own is %g. State one.", task->name, keys[0], (double)*limit / unit);
+        package_warn(package, "%s has no %s, so gradefs's own is %g. State one.", task->name, keys[0],
+                     (double)*limit / unit);
     return listed_limit(task, task->root, key, unit, least, limit, error);
 }
 
@@ -54,7 +55,8 @@ static bool read_limits(const Package *package, const YamlFile *task, GError **e
     Limits *limits = &package->manifest->limits;
     limits->time = UNSTATED_TIME;
     limits->memory = UNSTATED_MEMORY;
-    if (!read_limit(package, task, (const char *[]){"time_limit", "timeout"}, G_USEC_PER_SEC, LEAST_TIME, &limits->time, error))
+    if (!read_limit(package, task, (const char *[]){"time_limit", "timeout"}, G_USEC_PER_SEC, LEAST_TIME, &limits->time,
+                    error))
         return false;
     return read_limit(package, task, (const char *[]){"memory_limit", "memlimit"}, MIB, MIB, &limits->memory, error);
 }
@@ -92,13 +94,15 @@ static bool read_graders(Package *package, const YamlFile *task, const char *ste
         if (!has_stem(*name, (const char *[]){stem, NULL}) || !package_language(package, *name))
             continue;
         if (!saved_as || !g_regex_match_simple("^\\w[\\w-]{0,99}\\z", saved_as, G_REGEX_RAW, 0))
-            return fail(error, ERROR_INVALID, "%s: with %s, the task needs a name of letters and digits. Give it one.", task->name, *name);
+            return fail(error, ERROR_INVALID, "%s: with %s, the task needs a name of letters and digits. Give it one.",
+                        task->name, *name);
         g_autofree char *extension = g_ascii_strdown(strrchr(*name, '.') + 1, -1);
         listed_include(package, extension, *name, saved_as);
         listed_add_word(&package->manifest->languages, extension);
         bool is_c = g_str_equal(extension, "c") || g_str_equal(extension, "cpp");
         for (GStrv header = names; *header; header++)
-            if ((is_c && g_str_has_suffix(*header, ".h")) || (g_str_equal(extension, "pas") && g_str_has_suffix(*header, "lib.pas")))
+            if ((is_c && g_str_has_suffix(*header, ".h")) ||
+                (g_str_equal(extension, "pas") && g_str_has_suffix(*header, "lib.pas")))
                 listed_include(package, extension, *header, saved_as);
     }
     return true;
@@ -107,7 +111,8 @@ static bool read_graders(Package *package, const YamlFile *task, const char *ste
 static bool read_communication(Package *package, const YamlFile *task, const char *manager, GError **error)
 {
     Manifest *manifest = package->manifest;
-    if (!listed_validator(package, VALIDATOR_CMS_MANAGER, manager, NULL, error) || !read_graders(package, task, "stub", error))
+    if (!listed_validator(package, VALIDATOR_CMS_MANAGER, manager, NULL, error) ||
+        !read_graders(package, task, "stub", error))
         return false;
     double processes = 1;
     if (!yaml_file_number(task, task->root, "num_processes", &processes, error))
@@ -158,7 +163,8 @@ static void add_solution(Package *package, const char *name, const char *languag
         solution_obstruct(solution, "The task takes outputs, not programs.");
 
     /* C++ is preferred, as a task's solutions in other languages are often slower. */
-    bool can_answer = is_official && !lacks_grader && !g_str_equal(language, "cat") && manifest->validator != VALIDATOR_CMS_MANAGER;
+    bool can_answer =
+        is_official && !lacks_grader && !g_str_equal(language, "cat") && manifest->validator != VALIDATOR_CMS_MANAGER;
     if (can_answer && (!package->reference || g_str_has_suffix(name, ".cpp")))
         listed_use_reference(package, solution);
 }
@@ -166,6 +172,7 @@ static void add_solution(Package *package, const char *name, const char *languag
 static bool read_solutions(Package *package, const YamlFile *task, GError **error)
 {
     static const char *const OFFICIAL[] = {"solution", "soluzione", NULL};
+    package->solutions = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     g_autofree char *folder = package_find(package, "", "sol");
     g_auto(GStrv) names = package_list(package, folder, error);
     if (!names)
@@ -196,12 +203,14 @@ bool cms_read(Package *package, GError **error)
     g_autofree char *managers = package_find(package, "", "managers");
     if (managers)
         return package_refuse(managers, "Terry's tasks, which make a new input for each attempt", error);
-    if (!listed_refuse_keys(&task, task.root, UNSUPPORTED, error) || !package_check_keys(package, name, task.root, KEYS, error))
+    if (!listed_refuse_keys(&task, task.root, UNSUPPORTED, error) ||
+        !package_check_keys(package, name, task.root, KEYS, error))
         return false;
     if (!read_limits(package, &task, error))
         return false;
 
-    g_autofree char *manager = listed_is_true(task.root, "output_only") ? NULL : find_judge_program(package, "manager", "manager");
+    g_autofree char *manager =
+        listed_is_true(task.root, "output_only") ? NULL : find_judge_program(package, "manager", "manager");
     if (manager && !read_communication(package, &task, manager, error))
         return false;
     if (!manager && !read_batch(package, &task, error))

@@ -39,7 +39,8 @@ static bool count_cases(CmsCases *cms, bool overrides, GError **error)
     if (count < 1)
         return package_refuse_no_cases(cms->package, error);
     if (count > (double)cms->package->settings->max_cases || count != floor(count))
-        return fail(error, ERROR_TOO_BIG, "%s: there cannot be %g cases. Mend n_input, or raise max_cases.", cms->task->name, count);
+        return fail(error, ERROR_TOO_BIG, "%s: there cannot be %g cases. Mend n_input, or raise max_cases.",
+                    cms->task->name, count);
     if (listed > 0 && count != listed && !overrides)
         return fail(error, ERROR_INVALID, "%s: n_input is %g, but %s has %u cases. Mend one of them.", cms->task->name,
                     count, cms->source.name, listed);
@@ -78,7 +79,8 @@ static char *find_generator(const CmsCases *cms, const CmsCase *listed, const ch
 static bool read_origin(const CmsCases *cms, guint number, const char *input, Case *item, GError **error)
 {
     if (number >= cms->list->cases->len)
-        return fail(error, ERROR_INVALID, "%s needs %s, which the package does not have. Add it.", cms->task->name, input);
+        return fail(error, ERROR_INVALID, "%s needs %s, which the package does not have. Add it.", cms->task->name,
+                    input);
     const CmsCase *listed = &g_array_index(cms->list->cases, CmsCase, number);
     if (listed->copy) {
         item->input = listed_file(cms->package, &cms->source, "", listed->copy, error);
@@ -127,7 +129,8 @@ static Case *add_case(CmsCases *cms, Group *group, guint number, GError **error)
 static bool add_range(CmsCases *cms, Group *group, guint first, double count, GError **error)
 {
     if (count > cms->count - first || count != floor(count))
-        return fail(error, ERROR_INVALID, "%s: the groups do not fit the %u cases. Mend their counts.", cms->task->name, cms->count);
+        return fail(error, ERROR_INVALID, "%s: the groups do not fit the %u cases. Mend their counts.", cms->task->name,
+                    cms->count);
     for (guint i = 0; i < (guint)count; i++)
         if (!add_case(cms, group, first + i, error))
             return false;
@@ -148,7 +151,8 @@ static bool end_group(const CmsCases *cms, guint first, double points, GError **
 {
     Manifest *manifest = cms->package->manifest;
     if (manifest->cases->len == first)
-        return fail(error, ERROR_INVALID, "subtask %u has no cases. Give it some, or remove it.", manifest->groups->len);
+        return fail(error, ERROR_INVALID, "subtask %u has no cases. Give it some, or remove it.",
+                    manifest->groups->len);
     listed_share(manifest, first, points);
     return true;
 }
@@ -171,7 +175,8 @@ static bool add_subtasks(CmsCases *cms, GError **error)
         total += subtask->points;
     }
     if (fabs(total - 100) > SCORE_GAP)
-        package_warn(cms->package, "%s: the subtasks' points add up to %g, not 100. Check them.", cms->source.name, total);
+        package_warn(cms->package, "%s: the subtasks' points add up to %g, not 100. Check them.", cms->source.name,
+                     total);
     return true;
 }
 
@@ -179,8 +184,9 @@ static bool add_matching(CmsCases *cms, Group *group, const char *pattern, GErro
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_ANCHORED, 0, NULL);
     if (!regex)
-        return fail(error, ERROR_INVALID, "%s: \"%.80s\" is neither a count of cases nor a regular expression. Mend it.",
-                    cms->task->name, pattern);
+        return fail(error, ERROR_INVALID,
+                    "%s: \"%.80s\" is neither a count of cases nor a regular expression. Mend it.", cms->task->name,
+                    pattern);
     for (guint i = 0; i < cms->count; i++) {
         g_autofree char *name = g_strdup_printf("%03u", i);
         if (g_regex_match(regex, name, 0, NULL) && !add_case(cms, group, i, error))
@@ -203,8 +209,8 @@ static bool set_threshold(const CmsCases *cms, guint first, const json_t *parame
         return false;
     bool has_program = validator_is_program(manifest->validator);
     if (threshold <= 0 || (threshold < 1 && !has_program))
-        return fail(error, ERROR_INVALID, "%s: no output can meet the threshold of group %u. Raise it.", cms->task->name,
-                    manifest->groups->len);
+        return fail(error, ERROR_INVALID, "%s: no output can meet the threshold of group %u. Raise it.",
+                    cms->task->name, manifest->groups->len);
     for (guint i = first; has_program && i < manifest->cases->len; i++) {
         Case *item = manifest->cases->pdata[i];
         item->flags = g_strdupv((char *[]){CMS_THRESHOLD, (char *)listed_text(parameters, "threshold"), NULL});
@@ -220,7 +226,8 @@ static bool add_stated_group(CmsCases *cms, const char *type, const json_t *list
     if (json_array_size(list) < 2U + has_threshold || !cases || !json_is_string(json_array_get(list, 0)))
         return fail(error, ERROR_INVALID, "%s: each of the score_type_parameters of %s must be [points, cases%s].",
                     cms->task->name, type, has_threshold ? ", threshold" : "");
-    g_autoptr(json_t) named = json_pack("{sO sO?}", "points", json_array_get(list, 0), "threshold", json_array_get(list, 2));
+    g_autoptr(json_t) named =
+        json_pack("{sO sO?}", "points", json_array_get(list, 0), "threshold", json_array_get(list, 2));
     double points = 0;
     if (!yaml_file_number(cms->task, named, "points", &points, error))
         return false;
@@ -259,13 +266,15 @@ static bool add_stated(CmsCases *cms, const char *type, GError **error)
     const YamlFile *task = cms->task;
     if (g_str_equal(type, "Sum")) {
         double each = 0;
-        return yaml_file_number(task, task->root, "score_type_parameters", &each, error) && add_sum(cms, each * cms->count, error);
+        return yaml_file_number(task, task->root, "score_type_parameters", &each, error) &&
+               add_sum(cms, each * cms->count, error);
     }
     if (!g_strv_contains(GROUP_TYPES, type))
         return package_refuse(task->name, "a score_type other than Sum, GroupMin, GroupMul and GroupThreshold", error);
     const json_t *groups = json_member(task->root, "score_type_parameters");
     if (json_array_size(groups) == 0)
-        return fail(error, ERROR_INVALID, "%s: score_type_parameters must be a list such as [[40, 5], [60, 10]].", task->name);
+        return fail(error, ERROR_INVALID, "%s: score_type_parameters must be a list such as [[40, 5], [60, 10]].",
+                    task->name);
     bool by_count = true;
     for (size_t i = 0; i < json_array_size(groups); i++)
         by_count &= is_count(json_string_value(json_array_get(json_array_get(groups, i), 1)) ?: "");
@@ -283,7 +292,10 @@ static bool add_cases(CmsCases *cms, GError **error)
     bool has_parameters = json_member(task->root, "score_type_parameters") != NULL;
     bool overrides = type && has_parameters && json_member(task->root, "n_input");
     if (!overrides && (type || has_parameters))
-        package_warn(cms->package, "%s: score_type and score_type_parameters count only together and with n_input, as in CMS. Give all three, or none.", task->name);
+        package_warn(cms->package,
+                     "%s: score_type and score_type_parameters count only together and with n_input, as in CMS. Give "
+                     "all three, or none.",
+                     task->name);
     if (!read_list(cms, error) || !count_cases(cms, overrides, error))
         return false;
     cms->uses = g_new0(guint, cms->count);

@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     int line;
     GHashTable *generators; /* cases.gen's, from a name to a path */
-    char *current; /* the name of the one that this subtask has chosen, or NULL */
+    char *current;          /* the name of the one that this subtask has chosen, or NULL */
 } ListParser;
 
 static void case_clear(void *data)
@@ -108,7 +108,10 @@ static bool parse_command(ListParser *parser, GStrv words, GError **error)
         return true;
     }
     if (!g_str_equal(words[0], "GEN") || !words[1])
-        return complain(parser, "gradefs supports only the commands GEN, RUN, COPY, SUBTASK, VAL and CONSTRAINT, with their arguments.", error);
+        return complain(
+            parser,
+            "gradefs supports only the commands GEN, RUN, COPY, SUBTASK, VAL and CONSTRAINT, with their arguments.",
+            error);
     if (words[2]) {
         g_hash_table_insert(parser->generators, g_strdup(words[1]), g_strdup(words[2]));
         return true;

@@ -13,8 +13,8 @@ typedef struct {
     const Group *gate;  /* the last group worth no points; a failure there skips all that follows */
 } Dmoj;
 
-static const char *const UNSUPPORTED[] = {"custom_judge", "signature_grader", "output_only", "symlinks", "file_io",
-                                          "pretest_test_cases", NULL};
+static const char *const UNSUPPORTED[] = {"custom_judge", "signature_grader",   "output_only", "symlinks",
+                                          "file_io",      "pretest_test_cases", NULL};
 
 /* A case takes what it does not state from its batch, and that from the top. */
 static json_t *inherit(const json_t *own, const json_t *parent)
@@ -32,10 +32,13 @@ static json_t *inherit(const json_t *own, const json_t *parent)
 /* `entry` is a case or a batch. */
 static bool check_entry(const Dmoj *dmoj, json_t *entry, GError **error)
 {
-    static const char *const KEYS[] = {"points", "in", "out", "generator_args", "batched", "dependencies", "output_prefix_length", NULL};
-    static const char *const ONLY_AT_TOP[] = {"checker", "generator", "binary_data", "output_limit_length", "wall_time_factor", NULL};
+    static const char *const KEYS[] = {
+        "points", "in", "out", "generator_args", "batched", "dependencies", "output_prefix_length", NULL};
+    static const char *const ONLY_AT_TOP[] = {"checker",          "generator", "binary_data", "output_limit_length",
+                                              "wall_time_factor", NULL};
     if (!json_is_object(entry))
-        return fail(error, ERROR_INVALID, "%s: each of test_cases must be like {in: 1.in, out: 1.out, points: 5}.", dmoj->file->name);
+        return fail(error, ERROR_INVALID, "%s: each of test_cases must be like {in: 1.in, out: 1.out, points: 5}.",
+                    dmoj->file->name);
     for (const char *const *key = ONLY_AT_TOP; *key; key++) {
         g_autofree char *what = g_strdup_printf("\"%s\" for a single case or batch", *key);
         if (json_member(entry, *key))
@@ -48,7 +51,8 @@ static bool read_recipe(const Dmoj *dmoj, const json_t *values, Case *item, GErr
 {
     const json_t *generator = json_member(dmoj->file->root, "generator");
     if (!json_is_string(generator) || json_member(values, "in"))
-        return package_refuse(dmoj->file->name, "a generator that is more than one file's name, or that is given an \"in\"", error);
+        return package_refuse(dmoj->file->name,
+                              "a generator that is more than one file's name, or that is given an \"in\"", error);
     g_autofree char *source = listed_file(dmoj->package, dmoj->file, "", json_string_value(generator), error);
     if (!source)
         return false;
@@ -67,7 +71,8 @@ static bool find_case_file(const Dmoj *dmoj, const json_t *values, const char *k
     return *name != NULL;
 }
 
-static bool add_case(const Dmoj *dmoj, Group *group, const char *name, const json_t *values, double points, GError **error)
+static bool add_case(const Dmoj *dmoj, Group *group, const char *name, const json_t *values, double points,
+                     GError **error)
 {
     g_autofree char *input = NULL, *output = NULL;
     if (!find_case_file(dmoj, values, "in", &input, error) || !find_case_file(dmoj, values, "out", &output, error))
@@ -80,7 +85,8 @@ static bool add_case(const Dmoj *dmoj, Group *group, const char *name, const jso
     if (json_member(dmoj->file->root, "generator") && !(input && output))
         return read_recipe(dmoj, values, item, error);
     if (!output && !validator_is_program(dmoj->package->manifest->validator))
-        return fail(error, ERROR_INVALID, "%s: case %s has no \"out\". Name its expected output.", dmoj->file->name, name);
+        return fail(error, ERROR_INVALID, "%s: case %s has no \"out\". Name its expected output.", dmoj->file->name,
+                    name);
     return true;
 }
 
@@ -90,14 +96,16 @@ static bool read_dependencies(const Dmoj *dmoj, Group *group, const json_t *entr
     for (GStrv number = numbers; *number; number++) {
         guint64 batch = 0;
         if (dmoj->batches->len == 0 || !g_ascii_string_to_unsigned(*number, 10, 1, dmoj->batches->len, &batch, NULL))
-            return fail(error, ERROR_INVALID, "%s: the dependency \"%.80s\" is not the number of an earlier batch. Mend it.",
+            return fail(error, ERROR_INVALID,
+                        "%s: the dependency \"%.80s\" is not the number of an earlier batch. Mend it.",
                         dmoj->file->name, *number);
         listed_add_word(&group->after, ((const Group *)dmoj->batches->pdata[batch - 1])->name);
     }
     return true;
 }
 
-static bool add_batch(const Dmoj *dmoj, Group *group, const json_t *cases, const json_t *values, double points, GError **error)
+static bool add_batch(const Dmoj *dmoj, Group *group, const json_t *cases, const json_t *values, double points,
+                      GError **error)
 {
     if (json_array_size(cases) == 0)
         return fail(error, ERROR_INVALID, "%s: \"batched\" must be a list of cases.", dmoj->file->name);
@@ -106,7 +114,8 @@ static bool add_batch(const Dmoj *dmoj, Group *group, const json_t *cases, const
         if (!check_entry(dmoj, entry, error))
             return false;
         if (json_member(entry, "batched") || json_member(entry, "points") || json_member(entry, "dependencies"))
-            return package_refuse(dmoj->file->name, "\"batched\", \"points\" or \"dependencies\" on a case in a batch", error);
+            return package_refuse(dmoj->file->name, "\"batched\", \"points\" or \"dependencies\" on a case in a batch",
+                                  error);
         g_autoptr(json_t) own = inherit(entry, values);
         g_autofree char *name = g_strdup_printf("%s.%zu", group->name, i + 1);
         if (!add_case(dmoj, group, name, own, points, error))
@@ -126,7 +135,8 @@ static bool add_entry(Dmoj *dmoj, json_t *entry, GError **error)
         return false;
     g_autofree char *name = g_strdup_printf("%u", manifest->groups->len + 1);
     if (points == UNSTATED)
-        return fail(error, ERROR_INVALID, "%s: item %s of test_cases has no points. Give it some, or 0.", dmoj->file->name, name);
+        return fail(error, ERROR_INVALID, "%s: item %s of test_cases has no points. Give it some, or 0.",
+                    dmoj->file->name, name);
     Group *group = manifest_add_group(manifest, name);
     if (dmoj->gate)
         listed_add_word(&group->after, dmoj->gate->name);
@@ -136,7 +146,8 @@ static bool add_entry(Dmoj *dmoj, json_t *entry, GError **error)
         return false;
     guint first = manifest->cases->len;
     const json_t *batched = json_member(entry, "batched");
-    if (batched ? !add_batch(dmoj, group, batched, values, points, error) : !add_case(dmoj, group, name, values, points, error))
+    if (batched ? !add_batch(dmoj, group, batched, values, points, error)
+                : !add_case(dmoj, group, name, values, points, error))
         return false;
     listed_share(manifest, first, points);
     return true;
@@ -150,7 +161,8 @@ static json_t *list_by_names(const Dmoj *dmoj, const json_t *rules, GError **err
     if (!listed_refuse_keys(dmoj->file, rules, FORMATS, error) ||
         !package_check_keys(dmoj->package, dmoj->file->name, (json_t *)rules, KEYS, error))
         return NULL;
-    g_autoptr(GPtrArray) files = listed_numbered(dmoj->package, dmoj->folder, "(?:(?:^|\\W)(\\d+)[^\\d\\s]+)?(\\d+)[^\\d\\s]*$", error);
+    g_autoptr(GPtrArray) files =
+        listed_numbered(dmoj->package, dmoj->folder, "(?:(?:^|\\W)(\\d+)[^\\d\\s]+)?(\\d+)[^\\d\\s]*$", error);
     if (!files)
         return NULL;
     g_autoptr(json_t) list = json_array();
@@ -194,7 +206,9 @@ static bool read_cases(Dmoj *dmoj, GError **error)
 /* A checker or interactor of testlib's kind. `files` is its source, or a list of that and its headers. */
 static bool read_program(const Dmoj *dmoj, json_t *program, ValidatorKind kind, GError **error)
 {
-    static const char *const KEYS[] = {"files", "type", "lang", "time_limit", "memory_limit", "compiler_time_limit", "preprocessing_time", "feedback", "flags", NULL};
+    static const char *const KEYS[] = {
+        "files",    "type",  "lang", "time_limit", "memory_limit", "compiler_time_limit", "preprocessing_time",
+        "feedback", "flags", NULL};
     const char *type = listed_text(program, "type") ?: "default";
     if (!g_str_equal(type, "testlib") && (kind != VALIDATOR_TESTLIB || !g_str_equal(type, "default")))
         return package_refuse(dmoj->file->name, "a checker or interactor whose type is not testlib", error);
@@ -269,7 +283,10 @@ static bool read_limits(const Package *package, const YamlFile *file, GError **e
     Limits *limits = &package->manifest->limits;
     limits->time = UNSTATED_TIME;
     if (!json_member(file->root, "time_limit"))
-        package_warn(package, "%s has no limits, as DMOJ keeps them on its site, so they are 2 s and 256 MiB. To set them, add time_limit (seconds) and memory_limit (KiB).", file->name);
+        package_warn(package,
+                     "%s has no limits, as DMOJ keeps them on its site, so they are 2 s and 256 MiB. To set them, add "
+                     "time_limit (seconds) and memory_limit (KiB).",
+                     file->name);
     return listed_limit(file, file->root, "time_limit", G_USEC_PER_SEC, LEAST_TIME, &limits->time, error) &&
            listed_limit(file, file->root, "memory_limit", KIB, MIB, &limits->memory, error) &&
            listed_limit(file, file->root, "output_limit_length", 1, 1, &limits->output, error);
@@ -278,9 +295,10 @@ static bool read_limits(const Package *package, const YamlFile *file, GError **e
 static bool check_keys(const Package *package, const YamlFile *file, GError **error)
 {
     static const char *const KEYS[] = {"archive", "test_cases", "checker", "interactive", "generator", "generator_args",
-        "points", "in", "out", "time_limit", "memory_limit", "output_limit_length", "binary_data",
-        /* These change what is shown, or help a program that does not flush. */
-        "output_prefix_length", "hints", "unbuffered", NULL};
+                                       "points", "in", "out", "time_limit", "memory_limit", "output_limit_length",
+                                       "binary_data",
+                                       /* These change what is shown, or help a program that does not flush. */
+                                       "output_prefix_length", "hints", "unbuffered", NULL};
     const char *key;
     json_t *value;
     json_object_foreach (file->root, key, value)
@@ -288,7 +306,8 @@ static bool check_keys(const Package *package, const YamlFile *file, GError **er
             return package_refuse(file->name, "keys that end in +, whose values are Python", error);
     if (listed_is_true(file->root, "unbuffered") && json_member(file->root, "interactive"))
         package_warn(package, "%s: \"unbuffered\" has no effect, so a submission must flush its output.", file->name);
-    return listed_refuse_keys(file, file->root, UNSUPPORTED, error) && package_check_keys(package, file->name, file->root, KEYS, error);
+    return listed_refuse_keys(file, file->root, UNSUPPORTED, error) &&
+           package_check_keys(package, file->name, file->root, KEYS, error);
 }
 
 bool dmoj_read(Package *package, GError **error)

@@ -153,11 +153,13 @@ static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",    
 static const char *const EXERCISE_HARMLESS[] = {"solutions", "submissions", "tests/tests.json", NULL};
 
 static const char *const POLYGON_HARMLESS[] = {"statements", "statement-sections", "solutions", "files", "scripts",
-                                               "stresses", "materials", "documents", "tags", NULL};
+                                               "stresses",   "materials",          "documents", "tags",  NULL};
 
-static const char *const CMS_HARMLESS[] = {"statement", "testo", "att", "sol", "gen", "bin", "doc", "task.yaml.orig", NULL};
+static const char *const CMS_HARMLESS[] = {"statement", "testo",          "att", "sol", "gen", "bin",
+                                           "doc",       "task.yaml.orig", NULL};
 
-static const char *const HYDRO_HARMLESS[] = {"problem.yaml", "additional_file", "solution", "std", "*validat*", NULL};
+static const char *const HYDRO_HARMLESS[] = {"problem.yaml", "additional_file",  "solution",  "std", "solutions",
+                                             "submissions",  "tests/tests.json", "*validat*", NULL};
 
 /* The first row that detects a folder is its format. */
 static const PackageFormat FORMATS[] = {
@@ -195,6 +197,7 @@ static const PackageFormat FORMATS[] = {
         .name = "DMOJ",
         .detect = detect_dmoj,
         .read = dmoj_read,
+        .harmless = PLAIN_HARMLESS,
         .reads_out_files = true,
         .among_cases = "^(?!\\.\\./|(ex|s)amples?/)",
         .cases_are = "an item of test_cases, or with no such list NAME.NUMBER.in with NAME.NUMBER.out",

@@ -5,11 +5,13 @@
 #include "grader/problem/formats/hydro.h"
 #include "grader/problem/formats/listed.h"
 
-const char *const HYDRO_KEYS[] = {"type", "time", "memory", "filename", "checker_type", "checker", "interactor", "subtasks", "cases",
-    /* Refused unless empty. */
-    "score", "user_extra_files", "time_limit_rate", "memory_limit_rate", "multi_pass", "manager", "num_processes", "subType",
-    /* A checker's files are found by its source. The rest is for the site. */
-    "judge_extra_files", "validator", "detail", "langs", NULL};
+const char *const HYDRO_KEYS[] = {"type", "time", "memory", "filename", "checker_type", "checker", "interactor",
+                                  "subtasks", "cases",
+                                  /* Refused unless empty. */
+                                  "score", "user_extra_files", "time_limit_rate", "memory_limit_rate", "multi_pass",
+                                  "manager", "num_processes", "subType",
+                                  /* A checker's files are found by its source. The rest is for the site. */
+                                  "judge_extra_files", "validator", "detail", "langs", NULL};
 
 typedef struct {
     Package *package;
@@ -24,15 +26,16 @@ static bool read_quantity(const Hydro *hydro, const char *key, const char *text,
     static const struct {
         const char *key, *unit;
         double factor;
-    } UNITS[] = {{"time", "", 1000}, {"time", "ms", 1000}, {"time", "s", G_USEC_PER_SEC}, {"time", "us", 1},
-                 {"memory", "", MIB}, {"memory", "k", KIB}, {"memory", "kb", KIB}, {"memory", "m", MIB}, {"memory", "mb", MIB},
-                 {"memory", "g", GIB}, {"memory", "gb", GIB}};
+    } UNITS[] = {{"time", "", 1000},    {"time", "ms", 1000}, {"time", "s", G_USEC_PER_SEC}, {"time", "us", 1},
+                 {"memory", "", MIB},   {"memory", "k", KIB}, {"memory", "kb", KIB},         {"memory", "m", MIB},
+                 {"memory", "mb", MIB}, {"memory", "g", GIB}, {"memory", "gb", GIB}};
     char *unit = NULL;
     double number = g_ascii_strtod(text, &unit);
     double least = g_str_equal(key, "time") ? LEAST_TIME : MIB;
     for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++) {
         double product = number * UNITS[i].factor;
-        if (g_str_equal(key, UNITS[i].key) && g_ascii_strcasecmp(unit, UNITS[i].unit) == 0 && product >= least && product <= 1024.0 * GIB) {
+        if (g_str_equal(key, UNITS[i].key) && g_ascii_strcasecmp(unit, UNITS[i].unit) == 0 && product >= least &&
+            product <= 1024.0 * GIB) {
             *quantity = llround(product);
             return true;
         }
@@ -41,7 +44,8 @@ static bool read_quantity(const Hydro *hydro, const char *key, const char *text,
                 hydro->file->name, key, text);
 }
 
-static const char *inherited(const Hydro *hydro, const json_t *subtask, const json_t *item, const char *key, const char *usual)
+static const char *inherited(const Hydro *hydro, const json_t *subtask, const json_t *item, const char *key,
+                             const char *usual)
 {
     const json_t *value = json_member(item, key) ?: json_member(subtask, key) ?: json_member(hydro->file->root, key);
     return value ? json_string_value(value) ?: "" : usual;
@@ -93,14 +97,16 @@ static Case *add_case(Hydro *hydro, Group *group, const json_t *subtask, size_t 
 {
     static const char *const KEYS[] = {"input", "output", "score", "time", "memory", "id", NULL};
     json_t *item = json_array_get(json_member(subtask, "cases"), index);
-    if (!package_check_keys(hydro->package, hydro->file->name, item, KEYS, error) || !read_limits(hydro, subtask, item, error))
+    if (!package_check_keys(hydro->package, hydro->file->name, item, KEYS, error) ||
+        !read_limits(hydro, subtask, item, error))
         return NULL;
     g_autofree char *input = NULL, *output = NULL;
     if (!find_case_file(hydro, item, "input", &input, error) || !find_case_file(hydro, item, "output", &output, error))
         return NULL;
     g_autofree char *name = g_strdup_printf("%s.%zu", group->name, index + 1);
     if (!output && !validator_is_program(hydro->package->manifest->validator)) {
-        fail(error, ERROR_INVALID, "%s: case %s (%s) has no output. Add one.", hydro->file->name, name, input ?: "no input");
+        fail(error, ERROR_INVALID, "%s: case %s (%s) has no output. Add one.", hydro->file->name, name,
+             input ?: "no input");
         return NULL;
     }
     return listed_add_case(hydro->package, group, name, input, output, error);
@@ -132,18 +138,21 @@ static bool add_cases(Hydro *hydro, Group *group, const json_t *subtask, double 
     return true;
 }
 
-static bool read_conditions(const Hydro *hydro, Group *group, const json_t *subtask, GHashTable *earlier, GError **error)
+static bool read_conditions(const Hydro *hydro, Group *group, const json_t *subtask, GHashTable *earlier,
+                            GError **error)
 {
     g_auto(GStrv) names = yaml_words(json_member(subtask, "if"));
     for (GStrv name = names; *name; name++) {
         if (!g_hash_table_contains(earlier, *name))
-            return fail(error, ERROR_INVALID, "%s: subtask %s has \"if: %.80s\", which is not the id of one before it. Mend that.",
+            return fail(error, ERROR_INVALID,
+                        "%s: subtask %s has \"if: %.80s\", which is not the id of one before it. Mend that.",
                         hydro->file->name, group->name, *name);
         listed_add_word(&group->after, *name);
         group->after_in_full = true;
     }
     if (!g_hash_table_add(earlier, group->name))
-        return fail(error, ERROR_INVALID, "%s: two subtasks have the id %s. Change one.", hydro->file->name, group->name);
+        return fail(error, ERROR_INVALID, "%s: two subtasks have the id %s. Change one.", hydro->file->name,
+                    group->name);
     return true;
 }
 
@@ -155,8 +164,10 @@ static Group *begin_subtask(const Hydro *hydro, json_t *subtask, GError **error)
         return NULL;
     g_autofree char *position = g_strdup_printf("%u", manifest->groups->len + 1);
     const char *id = listed_text(subtask, "id") ?: position, *type = listed_text(subtask, "type") ?: "min";
-    if (!g_regex_match_simple("^[0-9]{1,9}\\z", id, 0, 0) || !g_strv_contains((const char *[]){"min", "max", "sum", NULL}, type)) {
-        fail(error, ERROR_INVALID, "%s: a subtask's id must be a number, and its type min, max or sum.", hydro->file->name);
+    if (!g_regex_match_simple("^[0-9]{1,9}\\z", id, 0, 0) ||
+        !g_strv_contains((const char *[]){"min", "max", "sum", NULL}, type)) {
+        fail(error, ERROR_INVALID, "%s: a subtask's id must be a number, and its type min, max or sum.",
+             hydro->file->name);
         return NULL;
     }
     if (g_str_equal(type, "max")) {
@@ -202,7 +213,8 @@ static bool fill_by_names(const Hydro *hydro, json_t *subtasks, GError **error)
 static json_t *list_subtasks(const Hydro *hydro, GError **error)
 {
     json_t *cases = json_member(hydro->file->root, "cases"), *stated = json_member(hydro->file->root, "subtasks");
-    if ((cases && !json_is_array(cases)) || (stated && !json_is_array(stated)) || (json_array_size(cases) && json_array_size(stated))) {
+    if ((cases && !json_is_array(cases)) || (stated && !json_is_array(stated)) ||
+        (json_array_size(cases) && json_array_size(stated))) {
         fail(error, ERROR_INVALID, "%s: give either \"cases\" or \"subtasks\", as a list.", hydro->file->name);
         return NULL;
     }
@@ -229,7 +241,8 @@ static bool read_subtasks(Hydro *hydro, GError **error)
     for (size_t i = 0; i < json_array_size(subtasks); i++) {
         json_t *subtask = json_array_get(subtasks, i);
         Group *group = begin_subtask(hydro, subtask, error);
-        if (!group || !read_conditions(hydro, group, subtask, earlier, error) || !add_cases(hydro, group, subtask, scores[i], error))
+        if (!group || !read_conditions(hydro, group, subtask, earlier, error) ||
+            !add_cases(hydro, group, subtask, scores[i], error))
             return false;
     }
     return true;
@@ -242,7 +255,9 @@ static bool read_program(const Hydro *hydro, const char *key, ValidatorKind kind
     const json_t *value = json_member(hydro->file->root, key);
     const char *path = json_string_value(value) ?: listed_text(value, "file") ?: "";
     if (!strchr(path, '.'))
-        return fail(error, ERROR_INVALID, "%s: %s is \"%.80s\", but gradefs has none built in. Name a source beside it.", hydro->file->name, key, path);
+        return fail(error, ERROR_INVALID,
+                    "%s: %s is \"%.80s\", but gradefs has none built in. Name a source beside it.", hydro->file->name,
+                    key, path);
     g_autofree char *source = listed_file(package, hydro->file, hydro->folder, path, error);
     g_autoptr(GBytes) content = source ? package_read_source(package, source, error) : NULL;
     if (!content)
@@ -274,7 +289,8 @@ static bool read_checker(const Hydro *hydro, GError **error)
     else
         return package_refuse(file->name, what, error);
     if (json_member(file->root, "checker"))
-        package_warn(hydro->package, "%s: \"checker\" has no effect. To use it, add \"checker_type: testlib\".", file->name);
+        package_warn(hydro->package, "%s: \"checker\" has no effect. To use it, add \"checker_type: testlib\".",
+                     file->name);
     return true;
 }
 
@@ -284,12 +300,15 @@ static bool read_streams(Manifest *manifest, const YamlFile *file, GError **erro
     if (!stem || !*stem || validator_is_interactive(manifest->validator))
         return true;
     g_autofree char *input = g_strconcat(stem, ".in", NULL), *output = g_strconcat(stem, ".out", NULL);
-    return listed_stream(file, input, &manifest->input_file, error) && listed_stream(file, output, &manifest->output_file, error);
+    return listed_stream(file, input, &manifest->input_file, error) &&
+           listed_stream(file, output, &manifest->output_file, error);
 }
 
 bool hydro_read(Package *package, GError **error)
 {
-    static const char *const UNSUPPORTED[] = {"score", "user_extra_files", "time_limit_rate", "memory_limit_rate", "multi_pass", "manager", "num_processes", "subType", NULL};
+    static const char *const UNSUPPORTED[] = {"score",      "user_extra_files", "time_limit_rate", "memory_limit_rate",
+                                              "multi_pass", "manager",          "num_processes",   "subType",
+                                              NULL};
     Manifest *manifest = listed_begin(package);
     manifest->stop = STOP_GROUP;
     g_autofree char *testdata = package_find(package, "", "testdata");
@@ -299,7 +318,8 @@ bool hydro_read(Package *package, GError **error)
         return false;
     if (!name)
         file.name = g_strdup(testdata);
-    if (!listed_refuse_keys(&file, file.root, UNSUPPORTED, error) || !package_check_keys(package, file.name, file.root, HYDRO_KEYS, error))
+    if (!listed_refuse_keys(&file, file.root, UNSUPPORTED, error) ||
+        !package_check_keys(package, file.name, file.root, HYDRO_KEYS, error))
         return false;
     if (json_member(file.root, "langs"))
         package_warn(package, "%s: \"langs\" is for Hydro's site, and gradefs accepts every language.", file.name);

@@ -16,7 +16,6 @@ Manifest *listed_begin(Package *package)
     manifest->verdict_rule = VERDICT_RULE_OMEGAUP;
     manifest->slow = false; /* only omegaUp's packages are found to be slow */
     package->normalisation = NORMALISE_LINE_ENDS;
-    package->solutions = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     return manifest;
 }
 
@@ -39,8 +38,9 @@ bool listed_limit(const YamlFile *file, const json_t *object, const char *key, d
     char *end = NULL;
     double number = g_ascii_strtod(text ?: "", &end) * unit;
     if (*end || !(number >= (double)least && number <= 1024.0 * GIB))
-        return fail(error, ERROR_INVALID, "%s: %s is \"%.80s\", which no program can meet. Check the number and its unit.",
-                    file->name, key, text ?: "");
+        return fail(error, ERROR_INVALID,
+                    "%s: %s is \"%.80s\", which no program can meet. Check the number and its unit.", file->name, key,
+                    text ?: "");
     *limit = llround(number);
     return true;
 }
@@ -152,7 +152,8 @@ static bool check_testlib(const Package *package, const ProgramFiles *program, G
     g_autofree char *text = g_strndup(g_bytes_get_data(source, NULL) ?: "", g_bytes_get_size(source));
     if (!g_regex_match_simple("^\\s*#\\s*include\\s*\"testlib\\.h\"", text, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
         return true;
-    return fail(error, ERROR_INVALID, "%s includes testlib.h, which is not beside it. Copy it there.", program->files[0]);
+    return fail(error, ERROR_INVALID, "%s includes testlib.h, which is not beside it. Copy it there.",
+                program->files[0]);
 }
 
 static bool find_program(Package *package, const char *source, const char *language, ProgramFiles *program,
@@ -160,7 +161,8 @@ static bool find_program(Package *package, const char *source, const char *langu
 {
     g_autofree char *start = package_peek(package, source);
     if (g_str_has_prefix(start, "\177ELF") || g_str_has_suffix(source, ".exe") || g_str_has_suffix(source, ".jar"))
-        return fail(error, ERROR_INVALID, "%s is a binary, and gradefs runs none of a package's. Add its source.", source);
+        return fail(error, ERROR_INVALID, "%s is a binary, and gradefs runs none of a package's. Add its source.",
+                    source);
     if (!language && g_regex_match_simple("\\A#!.*\\bpypy2?\\s", start, G_REGEX_RAW, 0))
         language = "py2";
     program->language = g_strdup(language ?: package_language(package, source));
@@ -181,7 +183,8 @@ ProgramFiles *listed_generator(Package *package, const char *source, const char 
 }
 
 /* Adds the files to the version, in `folder` instead of the `skipped` bytes that their names begin with. */
-static bool stage_files(Package *package, GStrv names, size_t skipped, const char *folder, GStrv *staged, GError **error)
+static bool stage_files(Package *package, GStrv names, size_t skipped, const char *folder, GStrv *staged,
+                        GError **error)
 {
     for (; names && *names; names++) {
         g_autofree char *name = g_build_filename(folder, *names + skipped, NULL);

@@ -4,7 +4,7 @@
 
 #include "grader/problem/solution.h"
 
-/* Gives the package a manifest with the defaults of these formats, and no solutions yet. */
+/* Gives the package a manifest with the defaults of these formats. */
 Manifest *listed_begin(Package *package);
 
 /* The scalar under `key`, or NULL. */

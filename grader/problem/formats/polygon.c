@@ -66,7 +66,8 @@ static bool read_solution(Package *package, const YamlFile *file, const json_t *
     g_autofree char *name = listed_name(file, "", listed_text(source, "path"), error);
     if (!name)
         return false;
-    Solution *solution = solution_new(base_name(name), name, polygon_language(source) ?: package_language(package, name));
+    Solution *solution =
+        solution_new(base_name(name), name, polygon_language(source) ?: package_language(package, name));
     g_ptr_array_add(package->solutions, solution);
     const char *tag = listed_text(element, "tag") ?: "";
     for (size_t i = 0; i < G_N_ELEMENTS(TAGS); i++)
@@ -98,6 +99,7 @@ static bool read_assets(Package *package, const YamlFile *file, GError **error)
         return false;
     if (!validator_is_program(package->manifest->validator))
         return fail(error, ERROR_INVALID, "%s has no <checker> under <assets>. Choose one in Polygon.", file->name);
+    package->solutions = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     const json_t *solutions = json_member(xml_child(assets, "solutions"), "solution");
     for (size_t i = 0; i < json_array_size(solutions); i++)
         if (!read_solution(package, file, json_array_get(solutions, i), error))
@@ -108,7 +110,8 @@ static bool read_assets(Package *package, const YamlFile *file, GError **error)
 /* A resource for solutions is a grader, or a header of one. */
 static bool read_resource(Package *package, const YamlFile *file, const json_t *resource, GError **error)
 {
-    static const char *const LANGUAGES[][2] = {{"^cpp\\.\\*$", "cpp"}, {"^c\\.\\*$", "c"}, {"^java\\.?\\*$", "java"}, {"^python\\.\\*$", "py"}};
+    static const char *const LANGUAGES[][2] = {
+        {"^cpp\\.\\*$", "cpp"}, {"^c\\.\\*$", "c"}, {"^java\\.?\\*$", "java"}, {"^python\\.\\*$", "py"}};
     const json_t *assets = json_member(xml_child(resource, "assets"), "asset");
     bool is_for_solutions = false;
     for (size_t i = 0; i < json_array_size(assets); i++)
@@ -124,7 +127,8 @@ static bool read_resource(Package *package, const YamlFile *file, const json_t *
             return true;
         }
     }
-    return package_refuse(name, "a resource for solutions whose for-types is not cpp.*, c.*, java.* or python.*", error);
+    return package_refuse(name, "a resource for solutions whose for-types is not cpp.*, c.*, java.* or python.*",
+                          error);
 }
 
 static bool read_resources(Package *package, const YamlFile *file, GError **error)
@@ -147,13 +151,15 @@ static json_t *find_testset(const Package *package, const YamlFile *file, const 
             found = testset;
             continue;
         }
-        package_warn(package, "%s: the testset \"%.80s\" is not judged. Move what should count into \"tests\".", file->name, name);
+        package_warn(package, "%s: the testset \"%.80s\" is not judged. Move what should count into \"tests\".",
+                     file->name, name);
         g_autofree char *folder = *name ? package_find(package, "", name) : NULL;
         if (!g_str_equal(name, "tests"))
             package_use(package, folder);
     }
     if (!found)
-        fail(error, ERROR_INVALID, "%s has no <testset name=\"tests\"> under <judging>. Export the package again.", file->name);
+        fail(error, ERROR_INVALID, "%s has no <testset name=\"tests\"> under <judging>. Export the package again.",
+             file->name);
     return found;
 }
 
@@ -187,15 +193,17 @@ static bool read_judging(Package *package, const YamlFile *file, GError **error)
         !listed_limit(file, testset, "memory-limit", 1, MIB, &limits->memory, error))
         return false;
     if (!limits->time || !limits->memory)
-        return fail(error, ERROR_INVALID, "%s: the testset lacks its <time-limit> or <memory-limit>. Add it.", file->name);
-    return polygon_read_tests(package, file, testset, listed_is_true(judging, "treat-points-from-checker-as-percent"), error);
+        return fail(error, ERROR_INVALID, "%s: the testset lacks its <time-limit> or <memory-limit>. Add it.",
+                    file->name);
+    return polygon_read_tests(package, file, testset, listed_is_true(judging, "treat-points-from-checker-as-percent"),
+                              error);
 }
 
 bool polygon_read(Package *package, GError **error)
 {
-    static const char *const KEYS[] = {"judging",   "files",     "assets",     "revision", "short-name", "url",
-                                       "names",     "statements", "tutorials", "properties", "stresses", "tags",
-                                       "materials", "documents", NULL};
+    static const char *const KEYS[] = {"judging",  "files", "assets",     "revision",  "short-name",
+                                       "url",      "names", "statements", "tutorials", "properties",
+                                       "stresses", "tags",  "materials",  "documents", NULL};
     listed_begin(package);
     g_auto(YamlFile) file = {.name = package_find(package, "", "problem.xml")};
     g_autoptr(GBytes) text = package_read_text(package, file.name, MAX_PROBLEM_XML, error);
@@ -204,5 +212,6 @@ bool polygon_read(Package *package, GError **error)
     file.root = xml_parse(text, file.name, error);
     if (!file.root || !package_check_keys(package, file.name, file.root, KEYS, error))
         return false;
-    return read_assets(package, &file, error) && read_resources(package, &file, error) && read_judging(package, &file, error);
+    return read_assets(package, &file, error) && read_resources(package, &file, error) &&
+           read_judging(package, &file, error);
 }

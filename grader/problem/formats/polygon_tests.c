@@ -32,16 +32,19 @@ static char *name_by_pattern(const Testset *set, const char *key, size_t number,
 {
     g_auto(GStrv) parts = g_regex_split_simple("%(0[1-9]|)d", listed_text(set->testset, key) ?: "", 0, 0);
     if (g_strv_length(parts) != 3) {
-        fail(error, ERROR_INVALID, "%s: <%s> must be a path with one number, such as tests/%%02d.", set->file->name, key);
+        fail(error, ERROR_INVALID, "%s: <%s> must be a path with one number, such as tests/%%02d.", set->file->name,
+             key);
         return NULL;
     }
-    g_autofree char *path = g_strdup_printf("%s%0*zu%s", parts[0], (int)g_ascii_strtoll(parts[1], NULL, 10), number, parts[2]);
+    g_autofree char *path =
+        g_strdup_printf("%s%0*zu%s", parts[0], (int)g_ascii_strtoll(parts[1], NULL, 10), number, parts[2]);
     return listed_name(set->file, "", path, error);
 }
 
 static const json_t *find_executable(const Testset *set, const char *word)
 {
-    const json_t *executables = json_member(xml_child(xml_child(set->file->root, "files"), "executables"), "executable");
+    const json_t *executables =
+        json_member(xml_child(xml_child(set->file->root, "files"), "executables"), "executable");
     for (size_t i = 0; i < json_array_size(executables); i++) {
         const json_t *source = xml_child(json_array_get(executables, i), "source");
         const char *base = base_name(listed_text(source, "path") ?: "");
@@ -55,7 +58,8 @@ static bool read_recipe(const Testset *set, const json_t *test, const char *inpu
 {
     const char *command = listed_text(test, "cmd");
     if (!command)
-        return fail(error, ERROR_INVALID, "%s needs %s, which the package does not have. Add it.", set->file->name, input);
+        return fail(error, ERROR_INVALID, "%s needs %s, which the package does not have. Add it.", set->file->name,
+                    input);
     g_auto(GStrv) words = NULL;
     if (!strpbrk(command, "\"'")) /* a backslash or a # then means itself */
         words = yaml_words(json_member(test, "cmd"));
@@ -63,8 +67,9 @@ static bool read_recipe(const Testset *set, const json_t *test, const char *inpu
         words = NULL;
     const json_t *source = words && *words ? find_executable(set, words[0]) : NULL;
     if (!source)
-        return fail(error, ERROR_INVALID, "%s: %s is made by \"%.200s\", which is none of the <executables>. Add the file.",
-                    set->file->name, input, command);
+        return fail(error, ERROR_INVALID,
+                    "%s: %s is made by \"%.200s\", which is none of the <executables>. Add the file.", set->file->name,
+                    input, command);
     g_autofree char *name = listed_file(set->package, set->file, "", listed_text(source, "path"), error);
     if (!name)
         return false;
@@ -85,7 +90,8 @@ static Case *add_test(const Testset *set, Group *group, size_t index, GError **e
         return NULL;
     bool has_input = listed_exists(package, input), has_answer = listed_exists(package, answer);
     if (!has_answer && !package->reference) {
-        fail(error, ERROR_INVALID, "%s is missing, and there is no solution tagged \"main\" to make it. Add either.", answer);
+        fail(error, ERROR_INVALID, "%s is missing, and there is no solution tagged \"main\" to make it. Add either.",
+             answer);
         return NULL;
     }
     g_autofree char *name = g_strdup_printf("%02zu", index + 1);
@@ -239,7 +245,7 @@ static bool read_groups(Testset *set, GError **error)
 
 bool polygon_read_tests(Package *package, const YamlFile *file, json_t *testset, bool in_percent, GError **error)
 {
-    static const char *const KEYS[] = {"name",  "time-limit", "memory-limit", "test-count", "input-path-pattern",
+    static const char *const KEYS[] = {"name",  "time-limit", "memory-limit",        "test-count", "input-path-pattern",
                                        "tests", "groups",     "answer-path-pattern", NULL};
     if (!package_check_keys(package, file->name, testset, KEYS, error))
         return false;

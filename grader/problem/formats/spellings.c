@@ -64,7 +64,8 @@ static bool check_pairs(const GPtrArray *pairs, const char *twin, GError **error
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
         if (!pair->input)
-            return fail(error, ERROR_INVALID, "%s has no input. Add one with the same number, or remove it.", pair->output);
+            return fail(error, ERROR_INVALID, "%s has no input. Add one with the same number, or remove it.",
+                        pair->output);
     }
     return true;
 }
@@ -72,7 +73,8 @@ static bool check_pairs(const GPtrArray *pairs, const char *twin, GError **error
 GPtrArray *spellings_pairs(const Package *package, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *inputs = package_find(package, folder, "input"), *outputs = package_find(package, folder, "output");
+    g_autofree char *inputs = package_find(package, folder, "input"),
+                    *outputs = package_find(package, folder, "output");
     add_files(package, folder, files);
     add_files(package, inputs, files);
     add_files(package, outputs, files);

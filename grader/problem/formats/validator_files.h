@@ -12,5 +12,6 @@ bool validator_take_lone(Package *package, const char *source, GError **error);
 /* A version's own folder is a package too, and there settings.json lists an ICPC validator's files. */
 bool validator_take_listed(Package *package, GError **error);
 
-/* Fills the files and data of any such lone source, by their names in the package: it, and what it mentions beside it. */
+/* Fills the files and data of any such lone source, by their names in the package: it, and what it mentions beside it.
+ */
 bool program_find_files(Package *package, const char *source, ProgramFiles *program, GError **error);
