@@ -97,7 +97,8 @@ def test_polygon_problem_without_points_ends_at_its_first_failure(tmp_path):
 def test_polygon_points_may_be_percent_or_left_to_the_checker(tmp_path):
     percent = polygon(['points="4"'], judging='treat-points-from-checker-as-percent="true"')
     assert marks(judge(tmp_path / "1", {"a.c": answering("exit 7 points 30")}, problem=percent)) == {"a.c": ("PA", 0.3)}
-    open_ended = polygon(['points="0.0"'] * 2) | {"tests/01.a": "exit 7 points 10\n", "tests/02.a": "exit 7 points 30\n"}
+    open_ended = polygon(['points="0.0"'] * 2)
+    open_ended |= {"tests/01.a": "exit 7 points 10\n", "tests/02.a": "exit 7 points 30\n"}
     results = judge(tmp_path / "2", {"a.c": answering("exit 7 points 10", "exit 7 points 10")}, problem=open_ended)
     assert marks(results) == {"a.c": ("PA", 0.5)}
 
@@ -142,7 +143,8 @@ def test_polygon_resource_for_solutions_is_compiled_with_them(tmp_path):
 
 
 def test_cms_task_is_generated_from_gen_and_its_solution_with_the_grader(desk, tmp_path):
-    files = cms(STREAMS, 0, gen__generatore_py=ECHO_ARGUMENT, gen__GEN="# ST: 30\n#COPY: testo/a.txt\n#ST: 70\n2 # two\n3\n")
+    files = cms(STREAMS, 0, gen__generatore_py=ECHO_ARGUMENT,
+                gen__GEN="# ST: 30\n#COPY: testo/a.txt\n#ST: 70\n2 # two\n3\n")
     files |= {"testo/a.txt": "1\n", "sol/grader.c": GRADER_C, "sol/double.h": "int twice(int);\n",
               "sol/soluzione.c": "int twice(int n) { return n + n; }\n", "sol/slow.c": ""}
     sources = {"a.c": '#include "double.h"\nint twice(int n) { return n < 3 ? 2 * n : 0; }\n', "a.py": DOUBLE}
