@@ -153,6 +153,11 @@ static void append_filled(GString *text, const char *pattern, const json_t *obje
     }
 }
 
+static bool keeps(const json_t *run, const char *old_key, const char *key)
+{
+    return json_equal(json_object_get(run, old_key), json_object_get(run, key));
+}
+
 static GBytes *changes_text(const json_t *changes)
 {
     GString *text = g_string_new(NULL);
@@ -166,6 +171,8 @@ static GBytes *changes_text(const json_t *changes)
             g_string_append(text, " (it stays ignored)");
         else if (json_is_true(json_object_get(run, "overridden")))
             g_string_append(text, " (its override stays)");
+        else if (keeps(run, "old_verdict", "verdict") && keeps(run, "old_score", "score"))
+            g_string_append(text, " (from other subtasks)");
         g_string_append_c(text, '\n');
     }
     for (size_t i = 0; i < json_array_size(ranks); i++)

@@ -216,7 +216,10 @@ class World:
         assert self.hall.server.status()["queue"]["run_queue_length"] == len(self.queued())
 
 
-@pytest.mark.parametrize("seed, counts", [(1, None), (2, None), (3, "best-subtask"), (4, "best"), (5, "last")])
+@pytest.mark.parametrize("seed, counts", [
+    (1, None), (3, "best-subtask"), (5, "last"),
+    *(pytest.param(seed, counts, marks=pytest.mark.opt_in)
+      for seed, counts in enumerate([None, "best-subtask", "best", "last"] * 5, start=10))])
 def test_standings_agree_with_the_model_after_every_step(tmp_path, certificates, seed, counts):
     chance = random.Random(seed)
     with Server(tmp_path, certificates, max_attempts=1) as server:

@@ -226,6 +226,15 @@ def test_contests_jury_sees_ranks_change_and_a_team_sees_nothing_until_it_is_app
     assert_clean(hall.server.state)
 
 
+def test_same_score_from_other_subtasks_is_a_change(hall):
+    hall.ana.submit("A.py")
+    hall.judge(result(True, False))
+    hall.judy.mkdir("rejudges/fix")
+    hall.judy.write("rejudges/fix/select", "owls/A.py")
+    hall.judge(result(False, True))
+    assert "PA 0.5 -> PA 0.5 (from other subtasks)\n" in hall.judy.read("rejudges/fix/changes")
+
+
 def test_contests_jury_reaches_only_its_own_runs(hall):
     admin = hall.at_top("admin")
     outside = admin.submit("sum.py")
