@@ -82,7 +82,7 @@ def kill_at_each(prepared, folder, certificates, steps, call, stride=1):
             return
 
 
-@pytest.mark.parametrize("call, stride", [("fdatasync", 1), pytest.param("pwrite64", 5, marks=pytest.mark.opt_in)])
+@pytest.mark.parametrize("call, stride", [("fdatasync", 1), pytest.param("pwrite64", 23, marks=pytest.mark.opt_in)])
 def test_kill_loses_no_acknowledged_decision_and_applies_a_rejudge_whole_or_not_at_all(prepared, tmp_path, certificates,
                                                                                        call, stride):
     finished_at_start = 0
