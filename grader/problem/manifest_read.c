@@ -172,6 +172,9 @@ static void warn_if_idle(ManifestReader *reader, const json_t *object, const cha
 {
     if (is_used || reader->origin != ORIGIN_PACKAGE || !json_member(object, key))
         return;
+    for (void *at = json_object_iter((json_t *)object); at; at = json_object_iter_next((json_t *)object, at))
+        if (g_ascii_strcasecmp(json_object_iter_key(at), key) == 0)
+            key = json_object_iter_key(at); /* as its author spells it */
     g_ptr_array_add(reader->manifest->warnings,
                     g_strdup_printf("%s: \"%s\" has no effect with the validator \"%s\". Remove it, or choose another "
                                     "validator.",
@@ -272,28 +275,41 @@ static void read_program(ManifestReader *reader, const json_t *object)
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
 }
 
-/* What only an interactive validator has. */
-static void read_interaction(ManifestReader *reader, const json_t *object)
+static void read_checker(ManifestReader *reader, const json_t *object)
 {
-    Manifest *manifest = reader->manifest;
     const json_t *checker = member(reader, object, "Checker", JSON_OBJECT);
-    if (checker && manifest->validator == VALIDATOR_TESTLIB_INTERACTIVE) {
-        manifest->checker = (ProgramFiles){.language = g_strdup(text_member(reader, checker, "Lang")),
-                                           .files = read_paths(reader, checker, "Files"),
-                                           .data = read_paths(reader, checker, "Data")};
-        if (!manifest->checker.language || !manifest->checker.files || !manifest->checker.files[0])
-            complain(reader, "\"Checker\" needs its \"Lang\" and its \"Files\".");
-    }
+    if (!checker)
+        return;
+    ProgramFiles *program = &reader->manifest->checker;
+    program->language = g_strdup(text_member(reader, checker, "Lang"));
+    program->files = read_paths(reader, checker, "Files");
+    program->data = read_paths(reader, checker, "Data");
+    if (!program->language || !program->files || !program->files[0])
+        complain(reader, "\"Checker\" needs its \"Lang\" and its \"Files\".");
+}
+
+static void read_manager(ManifestReader *reader, const json_t *object)
+{
     double processes = 1;
     read_number(reader, object, "Processes", &processes);
     if (processes < 1 || processes > MAX_MANAGED_PROCESSES)
         complain(reader, "\"Processes\" must be from 1 to %d.", MAX_MANAGED_PROCESSES);
     else
-        manifest->processes = (int)processes;
-    manifest->uses_fifos = json_is_true(member(reader, object, "Fifos", JSON_TRUE));
-    warn_if_idle(reader, object, "Checker", manifest->validator == VALIDATOR_TESTLIB_INTERACTIVE);
-    warn_if_idle(reader, object, "Processes", manifest->validator == VALIDATOR_CMS_MANAGER);
-    warn_if_idle(reader, object, "Fifos", manifest->validator == VALIDATOR_CMS_MANAGER);
+        reader->manifest->processes = (int)processes;
+    reader->manifest->uses_fifos = json_is_true(member(reader, object, "Fifos", JSON_TRUE));
+}
+
+/* What only an interactive validator has. */
+static void read_interaction(ManifestReader *reader, const json_t *object)
+{
+    ValidatorKind kind = reader->manifest->validator;
+    if (kind == VALIDATOR_TESTLIB_INTERACTIVE)
+        read_checker(reader, object);
+    if (kind == VALIDATOR_CMS_MANAGER)
+        read_manager(reader, object);
+    warn_if_idle(reader, object, "Checker", kind == VALIDATOR_TESTLIB_INTERACTIVE);
+    warn_if_idle(reader, object, "Processes", kind == VALIDATOR_CMS_MANAGER);
+    warn_if_idle(reader, object, "Fifos", kind == VALIDATOR_CMS_MANAGER);
 }
 
 static void read_validator(ManifestReader *reader, const json_t *root)

@@ -10,20 +10,6 @@
 
 #define MAX_WRAPPERS 8
 
-/* The one folder that this one wraps, or NULL. A README beside it changes nothing; a problem's own files do. */
-static const char *wrapped_folder(const Package *package, GStrv names)
-{
-    static const char *const PARTS[] = {"settings.json", "testplan", "statements", "solutions", NULL};
-    const char *only = NULL;
-    for (; *names; names++) {
-        bool is_folder = package_is_folder(package, *names);
-        if (g_strv_contains(PARTS, *names) || (is_folder && only))
-            return NULL;
-        only = is_folder ? *names : only;
-    }
-    return only;
-}
-
 static bool find_root(Package *package, GError **error)
 {
     for (;; package->wrappers++) {
@@ -33,7 +19,7 @@ static bool find_root(Package *package, GError **error)
         package->format = format_detect(package);
         if (package->format && package->format->read)
             return true;
-        const char *inner = wrapped_folder(package, names);
+        g_autofree char *inner = package_wrapped_folder(package);
         if (package->format || !inner || package->wrappers == MAX_WRAPPERS)
             return package_refuse_no_cases(package, error);
         g_autofree char *outer = package->root;

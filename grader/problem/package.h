@@ -103,6 +103,9 @@ GStrv package_list(const Package *package, const char *folder, GError **error);
 /* The entry of `folder` with this base name, in any letter case, or NULL. */
 char *package_find(const Package *package, const char *folder, const char *base);
 
+/* The one folder that the root wraps, or NULL. A README beside it changes nothing; a problem's own files do. */
+char *package_wrapped_folder(const Package *package);
+
 /* The language id of a source file, by its extension (and by its first line, for Python 2), or NULL. */
 const char *package_language(const Package *package, const char *name);
 

@@ -118,6 +118,20 @@ char *package_find(const Package *package, const char *folder, const char *base)
     return found ? g_build_filename(folder, found, NULL) : NULL;
 }
 
+char *package_wrapped_folder(const Package *package)
+{
+    static const char *const PARTS[] = {"settings.json", "testplan", "statements", "solutions", NULL};
+    g_auto(GStrv) names = package_list(package, "", NULL);
+    const char *only = NULL;
+    for (GStrv name = names; name && *name; name++) {
+        bool is_folder = package_is_folder(package, *name);
+        if (g_strv_contains(PARTS, *name) || (is_folder && only))
+            return NULL;
+        only = is_folder ? *name : only;
+    }
+    return g_strdup(only);
+}
+
 char *package_peek(const Package *package, const char *name)
 {
     g_autofree char *path = package_path(package, name);

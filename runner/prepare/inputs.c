@@ -35,9 +35,9 @@ static FileSet *read_files(const Package *package, const char *main, GStrv names
     return g_steal_pointer(&files);
 }
 
-static Program *load(const InputMaking *making, const ProgramFiles *generator, GError **error)
+static Program *load_as(const InputMaking *making, const ProgramFiles *generator, const char *id, GError **error)
 {
-    const Language *language = languages_find(making->languages, generator->language, error);
+    const Language *language = languages_find(making->languages, id, error);
     if (!language)
         return NULL;
     const char *main = generator->files[0];
@@ -52,6 +52,19 @@ static Program *load(const InputMaking *making, const ProgramFiles *generator, G
                      .memory = GENERATOR_MEMORY,
                      .output = MIN(MAX_GENERATED, making->package->settings->max_package)};
     return generator_load(making->judge, project, &limits, error);
+}
+
+/* Old generators are in Python 2 without saying so. Python 3's compiler tells by their print statements. */
+static Program *load(const InputMaking *making, const ProgramFiles *generator, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Program *program = load_as(making, generator, generator->language, &cause);
+    if (program)
+        return program;
+    if (g_str_equal(generator->language, "py3") && strstr(cause->message, "Missing parentheses in call to 'print'"))
+        return load_as(making, generator, "py2", error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
 }
 
 static bool stage_made(InputMaking *making, const Case *item, const char *suffix, GBytes *made, GError **error)

@@ -282,6 +282,7 @@ REFUSED = {
                     "files/check.cpp": "#include <testlib.h>\n"}, "testlib.h, which is not beside it"),
     "generator fails": ({**polygon(['cmd="gen 1"']), "files/gen.py": "exit(4)\n"},
                         "files/gen.py cannot generate the input of case 01. It exited with status 4"),
+    "Python 2": ({**polygon(['cmd="gen 1"']), "files/gen.py": "print 1\n"}, "Python 2"),
     "only a binary": ({**CMS, "check/checker": "\177ELF"}, "check/checker is a binary"),
     "case beyond n_input": (cms("n_input: 2\n"), "input/input2.txt would be left out"),
     "missing case": (cms("n_input: 4\n"), "output/output3.txt is missing"),

@@ -173,7 +173,7 @@ REFUSED = {
     "saved as text in cases/": ({**cases("cases/", "out"), "cases/3.in.txt": "3"}, "cases/3.in.txt would be left out"),
     "beside secret/": ({**FORMATS["ICPC legacy"].files, "data/3.in": "3"}, "data/3.in"),
     "another judge's settings": ({**PLAIN, "config.yaml": "time_limit: 5"}, "config.yaml would be left out"),
-    "those settings outside": ({**cases("data/", "out"), "config.yaml": "time: 5s"}, "../config.yaml"),
+    "those settings outside": ({**cases("data/", "out"), "config.yaml": "time_limit: 5"}, "../config.yaml"),
     "other names": ({"q1.txt": "1", "r1.txt": "1"}, "no cases. Found q1.txt and r1.txt."),
     "empty cases/": ({"cases/1.txt": "1"}, "no cases. Found cases/1.txt."),
     "UOJ": ({"problem.conf": "", "input1.txt": "1", "output1.txt": "1"}, "a package for UOJ"),

@@ -101,24 +101,21 @@ static bool detect_hydro(const Package *package)
     return has_hydro_config(package);
 }
 
-static bool holds_a_package(const Package *package)
+static bool wraps_a_package(const Package *package)
 {
-    g_auto(GStrv) names = package_list(package, "", NULL);
-    for (GStrv name = names; name && *name; name++) {
-        g_autofree char *root = package_path(package, *name);
-        const Package inner = {.settings = package->settings, .extensions = package->extensions, .root = root};
-        if (package_is_folder(package, *name) &&
-            (detect_icpc(&inner) || detect_omegaup(&inner) || detect_plain(&inner) || detect_exercise(&inner)))
-            return true;
-    }
-    return false;
+    g_autofree char *name = package_wrapped_folder(package);
+    if (!name)
+        return false;
+    g_autofree char *root = package_path(package, name);
+    const Package inner = {.settings = package->settings, .extensions = package->extensions, .root = root};
+    return detect_icpc(&inner) || detect_omegaup(&inner) || detect_plain(&inner) || detect_exercise(&inner);
 }
 
 /* If the files do not pair up, the reader is to say why. Beside a package they are someone's trial run. */
 static bool detect_spelled(const Package *package)
 {
     g_autoptr(GPtrArray) pairs = spellings_pairs(package, "", NULL);
-    return (!pairs || pairs->len > 0) && !holds_a_package(package);
+    return (!pairs || pairs->len > 0) && !wraps_a_package(package);
 }
 
 static bool detect_uoj(const Package *package)
