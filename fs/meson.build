@@ -1,4 +1,5 @@
 subdir('cli')
+subdir('clics')
 subdir('daemon')
 subdir('fuse')
 subdir('site')

@@ -36,6 +36,7 @@ bool cli_refuse_missing(const char *what, const char *path, GError **error);
 bool cli_is_terminal(int fd);
 bool cli_has_colour(int fd);
 
+int cmd_accounts(int argc, char **argv);
 int cmd_backup(int argc, char **argv);
 int cmd_batch(int argc, char **argv);
 int cmd_certs(int argc, char **argv);

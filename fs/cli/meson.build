@@ -1,4 +1,5 @@
 command_sources = files(
+  'accounts.c',
   'backup.c',
   'batch.c',
   'certs.c',
@@ -14,9 +15,11 @@ command_sources = files(
   'mount.c',
   'new.c',
   'progress.c',
+  'reach.c',
   'recover.c',
   'runner.c',
   'serve.c',
+  'slips.c',
   'submit.c',
   'top.c',
   'unmount.c',

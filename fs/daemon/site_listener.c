@@ -1,6 +1,7 @@
 /* Putting the site together, and choosing between plain HTTP and TLS. */
 #include "fs/daemon/site_listener.h"
 
+#include "fs/clics/api.h"
 #include "fs/site/site.h"
 #include "fs/web/door.h"
 #include "grader/certs/authority.h"
@@ -11,6 +12,7 @@ struct SiteListener {
     HttpServer *server;
     Logins *logins;
     WebDoor *web;
+    ContestApi api;
     WebSite *site;
     char *certificate, *key; /* PEM text, once an address has needed them */
 };
@@ -63,6 +65,8 @@ static bool start(SiteListener *listener, Core *core, Tree *tree, GError **error
     if (!listener->logins)
         return false;
     listener->web = web_door_open(listener->server, core, tree);
+    listener->api = (ContestApi){listener->server, tree, settings};
+    api_add_routes(&listener->api);
     listener->site = site_open(listener->server, tree, listener->logins, settings, error);
     if (!listener->site)
         return false;

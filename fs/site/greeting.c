@@ -1,4 +1,5 @@
 /* Who sent a request to the site: by Basic authentication, by a session's cookie, or else a visitor. */
+#include "fs/clics/api.h"
 #include "fs/site/internal.h"
 #include "grader/contest/password.h"
 
@@ -27,7 +28,10 @@ static bool only_reads(const HttpRequest *request)
 
 static void refuse(HttpRequest *request, const GError *error)
 {
-    http_reply_error(request, error);
+    if (is_below(request, "/api"))
+        api_reply_error(request, error);
+    else
+        http_reply_error(request, error);
 }
 
 static void turn_away(HttpRequest *request, ErrorCode code, const char *reason)
@@ -126,6 +130,9 @@ static void greet(HttpRequest *request, void *data)
     const char *token = http_cookie(request, SESSION_COOKIE);
     if (is_below(request, "/site"))
         http_add_header(request, "Cache-Control", "no-store");
+    /* Without Allow-Credentials, so another site's page gets only what its own password, or none, may see. */
+    if (is_below(request, "/api") && only_reads(request))
+        http_add_header(request, "Access-Control-Allow-Origin", "*");
     if (!only_reads(request) && http_is_foreign(request))
         turn_away(request, ERROR_DENIED,
                   "The request's Origin is another site. Only pages of this address may ask. A proxy must pass on "

@@ -18,6 +18,7 @@ static const char README[] =
     "problems/            from the start: statements, limits, samples and starter files\n"
     "queue/, wait/, verdicts/, results/, runs/   as at the top, for your team\n"
     "runs.json            your newest runs; find/problem=A,verdict=WA has only some\n"
+    "try/request, result  run a program on your own input; it does not count\n"
     "score.json           how your team stands on each problem\n"
     "scoreboard.txt       the standings; also .csv and .json, and for each group in groups/\n"
     "event-feed.ndjson    ICPC's event feed; feed/TOKEN blocks until there is more\n"
@@ -228,6 +229,7 @@ static const Node CONTEST_NODES[] = {
     {"queue", TREE_FOLDER, ROLES_SUBMITTING, .children = SCOPED_QUEUE_NODES},
     {"runs", TREE_FOLDER, ROLES_SUBMITTING, .children = RUNS_NODES, .list = list_runs},
     {.rows = CONTEST_LISTING_NODES},
+    {.rows = TRY_FOLDER},
     {.rows = NAME_FOLDERS},
     {.rows = STANDINGS_NODES},
     {.rows = MESSAGE_NODES},

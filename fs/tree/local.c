@@ -142,6 +142,7 @@ static void local_free(Tree *tree)
 {
     g_hash_table_unref(((LocalTree *)tree)->readers.counts);
     g_hash_table_unref(((LocalTree *)tree)->context.explanations);
+    g_hash_table_unref(((LocalTree *)tree)->context.tries);
     g_free(tree);
 }
 
@@ -150,7 +151,7 @@ Tree *local_tree_new(Core *core, RunFiles *files, const PackageIntake *packages)
     LocalTree *local = g_new(LocalTree, 1);
     *local = (LocalTree){
         .tree = {start, local_free},
-        .context = {core, files, *packages, .started_at = g_get_real_time(), .explanations = explanations_new()},
+        .context = {core, files, *packages, .started_at = g_get_real_time(), .explanations = explanations_new(), .tries = tries_new()},
         .readers = {&local->context, .counts = g_hash_table_new_full(NULL, NULL, NULL, g_free)},
     };
     return &local->tree;

@@ -26,5 +26,6 @@ sources += files(
   'standings.c',
   'submitted.c',
   'tree.c',
+  'tries.c',
   'walk.c',
 )

@@ -29,6 +29,7 @@ typedef struct {
     PackageIntake packages;
     gint64 started_at; /* microseconds since 1970 */
     GHashTable *explanations;
+    GHashTable *tries;
 } TreeContext;
 
 /* Whose names a path speaks of. It starts as the caller's own, and a folder's `find` may change it for all that lies
@@ -45,6 +46,7 @@ typedef struct {
     RunFiles *files;
     const PackageIntake *packages;
     GHashTable *explanations;
+    GHashTable *tries;
     gint64 started_at;
     TreeCall *call;
     GStrv segments;
@@ -176,6 +178,10 @@ void claim_move(Place *place, Place *target);
 gint64 results_limit(Place *place);
 void problems_list(Place *place);
 gint64 package_limit(Place *place);
+
+/* tries.c */
+extern const Node TRY_FOLDER[];
+GHashTable *tries_new(void);
 
 /* accounts.c */
 extern const Node ACCOUNTS_NODES[];

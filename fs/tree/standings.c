@@ -160,6 +160,26 @@ static void list_objects(Place *place)
     cursor_set(place, NULL);
 }
 
+/* clics/submission/ID costs no more in a large contest. */
+static json_t *submission_object(Place *place)
+{
+    const ContestRun *run = contest_find_run(place->contest, run_number_parse(place->name));
+    g_autoptr(ContestSnapshot) snapshot = contest_snapshot_new(place->contest->clock, NULL, NULL, contests_now(place->core));
+    return run ? clics_submission(&(ClicsView){snapshot, place->reader}, run) : NULL;
+}
+
+static bool find_submission(Place *place)
+{
+    g_autoptr(json_t) object = submission_object(place);
+    return object != NULL;
+}
+
+static GBytes *submission(Place *place)
+{
+    g_autoptr(json_t) object = submission_object(place);
+    return json_line(object);
+}
+
 static const Node SCOREBOARD_NODES[] = {
     {"scoreboard.txt", TREE_FILE, .find = find_text, AS_VIEW},
     {"scoreboard.csv", TREE_FILE, .find = find_csv, AS_VIEW},
@@ -168,7 +188,13 @@ static const Node SCOREBOARD_NODES[] = {
 };
 
 static const Node GROUP_NODES[] = {{"*", TREE_FOLDER, .find = find_group, .children = SCOREBOARD_NODES}, {NULL}};
-static const Node OBJECT_NODES[] = {{"*", TREE_FILE, .find = find_objects, AS_VIEW}, {NULL}};
+static const Node SUBMISSION_NODES[] = {{"*", TREE_FILE, .find = find_submission, .content = submission}, {NULL}};
+
+static const Node OBJECT_NODES[] = {
+    {"submission", TREE_FOLDER, .children = SUBMISSION_NODES},
+    {"*", TREE_FILE, .find = find_objects, AS_VIEW},
+    {NULL},
+};
 
 static const Node FEED_NODES[] = {
     {"*", TREE_WAIT, .find = find_token, .content = more_of_feed, .size = size_unknown, .watch = watch_feed,

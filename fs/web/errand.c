@@ -65,7 +65,7 @@ static void answered(TreeCall *call, void *data)
         g_autofree char *limit = size_text(errand->limit);
         fail(&call->error, ERROR_TOO_BIG, "That file is larger than %s. Fetch it from /fs/ instead.", limit);
     }
-    if (call->error)
+    if (call->error && !errand->step_takes_failure)
         errand_fail(errand, call->error);
     else
         errand->step(errand, call);
@@ -75,6 +75,7 @@ TreeCall *errand_call(Errand *errand, TreeOp op, const char *path, ErrandStep st
 {
     errand->step = step;
     errand->limit = 0;
+    errand->step_takes_failure = false;
     errand->call = tree_call_new(op, http_caller(errand->request), path, answered, errand);
     return errand->call;
 }

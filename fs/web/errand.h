@@ -27,6 +27,7 @@ struct Errand {
 
     TreeCall *call; /* while one is unanswered */
     ErrandStep step;
+    bool step_takes_failure; /* set after errand_call, for a step that gets a failed call too */
     bool is_offloaded;
     ErrandWork work, then;
     gint64 limit;

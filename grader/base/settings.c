@@ -108,7 +108,7 @@ static const Setting TABLE[] = {
     {KEY(site_key), FILE_PATH, "", "The key of site_certificate"},
     {KEY(katex), FOLDER, "/usr/share/javascript/katex", "Where KaTeX is, for formulas in statements"},
     {KEY(session_time), DURATION, "720h", "How long a login lasts", G_USEC_PER_SEC, 400 * G_TIME_SPAN_DAY},
-    {KEY(try_interval), DURATION, "5s", "The least time between two of a team's tries on their own input"},
+    {KEY(try_interval), DURATION, "5s", "The least time between two of a person's tries on their own input"},
 
     {KEY(allow_other), SWITCH, "no", "Let other users in, with roles from their Unix groups"},
     {KEY(admin_group), TEXT, "gradefs-admin", "The Unix group of admins"},

@@ -12,7 +12,6 @@
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
 #include "grader/core/submit.h"
-#include "grader/files/gather.h"
 
 /* A waiting rename blocks all other renames. Measure from the start of the upload, so that ten renames in a row do not
  * each wait the full time. */
@@ -259,7 +258,7 @@ static void prepare(void *data)
         return;
     g_auto(Fraction) weight;
     mpq_init(weight);
-    drop->ready.unpacked = inline_problem_unpack(drop->core, submission->input, weight, &drop->refusal);
+    drop->ready.unpacked = inline_problem_unpack(drop->core, submission, weight, &drop->refusal);
     if (!drop->ready.unpacked)
         return;
     submission->version = problem_ref(drop->ready.unpacked->problem);
@@ -337,8 +336,7 @@ void drop_write(Drop *drop, const Caller *caller, GBytes *bytes, CoreDone done, 
     if (drop->ready.by_staff)
         drop->caller.role = ROLE_JURY;
     drop->bytes = g_bytes_ref(bytes);
-    /* Even a small archive may unpack to a lot. */
-    if (gather_is_archive(drop->name, NULL))
+    if (request_may_unpack(drop->name, bytes))
         core_offload(drop->core, read_file, file_is_read, drop);
     else
         core_offload_if_large(drop->core, (gint64)g_bytes_get_size(bytes), read_file, file_is_read, drop);

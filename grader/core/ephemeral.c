@@ -72,7 +72,7 @@ static void remove_folder(void *data)
         g_warning("%s", error->message);
 }
 
-InlineProblem *inline_problem_unpack(const Core *core, const json_t *input, mpq_t total_weight, GError **error)
+InlineProblem *inline_problem_unpack(const Core *core, const Submission *submission, mpq_t total_weight, GError **error)
 {
     g_autofree char *parent = g_build_filename(core->tmp_folder, FOLDER, NULL);
     if (!atomic_make_folder(parent, 0700, error))
@@ -81,9 +81,12 @@ InlineProblem *inline_problem_unpack(const Core *core, const json_t *input, mpq_
     unpacked->folder = g_build_filename(parent, digest_random(8).hex, NULL);
     if (g_mkdir_with_parents(unpacked->folder, 0700) != 0)
         fail_errno(error, "Cannot make %s", unpacked->folder);
+    else if (submission->like)
+        unpacked->problem = snapshot_for_try(submission->input, submission->like, core->settings, unpacked->folder,
+                                             &unpacked->size, error);
     else
         unpacked->problem =
-            snapshot_from_inline(input, core->settings, unpacked->folder, total_weight, &unpacked->size, error);
+            snapshot_from_inline(submission->input, core->settings, unpacked->folder, total_weight, &unpacked->size, error);
     if (unpacked->problem)
         return unpacked;
     remove_folder(unpacked);

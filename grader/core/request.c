@@ -16,6 +16,7 @@
 #define MAX_FIELD 255
 #define MAX_MEMBERS 100
 #define MAX_VALUES 100000
+#define MAX_SEARCHED (64 * KIB)
 #define MAX_POINTS 1000000000
 
 /* What a dropped file holds, by its name. */
@@ -43,6 +44,7 @@ void submission_free(Submission *submission)
     g_clear_pointer(&submission->source, g_bytes_unref);
     g_clear_pointer(&submission->files, fileset_unref);
     g_clear_pointer(&submission->version, problem_unref);
+    g_clear_pointer(&submission->like, problem_unref);
     json_decref(submission->input);
     mpq_clear(submission->max_score);
     g_free(submission);
@@ -168,6 +170,19 @@ static gint64 limit_of(Core *core, DroppedKind kind, const char *language)
     }
 }
 
+bool request_may_unpack(const char *name, GBytes *bytes)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (!g_str_has_suffix(lower, "." REQUEST_EXTENSION))
+        return gather_is_archive(name, NULL);
+    size_t size = g_bytes_get_size(bytes);
+    if (size > MAX_SEARCHED)
+        return true;
+    g_autofree char *text = g_strndup(size ? g_bytes_get_data(bytes, NULL) : "", size);
+    /* The member's name may be spelled with escapes. */
+    return strcasestr(text, "archive") || strstr(text, "\\u00");
+}
+
 bool request_read_name(Core *core, const char *name, bool is_folder, gint64 *limit, char **problem, GError **error)
 {
     DroppedKind kind = DROPPED_ARCHIVE;
@@ -216,20 +231,35 @@ static bool read_text(const json_t *request, const char *key, char **text, GErro
     return true;
 }
 
+static bool take_base64(Submission *submission, const json_t *text, const Settings *settings, GError **error)
+{
+    if (!json_is_string(text))
+        return fail(error, ERROR_INVALID, "\"archive\" must be a text: a zip or a tar.gz, in base64.");
+    size_t size = 0;
+    guchar *data = g_base64_decode(json_string_value(text), &size);
+    g_autoptr(GBytes) archive = g_bytes_new_take(data, size);
+    return submission_take_archive(submission, archive, settings, error);
+}
+
 static bool read_program(Core *core, const json_t *request, GBytes *source, Submission *submission, GError **error)
 {
     g_autofree char *word = NULL;
     if (!read_text(request, "language", &word, error))
         return false;
     const json_t *files = json_member(request, "files"), *text = json_member(request, "source");
+    const json_t *archive = json_member(request, "archive");
+    if (archive && (files || source || text))
+        return fail(error, ERROR_INVALID, "Give \"archive\" in place of \"source\" and \"files\", not beside them.");
     if (files && (source || text))
         return fail(error, ERROR_INVALID, "Give either \"source\" or \"files\", not both.");
     submission->language = word ? g_strdup(find_language(core, word)) : NULL;
-    if (!submission->language && (word || !files)) {
+    if (!submission->language && (word || !(files || archive))) {
         g_autofree char *advice = recommend(core, true);
         return fail(error, ERROR_INVALID, "\"language\" is %s. Give a language id, such as c11-gcc or py3. %s",
                     word ? "not known" : "missing", advice);
     }
+    if (archive)
+        return take_base64(submission, archive, core->settings, error);
     if (files)
         return submission_take_texts(submission, files, core->settings, error);
     if (!source && !json_is_string(text))

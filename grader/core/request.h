@@ -30,6 +30,7 @@ typedef struct {
     char *guid, *origin; /* see Run */
     Problem *version;    /* in place of the problem's current one; it lies in one of the state's folders */
     json_t *input;       /* an inline problem, which makes the run ephemeral */
+    Problem *like;       /* for a try: the problem whose limits and way of building `input` takes */
 } Submission;
 
 /* With max_score 1, partial scoring and normal priority. Any thread. */
@@ -42,6 +43,9 @@ bool request_check_name(Core *core, const char *name, bool is_folder, gint64 *li
 
 /* The same, but leaves the problem for the caller to check. A request's name gives none. */
 bool request_read_name(Core *core, const char *name, bool is_folder, gint64 *limit, char **problem, GError **error);
+
+/* Whether a drop may hold an archive, as a request may. Even a small one may unpack to a lot. */
+bool request_may_unpack(const char *name, GBytes *bytes);
 
 bool request_check_alias(const char *alias, GError **error);
 

@@ -100,3 +100,8 @@ GBytes *http_part(const HttpRequest *request, const char *filename)
 {
     return body_get(request->body, filename);
 }
+
+const GPtrArray *http_form(const HttpRequest *request)
+{
+    return body_form(request->body);
+}

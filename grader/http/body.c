@@ -5,6 +5,7 @@
 
 #define MULTIPART MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA
 #define PARSER_BUFFER 8192
+#define MAX_FIELDS 256
 
 typedef struct {
     const char *filename;
@@ -12,7 +13,13 @@ typedef struct {
     GBytes *bytes;
 } BodyPart;
 
+typedef struct {
+    HttpField field;
+    Spool *spool;
+} FormField;
+
 struct Body {
+    GPtrArray *form; /* of FormField */
     const char *folder;
     bool multipart, saw_part;
     struct MHD_PostProcessor *parser;
@@ -47,8 +54,39 @@ static enum MHD_Result take_piece(void *data, enum MHD_ValueKind kind, const cha
     return spool_write(part->spool, spool_size(part->spool), piece, size, &body->fault) ? MHD_YES : MHD_NO;
 }
 
-Body *body_new(struct MHD_Connection *connection, const char *const *parts, const char *folder)
+static void field_free(void *data)
 {
+    FormField *kept = data;
+    g_free(kept->field.name);
+    g_free(kept->field.filename);
+    g_clear_pointer(&kept->field.content, g_bytes_unref);
+    spool_free(kept->spool);
+    g_free(kept);
+}
+
+static enum MHD_Result take_field(void *data, enum MHD_ValueKind kind, const char *key, const char *filename,
+                                  const char *type, const char *encoding, const char *piece, uint64_t offset,
+                                  size_t size)
+{
+    Body *body = data;
+    body->saw_part = true;
+    FormField *last = body->form->len ? body->form->pdata[body->form->len - 1] : NULL;
+    bool is_same = last && g_strcmp0(last->field.name, key) == 0 && g_strcmp0(last->field.filename, filename) == 0;
+    if (!is_same || offset != (uint64_t)spool_size(last->spool)) {
+        if (body->form->len == MAX_FIELDS) {
+            fail(&body->fault, ERROR_TOO_BIG, "The form has more than %d fields. Send fewer files.", MAX_FIELDS);
+            return MHD_NO;
+        }
+        last = g_new(FormField, 1);
+        *last = (FormField){{g_strdup(key), g_strdup(filename)}, spool_new(body->folder)};
+        g_ptr_array_add(body->form, last);
+    }
+    return spool_write(last->spool, spool_size(last->spool), piece, size, &body->fault) ? MHD_YES : MHD_NO;
+}
+
+Body *body_new(struct MHD_Connection *connection, const HttpRoute *route, const char *folder)
+{
+    const char *const *parts = route->parts;
     size_t count = 1 + (parts ? g_strv_length((char **)parts) : 0);
     Body *body = g_malloc0(sizeof(Body) + count * sizeof(BodyPart));
     body->folder = folder;
@@ -57,9 +95,15 @@ Body *body_new(struct MHD_Connection *connection, const char *const *parts, cons
     body->parts[0].spool = spool_new(folder);
     for (size_t i = 1; i < count; i++)
         body->parts[i].filename = parts[i - 1];
-    const char *type = parts ? MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Type") : NULL;
-    if (type && g_ascii_strncasecmp(type, MULTIPART, strlen(MULTIPART)) == 0)
-        body->parser = MHD_create_post_processor(connection, PARSER_BUFFER, take_piece, body);
+    const char *type = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Type");
+    if (!type || g_ascii_strncasecmp(type, MULTIPART, strlen(MULTIPART)) != 0)
+        return body;
+    if (route->takes_forms) {
+        body->multipart = true;
+        body->form = g_ptr_array_new_with_free_func(field_free);
+    }
+    if (body->multipart)
+        body->parser = MHD_create_post_processor(connection, PARSER_BUFFER, parts ? take_piece : take_field, body);
     return body;
 }
 
@@ -70,6 +114,7 @@ void body_free(Body *body)
         g_clear_pointer(&part->bytes, g_bytes_unref);
         g_clear_pointer(&part->spool, spool_free);
     }
+    g_clear_pointer(&body->form, g_ptr_array_unref);
     g_clear_error(&body->fault);
     g_free(body);
 }
@@ -104,7 +149,18 @@ bool body_finish(Body *body, GError **error)
     for (BodyPart *part = body->parts; part < body->parts + body->count; part++)
         if (part->spool && !(part->bytes = spool_bytes(part->spool, error)))
             return false;
+    for (guint i = 0; body->form && i < body->form->len; i++) {
+        FormField *kept = body->form->pdata[i];
+        kept->field.content = spool_bytes(kept->spool, error);
+        if (!kept->field.content)
+            return false;
+    }
     return true;
+}
+
+const GPtrArray *body_form(const Body *body)
+{
+    return body->form;
 }
 
 GBytes *body_get(const Body *body, const char *filename)

@@ -92,7 +92,7 @@ static bool admit(HttpRequest *request, const char *path, const char *method, GE
     request->limit = route->open         ? SMALL_BODY
                      : route->limit_name ? G_STRUCT_MEMBER(gint64, request->server->settings, route->limit)
                                          : DEFAULT_LIMIT;
-    request->body = body_new(request->connection->handle, route->parts, core_tmp_folder(request->server->core));
+    request->body = body_new(request->connection->handle, route, core_tmp_folder(request->server->core));
     return route->open || request_check_size(request, request->declared, error);
 }
 

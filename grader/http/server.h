@@ -81,7 +81,16 @@ typedef struct {
 
     /* Optional: the body is multipart/form-data, and the parts with these file names are kept. Ends with NULL. */
     const char *const *parts;
+
+    /* In place of `parts`: a body that is multipart/form-data is kept field by field, and any other as it is. */
+    bool takes_forms;
 } HttpRoute;
+
+typedef struct {
+    char *name;
+    char *filename; /* NULL unless it is a file */
+    GBytes *content;
+} HttpField;
 
 #define HTTP_LIMIT(setting) .limit = offsetof(Settings, setting), .limit_name = #setting
 
@@ -98,6 +107,7 @@ const char *http_header(const HttpRequest *request, const char *name);
 const char *http_query(const HttpRequest *request, const char *key); /* "" for a key without a value */
 json_t *http_query_object(const HttpRequest *request);               /* a new object of strings */
 GBytes *http_body(const HttpRequest *request);                       /* in `handle`; never NULL */
+const GPtrArray *http_form(const HttpRequest *request); /* of HttpField, in order */
 GBytes *http_part(const HttpRequest *request, const char *filename);
 
 const char *http_cookie(const HttpRequest *request, const char *name);

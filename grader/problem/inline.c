@@ -1,6 +1,7 @@
 /* omegaUp's inline problem, the `input` of an ephemeral run, made a version like any other. */
 #include "grader/base/error.h"
 #include "grader/base/units.h"
+#include "grader/cache/folder.h"
 #include "grader/problem/manifest.h"
 #include "grader/problem/snapshot.h"
 
@@ -148,6 +149,51 @@ Problem *snapshot_from_inline(const json_t *input, const Settings *settings, con
     manifest_complete(manifest, settings->scoring);
     g_autoptr(Stage) stage = stage_new(store, error);
     if (!stage || !write_files(stage, manifest, input, size, error))
+        return NULL;
+    return snapshot_seal(stage, store, false, error);
+}
+
+static bool take_rules(Manifest *manifest, const Problem *like, GError **error)
+{
+    manifest->limits = like->limits;
+    manifest->limits.overall_wall_time = 0;
+    manifest->languages = g_strdupv(like->languages);
+    manifest->code_limit = like->code_limit;
+    if (!like->exercise)
+        return true;
+    g_autoptr(json_t) exercise = exercise_json(like->exercise);
+    json_object_set_new(exercise, "Weights", json_array());
+    json_object_set_new(exercise, "Compare", json_string(COMPARE_NAMES[COMPARE_TOKEN]));
+    manifest->exercise = exercise_from_json(exercise, error);
+    return manifest->exercise != NULL;
+}
+
+static bool copy_provided(const Stage *stage, const Problem *like, gint64 *size, GError **error)
+{
+    g_autofree char *from = g_build_filename(like->folder, EXERCISE_PROVIDED, NULL);
+    g_autofree char *to = g_build_filename(stage->path, EXERCISE_PROVIDED, NULL);
+    if (!like->exercise || !g_file_test(from, G_FILE_TEST_IS_DIR))
+        return true;
+    if (mkdir(to, 0700) != 0)
+        return fail_errno(error, "Cannot make %s", to);
+    *size += file_tree_size(from);
+    return folder_copy(from, to, error);
+}
+
+Problem *snapshot_for_try(const json_t *input, const Problem *like, const Settings *settings, const char *store,
+                          gint64 *size, GError **error)
+{
+    g_autoptr(Manifest) manifest = manifest_from_inline(input, error);
+    g_auto(Fraction) weight;
+    mpq_init(weight);
+    if (!manifest || !add_cases(manifest, json_member(input, "cases"), settings, weight, error))
+        return NULL;
+    if (!take_rules(manifest, like, error))
+        return NULL;
+    apply_caps(manifest);
+    manifest_complete(manifest, settings->scoring);
+    g_autoptr(Stage) stage = stage_new(store, error);
+    if (!stage || !write_files(stage, manifest, input, size, error) || !copy_provided(stage, like, size, error))
         return NULL;
     return snapshot_seal(stage, store, false, error);
 }

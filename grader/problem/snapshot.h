@@ -16,6 +16,10 @@ Problem *snapshot_seal(const Stage *stage, const char *store, bool sync, GError 
 Problem *snapshot_from_inline(const json_t *input, const Settings *settings, const char *store, mpq_t total_weight,
                               gint64 *size, GError **error);
 
+/* The same from the cases of `input` alone. All that decides how a program is built and run is as in `like`. */
+Problem *snapshot_for_try(const json_t *input, const Problem *like, const Settings *settings, const char *store,
+                          gint64 *size, GError **error);
+
 /* Hashes a version's folder again, which gives its name unless it was altered or came from snapshot_unpack. */
 char *snapshot_hash(const char *folder, GError **error);
 
