@@ -146,7 +146,7 @@ void objects_send_scoreboard(ApiRequest *asked)
     errand_start(&asked->errand);
 }
 
-/* A submission's files. The source of several is a zip already. */
+/* A submission's files. A project's source is a zip already. */
 
 static void send_zip(Errand *errand)
 {
@@ -175,20 +175,27 @@ static void take_source(Errand *errand, TreeCall *call)
         send_zip(errand);
 }
 
+/* A request's name says nothing of its source. */
+static char *lone_name(const json_t *job)
+{
+    const char *name = json_string_value(json_object_get(job, "name"));
+    if (!g_str_has_suffix(name, ".json"))
+        return g_strdup(name);
+    return g_strconcat("main.", json_string_value(json_object_get(job, "language")), NULL);
+}
+
 static void read_source(Errand *errand, TreeCall *call)
 {
     ApiRequest *asked = (ApiRequest *)errand;
-    const TreeEntry *first = &g_array_index(call->entries, TreeEntry, 0);
-    if (call->entries->len == 1 && !first->is_folder)
-        asked->text = g_strdup(first->name);
-    g_autofree char *file = asked->text ? tree_join("files", asked->text) : g_strdup("source");
-    g_autofree char *path = g_strconcat("runs/", asked->words[WORD_OBJECT], "/", file, NULL);
+    g_autoptr(json_t) job = api_parse(call->data);
+    if (!json_member(job, "files"))
+        asked->text = lone_name(job);
+    g_autofree char *path = g_strconcat("runs/", asked->words[WORD_OBJECT], "/source", NULL);
     api_read(asked, path, take_source);
 }
 
 void objects_send_source(ApiRequest *asked)
 {
-    g_autofree char *path = g_strconcat("runs/", asked->words[WORD_OBJECT], "/files", NULL);
-    api_call(asked, TREE_LIST, path, read_source);
-    errand_start(&asked->errand);
+    g_autofree char *path = g_strconcat("runs/", asked->words[WORD_OBJECT], "/job.json", NULL);
+    api_read(asked, path, read_source);
 }

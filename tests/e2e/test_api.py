@@ -53,7 +53,8 @@ def test_endpoints_filters_and_errors(hall):
     assert [each["text"] for each in jury.get(f"{CUP}/clarifications?from_team_id=").json] == ["Because."]
     young = next(group["id"] for group in jury.get(f"{CUP}/groups").json if group["name"] == "young ones")
     assert [row["team_id"] for row in visitor.get(f"{CUP}/scoreboard?group_id={young}").json["rows"]] == ["owls"]
-    assert list(unzipped(jury.get(f"{CUP}/submissions/{run}/files").body).values()) == [b"# owl"]
+    source = jury.get(f"{CUP}/submissions/{run}/files")
+    assert source.status == 200 and list(unzipped(source.body).values()) == [b"# owl"], source.body
     assert hall.server.program("ana").get(f"{CUP}/account").json["team_id"] == "owls"
 
     for client, path, status in [
@@ -88,7 +89,7 @@ def test_bad_submission_is_refused_and_makes_no_run(hall):
     team, jury = hall.server.program("ana"), hall.server.program("judy")
     for client, body, status in [
             (team, submission(time=ago(minutes=50)), 403), (team, submission(team_id="foxes"), 403),
-            (team, submission(id="7"), 400), (team, submission(problem_id="none"), 400),
+            (team, submission(id="7"), 400), (team, submission(problem_id="none"), 404),
             (team, submission(language_id="klingon"), 400), (team, submission(language_id=None), 400),
             (team, {**submission(), "files": []}, 400), (team, {**submission(), "files": [{"data": "AAAA"}]}, 400),
             (team, b"[", 400), (jury, submission(), 400), (jury, submission(team_id="none"), 400),
