@@ -243,6 +243,24 @@ def test_files_folders_and_zips_can_be_chosen_or_dropped(homework, tmp_path):
     homework.open(f"runs/{run}").sees("lib/número.py", "return 2 * n", "(not text)", "Download all as a zip")
 
 
+def test_trying_shows_the_output_and_submits_nothing(homework, tmp_path):
+    page = homework.open("problems/twice", "ana")
+    paste(page, f"print(input()[::-1], {EVIL!r})\n1 / 0\n")
+    page.press("Try it on your own input first")
+    assert page.value("Input") == "21\n"
+    page.fill("Input", "olleh")
+    page.press("Try it")
+    page.sees("Runtime error", f"Output hello {EVIL}", "ZeroDivisionError", inside=".trial")
+
+    homework.open("problems/twice", "fay")
+    page.drop(write_files(tmp_path / "work", {"main.py": "import other\n", "other.py": RIGHT}))
+    page.sees("2 files")
+    page.press("Try it on your own input first")
+    page.press("Try it")
+    page.sees("It ran to its end", "Output 42", inside=".trial")
+    assert homework.person("tess").json("runs.json")["runs"] == []
+
+
 def test_late_work_and_refusals_are_explained(hall, browser):
     event = Event(hall, browser, homework_files(f"due: {ago(hours=30)}\nlate_penalty: 10%/day\nmax_submissions: 1\n"))
     page = event.open("problems/twice", "ana")

@@ -36,6 +36,9 @@ const SCREENS = [
 
 const NO_SUCH_PAGE = "There is no such page, or it is not for you.";
 
+/** The least time between two readings of a screen for a busy contest, in milliseconds. */
+const REST = 1000;
+
 /** Ends the visit that is on show. */
 let leaving = new AbortController();
 
@@ -93,7 +96,7 @@ function followContest(visit) {
     const gone = visitAddress;
     /* The public only needs the clock, and can be a crowd. */
     const idle = visit.contest.you.role === "public";
-    follow(visit, `${visit.top}contest.json`, take, {tag: visit.tag, gone, idle});
+    follow(visit, `${visit.top}contest.json`, take, {tag: visit.tag, gone, idle, rest: REST});
 }
 
 /**

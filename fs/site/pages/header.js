@@ -18,6 +18,8 @@ async function countNews({top, contest}) {
         const answered = new Set(messages.map(message => message.reply_to_id));
         return messages.filter(message => message.from_team_id && !answered.has(message.id)).length;
     }
+    if (location.hash.endsWith("/questions") && !document.hidden)
+        return 0;
     const seen = Number(recall(`${top}seen`));
     return messages.filter(message => !message.from_team_id && Number(message.id) > seen).length;
 }

@@ -47,7 +47,7 @@ function noteTrouble(source, error) {
 export function pause(milliseconds, signal) {
     return new Promise(resolve => {
         const listening = new AbortController();
-        const timer = setTimeout(end, milliseconds);
+        const timer = setTimeout(end, signal.aborted ? 0 : milliseconds);
         function end() {
             clearTimeout(timer);
             listening.abort();
@@ -110,7 +110,7 @@ export async function follow({signal}, file, take, {tag = "", gone, idle = false
         } catch (error) {
             /* Revisions start anew with the grader, so the same tag would prove nothing. */
             tag = "";
-            noteTrouble(source, error);
+            noteTrouble(source, signal.aborted ? null : error);
             if (error instanceof Refused && error.status < 500 && !signal.aborted)
                 gone?.();
             await pause(RETRY, signal);

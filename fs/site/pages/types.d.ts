@@ -162,6 +162,17 @@ interface Details extends Scored {
     override?: { reason: string; by?: string; judged?: string };
 }
 
+/** contests/ID/try/result */
+interface TryResult {
+    verdict: string;
+    stdout: string;
+    stderr: string;
+    truncated: boolean;
+    time?: number;
+    memory?: number;
+    compile_error?: string;
+}
+
 /** An item of a folder's listing */
 interface Entry {
     name: string;

@@ -1,10 +1,11 @@
-/* The form that submits a program: chosen files, or else the code in its box, which the browser keeps. */
+/* The form that submits or tries a program: chosen files, or else the code in its box, which the browser keeps. */
 import {el, fill} from "../dom.js";
 import {recall, remember} from "../storage.js";
 import {path, readJson, Unreachable, write} from "../tree.js";
 import {fileChooser} from "./choose_files.js";
 import {ARCHIVE_ENDING, contentOf, zip} from "./pack.js";
 import {refreshOnVerdict} from "./result.js";
+import {textsOf, tryProgram} from "./try_it.js";
 import {button, choice, field, form, notice} from "./widgets.js";
 
 const OUTPUT_ONLY = "cat";
@@ -64,6 +65,34 @@ async function send(visit, name, body) {
 }
 
 /**
+ * The box for code, and its language. Both survive a reload.
+ * @param {string} key
+ * @param {Language[]} languages
+ */
+function codeBox(key, languages) {
+    const language = languageChoice(languages, recall(`${key} language`) || recall("language"));
+    language.addEventListener("change", () => remember("language", language.value));
+    const code = el("textarea", {class: "code", rows: 10, spellcheck: "false", autocapitalize: "none"});
+    code.value = recall(key);
+    const unsaved = el("div", {role: "status"});
+    function keep() {
+        const kept = remember(key, code.value) && remember(`${key} language`, language.value);
+        fill(unsaved, !kept && notice("warn", "This browser cannot keep your code. Save a copy before you reload."));
+    }
+    function program() {
+        if (code.value.trim() === "")
+            throw new Error("Choose your files, or paste your code.");
+        const chosen = languages.find(({id}) => id === language.value);
+        if (!chosen)
+            throw new Error("Choose the language of your code.");
+        return {language: chosen, source: code.value};
+    }
+    const element = el("div", {input: keep, change: keep},
+        field("Or paste your code", code), unsaved, field("Language", language));
+    return {element, program};
+}
+
+/**
  * @param {ContestVisit} visit
  * @param {Problem} problem
  * @param {string} sampleInput
@@ -73,41 +102,34 @@ export async function submitForm(visit, problem, sampleInput, sent) {
     /** @type {Language[]} */
     const all = await readJson(`${visit.top}clics/languages.json`);
     const languages = all.filter(one => isAllowed(one, visit.contest.languages) && isAllowed(one, problem.languages));
-    const key = `${visit.top}code ${problem.id}`;
-
-    const language = languageChoice(languages, recall(`${key} language`) || recall("language"));
-    language.addEventListener("change", () => remember("language", language.value));
-    const unsaved = el("div", {role: "status"});
-    const code = el("textarea", {class: "code", rows: 12, spellcheck: "false", autocapitalize: "none"});
-    code.value = recall(key);
-    const typed = el("div", {}, field("Or paste your code", code), unsaved, field("Language", language));
-    typed.addEventListener("input", () => {
-        const kept = remember(key, code.value) && remember(`${key} language`, language.value);
-        fill(unsaved, !kept && notice("warn", "This browser cannot keep your code. Save a copy before you reload."));
-    });
+    const box = codeBox(`${visit.top}code ${problem.id}`, languages);
     const chooser = fileChooser("Drop files, a folder or a zip here.", files => {
-        typed.hidden = files.length > 0;
+        box.element.hidden = files.length > 0;
     });
     chooser.catchDrops(visit.signal);
+    const input = el("textarea", {class: "code", rows: 3, spellcheck: "false", autocapitalize: "none"}, sampleInput);
 
-    async function program() {
-        if (chooser.files().length > 0)
-            return uploadOf(chooser.files(), all);
-        if (code.value.trim() === "")
-            throw new Error("Choose your files, or paste your code.");
-        const chosen = languages.find(({id}) => id === language.value);
-        if (!chosen)
-            throw new Error("Choose the language of your code.");
-        return {ending: chosen.extensions[0] ?? chosen.id, body: new Blob([code.value])};
+    function pastedUpload() {
+        const {language, source} = box.program();
+        return {ending: language.extensions[0] ?? language.id, body: new Blob([source])};
     }
-
-    async function act() {
-        const {ending, body} = await program();
+    async function submit() {
+        const {ending, body} = chooser.files().length ? await uploadOf(chooser.files(), all) : pastedUpload();
         const said = await send(visit, `${problem.id}.${ending}`, body);
         chooser.clear();
         await sent();
         return said;
     }
-    const buttons = el("div", {class: "row"}, button("Submit", "submit", "primary"));
-    return form(act, chooser.element, typed, buttons, sampleInput && null);
+    async function tryIt() {
+        const asked = {problem: problem.id, stdin: input.value};
+        if (chooser.files().length)
+            return tryProgram(visit, {...asked, files: await textsOf(chooser.files())});
+        const {language, source} = box.program();
+        return tryProgram(visit, {...asked, language: language.id, source});
+    }
+    return [
+        form(submit, chooser.element, box.element, button("Submit", "", "primary")),
+        el("details", {class: "trial"}, el("summary", {}, "Try it on your own input first"),
+            form(tryIt, field("Input", input), button("Try it"))),
+    ];
 }

@@ -82,7 +82,8 @@ function conversation(visit, problems) {
         const [messages, teams] = await Promise.all([
             readJson(`${top}clics/clarifications.json`), staff ? readJson(`${top}clics/teams.json`) : [],
         ]);
-        remember(`${top}seen`, messages[messages.length - 1]?.id ?? "");
+        if (!document.hidden)
+            remember(`${top}seen`, messages[messages.length - 1]?.id ?? "");
         const names = new Map(teams.map(team => [team.id, team.name]));
         return messages.map(message => ({...message, sender: names.get(message.from_team_id ?? "") ?? "You"}));
     }
