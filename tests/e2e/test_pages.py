@@ -406,6 +406,7 @@ def test_jury_filters_live_runs_then_overrides_ignores_and_undoes(contest):
     page.press("logs.txt")
     page.until(lambda: page.count(".panel details pre"), "the log")
 
+    page.choose("Verdict", "AC")
     page.fill("Reason", f"2 lines were fine {EVIL}")
     page.press("Override the verdict")
     page.sees(f"Set by judy in place of WA: 2 lines were fine {EVIL}")
@@ -488,7 +489,7 @@ def test_admin_installs_a_folder_and_is_told_why_another_is_refused(homework, tm
 
     homework.open("/install")
     page.give("Choose files", write_files(tmp_path, {"solo.zip": zipped({"1.in": "1", "1.out": "1"})}) / "solo.zip")
-    page.choose("It is", "problems")
+    page.choose("Kind", "problems")
     page.press("Install", inside="main")
     page.sees("solo is installed.", "Problems by themselves solo")
 

@@ -55,7 +55,7 @@ function installed(title, items) {
  * @returns {Promise<View>}
  */
 export async function show(visit) {
-    const kind = choice([["contests", "A contest or homework"], ["problems", "A problem by itself"]]);
+    const kind = choice([["contests", "Contest or homework"], ["problems", "Problem by itself"]]);
     const id = el("input", {required: true, spellcheck: "false", autocapitalize: "none"});
     const chooser = fileChooser("Drop a zip, a tar.gz or a folder here.", files => {
         id.value = suggestedId(files);
@@ -66,7 +66,7 @@ export async function show(visit) {
         el("h1", {}, "Install"),
         el("div", {class: "panel"}, form(() => install(kind.value, id.value.trim(), chooser.files()),
             chooser.element,
-            el("div", {class: "row filters"}, field("It is", kind), field("Its id", id),
+            el("div", {class: "row filters"}, field("Kind", kind), field("Id", id),
                 button("Install", "", "primary")))),
         await live(visit, load, ([contests, problems]) => [
             installed("Contests and homework", contests.map(name => el("a", {href: path`#/contests/${name}/`}, name))),

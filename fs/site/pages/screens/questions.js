@@ -28,7 +28,7 @@ function draftBox(key) {
  * @param {ListedProblem[]} problems
  */
 function askForm({top}, problems) {
-    const about = choice([["question", "No one problem"], ...problems.map(({label, name}) => [label, name])]);
+    const about = choice([["question", "Something general"], ...problems.map(({label, name}) => [label, name])]);
     const {box, sendTo} = draftBox(`${top}question`);
     async function ask() {
         await sendTo(top + path`questions/new/${about.value}`);
@@ -119,13 +119,12 @@ function conversation(visit, problems) {
         const announced = messages.filter(message => !message.from_team_id && !message.reply_to_id).reverse();
         const card = (/** @type {Message} */ message) => el("li", {class: "card"},
             messageView(message, [message.to_team_ids ? "For one team" : "For everyone", about(message)]));
-        return [
-            section("Announcements",
-                announced.length ? el("ul", {class: "stack"}, announced.map(card)) : empty("None yet.")),
-            section(staff ? "Questions" : "Your questions", threads.length
-                ? el("ul", {class: "stack"}, threads.map(question => thread(question, answersTo(question))))
-                : empty("None yet.")),
-        ];
+        const news = section("Announcements",
+            announced.length ? el("ul", {class: "stack"}, announced.map(card)) : empty("None yet."));
+        const asked = section(staff ? "Asked so far" : "Your questions", threads.length
+            ? el("ul", {class: "stack"}, threads.map(question => thread(question, answersTo(question))))
+            : empty("None yet."));
+        return staff ? [asked, news] : [news, asked];
     });
 }
 

@@ -59,7 +59,8 @@ async function sourceView(folder, job) {
  */
 function overrideForm(folder, scored) {
     const verdicts = Object.entries(VERDICTS).filter(([name]) => !["JE", "VE", scored ? "" : "PA"].includes(name));
-    const verdict = choice(verdicts);
+    const verdict = choice([["", "Choose…"], ...verdicts]);
+    verdict.required = true;
     const percent = el("input", {type: "number", min: 0, max: 100, step: 0.01, required: true, disabled: true});
     const percentField = field("Percent", percent);
     percentField.hidden = true;
