@@ -86,6 +86,7 @@ static const Setting TABLE[] = {
 
     {KEY(scoring), CHOICE, "omegaup", "Default arithmetic: omegaup or published", WORDS("omegaup", "published")},
     {KEY(cgroups), CHOICE, "auto", "Use of cgroups: auto, off or required", WORDS("auto", "off", "required")},
+    {KEY(warm_start), SWITCH, "yes", "Fork each Python case from an interpreter that has already started"},
     {KEY(cache), FOLDER, "", "Where rebuildable files are kept (default: ~/.cache/gradefs)"},
     {KEY(box_folders), LIST, "", "Folders that programs may read, such as a virtual environment"},
     {KEY(input_cache), SIZE, "4GiB", "Room for cached problem data", 1},

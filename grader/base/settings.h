@@ -40,6 +40,7 @@ typedef struct {
     /* Judging */
     int scoring; /* Scoring */
     int cgroups; /* CgroupUse */
+    bool warm_start;
     char *cache;
     GStrv box_folders;
     gint64 input_cache, compile_cache;

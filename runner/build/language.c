@@ -56,6 +56,8 @@ static bool apply_keys(const Languages *languages, Language *language, GKeyFile 
             language_set(language, "fallback", "", NULL);
             language_set(language, "precompile", "", NULL);
         }
+        if (g_ascii_strcasecmp(*key, "run") == 0 || g_ascii_strcasecmp(*key, "environment") == 0)
+            language->warm_start = false;
     }
     for (char **key = keys; *key; key++) {
         g_autofree char *value = g_key_file_get_value(file, section, *key, NULL);

@@ -27,6 +27,7 @@ typedef struct {
     GRegex *out_of_memory; /* what on stderr makes a failure MLE, or NULL */
     bool ignore_exit_status;
     bool probes_network; /* its runtime tries to open a socket, which is then not held against the program */
+    bool warm_start;     /* `run` starts a Python that imports support/sitecustomize.py */
     char *lack;          /* why this machine cannot grade it, as a sentence; NULL if it can */
 } Language;
 

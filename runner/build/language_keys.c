@@ -31,6 +31,7 @@ static const LanguageKey KEYS[] = {
     {"compile", VALUE_COMMAND, offsetof(Language, compile)},
     {"fallback", VALUE_COMMAND, offsetof(Language, fallback)},
     {"run", VALUE_COMMAND, offsetof(Language, run)},
+    {"warm_start", VALUE_YES_OR_NO, offsetof(Language, warm_start)},
     {"environment", VALUE_VARIABLES, offsetof(Language, environment)},
     {"allowance", VALUE_SIZE, offsetof(Language, allowance)},
     {"headroom", VALUE_SIZE, offsetof(Language, headroom)},

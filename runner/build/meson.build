@@ -2,6 +2,7 @@ sources += custom_target(
   input: 'texts.S', output: 'texts.o',
   depend_files: files('languages.conf', 'support/go_library.sh', 'support/old_c.h',
                       'support/build.sh', 'support/project_imports.py',
+                      'support/check_syntax.py', 'support/warm_start.py',
                       'support/pthread.h', 'support/sitecustomize.py'),
   command: [cc.cmd_array(), '-c', '-Wa,-I' + meson.current_source_dir(), '@INPUT@', '-o', '@OUTPUT@'])
 
@@ -10,6 +11,7 @@ sources += files(
   'compiler.c',
   'dialect.c',
   'header.c',
+  'includes.c',
   'java.c',
   'language.c',
   'language_keys.c',

@@ -5,6 +5,7 @@
 #include "runner/build/support.h"
 
 #define MAX_ERRORS (64 * KIB)
+#define MAX_IMPORTS KIB
 #define SCRATCH (64 * MIB)
 
 /* An exercise's own command finds the built files in its working folder, behind a case's and the data. */
@@ -28,6 +29,7 @@ void program_free(Program *program)
     g_array_unref(program->data);
     project_unref(program->project);
     g_free(program->messages);
+    g_free(program->imports);
     g_strfreev(program->command);
     g_strfreev(program->environment);
     g_free(program);
@@ -73,6 +75,29 @@ static GStrv start_command(const Project *project, const Placeholders *values)
     return command_expand(pattern, values);
 }
 
+/* The words of the entry point's unindented `import` lines. support/warm_start.py picks from them. */
+static char *find_imports(const Project *project)
+{
+    g_autofree char *text = bytes_text(fileset_find(project->files, project->main));
+    g_autoptr(GRegex) statement =
+        g_regex_new("^(?|import +([\\w, ]+)|from +(\\w+) +import)", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GString *words = g_string_new(NULL);
+    for (g_regex_match(statement, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *names = g_match_info_fetch(match, 1);
+        if (words->len + strlen(names) < MAX_IMPORTS)
+            g_string_append_printf(words, "%s ", g_strdelimit(names, ",", ' '));
+    }
+    return g_string_free(words, FALSE);
+}
+
+static bool can_start_warm(const Project *project)
+{
+    if (!project->language->warm_start || project->run || !project->main)
+        return false;
+    return fileset_find(project->files, project->main) != NULL;
+}
+
 bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GError **error)
 {
     const Language *language = program->language;
@@ -87,6 +112,8 @@ bool program_load(Program *program, Sandbox *sandbox, const Limits *limits, GErr
     g_strfreev(program->environment);
     program->command = start_command(program->project, &values);
     program->environment = program_environment(program, &values);
+    g_free(program->imports);
+    program->imports = can_start_warm(program->project) ? find_imports(program->project) : NULL;
     program->limits = (SandboxLimits){.cpu = limits->time,
                                       .wall = 2 * limits->time + G_USEC_PER_SEC + limits->extra_wall_time,
                                       .memory = limits->memory + language->allowance,
@@ -114,14 +141,16 @@ bool program_enter_with(const Program *program, Sandbox *sandbox, const SandboxB
 
 SandboxRun program_run(const Program *program, Pulse pulse)
 {
-    return (SandboxRun){.argv = (const char *const *)program->command,
-                        .env = (const char *const *)program->environment,
-                        .probes_network = program->language->probes_network,
-                        .files = (const SandboxFile *)program->data->data,
-                        .file_count = program->data->len,
-                        .limits = program->limits,
-                        .tick = pulse.tick,
-                        .data = pulse.data};
+    return (SandboxRun){
+        .argv = (const char *const *)program->command,
+        .env = (const char *const *)program->environment,
+        .probes_network = program->language->probes_network,
+        .files = (const SandboxFile *)program->data->data,
+        .file_count = program->data->len,
+        .limits = program->limits,
+        .warm = {program->imports ? g_strv_length(program->command) : 0, PROGRAM_FOLDER, program->imports},
+        .tick = pulse.tick,
+        .data = pulse.data};
 }
 
 /* A runtime that is refused memory says so as it dies. */

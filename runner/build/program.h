@@ -16,6 +16,7 @@ typedef struct {
     ProgramFault fault; /* if that is why it did not compile */
 
     GStrv command, environment; /* once loaded */
+    char *imports;              /* once loaded, if it can start warm: the modules that its entry point names */
     GArray *data;               /* of SandboxFile: what its working folder holds */
     SandboxLimits limits;
 } Program;

@@ -2,11 +2,13 @@
 #include "runner/build/support.h"
 
 extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[], support_sitecustomize_py[];
-extern const char support_build_sh[], support_project_imports_py[];
+extern const char support_build_sh[], support_project_imports_py[], support_check_syntax_py[], support_warm_start_py[];
 
 static const SandboxBind FILES[] = {
     {.path = "/gradefs/build.sh", .text = support_build_sh},
     {.path = "/gradefs/project_imports.py", .text = support_project_imports_py},
+    {.path = "/gradefs/check_syntax.py", .text = support_check_syntax_py},
+    {.path = "/gradefs/warm_start.py", .text = support_warm_start_py},
     {.path = "/gradefs/go_library.sh", .text = support_go_library_sh},
     {.path = "/gradefs/old_c.h", .text = support_old_c_h},
     {.path = "/gradefs/pthread.h", .text = support_pthread_h},
@@ -21,7 +23,7 @@ bool support_setup_box_with(Sandbox *sandbox, const char *folder, const char *pa
     if (folder)
         g_array_append_vals(binds, &(SandboxBind){.host = folder, .path = path}, 1);
     g_array_append_vals(binds, more, count);
-    return sandbox_setup(sandbox, (const SandboxBind *)binds->data, binds->len, error);
+    return sandbox_plan(sandbox, (const SandboxBind *)binds->data, binds->len, error);
 }
 
 bool support_setup_box(Sandbox *sandbox, const char *folder, const char *path, GError **error)

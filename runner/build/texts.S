@@ -9,6 +9,8 @@
         text languages_conf, languages.conf
         text support_build_sh, support/build.sh
         text support_project_imports_py, support/project_imports.py
+        text support_check_syntax_py, support/check_syntax.py
+        text support_warm_start_py, support/warm_start.py
         text support_go_library_sh, support/go_library.sh
         text support_old_c_h, support/old_c.h
         text support_pthread_h, support/pthread.h

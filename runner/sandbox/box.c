@@ -79,12 +79,13 @@ static bool spawn(Box *box, char *const *layout, GError **error)
     return true;
 }
 
-Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **error)
+Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, const char *hidden, GError **error)
 {
     g_autoptr(Box) box = g_new(Box, 1);
     *box = (Box){.keeper_fd = -1, .socket = -1, .proc = -1, .scratch = -1};
     g_autofree Setup *setup = g_new0(Setup, 1);
     setup->uid = uid;
+    g_strlcpy(setup->hidden_from_warm_parent, hidden ?: "", sizeof setup->hidden_from_warm_parent);
     if (!filter_fill(setup, error))
         return NULL;
     if (!spawn(box, layout, error))
@@ -117,6 +118,7 @@ void box_free(Box *box)
     if (box->keeper > 0 && TEMP_FAILURE_RETRY(waitpid(box->keeper, NULL, 0)) < 0)
         g_debug("Cannot wait for the zygote: %s", g_strerror(errno));
     g_clear_pointer(&box->group, cgroup_free);
+    g_free(box->warm.key);
     g_free(box);
 }
 

@@ -16,13 +16,19 @@ typedef struct {
     CgroupCounters counted;
     gint64 reaped_cpu;
 
+    struct {
+        char *key;         /* of the runs that its warm parent can fork; NULL if it has none */
+        gint64 start_time; /* what a fork saves, in microseconds */
+    } warm;
+
     Fd scratch;
     gint64 scratch_size;
     struct stat scratch_when_new;
 } Box;
 
-/* `uid` is 0 for a user namespace, and `home` NULL for no cgroup. */
-Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, GError **error);
+/* `uid` is 0 for a user namespace, and `home` NULL for no cgroup. With `hidden`, as in a SandboxWarmStart, the box
+ * is made for a warm parent. */
+Box *box_new(char *const *layout, uid_t uid, const CgroupHome *home, const char *hidden, GError **error);
 
 /* Returns when all its processes are gone. */
 void box_free(Box *box);

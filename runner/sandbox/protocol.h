@@ -2,6 +2,7 @@
  *
  *   Setup, with the cgroup's descriptors            ->  Reply, with the box's /proc
  *   Request SCRATCH                                 ->  Reply, with a new, empty scratch folder
+ *   Request WARM, with stdin, stdout and stderr     ->  Reply, once the warm parent is ready; see zygote/warm.c
  *   Request RUN, with stdin, stdout and stderr      ->  Reply, once every process of the run is gone
  *   Request STOP                                        kills the run, if there still is one
  *
@@ -35,12 +36,14 @@ typedef struct {
     uint64_t key; /* as a call's sixth argument, lets the zygote through the filter where programs may not go */
     int cgroup_version;
     char group_folders[MAX_GROUP_FOLDERS][PATH_MAX]; /* removed when the box has died */
+    char hidden_from_warm_parent[PATH_MAX];          /* a folder in the box; empty if the box has no warm parent */
     unsigned short filter_length;
     struct sock_filter filter[MAX_FILTER_LENGTH];
 } Setup;
 
 typedef enum {
     REQUEST_SCRATCH,
+    REQUEST_WARM,
     REQUEST_RUN,
     REQUEST_STOP,
 } RequestKind;

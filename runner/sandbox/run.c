@@ -120,13 +120,19 @@ static WatchedProgram *peer_of(RunWatch *watch, const WatchedProgram *program)
     return watch->is_pair ? &watch->programs[program == watch->programs] : NULL;
 }
 
+/* A warm parent is in the same group, and is the same user. */
+static gint64 most_processes(const Box *box, const SandboxLimits *limits)
+{
+    return limits->processes + (box->warm.key != NULL);
+}
+
 static bool prepare(WatchedProgram *program, GError **error)
 {
     const SandboxLimits *limits = &program->run->limits;
     Cgroup *group = program->box->group;
     if (!scratch_prepare(program->box, program->run, error))
         return false;
-    if (group && !cgroup_limit(group, limits->memory, limits->processes, error))
+    if (group && !cgroup_limit(group, limits->memory, most_processes(program->box, limits), error))
         return false;
     if (!stream_open(&program->output, error))
         return false;
@@ -141,18 +147,18 @@ static int append_words(GString *packet, const char *const *words)
     return count;
 }
 
-static bool send_request(const WatchedProgram *program, int processor, const int streams[3], GError **error)
+bool run_send_request(Box *box, RequestKind kind, const SandboxRun *run, int processor, const int streams[3],
+                      GError **error)
 {
-    const SandboxRun *run = program->run;
     const SandboxLimits *limits = &run->limits;
-    bool caps_addresses = !program->box->group && limits->address_headroom != SANDBOX_NO_ADDRESS_CAP;
+    bool caps_addresses = !box->group && limits->address_headroom != SANDBOX_NO_ADDRESS_CAP;
     Request request = {
-        .kind = REQUEST_RUN,
+        .kind = kind,
         .processor = processor,
         .probes_network = run->probes_network,
         .cpu_seconds = limits->cpu / G_USEC_PER_SEC + 2, /* in case this thread is stopped */
         .address_space = caps_addresses ? limits->memory + limits->address_headroom : -1,
-        .processes = limits->processes,
+        .processes = most_processes(box, limits),
         .file_size = limits->file_size,
     };
     g_autoptr(GString) packet = g_string_new(NULL);
@@ -163,7 +169,7 @@ static bool send_request(const WatchedProgram *program, int processor, const int
         return fail(error, ERROR_TOO_BIG, "The command %s has more than %d words or %d bytes, with its environment.",
                     run->argv[0], MAX_WORDS, MAX_WORDS_SIZE);
     g_string_prepend_len(packet, (const char *)&request, sizeof request);
-    return box_send(program->box, packet->str, packet->len, streams, 3, error);
+    return box_send(box, packet->str, packet->len, streams, 3, error);
 }
 
 /* We keep a copy of each pipe's writing end until the program has ended. So its peer cannot react to the end before
@@ -174,7 +180,7 @@ static bool start(WatchedProgram *program, const WatchedProgram *peer, int proce
     const Stream *output = program->run->merge_output ? &program->errors : &program->output;
     const int streams[] = {peer ? peer->output.reader : input, output->writer, program->errors.writer};
     program->output.to_peer = peer != NULL;
-    return streams[0] >= 0 && send_request(program, processor, streams, error);
+    return streams[0] >= 0 && run_send_request(program->box, REQUEST_RUN, program->run, processor, streams, error);
 }
 
 static bool start_all(RunWatch *watch, GError **error)

@@ -12,6 +12,7 @@
 #include "runner/sandbox/layout.h"
 #include "runner/sandbox/run.h"
 #include "runner/sandbox/scratch.h"
+#include "runner/sandbox/warm.h"
 
 /* Above the ids that distributions give to people, and within the 65536 that containers map. The first 384 are
  * also below those that systemd gives to services. */
@@ -35,6 +36,8 @@ struct Sandbox {
     Fd uid_claim;
     GStrv layout;
     Box *box;
+    bool allows_warm; /* the setting warm_start */
+    bool tries_warm;  /* until that fails for the present layout */
 };
 
 void sandbox_report_clear(SandboxReport *report)
@@ -96,6 +99,7 @@ Sandbox *sandbox_new(const Settings *settings, GError **error)
 {
     g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
     sandbox->uid_claim = -1;
+    sandbox->allows_warm = settings->warm_start;
     sandbox->folders = g_strdupv(settings->box_folders);
     if (!box_folders_check(settings, error))
         return NULL;
@@ -122,16 +126,19 @@ bool sandbox_caps_addresses(const Sandbox *sandbox)
     return !sandbox->home;
 }
 
+/* A box without a warm parent. */
 static Box *live_box(Sandbox *sandbox, GError **error)
 {
+    if (sandbox->box && sandbox->box->warm.key)
+        g_clear_pointer(&sandbox->box, box_free);
     if (!sandbox->layout)
         fail(error, ERROR_FAILED, "The sandbox's last setup failed.");
     else if (!sandbox->box)
-        sandbox->box = box_new(sandbox->layout, sandbox->uid, sandbox->home, error);
+        sandbox->box = box_new(sandbox->layout, sandbox->uid, sandbox->home, NULL, error);
     return sandbox->box;
 }
 
-bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error)
+bool sandbox_plan(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error)
 {
     g_clear_pointer(&sandbox->box, box_free);
     g_strfreev(sandbox->layout);
@@ -141,9 +148,13 @@ bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GEr
         g_array_append_vals(all, &(SandboxBind){.host = *folder}, 1);
     uid_t uid = sandbox->uid ? sandbox->uid : INNER_ID;
     sandbox->layout = layout_arguments((const SandboxBind *)all->data, all->len, uid, error);
-    if (!sandbox->layout)
-        return false;
-    return live_box(sandbox, error) != NULL;
+    sandbox->tries_warm = sandbox->layout && sandbox->allows_warm;
+    return sandbox->layout != NULL;
+}
+
+bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error)
+{
+    return sandbox_plan(sandbox, binds, count, error) && live_box(sandbox, error) != NULL;
 }
 
 static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxReport *reports, size_t count,
@@ -164,8 +175,50 @@ static bool run_in(Sandbox *const *sandboxes, const SandboxRun *runs, SandboxRep
     return false;
 }
 
+static bool warm_up(Sandbox *sandbox, const SandboxRun *run, GError **error)
+{
+    g_autofree char *key = warm_key(run);
+    if (sandbox->box && g_strcmp0(sandbox->box->warm.key, key) == 0)
+        return true;
+    g_clear_pointer(&sandbox->box, box_free);
+    sandbox->box = box_new(sandbox->layout, sandbox->uid, sandbox->home, run->warm.hidden, error);
+    if (!sandbox->box)
+        return false;
+    sandbox->box->warm.key = g_steal_pointer(&key);
+    return warm_start(sandbox->box, run, error);
+}
+
+static bool run_warm(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
+{
+    *report = (SandboxReport){0};
+    if (!warm_up(sandbox, run, error))
+        return false;
+    if (!run_programs(&sandbox->box, run, report, 1, false, error))
+        return false;
+    if (!box_check_undisturbed(sandbox->box, report, error))
+        return false;
+    if (!warm_is_decisive(sandbox->box, run, report))
+        return fail(error, ERROR_FAILED, "It came close to a limit.");
+    return true;
+}
+
 bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
 {
+    if (!run->warm.words || run->cwd || !sandbox->tries_warm)
+        return run_in(&sandbox, run, report, 1, false, error);
+    g_autoptr(GError) cause = NULL;
+    if (run_warm(sandbox, run, report, &cause))
+        return true;
+    sandbox_report_clear(report);
+    g_clear_pointer(&sandbox->box, box_free);
+    if (error_code(cause) == ERROR_CANCELLED) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    g_debug("%s is started afresh from now on. %s", run->argv[0], cause->message);
+    sandbox->tries_warm = false;
+    if (run->output_fd > 0 && (ftruncate(run->output_fd, 0) != 0 || lseek(run->output_fd, 0, SEEK_SET) != 0))
+        return fail_errno(error, "Cannot empty the program's output");
     return run_in(&sandbox, run, report, 1, false, error);
 }
 

@@ -59,6 +59,14 @@ typedef struct {
     gint64 scratch; /* room in the scratch folder, besides `files`. With cgroups, what it writes counts as memory. */
 } SandboxLimits;
 
+/* Lets a program be forked from an interpreter that has already started; zygote/warm.c says what that must do. If it
+ * cannot be, or if the fork comes close to a limit, the program is started afresh, and so are the later ones. */
+typedef struct {
+    size_t words;       /* how many of argv start the interpreter and name the program; 0 for no warm start */
+    const char *hidden; /* the bound folder of the program's files, which the interpreter does not see as it starts */
+    const char *hint;   /* for the interpreter, as the variable WARM_START */
+} SandboxWarmStart;
+
 typedef struct {
     const char *const *argv; /* argv[0] is a path in the box; PATH is not searched */
     const char *const *env;  /* all of it; NULL for none */
@@ -71,6 +79,7 @@ typedef struct {
     size_t file_count;
     SandboxLimits limits;
     const char *const *fifos; /* in a group: the host's paths of those that it opens; or NULL */
+    SandboxWarmStart warm;    /* only for sandbox_run, without `cwd`. An `output_fd` must be an empty regular file. */
 
     /* Optional. Called every few tens of milliseconds while it runs; false ends the run with ERROR_CANCELLED. */
     bool (*tick)(void *data);
@@ -117,6 +126,9 @@ bool sandbox_caps_addresses(const Sandbox *sandbox);
 
 /* Replaces the box with a new one that shows these binds. Binding a system folder such as /usr/lib is harmless. */
 bool sandbox_setup(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error);
+
+/* The same, but the box is built by the first run, which alone knows whether it needs a warm start. */
+bool sandbox_plan(Sandbox *sandbox, const SandboxBind *binds, size_t count, GError **error);
 
 /* Runs one program to its end. A program that cannot be started is a fault. `report` is overwritten. */
 bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error);

@@ -25,6 +25,12 @@ def cases(result):
     return {case["name"]: case for group in result["groups"] for case in group["cases"]}
 
 
+def steady(result):
+    """A copy without the measures, which differ from run to run."""
+    measures = {"time", "sys_time", "wall_time", "memory"}
+    return json.loads(json.dumps(result), object_hook=lambda found: {key: found[key] for key in found.keys() - measures})
+
+
 def zipped(members):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

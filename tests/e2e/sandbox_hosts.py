@@ -47,12 +47,13 @@ class Host:
             folder.mkdir()
             for path in (folder, *folder.iterdir()):
                 os.chown(path, self.uid, -1)
-        self.configure("required" if with_cgroups else "off" if as_root else "auto")
+        self.settings = {"cache": self.cache, "compile_time": "10m", "compile_memory": "256MiB",
+                         "max_total_output": "1GiB"}
+        self.configure(cgroups="required" if with_cgroups else "off" if as_root else "auto")
 
-    def configure(self, cgroups):
-        settings = {"cgroups": cgroups, "cache": self.cache,
-                    "compile_time": "10m", "compile_memory": "256MiB", "max_total_output": "1GiB"}
-        write_tree(self.folder, {"config": "".join(f"{key} = {value}\n" for key, value in settings.items())})
+    def configure(self, **changes):
+        self.settings |= changes
+        write_tree(self.folder, {"config": "".join(f"{key} = {value}\n" for key, value in self.settings.items())})
 
     def close(self):
         for group in self.groups:

@@ -1,6 +1,9 @@
 """Programs that misbehave, and the verdicts that they must get. The right answer is always "ok".
 
 Each is bounded, so that a broken sandbox fails a test and does not harm the machine."""
+import subprocess
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
 MEMORY_LIMIT = 48 << 20
@@ -145,6 +148,22 @@ def performer(acts):
     """One C program that does whichever act its input names."""
     branches = "".join(f'if (!strcmp(act, "{act.name}")) {{ {act.body} }}\n' for act in acts)
     return HEAD + f'int main(void) {{ char act[64]; scanf("%63s %d %s", act, &port, hidden);\n{branches} return 99; }}'
+
+
+def python_performer(acts, must_be_warm):
+    """A Python program that does the same in its own process, by calling that one as a library."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["gcc", "-w", "-s", "-shared", "-fPIC", "-x", "c", "-", "-o", "acts.so"], cwd=folder, check=True,
+                       input=performer(acts), text=True)
+        library = Path(folder, "acts.so").read_bytes()
+    return f"""import _ctypes, os
+assert not {must_be_warm} or b"WARM_START" in open("/proc/self/environ", "rb").read()
+with open("acts.so", "wb") as library:
+    library.write(bytes.fromhex("{library.hex()}"))
+main = _ctypes.dlsym(_ctypes.dlopen("./acts.so"), "main")
+os.remove("acts.so")
+raise SystemExit(_ctypes.call_function(main, ()))
+"""
 
 
 def whole_sources(answer):

@@ -159,7 +159,6 @@ def test_damaged_precompiled_header_is_not_used(tmp_path):
         return set(verdicts(judge(tmp_path, sources, "--set", f"cache={cache}", problem=PACKAGE)).values())
 
     assert grade(range(12)) == {"AC"}
-    forwarder = only(cache, "headers/*/include/bits/stdc++.h")
-    only(cache, "headers/*/include/bits/stdc++.h.gch").unlink()
-    forwarder.write_text("#include_next <bits/stdc++.h>\n#define cout cerr\n")
+    only(cache, "headers/*/include/headers.h.gch").unlink()
+    only(cache, "headers/*/include/headers.h").write_text("#include <bits/stdc++.h>\n#define cout cerr\n")
     assert grade([12]) == {"AC"}

@@ -38,12 +38,13 @@ def make_problem(host, acts, seconds=AMPLE_TIME, memory=programs.MEMORY_LIMIT, p
     for index, act in enumerate(acts):
         files[f"cases/{index:02}.in"] = f"{act.name} {port} {folder}\n"
         files[f"cases/{index:02}.out"] = "ok\n"
+    shutil.rmtree(folder, ignore_errors=True)
     return write_tree(folder, files)
 
 
-def perform(host, acts, **limits):
+def perform(host, acts, sources=None, **limits):
     """Checks each act's verdict, and returns {name: meta}."""
-    [result] = host.judge(make_problem(host, acts, **limits), {"acts.c": programs.performer(acts)}).values()
+    [result] = host.judge(make_problem(host, acts, **limits), sources or {"acts.c": programs.performer(acts)}).values()
     cases = {int(case["name"]): case for group in result["groups"] for case in group["cases"]}
     assert len(cases) == len(acts), result
     wrong = [(act.name, cases[index]) for index, act in enumerate(acts)
@@ -70,6 +71,30 @@ def test_slow_programs_are_stopped(host):
     metas = perform(host, each_then_normal(programs.SLOW), seconds=programs.SHORT_TIME_LIMIT)
     assert metas["sleeps"]["time"] < programs.SHORT_TIME_LIMIT < metas["loops"]["time"] < 20
     assert metas["waits_in_vfork"]["wall_time"] > 2 * programs.SHORT_TIME_LIMIT
+
+
+def perform_in_python(host, acts, must_be_warm=False, **limits):
+    return perform(host, each_then_normal(acts), {"acts.py": programs.python_performer([*acts, NORMAL], must_be_warm)},
+                   **limits)
+
+
+@pytest.mark.parametrize("host, warm_start", [
+    *((name, "yes") for name in HOSTS), ("root-cgroups", "no"),
+    *(pytest.param(name, "no", marks=pytest.mark.opt_in) for name in list(HOSTS)[1:])], indirect=["host"])
+def test_python_gets_the_same_verdicts_with_and_without_the_warm_start(host, warm_start):
+    """A program that passes its memory limit starts afresh from then on, so each such act is a submission."""
+    host.configure(warm_start=warm_start)
+    hungry = [act for act in programs.UNHURRIED if "MLE" in act.verdicts]
+    forks = [act for act in programs.UNHURRIED if act.name == "makes_many_processes"]  # each as large as Python
+    others = [act for act in programs.UNHURRIED if act not in hungry + forks]
+    perform_in_python(host, forks, warm_start == "yes", memory=4 << 30)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        perform_in_python(host, others, warm_start == "yes", port=listener.getsockname()[1])
+        assert select.select([listener], [], [], 0)[0] == []
+    source = {"acts.py": programs.python_performer([*hungry, NORMAL], False)}
+    for act in hungry:
+        perform(host, [act, NORMAL], source)
+    perform_in_python(host, programs.SLOW, seconds=programs.SHORT_TIME_LIMIT)
 
 
 @on()
@@ -124,6 +149,15 @@ def box_groups(host):
 def test_killing_gradefs_ends_its_programs_and_cgroups(host):
     with start_sleeper(host) as judging:
         assert bool(box_groups(host)) == bool(host.groups)
+        judging.kill()
+    eventually(lambda: not host.processes() and not box_groups(host))
+
+
+@on()
+def test_killing_gradefs_ends_a_warm_parent_too(host):
+    source = {"sleeps.py": "import time\ntime.sleep(600)\n"}
+    with host.start_judging(make_problem(host, [NORMAL]), source) as judging:
+        eventually(lambda: list(host.processes().values()).count("python3") == 2, timeout=200)
         judging.kill()
     eventually(lambda: not host.processes() and not box_groups(host))
 

@@ -4,13 +4,13 @@ import json
 import pytest
 
 from harness import gradefs, write_tree
+from judging import steady
 
 # It sleeps for as long as the input says, and prints the word after that.
 SLEEPER = """#include <stdio.h>
 #include <unistd.h>
 int main(void) { int ms; char word[9]; scanf("%d %8s", &ms, word); usleep(ms * 1000); puts(word); return *word == '!'; }
 """
-MEASURES = {"time", "sys_time", "wall_time", "memory"}
 
 
 def cases_of(folder, suffix, inputs):
@@ -19,8 +19,7 @@ def cases_of(folder, suffix, inputs):
 
 
 def grade(folder, runners, source="a.c"):
-    printed = gradefs("judge", "problem", source, "--json", "--runners", runners, cwd=folder).stdout
-    return json.loads(printed, object_hook=lambda found: {key: found[key] for key in found.keys() - MEASURES})
+    return steady(json.loads(gradefs("judge", "problem", source, "--json", "--runners", runners, cwd=folder).stdout))
 
 
 def case_verdicts(result):

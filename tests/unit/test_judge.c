@@ -9,9 +9,8 @@
 
 #define ECHO "print(input())\n"
 
-/* -H makes the compiler list the headers that it reads, with "!" before a precompiled one. */
 #define CONFIGURATION                                                                                                  \
-    "[language listing]\nsuffix = cpp\ncompile = g++ -std=c++98 {header} -H -fsyntax-only {main}\nrun = true\n"
+    "[language listing]\nsuffix = cpp\ncompile = g++ -std=c++98 {header} -fsyntax-only {main}\nrun = true\n"
 
 typedef struct {
     Scratch *folder;
@@ -202,13 +201,40 @@ static void test_precompiled_header_is_used_only_where_it_changes_nothing(void)
     bench->job.language = "listing";
     bench->job.in_bulk = true;
     g_auto(Outcome) usual = grade(bench, "// Ana\n#include<bits/stdc++.h>\n#include <bits/stdc++.h>\nstd::set<int> s;");
-    assert_artifact(&usual, "Main/compile.err", "! /precompiled/bits/stdc++.h.gch");
+    g_assert_true(bytes_contain(usual.logs, "compiled with a precompiled header, OK"));
     g_assert_cmpint(result_verdict(usual.result), ==, VERDICT_WA);
 
     g_auto(Outcome) unusual = grade(bench, "#define NDEBUG\n#include <bits/stdc++.h>\n");
     g_assert_true(bytes_contain(unusual.logs, "(listing): compiled, OK"));
     g_auto(Outcome) broken = grade(bench, "#include <bits/stdc++.h>\nnonsense");
     g_assert_true(bytes_contain(broken.logs, "(listing): compiled, failed"));
+}
+
+static bool uses_header(Bench *bench, const char *source)
+{
+    g_auto(Outcome) outcome = grade(bench, source);
+    g_assert_cmpint(result_verdict(outcome.result), ==, VERDICT_WA);
+    return bytes_contain(outcome.logs, "compiled with a precompiled header, OK");
+}
+
+static void test_precompiled_set_serves_only_sources_that_ask_for_all_of_it(void)
+{
+    g_autoptr(Bench) bench = bench_new(NULL);
+    bench->job.language = "listing";
+    bench->job.in_bulk = true;
+    g_assert_true(uses_header(bench, "#include <vector>\n#include <iostream>\nstd::vector<int> v;"));
+    for (int student = 0; student < 3; student++) {
+        g_autofree char *source = g_strdup_printf("#include <algorithm>\r\n/**/#include <iostream> // %d", student);
+        g_assert_true(uses_header(bench, source));
+    }
+    g_assert_true(uses_header(bench, "#include <stdio.h>\n#include <iostream>\nnamespace std { int vector, sort; }"));
+
+    bench->job.in_bulk = false;
+    g_assert_false(uses_header(bench, "#include <vector>\nnamespace std { int cout; }"));
+    g_assert_false(uses_header(bench, "#include <unistd.h>\n#include <iostream>\n"));
+    g_assert_false(uses_header(bench, "int first;\n#include <iostream>\n"));
+    g_assert_false(uses_header(bench, "// C:\\\n#include <iostream>\n"));
+    g_assert_false(uses_header(bench, "/*\n#include <iostream>\n*/"));
 }
 
 int main(int argc, char **argv)
@@ -220,6 +246,7 @@ int main(int argc, char **argv)
     ADD_TEST(validator_is_compiled_once_even_across_judges);
     ADD_TEST(nothing_of_a_hidden_case_is_left_in_a_redacted_result);
     ADD_TEST(unknown_language_is_je_with_the_reason);
+    ADD_TEST(precompiled_set_serves_only_sources_that_ask_for_all_of_it);
     ADD_TEST(precompiled_header_is_used_only_where_it_changes_nothing);
     return g_test_run();
 }

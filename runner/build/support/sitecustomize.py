@@ -67,9 +67,14 @@ def ignore_prompts() -> None:
     builtins.input, sys.excepthook = input, hook
 
 
+is_warm_parent = "WARM_START" in os.environ
+if is_warm_parent:
+    import warm_start
 if "PROJECT_FOLDER" in os.environ:
     import project_imports  # noqa: F401
 if "EXERCISE_PROMPTS" in os.environ:
     sys.path.insert(0, os.getcwd())  # a case's own files can be imported
 if os.environ.get("EXERCISE_PROMPTS") == "ignore":
     ignore_prompts()
+if is_warm_parent:
+    warm_start.serve()

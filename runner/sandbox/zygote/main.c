@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -70,15 +69,17 @@ static void enter_namespaces(const Setup *setup)
         require(setgroups(0, NULL) == 0, "drop supplementary groups");
     else
         enter_user_namespace();
-    require(unshare(CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) == 0, "create namespaces");
+    require(unshare(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) == 0, "create namespaces");
     require(sethostname(BOX_HOST_NAME, strlen(BOX_HOST_NAME)) == 0, "name the box");
 }
 
 /* The keeper's whole job. It does it even if gradefs was killed. */
-static int clean_up_after(pid_t init, const Setup *setup)
+static int clean_up_after(pid_t init, pid_t warm_parent, const Setup *setup)
 {
     bool clean = close_range(0, ~0U, 0) == 0;
     clean &= TEMP_FAILURE_RETRY(waitpid(init, NULL, 0)) == init;
+    if (warm_parent > 0)
+        clean &= kill(warm_parent, SIGKILL) == 0 && TEMP_FAILURE_RETRY(waitpid(warm_parent, NULL, 0)) == warm_parent;
     for (int i = 0; i < MAX_GROUP_FOLDERS && setup->group_folders[i][0]; i++)
         for (int tries = 0; rmdir(setup->group_folders[i]) != 0 && errno == EBUSY && tries < REMOVAL_TRIES; tries++)
             usleep(1000);
@@ -95,38 +96,23 @@ static int watch_children(void)
     return fd;
 }
 
-/* Returns the listener. A process can have only one, and some container managers have taken it: there a forbidden
- * call kills its process instead, which costs only the call's name. */
-static int load_filter(Setup *setup)
-{
-    struct sock_fprog program = {setup->filter_length, setup->filter};
-    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0, "give up privileges");
-    int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
-    if (listener >= 0)
-        return listener;
-    require(errno == EBUSY, "load a system-call filter");
-    for (struct sock_filter *step = setup->filter; step < setup->filter + setup->filter_length; step++)
-        if (step->code == (BPF_RET | BPF_K) && step->k == SECCOMP_RET_USER_NOTIF)
-            step->k = SECCOMP_RET_KILL_PROCESS;
-    require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0, "load a system-call filter");
-    return -1;
-}
-
 int main(int argc, char **argv)
 {
     static Zygote zygote;
     forget_parent();
     require(packet_receive(SOCKET_FD, &zygote.setup, sizeof zygote.setup, zygote.group_fds) > 0, "read the setup");
     enter_namespaces(&zygote.setup);
+    pid_t warm_parent = *zygote.setup.hidden_from_warm_parent ? warm_fork_parent(&zygote) : 0;
+    require(unshare(CLONE_NEWPID) == 0, "create namespaces");
     pid_t init = fork();
     require(init >= 0, "start the box's first process");
     if (init > 0)
-        return clean_up_after(init, &zygote.setup);
+        return clean_up_after(init, warm_parent, &zygote.setup);
 
     int proc = root_enter(argv + 1);
     zygote.last_pid = openat(proc, "sys/kernel/ns_last_pid", O_WRONLY | O_CLOEXEC);
     zygote.child_signals = watch_children();
-    zygote.forbidden_calls = load_filter(&zygote.setup);
+    zygote.forbidden_calls = filter_load(&zygote.setup);
     require(packet_send(SOCKET_FD, &(Reply){0}, sizeof(Reply), &proc, 1) && close(proc) == 0, "report readiness");
     serve(&zygote);
 }

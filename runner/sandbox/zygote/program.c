@@ -114,16 +114,28 @@ static char *split_words(char *words, int count, char **list)
     return words;
 }
 
-/* Under v2, moving a process takes milliseconds, so it is created in its group. */
-static pid_t clone_into_group(Launch *launch)
+static Launch launch_new(const Zygote *zygote, Packet *packet, const int streams[3])
 {
-    const Zygote *zygote = launch->zygote;
+    static char *list[MAX_WORDS + 2];
+    const Request *request = &packet->request;
+    Launch launch = {zygote, request, streams, packet->words, list, list + request->argument_count + 1};
+    char *variables = split_words(packet->words + strlen(packet->words) + 1, request->argument_count, launch.argv);
+    split_words(variables, request->variable_count, launch.env);
+    return launch;
+}
+
+void program_become(const Zygote *zygote, Packet *packet, const int streams[3])
+{
+    Launch launch = launch_new(zygote, packet, streams);
+    _exit(become_program(&launch));
+}
+
+/* Under v2, moving a process takes milliseconds, so it is created in its group. */
+pid_t program_fork_into_group(const Zygote *zygote, uint64_t flags)
+{
     struct clone_args how = {
-        .flags = CLONE_VFORK | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = zygote->group_fds[0]};
-    pid_t pid = syscall(SYS_clone3, &how, sizeof how, 0, 0, 0, zygote->setup.key);
-    if (pid == 0)
-        _exit(become_program(launch));
-    return pid;
+        .flags = flags | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = zygote->group_fds[0]};
+    return syscall(SYS_clone3, &how, sizeof how, 0, 0, 0, zygote->setup.key);
 }
 
 static pid_t clone_sharing_memory(Launch *launch)
@@ -132,16 +144,20 @@ static pid_t clone_sharing_memory(Launch *launch)
     return clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
 }
 
-pid_t program_start(const Zygote *zygote, const Request *request, char *words, const int streams[3])
+void program_choose_pid(const Zygote *zygote, pid_t pid)
 {
-    static char *list[MAX_WORDS + 2];
-    Launch launch = {zygote, request, streams, words, list, list + request->argument_count + 1};
-    words = split_words(words + strlen(words) + 1, request->argument_count, launch.argv);
-    split_words(words, request->variable_count, launch.env);
+    char last = (char)('0' + pid - 1);
+    require(zygote->last_pid < 0 || pwrite(zygote->last_pid, &last, 1, 0) == 1, "reset process ids");
+}
 
-    /* Every program is pid 2, so that its number says nothing about earlier runs. */
-    require(zygote->last_pid < 0 || pwrite(zygote->last_pid, "1", 1, 0) == 1, "reset process ids");
-    pid_t pid = zygote->setup.cgroup_version == 2 ? clone_into_group(&launch) : clone_sharing_memory(&launch);
+pid_t program_start(const Zygote *zygote, Packet *packet, const int streams[3])
+{
+    Launch launch = launch_new(zygote, packet, streams);
+    program_choose_pid(zygote, PROGRAM_PID);
+    bool is_v2 = zygote->setup.cgroup_version == 2;
+    pid_t pid = is_v2 ? program_fork_into_group(zygote, CLONE_VFORK) : clone_sharing_memory(&launch);
+    if (pid == 0)
+        _exit(become_program(&launch));
     require(pid > 0, "create the program's process");
     return pid;
 }

@@ -14,11 +14,6 @@
 
 #include "runner/sandbox/zygote/zygote.h"
 
-typedef struct {
-    Request request;
-    char words[MAX_WORDS_SIZE];
-} Packet;
-
 static int64_t now(void)
 {
     struct timespec time;
@@ -26,10 +21,18 @@ static int64_t now(void)
     return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
-static void receive(void *data, size_t size, int fds[MAX_PASSED_FDS])
+static size_t receive(Packet *packet, int fds[MAX_PASSED_FDS])
 {
-    if (packet_receive(SOCKET_FD, data, size, fds) <= 0)
+    ssize_t size = packet_receive(SOCKET_FD, packet, sizeof *packet, fds);
+    if (size <= 0)
         _exit(0);
+    return size;
+}
+
+static void close_streams(const int streams[3])
+{
+    for (int i = 0; i < 3; i++)
+        require(close(streams[i]) == 0, "close the program's streams");
 }
 
 /* Reaps one process, adding what it used to the reply. Returns whether there was one. */
@@ -106,9 +109,9 @@ static void answer_run(const Zygote *zygote, Packet *packet, const int streams[3
 {
     Reply reply = {.call = -1};
     int64_t start = now();
-    pid_t program = program_start(zygote, &packet->request, packet->words, streams);
-    for (int i = 0; i < 3; i++)
-        require(close(streams[i]) == 0, "close the program's streams");
+    pid_t program =
+        zygote->warm_arguments ? warm_start_program(zygote, packet, streams) : program_start(zygote, packet, streams);
+    close_streams(streams);
     await_end(zygote, &packet->request, &program, &reply);
     reply.wall = now() - start;
 
@@ -119,21 +122,32 @@ static void answer_run(const Zygote *zygote, Packet *packet, const int streams[3
     require(packet_send(SOCKET_FD, &reply, sizeof reply, NULL, 0), "report on the run");
 }
 
+static void answer_warm(Zygote *zygote, const Packet *packet, size_t size, const int streams[3])
+{
+    int64_t start = now();
+    warm_start_parent(zygote, packet, size, streams);
+    Reply reply = {.wall = now() - start};
+    close_streams(streams);
+    require(packet_send(SOCKET_FD, &reply, sizeof reply, NULL, 0), "report on the warm start");
+}
+
 static void answer_scratch(const Zygote *zygote, const Request *request)
 {
     int folder = root_renew_scratch(zygote, request);
     require(packet_send(SOCKET_FD, &(Reply){0}, sizeof(Reply), &folder, 1) && close(folder) == 0, "hand over /tmp");
 }
 
-void serve(const Zygote *zygote)
+void serve(Zygote *zygote)
 {
     static Packet packet;
     require(getpid() == 1, "serve from outside a process namespace");
     for (;;) {
         int fds[MAX_PASSED_FDS];
-        receive(&packet, sizeof packet, fds);
+        size_t size = receive(&packet, fds);
         if (packet.request.kind == REQUEST_RUN)
             answer_run(zygote, &packet, fds);
+        else if (packet.request.kind == REQUEST_WARM)
+            answer_warm(zygote, &packet, size, fds);
         else if (packet.request.kind == REQUEST_SCRATCH)
             answer_scratch(zygote, &packet.request);
     }
