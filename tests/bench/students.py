@@ -35,7 +35,8 @@ C = [
     "node *add(node *t, int x) { if (!t) { t = calloc(1, sizeof *t); t->x = x; }\n"
     "else if (x < t->x) t->left = add(t->left, x); else if (x > t->x) t->right = add(t->right, x); return t; }\n"
     'void show(node *t) { if (t) { show(t->left); printf("%d\\n", t->x); show(t->right); } }\n'
-    'int main(void) { int n, x; node *t = NULL; scanf("%d", &n); while (scanf("%d", &x) == 1) t = add(t, x); show(t); }',
+    'int main(void) { int n, x; node *t = NULL; scanf("%d", &n); while (scanf("%d", &x) == 1) t = add(t, x);\n'
+    "show(t); }",
     "#include <string.h>\n#include <math.h>\nint a[100000];\n"
     'int main(void) { int n, m = 0; scanf("%d", &n); while (n--) { int x, i = 0; scanf("%d", &x);\n'
     "while (i < m && a[i] < x) i++; if (i < m && a[i] == x) continue;\n"

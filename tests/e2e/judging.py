@@ -28,7 +28,7 @@ def cases(result):
 def steady(result):
     """A copy without the measures, which differ from run to run."""
     measures = {"time", "sys_time", "wall_time", "memory"}
-    return json.loads(json.dumps(result), object_hook=lambda found: {key: found[key] for key in found.keys() - measures})
+    return json.loads(json.dumps(result), object_hook=lambda row: {key: row[key] for key in row.keys() - measures})
 
 
 def zipped(members):

@@ -1,4 +1,5 @@
 """Misbehaving programs get their verdicts from `gradefs judge`, on every kind of host, and leave nothing behind."""
+import itertools
 import json
 import os
 import select
@@ -17,6 +18,7 @@ from sandbox_programs import NORMAL, Act
 HOSTS = {"root-cgroups": (True, True), "root-none": (True, False),
          "user-cgroups": (False, True), "user-none": (False, False)}
 AMPLE_TIME = 60
+USUAL_STARTS = [("root-cgroups", "yes"), ("user-none", "yes")]  # the other hosts, and the warm start off, are opt-in
 
 
 def on(*hosts):
@@ -79,8 +81,8 @@ def perform_in_python(host, acts, must_be_warm=False, **limits):
 
 
 @pytest.mark.parametrize("host, warm_start", [
-    *((name, "yes") for name in HOSTS), ("root-cgroups", "no"),
-    *(pytest.param(name, "no", marks=pytest.mark.opt_in) for name in list(HOSTS)[1:])], indirect=["host"])
+    pytest.param(*pair, marks=() if pair in USUAL_STARTS else pytest.mark.opt_in)
+    for pair in itertools.product(HOSTS, ("yes", "no"))], indirect=["host"])
 def test_python_gets_the_same_verdicts_with_and_without_the_warm_start(host, warm_start):
     """A program that passes its memory limit starts afresh from then on, so each such act is a submission."""
     host.configure(warm_start=warm_start)

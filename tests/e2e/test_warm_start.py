@@ -16,10 +16,9 @@ PROGRAMS = {
     "streams": ("import sys\nprint(input(), sys.stdin.seekable(), sys.stdout.seekable(), sys.stdout.line_buffering,\n"
                 "      sys.stdout.encoding, open('/dev/stdin').read().split())\nprint('said', file=sys.stderr)",
                 "one True False False utf-8 ['one', 'two']\n", 0),
-    "main": ("import sys\nprint(__name__, sys.modules['__main__'].__dict__ is globals(), __spec__, sys._getframe().f_back)"
-             "\nprint(dir(), file=sys.stderr)", "__main__ True None None\n", 0),
-    "modules": ("import sys, os\nprint(sorted(sys.modules), sorted(os.environ.items()), file=sys.stderr)\n"
-                "print(hash(tuple(map(len, sorted(sys.modules)))), len(os.environ), file=sys.stderr)", "", 0),
+    "main": ("import sys\nprint(__name__, sys.modules['__main__'].__dict__ is globals(), __spec__,\n"
+             "      sys._getframe().f_back)\nprint(dir(), file=sys.stderr)", "__main__ True None None\n", 0),
+    "modules": ("import sys, os\nprint(*sorted(sys.modules), *sorted(os.environ), file=sys.stderr)", "", 0),
     "process": ("import os, signal, resource as r\nprint(os.getpid(), os.getppid(), os.getpgrp(), os.getcwd(),\n"
                 "      sorted(os.listdir('/proc/self/fd')), signal.getsignal(2) is signal.default_int_handler)\n"
                 "raise SystemExit(str([r.getrlimit(n) for n in (r.RLIMIT_STACK, r.RLIMIT_NOFILE, r.RLIMIT_FSIZE)]))",

@@ -9,8 +9,8 @@ SOCKET = 3
 LARGEST_PACKET = 96 * 1024
 
 # Those that do nothing on being imported but define things. `random` seeds itself anew in each fork.
-PRELOADABLE = ("array bisect collections copy csv dataclasses datetime decimal enum fractions functools heapq itertools "
-               "json math operator random re statistics string textwrap typing").split()
+PRELOADABLE = ("array bisect collections copy csv dataclasses datetime decimal enum fractions functools heapq "
+               "itertools json math operator random re statistics string textwrap typing").split()
 
 streams = (sys.stdout, sys.stderr)
 known = set(sys.modules)
