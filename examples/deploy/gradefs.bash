@@ -21,6 +21,7 @@ _gradefs_value() {
     case $1 in
     --role=*) _gradefs_reply -W 'admin frontend jury runner submitter none' ;;
     --scoring=*) _gradefs_reply -W 'omegaup published' ;;
+    --validator=*) _gradefs_reply -W 'token token-caseless token-numeric literal' ;;
     --score-mode=*) _gradefs_reply -W 'partial all_or_nothing' ;;
     --from=*) _gradefs_reply -W 'moodle canvas blackboard classroom folders files' ;;
     --kind=*) _gradefs_reply -W 'io pytest junit make' ;;

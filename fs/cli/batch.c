@@ -74,7 +74,7 @@ static Settings *parse(const Verb *verb, BatchOptions *options, int *argc, char 
         if (verb->flags & all[i].flag)
             entries[count++] = all[i].entry;
     int count = verb->flags & TAKES_SHARD ? 2 : 1;
-    const char *const keys[] = {"runners", "scoring", NULL};
+    const char *const keys[] = {"runners", "scoring", "validator", NULL};
     const Usage usage = {
         verb->arguments, verb->summary, verb->example, count, count, entries, verb->flags & GRADES ? keys : NULL};
     return cli_parse(&usage, argc, argv, error);

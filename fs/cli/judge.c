@@ -236,7 +236,7 @@ int cmd_judge(int argc, char **argv)
         .least = 2,
         .most = -1,
         .options = entries,
-        .settings = (const char *const[]){"scoring", "runners", NULL},
+        .settings = (const char *const[]){"scoring", "validator", "runners", NULL},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);

@@ -33,7 +33,7 @@ int cmd_mount(int argc, char **argv)
         1,
         options,
         (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "allow_other",
-                              "scoring", "omegaup_config", "log_level", NULL},
+                              "scoring", "validator", "omegaup_config", "log_level", NULL},
     };
     g_auto(GStrv) words = g_strdupv(argv);
     g_autoptr(GError) error = NULL;

@@ -18,7 +18,7 @@ int cmd_serve(int argc, char **argv)
         0,
         options,
         (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "scoring",
-                              "omegaup_config", "log_level", NULL},
+                              "validator", "omegaup_config", "log_level", NULL},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);

@@ -98,7 +98,7 @@ int cmd_verify(int argc, char **argv)
         .least = 1,
         .most = -1,
         .options = options,
-        .settings = (const char *const[]){"scoring", "runners", NULL},
+        .settings = (const char *const[]){"scoring", "validator", "runners", NULL},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);

@@ -85,6 +85,10 @@ static const Setting TABLE[] = {
     {KEY(max_connections), COUNT, "1024", "HTTPS connections per peer", 1, 1000000},
 
     {KEY(scoring), CHOICE, "omegaup", "Default arithmetic: omegaup or published", WORDS("omegaup", "published")},
+    {KEY(validator), CHOICE, "token",
+     "For a package that names none: token, token-caseless, token-numeric, literal or custom",
+     WORDS("token", "token-caseless", "token-numeric", "literal", "custom")},
+    {KEY(libinteractive), FILE_PATH, "", "omegaUp's libinteractive.jar, for packages that have interactive/"},
     {KEY(cgroups), CHOICE, "auto", "Use of cgroups: auto, off or required", WORDS("auto", "off", "required")},
     {KEY(warm_start), SWITCH, "yes", "Fork each Python case from an interpreter that has already started"},
     {KEY(cache), FOLDER, "", "Where rebuildable files are kept (default: ~/.cache/gradefs)"},

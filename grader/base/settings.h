@@ -38,7 +38,9 @@ typedef struct {
     gint64 max_inline_cases, max_drops, max_message, max_questions, max_readers, max_connections;
 
     /* Judging */
-    int scoring; /* Scoring */
+    int scoring;   /* Scoring */
+    int validator; /* a ValidatorKind, one of omegaUp's */
+    char *libinteractive;
     int cgroups; /* CgroupUse */
     bool warm_start;
     char *cache;

@@ -6,12 +6,12 @@
 #include "grader/store/projects.h"
 
 /* As runners' lists have it. No runner is waited for if the grader has never heard of it: the first one reports JE. */
-static const char *validator_language(Core *core, const Problem *problem)
+static void add_language(GString *words, Core *core, const Run *run, const char *given)
 {
-    if (!validator_is_program(problem->validator.kind))
-        return NULL;
-    g_autofree char *word = g_ascii_strdown(problem->validator.language, -1);
-    return g_hash_table_lookup(core->extensions, word);
+    g_autofree char *word = g_ascii_strdown(given, -1);
+    const char *language = g_hash_table_lookup(core->extensions, word);
+    if (language && !g_str_equal(language, run->language))
+        g_string_append_printf(words, " %s", language);
 }
 
 static bool needs_make(Core *core, const Run *run, const Problem *problem)
@@ -24,9 +24,10 @@ static bool needs_make(Core *core, const Run *run, const Problem *problem)
 const char *requirements_of(Core *core, const Run *run, const Problem *problem)
 {
     g_autoptr(GString) words = g_string_new(run->language);
-    const char *validator = validator_language(core, problem);
-    if (validator && !g_str_equal(validator, run->language))
-        g_string_append_printf(words, " %s", validator);
+    if (validator_is_program(problem->validator.kind))
+        add_language(words, core, run, problem->validator.language);
+    for (char **language = problem->own_languages; *language; language++)
+        add_language(words, core, run, *language);
     for (char **feature = problem->needs; *feature; feature++)
         g_string_append_printf(words, " %c%s", FEATURE_MARK, *feature);
     if (run->file_count)

@@ -1,6 +1,6 @@
 /* What a run needs of its runner, as words apart by spaces: "py3 cpp17-gcc +gradefs".
  *
- * The first word is the submission's language, if it has one. Another plain word is its validator's. A word with a
+ * The first word is the submission's language, if it has one. Other plain words are its problem's. A word with a
  * plus is a feature, from the problem's `needs` or from the run's being a project. A runner has the features that it
  * announces, and one by its kind: omegaUp's own have `libinteractive`, and all others `gradefs`. So a new feature needs
  * no code here. */

@@ -98,6 +98,7 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->data);
     g_strfreev(manifest->languages);
     g_free(manifest->saved_as);
+    json_decref(manifest->interactive);
     g_clear_pointer(&manifest->exercise, exercise_free);
     g_free(manifest->input_file);
     g_free(manifest->output_file);
@@ -254,7 +255,9 @@ void manifest_complete(Manifest *manifest, Scoring scoring)
 
 Limits manifest_validator_limits(const Manifest *manifest)
 {
-    return or_defaults(manifest->validator_limits, manifest->limits.time, 10 * KIB);
+    /* What a libinteractive problem's own program prints is the case's output. */
+    gint64 output = manifest->interactive ? manifest->limits.output : 10 * KIB;
+    return or_defaults(manifest->validator_limits, manifest->limits.time, output);
 }
 
 bool manifest_is_slow(const Manifest *manifest)
@@ -351,10 +354,10 @@ static json_t *validator_json(const Manifest *manifest)
                                POLICY_NAMES[manifest->policy]);
     if (manifest->validator == VALIDATOR_TOKEN_NUMERIC)
         json_object_set_new(object, "Tolerance", json_plain_number(manifest->tolerance));
-    if (validator_is_program(manifest->validator)) {
+    if (validator_is_program(manifest->validator))
         json_object_set_new(object, "Lang", json_text(manifest->language, -1));
+    if (validator_is_program(manifest->validator) || manifest->interactive)
         json_object_set_new(object, "Limits", limits_json(manifest_validator_limits(manifest)));
-    }
     if (manifest->validator_timed)
         json_object_set_new(object, "CountsWallTime", json_true());
     if (validator_is_addition(manifest->validator)) {
@@ -388,6 +391,8 @@ GBytes *manifest_text(const Manifest *manifest)
     if (manifest->output_file)
         json_object_set_new(root, "OutputFile", json_text(manifest->output_file, -1));
     set_words(root, "Defines", manifest->defines);
+    if (manifest->interactive)
+        json_object_set(root, "Interactive", manifest->interactive);
     if (manifest->saved_as)
         json_object_set_new(root, "IncludeWith", json_text(manifest->saved_as, -1));
     if (manifest->exercise)

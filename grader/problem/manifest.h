@@ -56,18 +56,19 @@ typedef struct {
     GPtrArray *groups, *cases;            /* in running order; a group's cases are consecutive */
     Limits limits;                        /* here and in validator_limits, 0 is "not stated" */
     int policy, verdict_rule, stop, slow; /* GroupPolicy, VerdictRule, StopRule and a boolean; or UNSTATED */
-    bool libinteractive, karel;
-    Exercise *exercise;             /* NULL unless it is one */
-    GStrv languages;                /* see Problem */
-    char *saved_as;                 /* see Problem */
-    gint64 code_limit;              /* bytes */
-    char *input_file, *output_file; /* see Problem */
-    GStrv defines;                  /* see Problem */
-    GPtrArray *generators;          /* of ProgramFiles, for the cases' recipes */
-    GPtrArray *other_files;         /* of VersionFile: all but the cases' and settings.json */
-    GPtrArray *warnings;            /* sentences about keys of an author's settings.json that have no effect */
+    json_t *interactive;                  /* see Problem. An author's lacks "Interfaces" until it is prepared. */
+    Exercise *exercise;                   /* NULL unless it is one */
+    GStrv languages;                      /* see Problem */
+    char *saved_as;                       /* see Problem */
+    gint64 code_limit;                    /* bytes */
+    char *input_file, *output_file;       /* see Problem */
+    GStrv defines;                        /* see Problem */
+    GPtrArray *generators;                /* of ProgramFiles, for the cases' recipes */
+    GPtrArray *other_files;               /* of VersionFile: all but the cases' and settings.json */
+    GPtrArray *warnings;                  /* sentences about keys of an author's settings.json that have no effect */
 
     ValidatorKind validator;
+    bool names_validator; /* settings.json does */
     double tolerance;
     GStrv flags;
     char *language;

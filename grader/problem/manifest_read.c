@@ -257,6 +257,7 @@ static GStrv read_paths(ManifestReader *reader, const json_t *object, const char
 static void read_kind(ManifestReader *reader, const json_t *object)
 {
     const char *name = text_member(reader, object, "Name");
+    reader->manifest->names_validator = name != NULL;
     if (!name || validator_kind_parse(name, &reader->manifest->validator))
         return;
     g_autofree char *known = validator_kind_list();
@@ -269,7 +270,6 @@ static void read_program(ManifestReader *reader, const json_t *object)
     manifest->language = g_strdup(text_member(reader, object, "Lang"));
     manifest->files = read_paths(reader, object, "Files");
     manifest->data = read_paths(reader, object, "Data");
-    manifest->validator_limits = read_limits(reader, object);
     manifest->validator_timed = json_is_true(member(reader, object, "CountsWallTime", JSON_TRUE));
     if (manifest->language && strchr(manifest->language, '/'))
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
@@ -337,6 +337,9 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     manifest->flags = read_words(reader, object, "Flags");
     if (validator_is_program(manifest->validator))
         read_program(reader, object);
+    /* Where it has no name, the setting `validator` may yet make it a program. */
+    if (validator_is_program(manifest->validator) || manifest->interactive || !manifest->names_validator)
+        manifest->validator_limits = read_limits(reader, object);
     read_interaction(reader, object);
 }
 
@@ -415,13 +418,15 @@ static void read_misc(ManifestReader *reader, json_t *misc)
     static const char *const HARMLESS[] = {
         "alias",         "visibility", "email_clarifications", "tags", "admins", "admin-groups",
         "problem_level", "show_diff",  "allow_user_add_tags",  NULL};
-    static const char *const KAREL[] = {"karel", "kj,kp", "kp,kj", "kj", "kp", NULL};
+    /* No program in another language reads a Karel world by mistake, so there is nothing to warn of. */
+    static const char *const KAREL[] = {"karel", "kj,kp", "kp,kj", NULL};
     check_keys(reader, misc, KEYS, HARMLESS);
     read_choice(reader, misc, "group_score_policy", POLICY_NAMES, &reader->manifest->policy);
     const char *languages = json_string_value(json_member(misc, "languages"));
     if (!languages || g_str_equal(languages, "all") || reader->origin != ORIGIN_PACKAGE)
         return;
-    reader->manifest->karel = g_strv_contains(KAREL, languages);
+    if (g_strv_contains(KAREL, languages))
+        return;
     g_ptr_array_add(reader->manifest->warnings,
                     g_strdup("settings.json: \"languages\" under \"misc\" is for omegaUp's site, and gradefs accepts "
                              "every language. To accept only some, list them at the top: \"Languages\": [\"cpp\"]."));
@@ -498,6 +503,8 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
     manifest->limits = read_limits(&reader, root);
     if (origin == ORIGIN_PACKAGE)
         check_units(&reader, root);
+    if (json_is_object(json_member(root, "Interactive")))
+        manifest->interactive = json_incref(json_member(root, "Interactive"));
     read_misc(&reader, json_member(root, "misc"));
     read_validator(&reader, root);
     read_exercise(&reader, root);
@@ -511,7 +518,6 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
     if (origin == ORIGIN_PACKAGE && json_is_true(json_member(root, "Interactive")))
         g_ptr_array_add(manifest->warnings, g_strdup("settings.json: \"Interactive\": true has no effect. For an "
                                                      "interactive problem, use ICPC's format: see docs/icpc.md."));
-    manifest->libinteractive = json_is_object(json_member(root, "Interactive"));
     return finish(&reader, error);
 }
 
@@ -554,6 +560,6 @@ Manifest *manifest_from_inline(const json_t *input, GError **error)
     if (manifest->data)
         complain(&reader, "an inline validator is one source. Leave out \"Data\".");
     if (json_member(input, "interactive"))
-        complain(&reader, "libinteractive problems are not supported. Leave out \"interactive\".");
+        complain(&reader, "an inline problem cannot use libinteractive. Install it as a package.");
     return finish(&reader, error);
 }

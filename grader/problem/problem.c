@@ -15,11 +15,12 @@
 #define NAMED_FILES "named-files"
 #define DEFINES "defines"
 #define INCLUDE "include"
+#define LIBINTERACTIVE "libinteractive"
 #define CASE_ARGUMENTS "case-arguments"
 
-const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, INCLUDE,
-                                        CASE_ARGUMENTS,    GROUP_RULES,    NAMED_FILES,   DEFINES,  "lines",
-                                        "testlib",         "cms",          NULL};
+const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE,    INCLUDE,
+                                        CASE_ARGUMENTS,    LIBINTERACTIVE, GROUP_RULES,   NAMED_FILES, DEFINES,
+                                        "lines",           "testlib",      "cms",         NULL};
 
 bool problem_is_version(const char *text)
 {
@@ -176,9 +177,9 @@ static void add_suite_needs(GStrvBuilder *needs, const Manifest *manifest)
 static GStrv find_needs(const Problem *problem, const Manifest *manifest)
 {
     g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
-    if (manifest->libinteractive)
-        g_strv_builder_add(needs, "libinteractive");
-    else if (has_additions(problem, manifest))
+    if (manifest->interactive)
+        g_strv_builder_add(needs, LIBINTERACTIVE);
+    if (has_additions(problem, manifest))
         g_strv_builder_add(needs, "gradefs");
     if (limits_submissions(problem))
         g_strv_builder_add(needs, SUBMISSION_LIMITS);
@@ -202,6 +203,17 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, validator_need(problem->validator.kind));
     add_suite_needs(needs, manifest);
     return g_strv_builder_end(needs);
+}
+
+static GStrv find_own_languages(const Manifest *manifest)
+{
+    g_autoptr(GStrvBuilder) languages = g_strv_builder_new();
+    const char *parent = json_string_value(json_member(manifest->interactive, "ParentLang"));
+    if (parent)
+        g_strv_builder_add(languages, parent);
+    if (manifest->checker.language)
+        g_strv_builder_add(languages, manifest->checker.language);
+    return g_strv_builder_end(languages);
 }
 
 static bool check_program(const Manifest *manifest, GError **error)
@@ -254,6 +266,8 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     if (manifest->exercise || has_arguments_or_files(manifest))
         take_setups(problem, manifest);
     problem->exercise = g_steal_pointer(&manifest->exercise);
+    problem->own_languages = find_own_languages(manifest);
+    problem->interactive = g_steal_pointer(&manifest->interactive);
     problem->saved_as = g_steal_pointer(&manifest->saved_as);
     return problem;
 }
@@ -281,6 +295,8 @@ static void problem_clear(void *data)
     }
     g_free(problem->setups);
     g_free(problem->saved_as);
+    json_decref(problem->interactive);
+    g_strfreev(problem->own_languages);
     g_clear_pointer(&problem->exercise, exercise_free);
     for (size_t i = 0; i < problem->plan.group_count; i++) {
         g_free(problem->plan.groups[i].name);

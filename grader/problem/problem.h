@@ -13,6 +13,9 @@
  * suffix; `default` is for the rest. */
 #define PROBLEM_INCLUDE "include"
 
+/* Its folder for libinteractive: the interface, and the source of the setter's program. */
+#define PROBLEM_INTERACTIVE "interactive"
+
 typedef struct {
     gint64 time, extra_wall_time, overall_wall_time; /* microseconds; an overall limit of 0 is none */
     gint64 memory, output;                           /* bytes */
@@ -44,10 +47,12 @@ typedef struct {
     Exercise *exercise;             /* NULL unless it is one */
     CaseSetup *setups;              /* one for each case, in an exercise or if any has arguments or files; else NULL */
     char *saved_as;                 /* with include/: the name of a lone source, without its extension; else NULL */
+    json_t *interactive;            /* libinteractive's glue, as settings.json has it; else NULL */
     GStrv languages;                /* the ids and extensions of those that it accepts; NULL for all */
     gint64 code_limit;              /* bytes of source; 0 for none */
     bool slow;
-    GStrv needs; /* of a runner: "libinteractive", "gradefs" (more than omegaUp's runners do), any PROBLEM_FEATURES */
+    GStrv own_languages; /* of its own programs, besides the validator */
+    GStrv needs;         /* of a runner: "gradefs" (more than omegaUp's runners do), and any PROBLEM_FEATURES */
 } Problem;
 
 /* Reads a version's folder; its last component is the version. */

@@ -129,6 +129,18 @@ static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *pro
     return true;
 }
 
+static void remove_word(GStrv words, const char *unwanted)
+{
+    GStrv kept = words;
+    for (; *words; words++) {
+        if (g_str_equal(*words, unwanted))
+            g_free(*words);
+        else
+            *kept++ = *words;
+    }
+    *kept = NULL;
+}
+
 static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GStrv words,
                          const char *precompiled, GError **error)
 {
@@ -140,6 +152,8 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
         g_strv_builder_addv(pattern, (const char **)order->project->options);
     g_auto(GStrv) whole = g_strv_builder_end(pattern);
     g_auto(GStrv) command = command_expand(whole, &values);
+    if (order->project->links_dynamically)
+        remove_word(command, "-static");
     return run_command(compiler, sandbox, program, order, (const char *const *)command, precompiled, error);
 }
 

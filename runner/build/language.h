@@ -25,6 +25,7 @@ typedef struct {
     gint64 allowance;      /* bytes of memory for its runtime, on top of the problem's limit */
     gint64 headroom;       /* bytes of spare address space, for where there is no cgroup */
     GRegex *out_of_memory; /* what on stderr makes a failure MLE, or NULL */
+    int time_limit_status; /* the exit status by which its interpreter reports too many steps, or 0 */
     bool ignore_exit_status;
     bool probes_network; /* its runtime tries to open a socket, which is then not held against the program */
     bool warm_start;     /* `run` starts a Python that imports support/sitecustomize.py */

@@ -12,6 +12,7 @@ typedef enum {
     VALUE_VARIABLES,  /* GStrv */
     VALUE_PATTERN,    /* GRegex * */
     VALUE_SIZE,       /* gint64 */
+    VALUE_STATUS,     /* int */
     VALUE_YES_OR_NO,  /* bool */
 } ValueKind;
 
@@ -36,6 +37,7 @@ static const LanguageKey KEYS[] = {
     {"allowance", VALUE_SIZE, offsetof(Language, allowance)},
     {"headroom", VALUE_SIZE, offsetof(Language, headroom)},
     {"out_of_memory", VALUE_PATTERN, offsetof(Language, out_of_memory)},
+    {"time_limit_status", VALUE_STATUS, offsetof(Language, time_limit_status)},
     {"any_exit_status", VALUE_YES_OR_NO, offsetof(Language, ignore_exit_status)},
     {"probes_network", VALUE_YES_OR_NO, offsetof(Language, probes_network)},
 };
@@ -167,6 +169,15 @@ static bool set_pattern(GRegex **field, const LanguageKey *key, const char *valu
     return true;
 }
 
+static bool set_status(int *field, const LanguageKey *key, const char *value, GError **error)
+{
+    gint64 status = 0;
+    if (!g_ascii_string_to_signed(value, 10, 0, 255, &status, NULL))
+        return fail(error, ERROR_INVALID, "%s is \"%s\", but must be an exit status, or 0 for none.", key->name, value);
+    *field = (int)status;
+    return true;
+}
+
 static bool set_value(void *field, const LanguageKey *key, const char *value, GError **error)
 {
     switch (key->kind) {
@@ -190,6 +201,8 @@ static bool set_value(void *field, const LanguageKey *key, const char *value, GE
         if (!size_parse(value, field))
             return fail(error, ERROR_INVALID, "%s is \"%s\", but must be a size such as 64MiB.", key->name, value);
         return true;
+    case VALUE_STATUS:
+        return set_status(field, key, value, error);
     case VALUE_YES_OR_NO:
         if (g_ascii_strcasecmp(value, "yes") != 0 && g_ascii_strcasecmp(value, "no") != 0)
             return fail(error, ERROR_INVALID, "%s is \"%s\", but must be yes or no.", key->name, value);
@@ -232,6 +245,9 @@ static void copy_value(void *to, const void *from, ValueKind kind)
     }
     case VALUE_SIZE:
         *(gint64 *)to = *(const gint64 *)from;
+        break;
+    case VALUE_STATUS:
+        *(int *)to = *(const int *)from;
         break;
     case VALUE_YES_OR_NO:
         *(bool *)to = *(const bool *)from;

@@ -170,6 +170,8 @@ Meta program_meta(const Program *program, const SandboxReport *report)
     if (meta.verdict == VERDICT_RTE && ran_out_of_memory(language, report->errors)) {
         meta.verdict = VERDICT_MLE;
         meta.memory = MAX(meta.memory, program->limits.memory - language->allowance);
+    } else if (meta.verdict == VERDICT_RTE && !meta.signal && meta.exit_status == language->time_limit_status) {
+        meta.verdict = VERDICT_TLE;
     } else if (meta.verdict == VERDICT_RTE && !meta.signal && ignores_status) {
         meta.verdict = VERDICT_OK;
     }

@@ -19,11 +19,12 @@ typedef struct {
     GStrv environment; /* NAME=VALUE, besides the language's */
     GStrv options;     /* for the compiler, after the language's; or NULL */
 
-    char *build;          /* a shell command that builds it, or NULL */
-    bool build_is_needed; /* if that fails, the language's compiler is not tried */
-    char *run;            /* a shell command that starts it, or NULL */
-    bool is_library;      /* only unit tests run it, so it need not have a main */
-    bool has_void_main;   /* its exit status means nothing */
+    char *build;            /* a shell command that builds it, or NULL */
+    bool build_is_needed;   /* if that fails, the language's compiler is not tried */
+    char *run;              /* a shell command that starts it, or NULL */
+    bool is_library;        /* only unit tests run it, so it need not have a main */
+    bool links_dynamically; /* whatever the language's command says */
+    bool has_void_main;     /* its exit status means nothing */
 
     const char *note; /* for its author, or NULL */
     ProgramFault fault;

@@ -6,6 +6,7 @@
 #include "runner/judge/capture.h"
 #include "runner/judge/case_run.h"
 #include "runner/judge/exercise_case.h"
+#include "runner/judge/interactive.h"
 #include "runner/judge/lookahead.h"
 #include "runner/judge/manager.h"
 #include "runner/judge/unit_case.h"
@@ -143,7 +144,9 @@ static bool run_case(JobGrading *grading, const Trial *trial, CaseOutcome *outco
     if (trial->problem->exercise)
         return judge_exercise_case(grading, trial, outcome, error);
     bool done = false;
-    if (grading->program)
+    if (grading->interactive)
+        done = interactive_run(grading, trial, outcome, error);
+    else if (grading->program)
         done = run_program(grading, trial, outcome, error);
     else
         done = take_output(grading, trial_case(trial)->name, outcome, error);
@@ -230,6 +233,8 @@ static bool add_cases(JobGrading *grading, GError **error)
 static bool check_programs(const JobGrading *grading, GError **error)
 {
     if (grading->program && !cache_entry_check(grading->program->entry, error))
+        return false;
+    if (grading->interactive && !interactive_check(grading->interactive, error))
         return false;
     return checker_check(grading->judge->checker, grading->job->problem, error);
 }

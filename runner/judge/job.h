@@ -16,6 +16,8 @@ struct Judge {
     GPtrArray *more_sandboxes; /* see judge_sandbox */
 };
 
+typedef struct Interactive Interactive;
+
 /* One job in progress. */
 typedef struct {
     Judge *judge;
@@ -24,6 +26,7 @@ typedef struct {
     Tally *tally;
     Program *program;          /* the submission, or else... */
     GHashTable *outputs;       /* ...what an output-only one holds */
+    Interactive *interactive;  /* the programs of a libinteractive problem; else NULL */
     gint64 wall_time;          /* of the cases so far, in microseconds */
     gint64 output_size;        /* of the same, in bytes */
     int cases_shown;           /* failed cases of an exercise whose excerpts the result keeps */

@@ -5,6 +5,7 @@
 #include "grader/base/file.h"
 #include "grader/problem/snapshot.h"
 #include "runner/judge/cases.h"
+#include "runner/judge/interactive.h"
 #include "runner/judge/outputs.h"
 #include "runner/judge/submission.h"
 #include "runner/judge/unit_case.h"
@@ -37,6 +38,7 @@ void outcome_clear(Outcome *outcome)
 static void grading_clear(JobGrading *grading)
 {
     g_clear_pointer(&grading->tally, tally_free);
+    g_clear_pointer(&grading->interactive, interactive_free);
     g_clear_pointer(&grading->program, program_free);
     g_clear_pointer(&grading->outputs, g_hash_table_unref);
     g_clear_pointer(&grading->suite_reports, g_hash_table_unref);
@@ -87,6 +89,16 @@ static json_t *grade_program(JobGrading *grading, GError **error)
     return cases_grade(grading, error);
 }
 
+static json_t *grade_interactive(JobGrading *grading, GError **error)
+{
+    if (!interactive_start(grading, error))
+        return NULL;
+    const Program *program = grading->program;
+    if (!program_compiled(program))
+        return refuse(grading, &program->meta, program->messages, program->fault);
+    return cases_grade(grading, error);
+}
+
 /* Why the problem does not accept the submission, or NULL. That needs no toolchain, so any known language will do. */
 static char *find_objection(const Judge *judge, const Job *job)
 {
@@ -98,16 +110,13 @@ static char *find_objection(const Judge *judge, const Job *job)
             extension = language->suffix;
     }
     gint64 size = job->files ? fileset_size(job->files) : (gint64)g_bytes_get_size(job->source);
-    return problem_objection(job->problem, job->language, extension, size);
+    char *objection = problem_objection(job->problem, job->language, extension, size);
+    return objection || !job->problem->interactive ? objection : interactive_objection(job, extension);
 }
 
 static json_t *grade(JobGrading *grading, const Survey *survey, GError **error)
 {
     const Job *job = grading->job;
-    if (g_strv_contains((const char *const *)job->problem->needs, "libinteractive")) {
-        fail(error, ERROR_INVALID, "The problem uses libinteractive, which only omegaUp's runners can grade.");
-        return NULL;
-    }
     if (unit_case_builds_itself(job->problem))
         return cases_grade(grading, error);
     if (survey->fault)
@@ -115,6 +124,8 @@ static json_t *grade(JobGrading *grading, const Survey *survey, GError **error)
     g_autofree char *objection = find_objection(grading->judge, job);
     if (objection)
         return tally_compile_error(grading->tally, &(Meta){.verdict = VERDICT_RTE}, objection);
+    if (job->problem->interactive)
+        return grade_interactive(grading, error);
     if (g_str_equal(job->language, LANGUAGE_OUTPUT_ONLY))
         return grade_outputs(grading, error);
     json_t *result = grade_program(grading, error);

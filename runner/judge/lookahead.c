@@ -149,7 +149,7 @@ static void recruit(Lookahead *ahead)
 {
     const JobGrading *grading = ahead->grading;
     const Job *job = grading->job;
-    if (!job->spare_runners || !grading->program || grading->artifacts || job->outputs_to_make)
+    if (!job->spare_runners || !grading->program || grading->interactive || grading->artifacts || job->outputs_to_make)
         return;
     if (ahead->troubled || !find_next(ahead))
         return;

@@ -7,6 +7,7 @@ sources += files(
   'conventions.c',
   'exercise_case.c',
   'generator.c',
+  'interactive.c',
   'job.c',
   'judge.c',
   'lookahead.c',

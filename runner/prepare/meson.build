@@ -1,5 +1,6 @@
 sources += files(
   'exercise_tests.c',
+  'glue.c',
   'inputs.c',
   'outputs.c',
   'prepare.c',

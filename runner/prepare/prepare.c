@@ -8,10 +8,12 @@
 #include "grader/base/units.h"
 #include "grader/files/gather.h"
 #include "grader/problem/formats/exercise.h"
+#include "grader/problem/formats/libinteractive.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
 #include "runner/build/command.h"
 #include "runner/prepare/exercise_tests.h"
+#include "runner/prepare/glue.h"
 #include "runner/prepare/inputs.h"
 #include "runner/prepare/outputs.h"
 #include "runner/prepare/prepare_run.h"
@@ -159,6 +161,8 @@ static char *make_key(const Package *package, const Solutions *timed, const Lang
     hasher_add_text(hasher, rules);
     if (prepare_lacks_outputs(package) && !hash_file(hasher, package, package->reference, error))
         return NULL;
+    if (libinteractive_lacks_glue(package) && !hasher_add_file(hasher, package->settings->libinteractive, error))
+        return NULL;
     g_autoptr(GPtrArray) files = manifest_files(package->manifest);
     for (guint i = 0; i < files->len; i++)
         if (!hash_file(hasher, package, ((const VersionFile *)files->pdata[i])->source, error))
@@ -219,6 +223,8 @@ static bool remember(const char *note, const Problem *problem, const Package *pa
 static Problem *build(Package *package, const Solutions *timed, const Languages *languages, const char *store,
                       GError **error)
 {
+    if (libinteractive_lacks_glue(package) && !glue_generate(package, languages, error))
+        return NULL;
     if (!exercise_find_tests(package, languages, store, error))
         return NULL;
     if (package->manifest->exercise && !exercise_finish(package, error))

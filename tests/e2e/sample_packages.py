@@ -1,5 +1,8 @@
 """A small package for each kind of problem that needs more of a runner, with a right and a wrong submission."""
+import json
 from collections import namedtuple
+
+import glue_generator
 
 Sample = namedtuple("Sample", "files word right wrong suffix", defaults=["py"])
 
@@ -25,3 +28,11 @@ ANSWERS = Sample(
     {**DOUBLES, "problem.yaml": "problem_format_version: 2025-09\ntype: [scoring, submit-answer]\n",
      "data/sample/1.in": "5\n", "data/sample/1.ans": "10\n"},
     "submission-limits", None, None, "zip")
+
+IDL = "interface Main {};\ninterface twice { int twice(int n); };\n"
+AUTHORS_INTERACTIVE = {"cases/1.in": "1\n", "cases/1.out": "2\n", "cases/2.in": "2\n", "cases/2.out": "4\n",
+                       "interactive/doubler.idl": IDL, "interactive/Main.py": "print(twice(int(input())))\n"}
+LIBINTERACTIVE = Sample(
+    {**AUTHORS_INTERACTIVE,
+     "settings.json": json.dumps({"Interactive": glue_generator.generate(IDL, "doubler", "py")})},
+    "libinteractive", INCLUDE.right, INCLUDE.wrong)

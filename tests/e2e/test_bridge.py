@@ -6,6 +6,7 @@ import pytest
 
 from harness import SUM_PY, eventually, gradefs
 from omegaup_site import AC, PARTIAL, Peer, graded, problem_files, site_fixture  # noqa: F401
+from sample_packages import LIBINTERACTIVE
 
 
 def outcome(row):
@@ -172,19 +173,19 @@ def test_id_of_a_deleted_run_can_be_used_again(site):
     assert php.reaches(run_id)["verdict"] == "PA"
 
 
-def test_karel_and_libinteractive_go_only_to_omegaups_runners(site):
-    interactive = {"ModuleName": "sums", "ParentLang": "cpp", "Interfaces": {}}
-    site.publish("talk", {**problem_files(Interactive=interactive), "interactive/Main.cpp": "int main() {}\n"})
+def test_karel_waits_for_omegaups_runners_and_libinteractive_does_not(site):
+    files = {name: text for name, text in LIBINTERACTIVE.files.items() if name.startswith("interactive/")}
+    files["interactive/Main.py"] = "print(sum(twice(int(word)) for word in input().split()) // 2)\n"
+    site.publish("talk", {**problem_files(**json.loads(LIBINTERACTIVE.files["settings.json"])), **files})
     php = site.start(runners=1)
-    karel, talk, plain = php.submit(language="kj"), php.submit(problem="talk"), php.submit()
-    assert php.reaches(plain)["judged_by"] != "runner"
-    php.queued(2)
-    assert php.status()["queue"]["no_runner"] == {"kj": 1, "libinteractive": 1}
+    karel, talk = php.submit(language="kj"), php.submit(LIBINTERACTIVE.right, problem="talk")
+    assert php.reaches(talk)["verdict"] == "AC"
+    php.queued(1)
+    assert php.status()["queue"]["no_runner"] == {"kj": 1}
     runner = site.runner()
-    assert b"interactive/Main.cpp" in gzip.decompress(runner.ok(f"/input/talk/{site.versions['talk']}/"))
-    assert {(job["problem"], job["language"]) for job in (runner.grade(), runner.grade())} == {
-        ("sum", "kj"), ("talk", "py3")}
-    assert php.reaches(karel)["judged_by"] == php.reaches(talk)["judged_by"] == "runner"
+    assert b"interactive/Main.py" in gzip.decompress(runner.ok(f"/input/talk/{site.versions['talk']}/"))
+    assert runner.grade()["language"] == "kj"
+    assert php.reaches(karel)["judged_by"] == "runner"
 
 
 def test_slow_problem_has_low_priority_and_is_fetched_once(site):

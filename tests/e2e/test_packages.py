@@ -229,8 +229,7 @@ BAD = {
     "no validator file": (CUSTOM, "validator.py"),
     "two validators": ({**CUSTOM, "validator.py": "", "validator.c": ""}, "both validators"),
     "unused validator": ({**CASES, "validator.py": ""}, "validator.py would not be used"),
-    "libinteractive": ({**CASES, "interactive/sum.idl": ""}, "does not support libinteractive"),
-    "karel": ({**CASES, "cases/a.1.in": '<ejecucion version="1.1">'}, "does not support Karel"),
+    "libinteractive": ({**CASES, "interactive/sum.idl": "", "interactive/Main.c": ""}, "setting libinteractive"),
     "broken reference": ({**INPUTS, "solutions/solution.py": "exit(1)\n"}, "solutions/solution.py cannot generate"),
 }
 

@@ -139,9 +139,9 @@ static const char *const ICPC_HARMLESS[] = {
     "data/*.desc", "data/*.hint", "data/*.interaction", "data/*.statement", "data/*.download", "data/sample/*.out",
     NULL};
 
-static const char *const OMEGAUP_HARMLESS[] = {"statements",      "solutions",       "submissions",
-                                               "examples",        "*.distrib.*",     "tests/tests.json",
-                                               "tests/invalid-*", "tests/*validat*", NULL};
+static const char *const OMEGAUP_HARMLESS[] = {
+    "statements",      "solutions",       "submissions",          "examples", "*.distrib.*", "tests/tests.json",
+    "tests/invalid-*", "tests/*validat*", "interactive/examples", NULL};
 
 /* Here examples/ is not among them: nothing tells its author that those cases are only for show. */
 static const char *const PLAIN_HARMLESS[] = {"statements",      "solutions",       "submissions", "tests/tests.json",

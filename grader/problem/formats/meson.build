@@ -21,6 +21,7 @@ sources += files(
   'icpc_score_legacy.c',
   'icpc_score_modern.c',
   'icpc_tree.c',
+  'libinteractive.c',
   'listed.c',
   'omegaup.c',
   'polygon.c',

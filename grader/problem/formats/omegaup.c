@@ -1,9 +1,11 @@
 /* Reading a package in omegaUp's layout, or a plain folder, which is the same with the cases at the top. */
 #include "grader/base/error.h"
 #include "grader/problem/formats/exercise.h"
+#include "grader/problem/formats/libinteractive.h"
 #include "grader/problem/formats/spellings.h"
 #include "grader/problem/formats/testplan.h"
 #include "grader/problem/formats/validator_files.h"
+#include "grader/problem/solutions.h"
 
 /* Of a key that is given twice, JSON keeps the last value. */
 static void warn_of_repeated_key(const Package *package, const char *name, GBytes *text)
@@ -174,29 +176,6 @@ static bool read_testplan(Package *package, GError **error)
     return testplan_apply(text, package->manifest, error);
 }
 
-/* A Karel world is XML whose root is <ejecucion>. */
-static bool is_karel_world(const Package *package, const char *name)
-{
-    g_autofree char *start = package_peek(package, name);
-    return strstr(start, "<ejecucion");
-}
-
-static bool refuse_libinteractive(const Package *package, GError **error)
-{
-    g_autofree char *folder = package_find(package, "", "interactive");
-    if (folder || package->manifest->libinteractive)
-        return package_refuse(folder ?: "settings.json", "libinteractive", error);
-    return true;
-}
-
-static bool refuse_karel(const Package *package, GError **error)
-{
-    const Case *first = package->manifest->cases->pdata[0];
-    if (package->manifest->karel || is_karel_world(package, first->input))
-        return package_refuse(package->manifest->karel ? "settings.json" : first->input, "Karel", error);
-    return true;
-}
-
 /* The sources in `folder` that are named STEM.EXT. */
 static GPtrArray *find_programs(const Package *package, const char *folder, const char *stem)
 {
@@ -222,17 +201,41 @@ static bool read_validator(Package *package, GError **error)
     if (manifest->validator != VALIDATOR_CUSTOM)
         return fail(error, ERROR_INVALID,
                     "%s would not be used, as the validator is \"%s\". Remove it, or put \"Validator\": {\"Name\": "
-                    "\"custom\"} in settings.json.",
+                    "\"custom\"} in settings.json, or give --validator custom.",
                     (char *)found->pdata[0], validator_kind_name(manifest->validator));
     if (found->len == 0)
-        return fail(
-            error, ERROR_INVALID,
-            "settings.json asks for a custom validator, but there is none in a known language. Add one, such as "
-            "validator.py or validator.cpp.");
+        return fail(error, ERROR_INVALID,
+                    "%s asks for a custom validator, but there is none in a known language. Add one, such as "
+                    "validator.py or validator.cpp.",
+                    manifest->names_validator ? "settings.json" : "--validator");
     if (found->len > 1)
         return fail(error, ERROR_INVALID, "%s and %s are both validators. Remove one of them.", (char *)found->pdata[0],
                     (char *)found->pdata[1]);
     return validator_take_lone(package, found->pdata[0], error);
+}
+
+/* The sources that tests/tests.json expects to get AC. */
+static bool add_tested_references(Package *package, GError **error)
+{
+    g_autoptr(Solutions) solutions = solutions_read(package, error);
+    if (!solutions)
+        return false;
+    for (guint i = 0; i < solutions->list->len; i++) {
+        const Solution *solution = solutions->list->pdata[i];
+        bool is_right = solution->verdicts == VERDICT_BIT(VERDICT_AC) || solution->least == 1;
+        if (is_right && !solution->obstacle && package_language(package, solution->file))
+            g_ptr_array_add(package->references, g_strdup(solution->file));
+    }
+    package->reference = package->references->len > 0 ? package->references->pdata[0] : NULL;
+    return true;
+}
+
+static const Case *first_without_output(const Manifest *manifest)
+{
+    for (guint i = 0; i < manifest->cases->len; i++)
+        if (!((const Case *)manifest->cases->pdata[i])->output)
+            return manifest->cases->pdata[i];
+    return NULL;
 }
 
 static bool check_outputs(Package *package, GError **error)
@@ -243,15 +246,16 @@ static bool check_outputs(Package *package, GError **error)
     const Manifest *manifest = package->manifest;
     if (package->reference || validator_is_program(manifest->validator) || manifest->validator == VALIDATOR_LITERAL)
         return true;
-    for (guint i = 0; i < manifest->cases->len; i++) {
-        const Case *item = manifest->cases->pdata[i];
-        if (!item->output)
-            return fail(
-                error, ERROR_INVALID,
-                "%s has no expected output. Add %s.out beside it, or a solutions/solution.cpp (in any language) "
-                "to generate it.",
-                item->input, item->name);
-    }
+    const Case *lacking = first_without_output(manifest);
+    if (!lacking)
+        return true;
+    if (!add_tested_references(package, error))
+        return false;
+    if (!package->reference)
+        return fail(error, ERROR_INVALID,
+                    "%s has no expected output. Add %s.out beside it, or a solutions/solution.cpp (in any language) "
+                    "or an AC solution in tests/tests.json to generate it.",
+                    lacking->input, lacking->name);
     return true;
 }
 
@@ -266,9 +270,11 @@ static bool take_included(Package *package, GError **error)
 /* `folder` has the cases; it is "" for the top. */
 static bool read_package(Package *package, const char *folder, GError **error)
 {
-    if (!read_settings(package, error) || !refuse_libinteractive(package, error))
+    if (!read_settings(package, error))
         return false;
-    if (!read_cases(package, folder, error) || !refuse_karel(package, error))
+    if (!package->manifest->names_validator)
+        package->manifest->validator = (ValidatorKind)package->settings->validator;
+    if (!read_cases(package, folder, error) || !libinteractive_read(package, error))
         return false;
     if (!read_testplan(package, error) || !read_validator(package, error))
         return false;
