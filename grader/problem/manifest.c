@@ -28,6 +28,7 @@ static void group_free(void *data)
     Group *group = data;
     g_free(group->name);
     g_strfreev(group->after);
+    json_decref(group->grading);
     g_free(group);
 }
 
@@ -104,6 +105,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->output_file);
     g_strfreev(manifest->defines);
     program_files_clear(&manifest->checker);
+    program_files_clear(&manifest->grader);
     g_ptr_array_unref(manifest->generators);
     g_ptr_array_unref(manifest->other_files);
     g_ptr_array_unref(manifest->warnings);
@@ -319,6 +321,8 @@ static json_t *group_json(const Group *group, json_t *cases)
     if (group->keep_going)
         json_object_set_new(object, "KeepGoing", json_true());
     set_words(object, "After", group->after);
+    if (group->grading)
+        json_object_set(object, "Grading", group->grading);
     if (group->after_in_full)
         json_object_set_new(object, "AfterInFull", json_true());
     return object;
@@ -367,6 +371,8 @@ static json_t *validator_json(const Manifest *manifest)
     set_words(object, "Data", manifest->data);
     if (manifest->checker.files)
         json_object_set_new(object, "Checker", program_json(&manifest->checker));
+    if (manifest->passes > 0)
+        json_object_set_new(object, "Passes", json_integer(manifest->passes));
     if (manifest->processes > 1)
         json_object_set_new(object, "Processes", json_integer(manifest->processes));
     if (manifest->uses_fifos)
@@ -393,6 +399,8 @@ GBytes *manifest_text(const Manifest *manifest)
     set_words(root, "Defines", manifest->defines);
     if (manifest->interactive)
         json_object_set(root, "Interactive", manifest->interactive);
+    if (manifest->grader.files)
+        json_object_set_new(root, "Grader", program_json(&manifest->grader));
     if (manifest->saved_as)
         json_object_set_new(root, "IncludeWith", json_text(manifest->saved_as, -1));
     if (manifest->exercise)

@@ -14,6 +14,7 @@ typedef struct {
     bool keep_going;
     GStrv after;        /* the names of earlier groups that must pass for it to be judged; or NULL */
     bool after_in_full; /* see PlanGroup */
+    json_t *grading;    /* see PlanGroup */
 } Group;
 
 /* A program of the package, by the names of its files: in the package for a generator, else in the version. */
@@ -76,6 +77,8 @@ typedef struct {
     Limits validator_limits;
     bool validator_timed;
     ProgramFiles checker; /* see Problem */
+    ProgramFiles grader;  /* see Problem */
+    int passes;           /* see Validator */
     int processes;        /* see Validator */
     bool uses_fifos;
 } Manifest;

@@ -275,17 +275,26 @@ static void read_program(ManifestReader *reader, const json_t *object)
         complain(reader, "\"%s\" is not a language id. Use one such as py3.", manifest->language);
 }
 
-static void read_checker(ManifestReader *reader, const json_t *object)
+static void read_program_files(ManifestReader *reader, const json_t *parent, const char *key, ProgramFiles *program)
 {
-    const json_t *checker = member(reader, object, "Checker", JSON_OBJECT);
-    if (!checker)
+    const json_t *object = member(reader, parent, key, JSON_OBJECT);
+    if (!object)
         return;
-    ProgramFiles *program = &reader->manifest->checker;
-    program->language = g_strdup(text_member(reader, checker, "Lang"));
-    program->files = read_paths(reader, checker, "Files");
-    program->data = read_paths(reader, checker, "Data");
+    *program = (ProgramFiles){.language = g_strdup(text_member(reader, object, "Lang")),
+                              .files = read_paths(reader, object, "Files"),
+                              .data = read_paths(reader, object, "Data")};
     if (!program->language || !program->files || !program->files[0])
-        complain(reader, "\"Checker\" needs its \"Lang\" and its \"Files\".");
+        complain(reader, "\"%s\" needs its \"Lang\" and its \"Files\".", key);
+}
+
+static void read_passes(ManifestReader *reader, const json_t *object)
+{
+    ValidatorKind kind = reader->manifest->validator;
+    bool can_have = kind == VALIDATOR_ICPC_CUSTOM || kind == VALIDATOR_ICPC_INTERACTIVE;
+    double passes = 0;
+    read_number(reader, object, "Passes", &passes);
+    warn_if_idle(reader, object, "Passes", can_have);
+    reader->manifest->passes = can_have ? (int)fmin(passes, MAX_PASSES) : 0;
 }
 
 static void read_manager(ManifestReader *reader, const json_t *object)
@@ -304,7 +313,7 @@ static void read_interaction(ManifestReader *reader, const json_t *object)
 {
     ValidatorKind kind = reader->manifest->validator;
     if (kind == VALIDATOR_TESTLIB_INTERACTIVE)
-        read_checker(reader, object);
+        read_program_files(reader, object, "Checker", &reader->manifest->checker);
     if (kind == VALIDATOR_CMS_MANAGER)
         read_manager(reader, object);
     warn_if_idle(reader, object, "Checker", kind == VALIDATOR_TESTLIB_INTERACTIVE);
@@ -317,8 +326,8 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     static const char *const KEYS[] = {"Name",        "Tolerance", "GroupScorePolicy", "group_score_policy",
                                        "VerdictRule", "Lang",      "Limits",           "Flags",
                                        "Files",       NULL};
-    static const char *const OTHERS[] = {"Data", "CountsWallTime", "custom_validator", "Checker", "Processes", "Fifos",
-                                         NULL};
+    static const char *const OTHERS[] = {"Data",      "CountsWallTime", "custom_validator", "Checker",
+                                         "Processes", "Fifos",          "Passes",           NULL};
     Manifest *manifest = reader->manifest;
     json_t *object = member(reader, root, "Validator", JSON_OBJECT);
     check_keys(reader, object, KEYS, OTHERS);
@@ -341,6 +350,7 @@ static void read_validator(ManifestReader *reader, const json_t *root)
     if (validator_is_program(manifest->validator) || manifest->interactive || !manifest->names_validator)
         manifest->validator_limits = read_limits(reader, object);
     read_interaction(reader, object);
+    read_passes(reader, object);
 }
 
 static void read_case(ManifestReader *reader, Group *group, json_t *object, GHashTable *seen)
@@ -387,7 +397,7 @@ static void read_after(ManifestReader *reader, Group *group, const json_t *objec
 static void read_groups(ManifestReader *reader, const json_t *root)
 {
     static const char *const KEYS[] = {"Policy", "KeepGoing", NULL};
-    static const char *const OTHERS[] = {"Name", "Cases", "After", "AfterInFull", NULL};
+    static const char *const OTHERS[] = {"Name", "Cases", "Grading", "After", "AfterInFull", NULL};
     g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *groups = member(reader, root, "Cases", JSON_ARRAY);
@@ -399,6 +409,7 @@ static void read_groups(ManifestReader *reader, const json_t *root)
         const char *name = text_member(reader, object, "Name");
         Group *group = manifest_add_group(reader->manifest, name ? name : "");
         read_choice(reader, object, "Policy", POLICY_NAMES, &group->policy);
+        group->grading = json_incref(member(reader, object, "Grading", JSON_OBJECT));
         group->keep_going = json_is_true(member(reader, object, "KeepGoing", JSON_TRUE));
         read_after(reader, group, object, earlier);
         for (size_t j = 0; j < json_array_size(cases); j++)
@@ -491,8 +502,9 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 {
     static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule", "StopRule",
                                        "Languages", "CodeLimit", NULL};
-    static const char *const OTHERS[] = {"Cases",   "Slow",      "Interactive", "misc",    "title",       "source",
-                                         "$schema", "InputFile", "OutputFile",  "Defines", "IncludeWith", NULL};
+    static const char *const OTHERS[] = {"Cases",       "Slow",    "Interactive", "misc",       "title",
+                                         "source",      "$schema", "InputFile",   "OutputFile", "Defines",
+                                         "IncludeWith", "Grader",  NULL};
     g_autoptr(json_t) root = json_parse_bytes(text, "settings.json", error);
     if (!root)
         return NULL;
@@ -509,6 +521,7 @@ Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
     read_validator(&reader, root);
     read_exercise(&reader, root);
     read_groups(&reader, root);
+    read_program_files(&reader, root, "Grader", &manifest->grader);
     read_submission_limits(&reader, root);
     read_surroundings(&reader, root);
     read_choice(&reader, root, "VerdictRule", VERDICT_RULE_NAMES, &manifest->verdict_rule);

@@ -15,16 +15,25 @@
 #define NAMED_FILES "named-files"
 #define DEFINES "defines"
 #define INCLUDE "include"
+#define MULTI_PASS "multi-pass"
+#define SCRIPTS "validator-scripts"
+#define GRADERS "graders"
 #define LIBINTERACTIVE "libinteractive"
 #define CASE_ARGUMENTS "case-arguments"
 
-const char *const PROBLEM_FEATURES[] = {SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE,    INCLUDE,
-                                        CASE_ARGUMENTS,    LIBINTERACTIVE, GROUP_RULES,   NAMED_FILES, DEFINES,
-                                        "lines",           "testlib",      "cms",         NULL};
+const char *const PROBLEM_FEATURES[] = {
+    SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, INCLUDE,     CASE_ARGUMENTS,
+    LIBINTERACTIVE,    MULTI_PASS,     SCRIPTS,       GRADERS,  GROUP_RULES, NAMED_FILES,
+    DEFINES,           "lines",        "testlib",     "cms",    NULL};
 
 bool problem_is_version(const char *text)
 {
     return strspn(text, "0123456789abcdef") == 40 && text[40] == '\0';
+}
+
+bool program_has_scripts(GStrv files)
+{
+    return files && *files && (g_str_has_suffix(*files, "/build") || g_str_has_suffix(*files, "/run"));
 }
 
 static void fill_case(PlanCase *planned, const Case *item, const Manifest *manifest)
@@ -69,6 +78,7 @@ static Plan make_plan(const Manifest *manifest)
                 (PlanGroup){.name = g_strdup(group->name),
                             .policy = group->policy == UNSTATED ? manifest->policy : group->policy,
                             .keep_going = group->keep_going,
+                            .grading = json_incref(group->grading),
                             .first = i};
             fill_after(&plan, group, earlier);
         }
@@ -86,6 +96,7 @@ static Validator make_validator(const Manifest *manifest)
                            .language = g_strdup(manifest->language),
                            .data = g_strdupv(manifest->data),
                            .limits = manifest_validator_limits(manifest),
+                           .passes = manifest->passes,
                            .timed = manifest->validator_timed,
                            .processes = MAX(manifest->processes, 1),
                            .uses_fifos = manifest->uses_fifos};
@@ -98,12 +109,12 @@ static Validator make_validator(const Manifest *manifest)
     return validator;
 }
 
-static Validator make_checker(const Manifest *manifest)
+static Validator make_program(const Manifest *manifest, const ProgramFiles *program, ValidatorKind kind)
 {
-    return (Validator){.kind = VALIDATOR_TESTLIB,
-                       .language = g_strdup(manifest->checker.language),
-                       .files = g_strdupv(manifest->checker.files),
-                       .data = g_strdupv(manifest->checker.data),
+    return (Validator){.kind = kind,
+                       .language = g_strdup(program->language),
+                       .files = g_strdupv(program->files),
+                       .data = g_strdupv(program->data),
                        .limits = manifest_validator_limits(manifest)};
 }
 
@@ -118,6 +129,14 @@ static bool has_group_rules(const Plan *plan)
 {
     for (size_t i = 0; i < plan->group_count; i++)
         if (plan->groups[i].after_count > 0 || plan->groups[i].policy == POLICY_PRODUCT)
+            return true;
+    return false;
+}
+
+static bool has_graded_group(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].grading)
             return true;
     return false;
 }
@@ -191,6 +210,12 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, EXERCISE);
     else if (has_arguments_or_files(manifest))
         g_strv_builder_add(needs, CASE_ARGUMENTS);
+    if (problem->validator.passes > 0)
+        g_strv_builder_add(needs, MULTI_PASS);
+    if (program_has_scripts(problem->validator.files))
+        g_strv_builder_add(needs, SCRIPTS);
+    if (has_graded_group(&problem->plan))
+        g_strv_builder_add(needs, GRADERS);
     if (manifest->saved_as)
         g_strv_builder_add(needs, INCLUDE);
     if (has_group_rules(&problem->plan))
@@ -213,6 +238,8 @@ static GStrv find_own_languages(const Manifest *manifest)
         g_strv_builder_add(languages, parent);
     if (manifest->checker.language)
         g_strv_builder_add(languages, manifest->checker.language);
+    if (manifest->grader.language)
+        g_strv_builder_add(languages, manifest->grader.language);
     return g_strv_builder_end(languages);
 }
 
@@ -255,7 +282,8 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->plan = make_plan(manifest);
     problem->limits = manifest->limits;
     problem->validator = make_validator(manifest);
-    problem->checker = make_checker(manifest);
+    problem->checker = make_program(manifest, &manifest->checker, VALIDATOR_TESTLIB);
+    problem->grader = make_program(manifest, &manifest->grader, VALIDATOR_ICPC_CUSTOM);
     problem->input_file = g_strdup(manifest->input_file);
     problem->output_file = g_strdup(manifest->output_file);
     problem->defines = g_strdupv(manifest->defines);
@@ -301,11 +329,13 @@ static void problem_clear(void *data)
     for (size_t i = 0; i < problem->plan.group_count; i++) {
         g_free(problem->plan.groups[i].name);
         g_free(problem->plan.groups[i].after);
+        json_decref(problem->plan.groups[i].grading);
     }
     g_free(problem->plan.cases);
     g_free(problem->plan.groups);
     validator_clear(&problem->validator);
     validator_clear(&problem->checker);
+    validator_clear(&problem->grader);
     g_free(problem->input_file);
     g_free(problem->output_file);
     g_strfreev(problem->defines);

@@ -29,9 +29,15 @@ typedef struct {
     GStrv data;       /* its other files, which it finds beside itself and in its working folder; or NULL */
     Limits limits;    /* a program's */
     bool timed;       /* a program's wall time counts against the problem's overall limit */
+    int passes;       /* the most times that it may have a submission run on one case; 0 unless it is multi-pass */
     int processes;    /* of the submission, that a manager talks to */
     bool uses_fifos;  /* they get the FIFOs' paths as arguments, not as their standard streams */
 } Validator;
+
+#define MAX_PASSES 1000
+
+/* Whether the first of a program's files is a script `build` or `run`, which then stand in for a compiler. */
+bool program_has_scripts(GStrv files);
 
 #define MAX_MANAGED_PROCESSES 16
 
@@ -42,6 +48,7 @@ typedef struct {
     Limits limits;
     Validator validator;
     Validator checker;              /* of what a testlib interactor wrote; its `files` are NULL if there is none */
+    Validator grader;               /* ICPC's, for groups with a `grading`; its `files` are NULL if there is none */
     char *input_file, *output_file; /* in a program's working folder; NULL for its standard stream */
     GStrv defines;                  /* macros that a C, C++ or Pascal submission is compiled with; or NULL */
     Exercise *exercise;             /* NULL unless it is one */

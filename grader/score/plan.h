@@ -51,6 +51,8 @@ typedef struct {
     /* The indices of earlier groups. If a case of theirs fails or is skipped, this one is skipped and scores 0. */
     size_t *after, after_count;
     bool after_in_full; /* a partial score there counts as a failure */
+
+    json_t *grading; /* how its score is found in place of the policy, or NULL: see runner/judge/graders.h */
 } PlanGroup;
 
 typedef struct {

@@ -14,6 +14,7 @@ struct Tally {
     mpq_t max_score;
     mpq_t total_weight;     /* what a weight is divided by to give a share */
     CaseOutcome **outcomes; /* by case; NULL until recorded */
+    mpq_t *grades;          /* by group: see tally_grade_group; negative where there is none */
     size_t *first_failure;  /* by stop_scope: the earliest case that failed, or SIZE_MAX */
     size_t *first_failed;   /* by group: the same, whether or not the group keeps going */
     size_t *first_short;    /* by group: the earliest case that is not AC, or SIZE_MAX */
@@ -41,12 +42,15 @@ Tally *tally_new(const Plan *plan, const mpq_t max_score, ScoreMode mode)
         mpq_add(tally->total_weight, tally->total_weight, plan->cases[i].weight);
     if (mpq_sgn(tally->total_weight) <= 0)
         mpq_set_ui(tally->total_weight, 1, 1);
+    tally->grades = g_new(mpq_t, plan->group_count);
     tally->first_failure = g_new(size_t, plan->group_count);
     tally->first_failed = g_new(size_t, plan->group_count);
     tally->first_short = g_new(size_t, plan->group_count);
     tally->blocked_by = g_new(size_t, plan->group_count);
     for (size_t i = 0; i < plan->group_count; i++) {
         tally->first_failure[i] = tally->first_failed[i] = tally->first_short[i] = tally->blocked_by[i] = SIZE_MAX;
+        mpq_init(tally->grades[i]);
+        mpq_set_si(tally->grades[i], -1, 1);
         tally->has_dependencies |= plan->groups[i].after_count > 0;
     }
     return tally;
@@ -60,6 +64,9 @@ void tally_free(Tally *tally)
         g_free(tally->outcomes[i]);
     }
     mpq_clears(tally->max_score, tally->total_weight, NULL);
+    for (size_t i = 0; i < tally->plan->group_count; i++)
+        mpq_clear(tally->grades[i]);
+    g_free(tally->grades);
     g_free(tally->outcomes);
     g_free(tally->first_failure);
     g_free(tally->first_failed);
@@ -137,6 +144,11 @@ const CaseOutcome *tally_outcome(const Tally *tally, size_t index)
     return tally->outcomes[index];
 }
 
+void tally_grade_group(Tally *tally, size_t group, const mpq_t score)
+{
+    mpq_set(tally->grades[group], score);
+}
+
 static void case_share(const Tally *tally, size_t index, mpq_t share)
 {
     mpq_div(share, tally->plan->cases[index].weight, tally->total_weight);
@@ -189,6 +201,14 @@ static void apply_policy(GroupPolicy policy, Verdict worst, const mpq_t lowest, 
         mpq_mul(score, lowest, shares);
 }
 
+/* A full grade is AC whatever the cases got. Any other is explained by the worst of them, if that failed. */
+static Verdict graded_verdict(const mpq_t grade, Verdict worst)
+{
+    if (mpq_cmp_ui(grade, 1, 1) == 0)
+        return VERDICT_AC;
+    return MIN(worst, mpq_sgn(grade) > 0 ? VERDICT_PA : VERDICT_WA);
+}
+
 static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *totals)
 {
     g_auto(Fraction) share, shares, earned, lowest, score, points;
@@ -220,6 +240,12 @@ static json_t *add_group(const Tally *tally, const PlanGroup *group, Totals *tot
         mpq_add(score, score, share);
     }
     apply_policy(group->policy, worst, lowest, shares, score);
+    mpq_srcptr grade = tally->grades[group - tally->plan->groups];
+    if (mpq_sgn(grade) >= 0) {
+        mpq_mul(score, grade, shares);
+        worst = graded_verdict(grade, worst);
+        has_surplus = false;
+    }
     totals->verdict = MIN(totals->verdict, worst);
     mpq_add(totals->score, totals->score, score);
     totals->has_surplus |= has_surplus;

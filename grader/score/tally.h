@@ -34,6 +34,9 @@ const CaseOutcome *tally_outcome(const Tally *tally, size_t index);
 /* The checkpoint of a recorded case. */
 json_t *tally_part(const Tally *tally, size_t index);
 
+/* Gives a group that has a `grading` its score, from 0 to 1. Without this, its policy does. */
+void tally_grade_group(Tally *tally, size_t group, const mpq_t score);
+
 /* The settled result, once no case is needed. `compile` is NULL if nothing was compiled. A case that the StopRule
  * skips is marked so, and takes the verdict of the one that failed. A JE case makes the run JE, for its `message`. */
 json_t *tally_result(const Tally *tally, const Meta *compile);

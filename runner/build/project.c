@@ -1,6 +1,8 @@
-/* The three ways to a Project, and who builds one. */
+/* The ways to a Project, and who builds one. */
 #include "runner/build/project.h"
 
+#include "grader/base/units.h"
+#include "runner/build/command.h"
 #include "runner/build/java.h"
 #include "runner/build/sketch.h"
 #include "runner/build/source_text.h"
@@ -89,6 +91,32 @@ Project *project_of_program(const Language *language, const FileSet *code, const
         fileset_put(project->data, file->name, file->content);
     }
     project->sources = g_strv_builder_end(sources);
+    return project;
+}
+
+Project *project_of_scripts(const FileSet *files)
+{
+    /* They may start any runtime, so they get what the most demanding one needs. */
+    static char *none[] = {NULL};
+    static char *shell[] = {"/bin/sh", NULL};
+    static const Language SCRIPTS = {.id = "sh",
+                                     .name = "a script",
+                                     .suffix = "sh",
+                                     .extensions = none,
+                                     .precompile = none,
+                                     .compile = none,
+                                     .fallback = none,
+                                     .run = shell,
+                                     .environment = none,
+                                     .headroom = 1024 * GIB,
+                                     .probes_network = true};
+    Project *project = project_new(&SCRIPTS);
+    for (size_t i = 0; i < fileset_count(files); i++)
+        fileset_put(project->files, fileset_at(files, i)->name, fileset_at(files, i)->content);
+    project->sources = g_new0(char *, 1);
+    project->build = g_strdup("if [ -f build ]; then ./build || exit; fi; chmod +x run");
+    project->build_is_needed = true;
+    project->run = g_strdup("exec " PROGRAM_FOLDER "/run");
     return project;
 }
 

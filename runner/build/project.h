@@ -54,6 +54,9 @@ Project *project_of_program(const Language *language, const FileSet *code, const
 /* Has these macros (NULL for none) defined, if the language has macros. The last step in making a project. */
 void project_define(Project *project, GStrv macros);
 
+/* A package's own program that has the scripts `build` or `run`, in whatever language. */
+Project *project_of_scripts(const FileSet *files);
+
 Project *project_ref(Project *project);
 void project_unref(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_unref)

@@ -14,6 +14,7 @@ struct Artifacts {
     GString *log;
     Zip *zip;
     gint64 room;
+    int pass; /* see artifacts_set_pass */
 };
 
 Artifacts *artifacts_new(void)
@@ -47,6 +48,12 @@ void artifacts_log(Artifacts *artifacts, const char *format, ...)
     g_string_append_c(g_string_append(artifacts->log, line), '\n');
 }
 
+void artifacts_set_pass(Artifacts *artifacts, int pass)
+{
+    if (artifacts)
+        artifacts->pass = pass;
+}
+
 static size_t allowance(const Artifacts *artifacts, gint64 size)
 {
     return MIN(size, MAX(artifacts->room, BEGINNING));
@@ -54,7 +61,8 @@ static size_t allowance(const Artifacts *artifacts, gint64 size)
 
 static void add_file(Artifacts *artifacts, const char *stem, const char *suffix, GBytes *content)
 {
-    g_autofree char *name = g_strconcat(stem, suffix, NULL);
+    g_autofree char *name = artifacts->pass > 1 ? g_strdup_printf("pass%d/%s%s", artifacts->pass, stem, suffix)
+                                                : g_strconcat(stem, suffix, NULL);
     size_t size = 0;
     const void *data = content ? g_bytes_get_data(content, &size) : NULL;
     size = allowance(artifacts, (gint64)size);

@@ -19,3 +19,6 @@ void artifacts_add_compilation(Artifacts *artifacts, const char *folder, const P
 /* PREFIX+NAME.out, from the start of the file `output`; NAME.err, which may be NULL; and NAME.meta. */
 void artifacts_add_run(Artifacts *artifacts, const char *prefix, const char *name, int output, GBytes *errors,
                        const Meta *meta);
+
+/* From the second pass of a multi-pass case on, its files go into a folder passN/. */
+void artifacts_set_pass(Artifacts *artifacts, int pass);

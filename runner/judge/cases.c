@@ -6,9 +6,11 @@
 #include "runner/judge/capture.h"
 #include "runner/judge/case_run.h"
 #include "runner/judge/exercise_case.h"
+#include "runner/judge/graders.h"
 #include "runner/judge/interactive.h"
 #include "runner/judge/lookahead.h"
 #include "runner/judge/manager.h"
+#include "runner/judge/passes.h"
 #include "runner/judge/unit_case.h"
 
 /* Puts the output file that the problem names in the place of what the program printed. */
@@ -143,6 +145,8 @@ static bool run_case(JobGrading *grading, const Trial *trial, CaseOutcome *outco
 {
     if (trial->problem->exercise)
         return judge_exercise_case(grading, trial, outcome, error);
+    if (trial->problem->validator.passes > 0 && !trial->pass)
+        return passes_run(grading, trial, run_case, outcome, error);
     bool done = false;
     if (grading->interactive)
         done = interactive_run(grading, trial, outcome, error);
@@ -246,7 +250,7 @@ json_t *cases_grade(JobGrading *grading, GError **error)
         return NULL;
     if (!grading_report(grading, NULL, NULL, error))
         return NULL;
-    if (!add_cases(grading, error))
+    if (!add_cases(grading, error) || !graders_run(grading, error))
         return NULL;
     if (!check_programs(grading, error)) {
         g_prefix_error(error, "This must be graded again, as a compiled program in ");

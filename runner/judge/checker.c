@@ -76,22 +76,29 @@ static FileSet *read_files(const Problem *problem, const Validator *validator, G
     return g_steal_pointer(&files);
 }
 
-static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
+Project *checker_project(const Problem *problem, const Validator *validator, const Languages *languages, GError **error)
 {
-    const Validator *validator = validator_of(checker, problem);
-    const Language *language = languages_find(checker->languages, validator->language, error);
+    g_autoptr(FileSet) code = read_files(problem, validator, validator->files, error);
+    if (!code)
+        return NULL;
+    if (program_has_scripts(validator->files))
+        return project_of_scripts(code);
+    const Language *language = languages_find(languages, validator->language, error);
     if (!language) {
         g_prefix_error(error, "The problem's validator cannot be compiled. ");
         return NULL;
     }
-    g_autoptr(FileSet) code = read_files(problem, validator, validator->files, error);
-    if (!code)
-        return NULL;
     g_autoptr(FileSet) data = read_files(problem, validator, validator->data, error);
     if (!data)
         return NULL;
-    g_autoptr(Project) project =
-        project_of_program(language, code, name_in_program(validator, validator->files[0]), data);
+    return project_of_program(language, code, name_in_program(validator, validator->files[0]), data);
+}
+
+static Program *compile_validator(Checker *checker, const Problem *problem, Pulse pulse, GError **error)
+{
+    g_autoptr(Project) project = checker_project(problem, validator_of(checker, problem), checker->languages, error);
+    if (!project)
+        return NULL;
     Order order = {.project = project, .shared = true, .pulse = pulse};
     return compiler_build(checker->compiler, checker->sandbox, &order, error);
 }

@@ -12,6 +12,10 @@ typedef struct Checker Checker;
 Checker *checker_new(const Settings *settings, const Languages *languages, Compiler *compiler);
 void checker_free(Checker *checker);
 
+/* The sources of one of the problem's own programs, ready for the compiler. */
+Project *checker_project(const Problem *problem, const Validator *validator, const Languages *languages,
+                         GError **error);
+
 /* Comes before a submission's cases. */
 bool checker_load(Checker *checker, const Problem *problem, Artifacts *artifacts, Pulse pulse, GError **error);
 

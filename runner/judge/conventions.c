@@ -93,6 +93,11 @@ static void prepare_icpc(ValidatorCall *call, G_GNUC_UNUSED const Meta *submissi
         g_strv_builder_addv(call->arguments, (const char **)flags);
     convention_add_case_files(call);
     validator_call_add_file(call, "feedback/", (SandboxData){0});
+    const Pass *pass = call->trial->pass;
+    for (size_t i = 0; pass && i < fileset_count(pass->feedback); i++) {
+        const NamedFile *file = fileset_at(pass->feedback, i);
+        validator_call_add_file(call, file->name, (SandboxData){file->content});
+    }
 }
 
 static GBytes *read_feedback(const ValidatorCall *call, const char *name)
@@ -146,7 +151,7 @@ static void score_accepted(const ValidatorCall *call, CaseOutcome *outcome)
     bool counts = mpq_sgn(planned->weight) > 0 && !is_pass_fail(&call->trial->problem->plan);
 
     if (next_pass)
-        convention_blame(outcome, "wrote nextpass.in, but gradefs does not support multi-pass problems");
+        convention_blame(outcome, "wrote nextpass.in, but problem.yaml lacks \"type: multi-pass\"");
     else if (planned->full_score < 0 && counts && (multiplier || points))
         convention_blame(outcome, "wrote a score, but problem.yaml lacks \"validation: custom score\"");
     else if (planned->full_score <= SMALLEST_FULL_SCORE || (!multiplier && !points))
@@ -177,6 +182,16 @@ static bool read_icpc(const ValidatorCall *call, CaseOutcome *outcome, G_GNUC_UN
         return true;
     }
     outcome->validator_meta.verdict = VERDICT_OK;
+    g_autoptr(GBytes) next_pass = call->trial->pass ? read_feedback(call, "nextpass.in") : NULL;
+    if (next_pass && !accepted) {
+        convention_blame(outcome, "wrote nextpass.in, but exited with 43");
+        return true;
+    }
+    if (next_pass) {
+        call->trial->pass->again = call->sandbox;
+        outcome->verdict = VERDICT_AC;
+        return true;
+    }
     if (accepted) {
         score_accepted(call, outcome);
         return true;

@@ -54,6 +54,8 @@ static json_t *grade_outputs(JobGrading *grading, GError **error)
     g_autoptr(GError) cause = NULL;
     if (validator_is_interactive(job->problem->validator.kind))
         fail(&cause, ERROR_INVALID, "The problem is interactive, so it takes a program and not its outputs.");
+    else if (job->problem->validator.passes > 0)
+        fail(&cause, ERROR_INVALID, "The problem is multi-pass, so it takes a program and not its outputs.");
     else
         grading->outputs = outputs_unpack(packed, job->problem, grading->judge->settings->max_total_output, &cause);
     if (cause)

@@ -12,7 +12,9 @@ const PlanCase *trial_case(const Trial *trial)
 
 int trial_open(const Trial *trial, const char *suffix, GError **error)
 {
-    g_autofree char *path = problem_case_path(trial->problem, trial->index, suffix);
+    bool is_replaced = trial->pass && trial->pass->input >= 0 && g_str_equal(suffix, ".in");
+    g_autofree char *path = is_replaced ? g_strdup_printf("/proc/self/fd/%d", trial->pass->input)
+                                        : problem_case_path(trial->problem, trial->index, suffix);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         fail_errno(error, "Cannot read %s", path);

@@ -5,12 +5,20 @@
 #include "runner/build/compiler.h"
 #include "runner/judge/artifacts.h"
 
+/* One run of the submission in a multi-pass problem. */
+typedef struct {
+    int input;         /* in place of the case's own; -1 in the first pass */
+    FileSet *feedback; /* what the validator left in the pass before, by names that begin "feedback/" */
+    Sandbox *again;    /* the validator's, once it has asked for another pass */
+} Pass;
+
 typedef struct {
     const Problem *problem;
     size_t index;
     const char *language; /* the submission's */
     Artifacts *artifacts;
     Pulse pulse;
+    Pass *pass; /* NULL unless the problem is multi-pass */
 } Trial;
 
 const PlanCase *trial_case(const Trial *trial);

@@ -36,3 +36,35 @@ LIBINTERACTIVE = Sample(
     {**AUTHORS_INTERACTIVE,
      "settings.json": json.dumps({"Interactive": glue_generator.generate(IDL, "doubler", "py")})},
     "libinteractive", INCLUDE.right, INCLUDE.wrong)
+
+# The submission first hides a number in words, and then must find it again.
+TWO_PASSES = """import os, sys
+given, feedback = open(sys.argv[1]).read().split(), sys.argv[3]
+said = sys.stdin.read().strip()
+if given[0] == "hide":
+    open(feedback + "nextpass.in", "w").write(f"find {said}\\n")
+    open(feedback + "number", "w").write(given[1])
+    sys.exit(42)
+assert not os.path.exists(feedback + "nextpass.in")
+sys.exit(42 if said == open(feedback + "number").read() else 43)
+"""
+MULTI_PASS = Sample(
+    {"problem.yaml": FINAL + "type: multi-pass\n", "data/secret/1.in": "hide 3\n", "data/secret/1.ans": "",
+     "output_validator/validate.py": TWO_PASSES},
+    "multi-pass", "verb, word = input().split()\nprint('x' * int(word) if verb == 'hide' else len(word))\n",
+    "print('x')\n")
+
+DOUBLE = "print(2 * int(input()))\n"
+SCRIPTS = Sample(
+    {**DOUBLES, "problem.yaml": FINAL, "output_validator/Makefile": "42\n",
+     "output_validator/build": "#!/bin/sh\r\ncp Makefile status\r\ncp check run\r\n",
+     "output_validator/check": 'cmp -s - "$2" && exit "$(cat "$(dirname "$0")/status")"\nexit 43\n'},
+    "validator-scripts", DOUBLE, "print(2)\n")
+
+# All of the range for two right answers, a third of it for one.
+GRADER = Sample(
+    {**DOUBLES, "problem.yaml": "type: scoring\nlimits: {time_limit: 5}\n",
+     "data/secret/testdata.yaml": "grading: custom\nrange: 0 90\non_reject: continue\ngrader_flags: 10 --each\n",
+     "graders/steps.py": "import sys\nright = sys.stdin.read().count('AC 1')\n"
+                         "print('AC', int(sys.argv[1]) * 3 ** right)\n"},
+    "graders", DOUBLE, "print(2)\n")

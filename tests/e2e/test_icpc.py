@@ -159,11 +159,11 @@ def scored(text):
 
 
 BAD = {
-    "custom grader": (scored("grading: custom\n"), "secret/testdata.yaml: gradefs does not support custom graders"),
-    "maximum": (scored("grader_flags: max\n"), "grader flags max"),
+    "custom grader": (scored("grading: custom\n"), "a custom grader with no upper bound"),
+    "no grader": (scored("grading: custom\nrange: 0 1\n"), "Put one in graders/"),
     "reject score": (scored("reject_score: 5\n"), "reject_score"),
     "mistyped group key": (scored("accept_scores: 5\n"), 'Did you mean "accept_score"'),
-    "multi-pass": (yaml("type: multi-pass\n"), "does not support multi-pass"),
+    "multi-pass": (yaml("type: multi-pass\n"), "asks for a validator"),
     "least is best": (yaml("scoring:\n  objective: min\n"), "objective: min"),
     "included for nobody": ({"include/main.cpp": ""}, "include/main.cpp is for no language"),
     "files of no case": ({"data/secret/9.files/a": ""}, "9.files belongs to no case"),

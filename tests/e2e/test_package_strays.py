@@ -12,6 +12,7 @@ from authoring import Desk
 from grader import Grader
 from harness import gradefs, write_tree
 from other_packages import DMOJ, HYDRO, cms, polygon
+from sample_packages import GRADER, LIBINTERACTIVE
 
 # `files` is a sound package, with its cases in `cases`. `harmless` is what real packages of the format also have.
 # Each of `keys` takes the files and a key, and adds that key to a settings file.
@@ -62,6 +63,12 @@ ICPC_EXTRAS = ["submissions/accepted/a.cpp", "input_validators/validate.ctd", "g
                "data/invalid_input/1.in"]
 
 FORMATS = {
+    "libinteractive": Format(
+        LIBINTERACTIVE.files, "cases/", [*OMEGAUP_EXTRAS, "interactive/Main.distrib.py", "interactive/examples/1.in"],
+        [json_key("settings.json")]),
+    "ICPC with include/ and a grader": Format(
+        {**GRADER.files, "include/default/table.txt": "1\n", "data/secret/1.files/a.txt": "1\n"}, "data/secret/",
+        ICPC_EXTRAS, [yaml_key("problem.yaml"), yaml_key("data/secret/testdata.yaml")]),
     "exercise": Format(
         {**cases("visible/", "out"), **cases("hidden/", "out"), "exercise.yaml": "points: 5\nweights:\n  hidden: 2\n",
          "statement.pdf": "x\n"},

@@ -49,11 +49,10 @@ static bool read_type(Icpc *icpc, const YamlFile *file, GError **error)
         return false;
     json_t *type = json_member(file->root, "type");
     json_t *validation = json_member(file->root, "validation");
-    if (yaml_has_word(type, "multi-pass") || yaml_has_word(validation, "multi-pass"))
-        return package_refuse(file->name, "multi-pass", error);
+    icpc->has_passes = yaml_has_word(type, "multi-pass") || yaml_has_word(validation, "multi-pass");
     icpc->takes_answers = yaml_has_word(type, "submit-answer");
-    if (icpc->takes_answers && (yaml_has_word(type, "interactive") || yaml_has_word(validation, "interactive") ||
-                                yaml_has_word(type, "multi-pass")))
+    if (icpc->takes_answers &&
+        (yaml_has_word(type, "interactive") || yaml_has_word(validation, "interactive") || icpc->has_passes))
         return fail(
             error, ERROR_INVALID,
             "%s: a submit-answer problem runs no program, so it cannot be interactive or multi-pass. Correct its type.",
@@ -129,22 +128,52 @@ static bool read_constants(Package *package, const YamlFile *file, GError **erro
     return true;
 }
 
-/* output_validator/ is a program, or wraps one. Each source or folder in output_validators/ is a program. */
-static bool take_program(Package *package, const char *folder, GStrv names, char **name, GError **error)
+static bool is_script(const Package *package, const char *name)
+{
+    return (g_str_equal(base_name(name), "build") || g_str_equal(base_name(name), "run")) &&
+           !package_is_folder(package, name);
+}
+
+/* output_validator/ is a program, or wraps one. Each source or folder in output_validators/ or graders/ is a program.
+ * Returns the program's folder. `name` gets what the package calls it. */
+static const char *find_program(const Package *package, const char *folder, GStrv names, char **name, GError **error)
 {
     const char *last = folder;
     int programs = 0;
     for (; *names; names++) {
+        if (is_script(package, *names)) {
+            programs = 0;
+            break;
+        }
         if (package_is_folder(package, *names) || package_language(package, *names)) {
             last = *names;
             programs++;
         }
     }
-    if (programs > 1 && g_ascii_strcasecmp(folder, "output_validators") == 0)
-        return package_refuse(folder, "more than one output validator", error);
+    if (programs > 1 && g_ascii_strcasecmp(folder, "output_validator") != 0) {
+        package_refuse(folder,
+                       g_ascii_strcasecmp(folder, "graders") == 0 ? "more than one grader"
+                                                                  : "more than one output validator",
+                       error);
+        return NULL;
+    }
     *name = g_strdup(base_name(programs == 1 ? last : folder));
     bool wraps = programs == 1 && package_is_folder(package, last);
-    return validator_take_folder(package, wraps ? last : folder, error);
+    return wraps ? last : folder;
+}
+
+static bool take_grader(Package *package, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", "graders");
+    g_auto(GStrv) entries = package_list(package, folder, error);
+    if (!entries)
+        return false;
+    if (!*entries)
+        return fail(error, ERROR_INVALID,
+                    "data/ has \"grading: custom\", but there is no grader. Put one in graders/.");
+    g_autofree char *name = NULL;
+    const char *program = find_program(package, folder, entries, &name, error);
+    return program && program_take_folder(package, program, "grader", &package->manifest->grader, error);
 }
 
 static ValidatorKind find_kind(const Icpc *icpc, const YamlFile *file, bool has_program)
@@ -152,7 +181,7 @@ static ValidatorKind find_kind(const Icpc *icpc, const YamlFile *file, bool has_
     json_t *validation = json_member(file->root, "validation");
     if (yaml_has_word(validation, "interactive") || yaml_has_word(json_member(file->root, "type"), "interactive"))
         return VALIDATOR_ICPC_INTERACTIVE;
-    if (yaml_has_word(validation, "custom") || (has_program && icpc->edition != ICPC_LEGACY))
+    if (icpc->has_passes || yaml_has_word(validation, "custom") || (has_program && icpc->edition != ICPC_LEGACY))
         return VALIDATOR_ICPC_CUSTOM;
     return VALIDATOR_ICPC;
 }
@@ -174,7 +203,10 @@ static bool read_validator(const Icpc *icpc, const YamlFile *file, char **name, 
     if (!wants_program && *entries)
         return fail(error, ERROR_INVALID,
                     "%s would not be used. Remove it, or put \"validation: custom\" in problem.yaml.", folder);
-    return !wants_program || take_program(package, folder, entries, name, error);
+    if (!wants_program)
+        return true;
+    const char *program = find_program(package, folder, entries, name, error);
+    return program && validator_take_folder(package, program, error);
 }
 
 static bool read_problem_yaml(Icpc *icpc, const YamlFile *file, GError **error)
@@ -209,5 +241,8 @@ bool icpc_read(Package *package, GError **error)
         return false;
     package->derives_time = package->manifest->limits.time == 0;
     package->after_legacy = icpc.edition != ICPC_LEGACY;
-    return icpc_read_data(&icpc, error);
+    bool wants_grader = false;
+    if (!icpc_read_data(&icpc, &wants_grader, error))
+        return false;
+    return !wants_grader || take_grader(package, error);
 }

@@ -15,6 +15,7 @@ typedef struct {
     Package *package;
     IcpcEdition edition;
     bool scoring;               /* not pass-fail */
+    bool has_passes;            /* multi-pass */
     bool takes_answers;         /* submit-answer */
     bool validator_scores;      /* problem.yaml says that the validator writes score.txt */
     const char *validator_name; /* the base name of its folder or source; NULL for the default one */
@@ -22,7 +23,7 @@ typedef struct {
 
 /* These three fill in the manifest. The last two need its validator, and the last its time limit, if one is stated. */
 bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error);
-bool icpc_read_data(const Icpc *icpc, GError **error);
+bool icpc_read_data(const Icpc *icpc, bool *wants_grader, GError **error);
 bool icpc_read_domjudge(const Icpc *icpc, GError **error);
 
 bool icpc_read_include(Package *package, GError **error);

@@ -181,7 +181,7 @@ static void weigh_pass_fail(const Package *package, const DataNode *root)
 static bool has_legacy_keys(const DataNode *node)
 {
     static const char *const KEYS[] = {"accept_score", "reject_score", "grader_flags", "on_reject", "range", NULL};
-    bool found = false;
+    bool found = yaml_has_word(json_member(node->file.root, "grading"), "custom");
     for (const char *const *key = KEYS; *key; key++)
         found |= json_member(node->file.root, *key) != NULL;
     for (guint i = 0; node->children && i < node->children->len; i++)
@@ -189,13 +189,13 @@ static bool has_legacy_keys(const DataNode *node)
     return found;
 }
 
-static bool weigh_scoring(const Icpc *icpc, DataNode *root, GError **error)
+static bool weigh_scoring(const Icpc *icpc, DataNode *root, bool *wants_grader, GError **error)
 {
     icpc->package->manifest->verdict_rule = VERDICT_RULE_OMEGAUP;
     icpc->package->manifest->stop = STOP_GROUP;
     if (icpc->edition == ICPC_LEGACY || has_legacy_keys(root))
-        return icpc_weigh_legacy(icpc, root, error);
-    return icpc_weigh_modern(icpc, root, error);
+        return icpc_weigh_legacy(icpc, root, wants_grader, error);
+    return icpc_weigh_modern(icpc, root, error) && icpc_link_required(icpc, root, error);
 }
 
 static void number_cases(const DataNode *node, GHashTable *positions)
@@ -224,7 +224,7 @@ static void order_cases(Manifest *manifest, const DataNode *root)
     g_ptr_array_remove_range(manifest->cases, 0, ignored);
 }
 
-bool icpc_read_data(const Icpc *icpc, GError **error)
+bool icpc_read_data(const Icpc *icpc, bool *wants_grader, GError **error)
 {
     Manifest *manifest = icpc->package->manifest;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -234,7 +234,7 @@ bool icpc_read_data(const Icpc *icpc, GError **error)
         return false;
     if (!icpc->scoring)
         weigh_pass_fail(icpc->package, root);
-    else if (!weigh_scoring(icpc, root, error))
+    else if (!weigh_scoring(icpc, root, wants_grader, error))
         return false;
     manifest->policy = POLICY_MIN;
     order_cases(manifest, root);

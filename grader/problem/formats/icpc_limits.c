@@ -10,7 +10,7 @@ typedef struct {
     double time, resolution, multiplier;
     double memory, output, code;
     double compilation_time, compilation_memory;
-    double validation_time, validation_memory, validation_output;
+    double validation_time, validation_memory, validation_output, validation_passes;
 } IcpcLimits;
 
 static bool read_positive(const YamlFile *file, const json_t *object, const char *key, double *number, GError **error)
@@ -34,7 +34,7 @@ static bool read_multipliers(const Icpc *icpc, const YamlFile *file, IcpcLimits 
 
 static bool read_numbers(const Icpc *icpc, const YamlFile *file, IcpcLimits *stated, GError **error)
 {
-    static const char *const HARMLESS[] = {"time_safety_margin", "validation_passes", NULL};
+    static const char *const HARMLESS[] = {"time_safety_margin", NULL};
     const struct {
         const char *key;
         double *number;
@@ -49,6 +49,7 @@ static bool read_numbers(const Icpc *icpc, const YamlFile *file, IcpcLimits *sta
         {"compilation_memory", &stated->compilation_memory},
         {"validation_time", &stated->validation_time},
         {"validation_memory", &stated->validation_memory},
+        {"validation_passes", &stated->validation_passes},
         {"validation_output", &stated->validation_output},
     };
     const char *keys[G_N_ELEMENTS(numbers) + 2] = {[G_N_ELEMENTS(numbers)] = "time_multipliers"};
@@ -133,7 +134,8 @@ bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
                          .output = 8,
                          .validation_time = 60,
                          .validation_memory = 2048,
-                         .validation_output = 8};
+                         .validation_output = 8,
+                         .validation_passes = 2};
     if (!read_numbers(icpc, file, &stated, error))
         return false;
     check_compilation(package, &stated);
@@ -145,6 +147,9 @@ bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
     manifest->validator_limits = (Limits){.time = icpc_microseconds(stated.validation_time),
                                           .memory = llround(stated.validation_memory * MIB),
                                           .output = llround(stated.validation_output * MIB)};
+    if (icpc->has_passes && (stated.validation_passes < 2 || stated.validation_passes > MAX_PASSES))
+        return fail(error, ERROR_INVALID, "%s: validation_passes must be from 2 to %d.", file->name, MAX_PASSES);
+    manifest->passes = icpc->has_passes ? (int)stated.validation_passes : 0;
     manifest->code_limit = llround(stated.code * KIB);
     package->rounds_time_up = icpc->edition != ICPC_LEGACY;
     package->time_step = MAX(icpc_microseconds(stated.resolution), 1000);

@@ -10,7 +10,7 @@ void icpc_divide(mpq_t value, guint count)
 void icpc_group_minimum(Manifest *manifest, const DataNode *node, const mpq_t points)
 {
     g_autoptr(GPtrArray) cases = data_node_cases(node);
-    data_node_join(node, manifest_add_group(manifest, node->name));
+    data_node_join(node, manifest_add_group(manifest, *node->name ? node->name : "data"));
     for (guint i = 0; i < cases->len; i++) {
         Case *item = ((DataNode *)cases->pdata[i])->item;
         mpq_set(item->weight, points);

@@ -1,4 +1,4 @@
-/* Points by the legacy format's keys: accept_score, range, grader_flags and on_reject. */
+/* Points by the legacy format's keys: accept_score, range, grading, grader_flags and on_reject. */
 #include <math.h>
 
 #include "grader/base/error.h"
@@ -10,6 +10,7 @@ typedef struct {
     Manifest *manifest;
     const DataNode *breaks; /* the outermost folder at whose first failure other groups are skipped, or NULL */
     bool continues;         /* some folder goes on to add more points after a failure */
+    bool wants_grader;
 } LegacyWeigher;
 
 static const char *file_name(const DataNode *node, const char *key)
@@ -160,15 +161,134 @@ static void note_on_reject(LegacyWeigher *weigher, const DataNode *node, bool ke
         weigher->breaks = node;
 }
 
+static bool is_custom(const DataNode *folder)
+{
+    return yaml_has_word(data_node_setting(folder, "grading", NULL), "custom");
+}
+
+static bool breaks(const DataNode *folder)
+{
+    return !yaml_has_word(data_node_setting(folder, "on_reject", NULL), "continue");
+}
+
+static bool is_graded(const DataNode *folder)
+{
+    return is_custom(folder) || has_mode(folder, "max");
+}
+
+/* A custom grader's most is known only from a range, and one that it inherits is the folder's above it. */
+static bool is_custom_without_range(const DataNode *folder)
+{
+    return is_custom(folder) && !json_member(folder->file.root, "range");
+}
+
+static bool any_folder_below(const DataNode *node, bool (*holds)(const DataNode *folder))
+{
+    for (guint i = 0; i < node->children->len; i++) {
+        const DataNode *child = node->children->pdata[i];
+        if (child->children && (holds(child) || any_folder_below(child, holds)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a case below it may fail and yet the folder be accepted. */
+static bool forgives(const DataNode *node)
+{
+    if (node->item)
+        return false;
+    bool any = has_flag(node, "always_accept");
+    for (guint i = 0; i < node->children->len && !has_mode(node, "min"); i++)
+        any = any || forgives(node->children->pdata[i]);
+    return any;
+}
+
+/* Whether flat groups cannot say how the folder scores. */
+static bool needs_tree(const LegacyWeigher *weigher, const DataNode *node)
+{
+    if (is_graded(node) || any_folder_below(node, is_custom_without_range))
+        return true;
+    bool stops_parts = breaks(node) && node->children->len > 1;
+    if (any_folder_below(node, is_graded))
+        return stops_parts || has_mode(node, "min") || weigher->icpc->validator_scores;
+    /* A part that forgives matters only to a `break` that would skip the parts after it. */
+    for (guint i = 0; stops_parts && !has_mode(node, "min") && i + 1 < node->children->len; i++)
+        if (forgives(node->children->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Adds one part's most to that of the parts before it. */
+static void add_most(const DataNode *folder, guint index, const mpq_t part, mpq_t most)
+{
+    if (!has_mode(folder, "min") && !has_mode(folder, "max"))
+        mpq_add(most, most, part);
+    else if (index == 0 || (mpq_cmp(part, most) > 0) == has_mode(folder, "max"))
+        mpq_set(most, part);
+}
+
+static bool bound_most(const LegacyWeigher *weigher, const DataNode *folder, mpq_t most, GError **error)
+{
+    double end = range_end(folder);
+    if (is_custom(folder) && !isfinite(end))
+        return package_refuse(file_name(folder, "grading"), "a custom grader with no upper bound in \"range\"", error);
+    if (has_mode(folder, "avg"))
+        icpc_divide(most, folder->children->len);
+    if (is_custom(folder) || (weigher->icpc->validator_scores && mpq_get_d(most) > end))
+        fraction_snap(most, end);
+    return true;
+}
+
+/* The node as runner/judge/graders.h describes it. `most`, which starts at 0, gets its highest score. */
+static json_t *describe(LegacyWeigher *weigher, const DataNode *node, mpq_t most, GError **error)
+{
+    if (node->item)
+        return legacy_points(weigher, node, most, error) ? json_pack("{so}", "Points", fraction_exact_json(most))
+                                                         : NULL;
+    g_autoptr(json_t) parts = json_array();
+    for (guint i = 0; i < node->children->len; i++) {
+        g_auto(Fraction) own;
+        mpq_init(own);
+        json_t *part = describe(weigher, node->children->pdata[i], own, error);
+        if (!part)
+            return NULL;
+        json_array_append_new(parts, part);
+        add_most(node, i, own, most);
+    }
+    if (!bound_most(weigher, node, most, error))
+        return NULL;
+    weigher->wants_grader |= is_custom(node);
+    json_t *flags = json_array();
+    g_auto(GStrv) words = yaml_words(data_node_setting(node, "grader_flags", NULL));
+    for (GStrv word = words; *word; word++)
+        json_array_append_new(flags, json_text(*word, -1));
+    return json_pack("{sb so sb sO}", "Custom", is_custom(node), "Flags", flags, "Break", breaks(node), "Parts", parts);
+}
+
+static bool weigh_as_tree(LegacyWeigher *weigher, const DataNode *node, GError **error)
+{
+    g_auto(Fraction) most;
+    mpq_init(most);
+    json_t *tree = describe(weigher, node, most, error);
+    if (!tree)
+        return false;
+    json_object_set_new(tree, "Points", fraction_exact_json(most));
+    icpc_group_minimum(weigher->manifest, node, most);
+    Group *group = weigher->manifest->groups->pdata[weigher->manifest->groups->len - 1];
+    group->grading = tree;
+    group->keep_going = true;
+    return true;
+}
+
 static bool weigh_legacy(LegacyWeigher *weigher, const DataNode *node, GError **error)
 {
-    if (has_mode(node, "max") || has_flag(node, "always_accept"))
-        return package_refuse(file_name(node, "grader_flags"), "the grader flags max and always_accept", error);
+    if (needs_tree(weigher, node))
+        return weigh_as_tree(weigher, node, error);
     if (has_mode(node, "min") && node->parent)
         return weigh_legacy_minimum(weigher, node, error);
     if (has_mode(node, "min") && node->children->len > 1)
         return package_refuse(file_name(node, "grader_flags"), "\"min\" over samples without ignore_sample", error);
-    bool keep_going = yaml_has_word(data_node_setting(node, "on_reject", NULL), "continue");
+    bool keep_going = !breaks(node);
     note_on_reject(weigher, node, keep_going);
     for (guint i = 0; i < node->children->len; i++) {
         const DataNode *child = node->children->pdata[i];
@@ -197,14 +317,28 @@ static bool choose_stop(LegacyWeigher *weigher, GError **error)
     return true;
 }
 
-bool icpc_weigh_legacy(const Icpc *icpc, const DataNode *root, GError **error)
+static bool refuse_required(const DataNode *node, GError **error)
 {
+    if (data_node_required(node))
+        return package_refuse(node->file.name, "require_pass together with the legacy format's keys", error);
+    for (guint i = 0; node->children && i < node->children->len; i++)
+        if (!refuse_required(node->children->pdata[i], error))
+            return false;
+    return true;
+}
+
+bool icpc_weigh_legacy(const Icpc *icpc, const DataNode *root, bool *wants_grader, GError **error)
+{
+    if (!refuse_required(root, error))
+        return false;
     data_node_warn_of_keys(root, icpc->package, ICPC_MODERN_SCORE_KEYS,
                            "the package is scored by the legacy format's keys. Use accept_score and grader_flags, or "
                            "only the keys of problem_format_version 2025-09.");
     LegacyWeigher weigher = {icpc, icpc->package->manifest};
     const DataNode *secret = root->children->pdata[root->children->len - 1];
-    if (!weigh_legacy(&weigher, has_flag(root, "ignore_sample") ? secret : root, error))
+    bool ignores_sample = has_flag(root, "ignore_sample") && !is_custom(root);
+    if (!weigh_legacy(&weigher, ignores_sample ? secret : root, error))
         return false;
+    *wants_grader = weigher.wants_grader;
     return choose_stop(&weigher, error);
 }

@@ -5,7 +5,8 @@
 #include "grader/problem/constants.h"
 
 const char *const ICPC_LEGACY_SCORE_KEYS[] = {"accept_score", "reject_score", "grader_flags", "range", NULL};
-const char *const ICPC_MODERN_SCORE_KEYS[] = {"max_score", "score_aggregation", "require_pass", "scoring", NULL};
+const char *const ICPC_MODERN_SCORE_KEYS[] = {"max_score",    "score_aggregation", "require_pass",
+                                              "require-pass", "scoring",           NULL};
 
 DataNode *data_node_new(const DataNode *parent, const char *base, bool is_folder)
 {
@@ -71,7 +72,7 @@ static bool check_keys(const DataNode *node, const Icpc *icpc, GError **error)
     return icpc_check_keys(icpc, &node->file, "scoring", OF_SCORING, NULL, error);
 }
 
-static bool check_choices(const YamlFile *file, GError **error)
+static bool check_choices(const DataNode *node, GError **error)
 {
     static const struct {
         const char *key, *words[10];
@@ -83,11 +84,13 @@ static bool check_choices(const YamlFile *file, GError **error)
          {"sum", "avg", "min", "max", "worst_error", "first_error", "always_accept", "ignore_sample",
           "accept_if_any_accepted"}},
     };
-    if (yaml_has_word(json_member(file->root, "grading"), "custom"))
-        return package_refuse(file->name, "custom graders", error);
-    for (size_t i = 0; i < G_N_ELEMENTS(CHOICES); i++)
-        if (!icpc_check_words(file, file->root, CHOICES[i].key, CHOICES[i].words, error))
+    /* A custom grader's flags are its own. */
+    bool is_custom = yaml_has_word(data_node_setting(node, "grading", NULL), "custom");
+    for (size_t i = 0; i < G_N_ELEMENTS(CHOICES); i++) {
+        bool is_free = is_custom && g_str_equal(CHOICES[i].key, "grader_flags");
+        if (!icpc_check_words(&node->file, node->file.root, CHOICES[i].key, is_free ? NULL : CHOICES[i].words, error))
             return false;
+    }
     return true;
 }
 
@@ -98,15 +101,25 @@ static bool is_stated(const json_t *value)
     return *words || json_object_size(value) > 0;
 }
 
+json_t *data_node_required(const DataNode *node)
+{
+    const json_t *const places[] = {node->file.root, json_member(node->file.root, "scoring")};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        json_t *value = json_member(places[i], "require_pass") ?: json_member(places[i], "require-pass");
+        if (is_stated(value))
+            return value;
+    }
+    return NULL;
+}
+
 static bool refuse_unsupported(const YamlFile *file, const Icpc *icpc, GError **error)
 {
-    static const char *const REQUIRE_PASS[] = {"require_pass", "require-pass", NULL};
     if (json_member(file->root, "static_validation_score"))
         return package_refuse(file->name, "static validators", error);
-    json_t *scoring = json_member(file->root, "scoring");
-    for (const char *const *key = REQUIRE_PASS; *key && icpc->scoring; key++)
-        if (is_stated(json_member(file->root, *key)) || is_stated(json_member(scoring, *key)))
-            return package_refuse(file->name, "require_pass", error);
+    if (!icpc->scoring && yaml_has_word(json_member(file->root, "grading"), "custom"))
+        return fail(error, ERROR_INVALID,
+                    "%s: only a scoring problem has a custom grader. Put \"type: scoring\" in problem.yaml.",
+                    file->name);
     return true;
 }
 
@@ -145,7 +158,7 @@ bool data_node_load(DataNode *node, const Icpc *icpc, const char *name, GError *
         return true;
     if (!read_file(&node->file, icpc->package, name, error))
         return false;
-    if (!check_keys(node, icpc, error) || !check_choices(file, error))
+    if (!check_keys(node, icpc, error) || !check_choices(node, error))
         return false;
     if (!icpc_check_words(file, file->root, "args", NULL, error))
         return false;

@@ -24,6 +24,9 @@ bool data_node_load(DataNode *node, const Icpc *icpc, const char *name, GError *
 /* The value of a key in the nearest file that has it, from the node upward; `from` gets that file. */
 json_t *data_node_setting(const DataNode *node, const char *key, const YamlFile **from);
 
+/* The node's own require_pass, in any of its spellings; NULL if it requires nothing. */
+json_t *data_node_required(const DataNode *node);
+
 /* The validator's arguments: problem.yaml's, then the nearest of the data's. NULL if the data has none. */
 GStrv data_node_flags(const DataNode *node, const Icpc *icpc);
 

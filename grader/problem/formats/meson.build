@@ -17,6 +17,7 @@ sources += files(
   'icpc_include.c',
   'icpc_keys.c',
   'icpc_limits.c',
+  'icpc_required.c',
   'icpc_score.c',
   'icpc_score_legacy.c',
   'icpc_score_modern.c',

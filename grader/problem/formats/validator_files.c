@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "grader/base/error.h"
+#include "grader/files/naming.h"
 
 #define MAX_ENTRIES 1000
 #define MAX_DEPTH 8
@@ -12,8 +13,9 @@
 typedef struct {
     Package *package;
     GPtrArray *names;
-    int entries; /* files and folders */
-    gint64 size; /* bytes */
+    int entries;          /* files and folders */
+    gint64 size;          /* bytes */
+    bool keeps_makefiles; /* for a build script */
 } Gathering;
 
 static bool matches(const char *pattern, const char *text)
@@ -51,7 +53,7 @@ static bool gather(Gathering *gathering, const char *name, int depth, GError **e
         if (!entries)
             return false;
         for (GStrv entry = entries; *entry; entry++) {
-            if (is_leftover(package, *entry))
+            if (is_leftover(package, *entry) && !(gathering->keeps_makefiles && naming_is_makefile(*entry)))
                 package_use(package, *entry);
             else if (!gather(gathering, *entry, depth + 1, error))
                 return false;
@@ -95,13 +97,6 @@ static char *find_main(const Package *package, const char *folder, GError **erro
     for (GStrv name = names; *name; name++) {
         if (package_is_folder(package, *name))
             continue;
-        if (g_str_equal(base_name(*name), "build") || g_str_equal(base_name(*name), "run")) {
-            fail(error, ERROR_INVALID,
-                 "%s: gradefs does not support a validator's build or run script. Remove it if the sources compile by "
-                 "themselves.",
-                 *name);
-            return NULL;
-        }
         if (package_language(package, *name) && (!best || main_rank(*name) > main_rank(best)))
             best = *name;
     }
@@ -110,10 +105,31 @@ static char *find_main(const Package *package, const char *folder, GError **erro
     return g_strdup(best);
 }
 
-/* Adds the file `name`, which is below `folder`, to the manifest and to one of the validator's two lists. */
-static bool add_from_folder(Package *package, const char *folder, const char *name, GStrvBuilder *list, GError **error)
+/* The script `build`, or else `run`; or NULL. A compiled `run` is only what an earlier build left. */
+static char *find_script(const Package *package, const char *folder)
 {
-    g_autofree char *staged = g_build_filename("validator", name + strlen(folder), NULL);
+    static const char *const SCRIPTS[] = {"build", "run"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        g_autofree char *name = g_build_filename(folder, SCRIPTS[i], NULL);
+        g_autofree char *path = package_path(package, name);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !is_leftover(package, name))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+/* A runner must have the language of the sources, though the scripts choose the commands. */
+static const char *language_behind_scripts(const Package *package, const char *folder)
+{
+    g_autofree char *main = find_main(package, folder, NULL);
+    return main ? package_language(package, main) : "sh";
+}
+
+/* Adds the file `name`, which is below `folder`, to the manifest and to one of the program's two lists. */
+static bool add_from_folder(Package *package, const char *folder, const char *target, const char *name,
+                            GStrvBuilder *list, GError **error)
+{
+    g_autofree char *staged = g_build_filename(target, name + strlen(folder), NULL);
     g_strv_builder_add(list, staged);
     VersionFile *file = manifest_add_file(package->manifest, staged, name);
     if (!package->constants)
@@ -122,30 +138,42 @@ static bool add_from_folder(Package *package, const char *folder, const char *na
     return file->content != NULL;
 }
 
-bool validator_take_folder(Package *package, const char *folder, GError **error)
+bool program_take_folder(Package *package, const char *folder, const char *target, ProgramFiles *program,
+                         GError **error)
 {
-    g_autofree char *main = find_main(package, folder, error);
+    g_autofree char *script = find_script(package, folder);
+    g_autofree char *main = script ? g_strdup(script) : find_main(package, folder, error);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    if (!main || !gather(&(Gathering){package, names}, folder, 0, error))
+    if (!main || !gather(&(Gathering){package, names, .keeps_makefiles = script != NULL}, folder, 0, error))
         return false;
-    Manifest *manifest = package->manifest;
-    manifest->language = g_strdup(package_language(package, main));
+    program->language = g_strdup(script ? language_behind_scripts(package, folder) : package_language(package, main));
 
     g_autoptr(GStrvBuilder) sources = g_strv_builder_new();
     g_autoptr(GStrvBuilder) data = g_strv_builder_new();
-    if (!add_from_folder(package, folder, main, sources, error))
+    if (!add_from_folder(package, folder, target, main, sources, error))
         return false;
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         if (g_str_equal(name, main))
             continue;
-        bool is_source = is_header(name) || g_strcmp0(package_language(package, name), manifest->language) == 0;
-        if (!add_from_folder(package, folder, name, is_source ? sources : data, error))
+        bool is_source =
+            script || is_header(name) || g_strcmp0(package_language(package, name), program->language) == 0;
+        if (!add_from_folder(package, folder, target, name, is_source ? sources : data, error))
             return false;
     }
-    manifest->files = end_list(sources);
-    manifest->data = end_list(data);
+    program->files = end_list(sources);
+    program->data = end_list(data);
     return true;
+}
+
+bool validator_take_folder(Package *package, const char *folder, GError **error)
+{
+    ProgramFiles program = {0};
+    bool taken = program_take_folder(package, folder, "validator", &program, error);
+    package->manifest->language = program.language;
+    package->manifest->files = program.files;
+    package->manifest->data = program.data;
+    return taken;
 }
 
 /* Whether an entry at the top of an omegaUp package has a meaning of its own, or a name that a run's files have. */
@@ -280,6 +308,10 @@ bool validator_take_listed(Package *package, GError **error)
     if (!add_listed(package, "Files", manifest->files, "validator/", error))
         return false;
     if (!add_listed(package, "Data", manifest->data, "validator/", error))
+        return false;
+    if (!add_listed(package, "Files", manifest->grader.files, "grader/", error))
+        return false;
+    if (!add_listed(package, "Data", manifest->grader.data, "grader/", error))
         return false;
     if (!add_listed(package, "Files", manifest->checker.files, "checker/", error))
         return false;

@@ -6,6 +6,10 @@
 /* A folder that is one program: all that is in it, but for notes and what a compiler left there. */
 bool validator_take_folder(Package *package, const char *folder, GError **error);
 
+/* The same for another program of the package, whose files go below `target` in the version. */
+bool program_take_folder(Package *package, const char *folder, const char *target, ProgramFiles *program,
+                         GError **error);
+
 /* omegaUp's validator.EXT. It lies among the package's other files, so it keeps those that its source mentions. */
 bool validator_take_lone(Package *package, const char *source, GError **error);
 
