@@ -57,7 +57,8 @@ static bool measure_room(Core *core, gint64 wanted, GError **error)
     struct statvfs disk;
     if (fstatvfs(core->lock, &disk) != 0)
         return fail_errno(error, "Cannot measure the disk that holds %s", core->settings->state);
-    if (disk.f_blocks && disk.f_bavail * disk.f_frsize < (guint64)(RESERVE + wanted))
+    gint64 needed = RESERVE + db_log_size(core->db) + wanted;
+    if (disk.f_blocks && disk.f_bavail * disk.f_frsize < (guint64)needed)
         return fail(error, ERROR_NO_SPACE, "The grader's disk is full. Submit again when there is room.");
     return true;
 }

@@ -350,6 +350,11 @@ bool db_commit(Db *db, GError **error)
     return false;
 }
 
+gint64 db_log_size(const Db *db)
+{
+    return MAX(side_file_size(db, "-wal"), 0);
+}
+
 void db_shrink(Db *db)
 {
     end_reading(db);

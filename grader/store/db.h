@@ -57,6 +57,8 @@ bool db_hash_blob(Db *db, const char *table, const char *column, gint64 rowid, D
 
 /* Gives the write-ahead log's room back to the disk, if it can. */
 void db_shrink(Db *db);
+/* In bytes. The database may grow by as much when the log is copied into it. */
+gint64 db_log_size(const Db *db);
 
 /* Several statements without arguments, outside any transaction of ours. */
 void db_script(Db *db, const char *sql);
