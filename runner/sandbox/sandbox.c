@@ -188,18 +188,23 @@ static bool warm_up(Sandbox *sandbox, const SandboxRun *run, GError **error)
     return warm_start(sandbox->box, run, error);
 }
 
-static bool run_warm(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
+typedef enum {
+    WARM_COUNTS,
+    WARM_RUN_AFRESH,
+    WARM_STOPPED, /* whoever cancelled or signalled it does not want it started again */
+} WarmOutcome;
+
+static WarmOutcome run_warm(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
 {
     *report = (SandboxReport){0};
-    if (!warm_up(sandbox, run, error))
-        return false;
-    if (!run_programs(&sandbox->box, run, report, 1, false, error))
-        return false;
+    if (!warm_up(sandbox, run, error) || !run_programs(&sandbox->box, run, report, 1, false, error))
+        return error_code(*error) == ERROR_CANCELLED ? WARM_STOPPED : WARM_RUN_AFRESH;
     if (!box_check_undisturbed(sandbox->box, report, error))
-        return false;
-    if (!warm_is_decisive(sandbox->box, run, report))
-        return fail(error, ERROR_FAILED, "It came close to a limit.");
-    return true;
+        return WARM_STOPPED;
+    if (warm_is_decisive(sandbox->box, run, report))
+        return WARM_COUNTS;
+    fail(error, ERROR_FAILED, "It came close to a limit.");
+    return WARM_RUN_AFRESH;
 }
 
 bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report, GError **error)
@@ -207,11 +212,12 @@ bool sandbox_run(Sandbox *sandbox, const SandboxRun *run, SandboxReport *report,
     if (!run->warm.words || run->cwd || !sandbox->tries_warm)
         return run_in(&sandbox, run, report, 1, false, error);
     g_autoptr(GError) cause = NULL;
-    if (run_warm(sandbox, run, report, &cause))
+    WarmOutcome outcome = run_warm(sandbox, run, report, &cause);
+    if (outcome == WARM_COUNTS)
         return true;
     sandbox_report_clear(report);
     g_clear_pointer(&sandbox->box, box_free);
-    if (error_code(cause) == ERROR_CANCELLED) {
+    if (outcome == WARM_STOPPED) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
