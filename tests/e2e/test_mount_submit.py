@@ -65,7 +65,8 @@ def test_wait_never_prints_the_previous_runs_verdict(mounted, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_signal_ends_a_blocked_reader(idle, number):
     idle.submit("sum.py", SUM_PY)
-    with subprocess.Popen(["cat", idle / "wait/sum.py"]) as cat:
+    # Tests that a shell started in the background would hand an ignored SIGINT on.
+    with subprocess.Popen(["env", "--default-signal", "cat", idle / "wait/sum.py"]) as cat:
         eventually(lambda: is_blocked(cat))
         cat.send_signal(number)
         assert cat.wait(timeout=20) == -number
@@ -249,8 +250,7 @@ def test_files_have_true_sizes_so_that_copies_are_whole(mounted, tmp_path):
     g.wait("sum.py")
     shutil.copytree(g / "runs/1", tmp_path / "copy")
     assert sorted(os.listdir(tmp_path / "copy")) == [
-        "details.json", "files", "files.zip", "history", "job.json", "logs.txt", "report.txt", "source", "state",
-        "verdict"]
+        "details.json", "files.zip", "history", "job.json", "logs.txt", "report.txt", "source", "state", "verdict"]
     for path in [*(g / "runs/1").glob("*.*"), g / "ledger", g / "README", g / "scores.csv", g / "results/sum.py"]:
         assert path.stat().st_size == len(path.read_bytes()) > 0, path
 

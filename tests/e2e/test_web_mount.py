@@ -113,7 +113,8 @@ def test_result_that_was_closed_arrives_before_the_lock_is_let_go(server):
 def test_commands_work_on_mounts_with_the_rights_of_their_certificates(server, tmp_path):
     source = write_tree(tmp_path, {"sum.py": SUM_PY}) / "sum.py"
     with RemoteMount(server, "submitter") as ana, RemoteMount(server, "runner") as worker:
-        assert sorted(ana.list("")) == ["README", "problems", "queue", "results", "runs", "verdicts", "wait"]
+        assert sorted(ana.list("")) == [
+            "README", "accounts", "contests", "problems", "queue", "results", "runs", "verdicts", "wait"]
         with refused(errno.EACCES):
             ana.read("ledger")
         assert "--name" in gradefs("runner", "--mount", worker.mount, "--name", "other", status=3).stderr

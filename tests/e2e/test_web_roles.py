@@ -21,7 +21,7 @@ RESULT = ["verdict", "details.json", "report.txt"]
 READERS = {
     **dict.fromkeys(["", "README", "queue"], ANYONE),
     **dict.fromkeys(["status", "metrics"], OPERATING),
-    **dict.fromkeys(["ledger", "events", "scores.csv", "queue/rejudge"], STAFF),
+    **dict.fromkeys(["ledger", "events", "scores.csv", "queue/rejudge", "rejudges"], STAFF),
     "contests": SUBMITTING,
     "accounts": SUBMITTING,
     **dict.fromkeys(["problems", "problems/sum", "queue/new", "queue/tmp", "queue/rejected", "runs", "verdicts",
@@ -149,7 +149,7 @@ def test_no_role_changes_the_rest(busy):
         for path in fixed:
             changes = [("PUT", path), ("DELETE", path), ("POST", f"{path}?rename=queue/new/sum.py"),
                        ("POST", f"{path}?open"), ("POST", f"queue/tmp/x?rename={path or 'x'}")]
-            if path not in ("problems", "contests", "accounts", "queue/new", "queue/tmp"):
+            if path not in ("problems", "contests", "accounts", "rejudges", "queue/new", "queue/tmp"):
                 changes += [("PUT", f"{path}/x".lstrip("/")), ("POST", f"{path}/x?mkdir".lstrip("/"))]
             for method, target in changes:
                 assert client.send(method, f"/fs/{target}").reply().status in (403, 404), (role, method, target)
