@@ -244,16 +244,18 @@ int cmd_accounts(int argc, char **argv)
         {"address", 0, 0, G_OPTION_ARG_FILENAME, &flags.address, "The site's address, for the slips", "URL"},
         {"mount", 0, 0, G_OPTION_ARG_FILENAME, &flags.mount, "The mount of a grader that is running", "MNT"},
         {"url", 0, 0, G_OPTION_ARG_FILENAME, &flags.url, "Or its address", "URL"},
-        REACH_LOGIN_OPTIONS(login),
+        reach_user_option(&login),
+        reach_authority_option(&login),
         {NULL},
     };
     const Usage usage = {
         "ACTION [NAME...]",
-        "Manages the logins for the site. ACTION is make, reset, disable, enable or list. \"make\" gives a password to\n"
-        "those who have none, and \"reset\" a new one to all who are named. Each is printed once, as CSV.\n"
+        "Manages the logins for the site. ACTION is make, reset, disable, enable or list. \"make\" gives a password\n"
+        "to those who have none, and \"reset\" a new one to all who are named. Each is printed once, as CSV.\n"
         "Without --mount or --url it opens the state folder, whose grader must not be running.",
         "gradefs accounts make root --role admin\n"
-        "  gradefs accounts make --contest final --mount /tmp/g --slips slips.html --address https://judge.example.org\n"
+        "  gradefs accounts make --contest final --mount /tmp/g --slips slips.html --address "
+        "https://judge.example.org\n"
         "  gradefs accounts reset ana --url https://judge.example.org --user root",
         1,
         -1,

@@ -208,6 +208,18 @@ static bool open_state(Reach *reach, const Settings *settings, GError **error)
 
 /* All of them */
 
+GOptionEntry reach_user_option(ReachLogin *login)
+{
+    const char *help = "Log in to a URL; asks for the password, or takes $GRADEFS_PASSWORD";
+    return (GOptionEntry){"user", 'u', 0, G_OPTION_ARG_FILENAME, &login->user, help, "NAME"};
+}
+
+GOptionEntry reach_authority_option(ReachLogin *login)
+{
+    const char *help = "Trust this authority for a URL, and not the system's";
+    return (GOptionEntry){"cacert", 0, 0, G_OPTION_ARG_FILENAME, &login->authority, help, "FILE"};
+}
+
 void reach_login_clear(ReachLogin *login)
 {
     g_free(login->user);

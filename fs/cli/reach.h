@@ -15,9 +15,9 @@ typedef struct {
 void reach_login_clear(ReachLogin *login);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReachLogin, reach_login_clear)
 
-#define REACH_LOGIN_OPTIONS(login)                                                                                     \
-    {"user", 'u', 0, G_OPTION_ARG_FILENAME, &(login).user, "Log in to a URL; asks for the password, or takes $GRADEFS_PASSWORD", "NAME"}, \
-    {"cacert", 0, 0, G_OPTION_ARG_FILENAME, &(login).authority, "Trust this authority for a URL, and not the system's", "FILE"}
+/* The options that fill one, for a command's table. */
+GOptionEntry reach_user_option(ReachLogin *login);
+GOptionEntry reach_authority_option(ReachLogin *login);
 
 /* `where` is a mount, a URL, or NULL for settings->state. The settings must outlive it. */
 Reach *reach_open(const char *where, const ReachLogin *login, const Settings *settings, GError **error);

@@ -34,7 +34,8 @@ Slips *slips_open(const char *path, const char *address, GError **error)
     slips->address_row = address ? g_markup_printf_escaped("<dt>Site<dd>%s", valid) : g_strdup("");
     slips->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (slips->fd < 0 && errno == EEXIST)
-        fail(error, ERROR_INVALID, "%s is there already, and may be the only copy of its passwords. Name another.", path);
+        fail(error, ERROR_INVALID, "%s is there already, and may be the only copy of its passwords. Name another.",
+             path);
     else if (slips->fd < 0)
         fail_errno(error, "Cannot write %s", path);
     else if (append(slips, HEAD, error))

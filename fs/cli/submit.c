@@ -106,7 +106,8 @@ static bool send_whole(Reach *reach, const char *file, const char *name, const S
     g_autofree char *path = g_build_filename("queue", "new", name, NULL);
     if (reach_write(reach, path, content, is_folder, error))
         return true;
-    g_prefix_error(error, error_code(*error) == ERROR_UNREACHABLE ? "%s may not have arrived: " : "%s is refused: ", name);
+    g_prefix_error(error,
+                   error_code(*error) == ERROR_UNREACHABLE ? "%s may not have arrived: " : "%s is refused: ", name);
     return false;
 }
 
@@ -117,8 +118,8 @@ static bool submit(Reach *reach, const char *file, const char *name, const Setti
     if (!reach_mount(reach))
         return send_whole(reach, file, name, settings, error);
     bool is_folder = g_file_test(file, G_FILE_TEST_IS_DIR);
-    g_autofree char *staged =
-        g_strdup_printf("%s/queue/%s/.submit-%d-%08x", reach_mount(reach), is_folder ? "tmp" : "new", getpid(), g_random_int());
+    g_autofree char *staged = g_strdup_printf("%s/queue/%s/.submit-%d-%08x", reach_mount(reach),
+                                              is_folder ? "tmp" : "new", getpid(), g_random_int());
     bool is_staged = is_folder ? stage_folder(file, staged, settings, error) : stage(file, staged, error);
     if (is_staged && hand_in(reach, staged, name, error))
         return true;
@@ -209,7 +210,8 @@ int cmd_submit(int argc, char **argv)
         {"wait", 'w', 0, G_OPTION_ARG_NONE, &wait, "Wait for the verdicts, and print them"},
         {"problem", 'p', 0, G_OPTION_ARG_FILENAME, &problem, "Put \"ALIAS.\" before names that lack it", "ALIAS"},
         {"contest", 0, 0, G_OPTION_ARG_FILENAME, &contest, "Submit in this contest or homework", "ID"},
-        REACH_LOGIN_OPTIONS(login),
+        reach_user_option(&login),
+        reach_authority_option(&login),
         {NULL},
     };
     const Usage usage = {
@@ -217,7 +219,7 @@ int cmd_submit(int argc, char **argv)
         "Submits files named PROBLEM[.LABEL].EXT, and projects: a .zip, a .tar.gz, or a folder named PROBLEM[.LABEL].\n"
         "Each is on the grader's disk, or refused with the reason, before the next is sent.",
         "gradefs submit /tmp/g sum.alice.c --wait\n  gradefs submit /tmp/g --problem sum homework/*.py --wait\n"
-"  gradefs submit https://judge.example.org --user ana --contest final A.cpp --wait",
+        "  gradefs submit https://judge.example.org --user ana --contest final A.cpp --wait",
         2,
         -1,
         options,

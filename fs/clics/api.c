@@ -36,7 +36,8 @@ static void serve_endpoint(Errand *errand, TreeCall *call)
     GStrv rest = asked->words + WORD_ENDPOINT;
     g_autofree char *path = g_strjoinv("/", rest);
     for (size_t i = 0; i < G_N_ELEMENTS(ENDPOINTS); i++) {
-        if (!g_str_equal(ENDPOINTS[i].method, http_method(errand->request)) || ENDPOINTS[i].words != g_strv_length(rest))
+        if (!g_str_equal(ENDPOINTS[i].method, http_method(errand->request)) ||
+            ENDPOINTS[i].words != g_strv_length(rest))
             continue;
         if (g_pattern_match_simple(ENDPOINTS[i].pattern, path)) {
             ENDPOINTS[i].serve(asked);

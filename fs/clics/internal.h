@@ -26,7 +26,11 @@ typedef struct {
 } ApiRequest;
 
 /* The words of a path below a contest. */
-enum { WORD_CONTEST = 1, WORD_ENDPOINT, WORD_OBJECT };
+enum {
+    WORD_CONTEST = 1,
+    WORD_ENDPOINT,
+    WORD_OBJECT
+};
 
 /* reply.c. Paths start at the contest's folder. api_send_file is a step. */
 TreeCall *api_call(ApiRequest *asked, TreeOp op, const char *path, ErrandStep step);

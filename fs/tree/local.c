@@ -151,7 +151,8 @@ Tree *local_tree_new(Core *core, RunFiles *files, const PackageIntake *packages)
     LocalTree *local = g_new(LocalTree, 1);
     *local = (LocalTree){
         .tree = {start, local_free},
-        .context = {core, files, *packages, .started_at = g_get_real_time(), .explanations = explanations_new(), .tries = tries_new()},
+        .context = {core, files, *packages, .started_at = g_get_real_time(), .explanations = explanations_new(),
+                    .tries = tries_new()},
         .readers = {&local->context, .counts = g_hash_table_new_full(NULL, NULL, NULL, g_free)},
     };
     return &local->tree;

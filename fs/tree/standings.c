@@ -164,7 +164,8 @@ static void list_objects(Place *place)
 static json_t *submission_object(Place *place)
 {
     const ContestRun *run = contest_find_run(place->contest, run_number_parse(place->name));
-    g_autoptr(ContestSnapshot) snapshot = contest_snapshot_new(place->contest->clock, NULL, NULL, contests_now(place->core));
+    g_autoptr(ContestSnapshot) snapshot =
+        contest_snapshot_new(place->contest->clock, NULL, NULL, contests_now(place->core));
     return run ? clics_submission(&(ClicsView){snapshot, place->reader}, run) : NULL;
 }
 

@@ -195,9 +195,9 @@ static void describe(void *data)
     if (verdict == VERDICT_AC || verdict == VERDICT_PA || verdict == VERDICT_WA)
         verdict = VERDICT_OK;
     g_autoptr(json_t) answer =
-        json_pack("{ss ss ss sb sO* sO* sO*}", "verdict", verdict_name(verdict), "stdout", "", "stderr", "", "truncated",
-                  false, "time", json_member(result, "time"), "memory", json_member(result, "memory"), "compile_error",
-                  json_member(result, "compile_error"));
+        json_pack("{ss ss ss sb sO* sO* sO*}", "verdict", verdict_name(verdict), "stdout", "", "stderr", "",
+                  "truncated", false, "time", json_member(result, "time"), "memory", json_member(result, "memory"),
+                  "compile_error", json_member(result, "compile_error"));
     add_streams(answer, awaited->outputs);
     awaited->answer = json_line(answer);
 }

@@ -85,8 +85,8 @@ InlineProblem *inline_problem_unpack(const Core *core, const Submission *submiss
         unpacked->problem = snapshot_for_try(submission->input, submission->like, core->settings, unpacked->folder,
                                              &unpacked->size, error);
     else
-        unpacked->problem =
-            snapshot_from_inline(submission->input, core->settings, unpacked->folder, total_weight, &unpacked->size, error);
+        unpacked->problem = snapshot_from_inline(submission->input, core->settings, unpacked->folder, total_weight,
+                                                 &unpacked->size, error);
     if (unpacked->problem)
         return unpacked;
     remove_folder(unpacked);

@@ -19,7 +19,8 @@ typedef struct {
 } InlineProblem;
 
 /* Any thread, and slow. `total_weight` gets the sum of the cases' weights. */
-InlineProblem *inline_problem_unpack(const Core *core, const Submission *submission, mpq_t total_weight, GError **error);
+InlineProblem *inline_problem_unpack(const Core *core, const Submission *submission, mpq_t total_weight,
+                                     GError **error);
 void inline_problem_discard(Core *core, InlineProblem *unpacked);
 
 /* Gives a new run its id, or 0. Takes *unpacked, and clears it, unless the cache has that version already. */

@@ -107,7 +107,7 @@ const char *http_header(const HttpRequest *request, const char *name);
 const char *http_query(const HttpRequest *request, const char *key); /* "" for a key without a value */
 json_t *http_query_object(const HttpRequest *request);               /* a new object of strings */
 GBytes *http_body(const HttpRequest *request);                       /* in `handle`; never NULL */
-const GPtrArray *http_form(const HttpRequest *request); /* of HttpField, in order */
+const GPtrArray *http_form(const HttpRequest *request);              /* of HttpField, in order */
 GBytes *http_part(const HttpRequest *request, const char *filename);
 
 const char *http_cookie(const HttpRequest *request, const char *name);

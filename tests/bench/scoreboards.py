@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 """What open scoreboards cost a busy contest.
 
-One client submits to a contest and gives each run its result, as fast as it can, so the scoreboard never rests. By turns
-it is alone, and has a crowd of visitors who follow what the scoreboard's page does. The crowd is a process of the lowest
-priority, since real browsers are on other machines. One JSON object a row.
+One client submits to a contest and gives each run its result, as fast as it can, so the scoreboard never rests. By
+turns it is alone, and has a crowd of visitors who follow what the scoreboard's page does. The crowd is a process of the
+lowest priority, since real browsers are on other machines. One JSON object a row.
 """
 import argparse
 import asyncio
@@ -80,8 +80,8 @@ def measure(site: Site, options: argparse.Namespace) -> None:
             crowd.join()
         time.sleep(0.5)
     ours, baseline = statistics.median(watched), statistics.median(alone)
-    report(f"submissions with {options.pages} open scoreboards, and with none", round(ours), round(baseline), "a second",
-           round(ours / baseline, 2))
+    report(f"submissions with {options.pages} open scoreboards, and with none", round(ours), round(baseline),
+           "a second", round(ours / baseline, 2))
     report("scoreboards sent meanwhile", round(statistics.mean(sent)), None, "a second", None)
     report("the daemon's growth", round(max(memory)), None, "MiB", None)
 

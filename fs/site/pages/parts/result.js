@@ -105,7 +105,8 @@ function caseRow(one, scored, opened) {
     const measures = one.skipped ? "skipped" : [
         time !== undefined && `${time.toFixed(3)} s`, memory && bytes(memory), scored && one.max_score && pointsOf(one),
     ].filter(Boolean).join(" · ");
-    const line = [tag(one.skipped ? "–" : one.verdict ?? "?"), el("bdi", {}, one.name), el("span", {class: "dim"}, measures)];
+    const verdict = one.skipped ? "–" : one.verdict ?? "?";
+    const line = [tag(verdict), el("bdi", {}, one.name), el("span", {class: "dim"}, measures)];
     const why = explanation(one);
     if (why.length === 0)
         return el("li", {}, el("div", {class: "case"}, line));
