@@ -491,7 +491,8 @@ def test_admin_installs_a_folder_and_is_told_why_another_is_refused(homework, tm
     page.give("Choose files", write_files(tmp_path, {"solo.zip": zipped({"1.in": "1", "1.out": "1"})}) / "solo.zip")
     page.choose("Kind", "problems")
     page.press("Install", inside="main")
-    page.sees("solo is installed.", "Problems by themselves solo")
+    page.sees("solo is installed.")
+    page.sees("Problems by themselves", "solo", inside="section:last-of-type")
 
 
 # Every screen
