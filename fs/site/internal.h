@@ -36,7 +36,7 @@ void assets_send_index(HttpRequest *request, void *site);
 /* follow.c */
 Followers *followers_new(void);
 void followers_free(Followers *followers);
-void follow_file(HttpRequest *request, void *site);
+void follow_file(HttpRequest *request, void *data);
 
 /* statement.c */
-void statement_send(HttpRequest *request, void *site);
+void statement_send(HttpRequest *request, void *data);

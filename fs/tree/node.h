@@ -130,7 +130,7 @@ extern const Node CONTESTS_NODES[], CONTEST_PROBLEMS_NODES[], STANDINGS_NODES[],
 void place_refuse(Place *place, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void place_opened(Place *place, WriteRule rule, gint64 limit);
 void place_done(gint64 run_id, const GError *error, void *call);
-void place_fetched(GBytes *content, const GError *error, void *call);
+void place_fetched(GBytes *content, const GError *error, void *data);
 
 /* For a node that can be written but never read. */
 bool never(Place *place);

@@ -25,7 +25,7 @@ static void set_unless_empty(json_t *entry, const char *key, const char *text)
 /* Takes `entry`, and adds it unless an earlier row has. */
 static bool add_once(ContestFolder *folder, const char *list, json_t *entry, const char *place, GError **error)
 {
-    g_autoptr(json_t) taken = entry;
+    G_GNUC_UNUSED g_autoptr(json_t) taken = entry;
     if (folder_has(folder, list, folder_text(entry, "id")))
         return true;
     return folder_add_people(folder, list, entry, place, error);

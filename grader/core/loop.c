@@ -52,7 +52,7 @@ void core_post(Core *core, void (*task)(void *data), void *data)
 
 bool loop_has_posted(Core *core)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->loop->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->loop->lock);
     return core->loop->posted->len > 0;
 }
 
@@ -76,7 +76,7 @@ bool loop_await_posted(Core *core)
     CoreLoop *loop = core->loop;
     if (!loop->jobs_out)
         return false;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
     while (!loop->posted->len)
         g_cond_wait(&loop->has_posted, &loop->lock);
     return true;

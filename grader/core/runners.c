@@ -107,7 +107,7 @@ static Runner *add_runner(Core *core, const char *name, const char *principal)
     runner->name = g_strdup(name);
     runner->principal = principal;
     core_wake_at(core, core_now(core) + TRANSIENT_LIFE);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
     g_hash_table_insert(core->runners->by_name, runner->name, runner);
     return runner;
 }
@@ -141,7 +141,7 @@ static void remove_runner(Core *core, Runner *runner)
 {
     if (core_runner_waits(core, runner))
         notify_runner_left(core);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
     g_hash_table_remove(core->runners->by_name, runner->name);
 }
 
@@ -187,7 +187,7 @@ static void replace_list(Core *core, GStrv *list, GStrv words)
         return;
     }
     notify_work(core);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
     g_strfreev(*list);
     *list = words;
 }
@@ -261,7 +261,7 @@ static gboolean suits(void *name, void *runner, void *lane)
 
 bool runners_have_language(Core *core, const char *id)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->runners->lock);
     return g_hash_table_find(core->runners->by_name, meets_one, (void *)id);
 }
 

@@ -118,7 +118,7 @@ typedef struct {
     char *input, *output; /* `output` is NULL if there is none */
 } Pair;
 
-void pair_free(void *pair);
+void pair_free(void *data);
 
 /* Pairs each NAME.in among `names` with its expected output. An output with no input is refused. */
 GPtrArray *package_pairs(const Package *package, GStrv names, GError **error);

@@ -375,10 +375,10 @@ void store_list_names(Db *db, const char *owner, NameFilter filter, const char *
 {
     static const char *const QUERIES[] = {
         [NAMES_ALL] = "SELECT name FROM names WHERE owner = ? AND name > ? ORDER BY name LIMIT ?",
-        [NAMES_WITH_RESULT] = "SELECT name FROM names WHERE owner = ? AND name > ? AND " SQL_HAS_MARK(
-            "names.run_id") " ORDER BY name LIMIT ?",
-        [NAMES_REFUSED] = "SELECT name FROM names INDEXED BY names_refused"
-                          " WHERE owner = ? AND name > ? AND refusal IS NOT NULL ORDER BY name LIMIT ?",
+        [NAMES_WITH_RESULT] = ("SELECT name FROM names WHERE owner = ? AND name > ?"
+                               " AND " SQL_HAS_MARK("names.run_id") " ORDER BY name LIMIT ?"),
+        [NAMES_REFUSED] = ("SELECT name FROM names INDEXED BY names_refused"
+                           " WHERE owner = ? AND name > ? AND refusal IS NOT NULL ORDER BY name LIMIT ?"),
     };
     g_autoptr(Query) query = db_query(db, QUERIES[filter], "ssn", owner, after ? after : "", limit);
     collect_texts(db, query, names);

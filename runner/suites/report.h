@@ -49,7 +49,7 @@ TestResult *test_report_add(TestReport *report, const char *name, Verdict verdic
 void test_report_take(TestReport *report, TestResult *result);
 TestResult *test_result_new(const char *id, const char *name, Verdict verdict);
 TestResult *test_result_copy(const TestResult *result, const char *id);
-void test_result_free(void *result);
+void test_result_free(void *data);
 
 /* Keeps the first fault. */
 void test_report_fault(TestReport *report, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "grader/base/yaml.h"
+#include "grader/problem/manifest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

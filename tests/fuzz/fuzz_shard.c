@@ -15,7 +15,7 @@ static bool check_round_trip(const char *text, size_t size, void *data, GError *
     g_autoptr(json_t) again = exact_parse(printed->str, printed->len, "It", NULL);
     g_assert_true(json_equal(object, again));
 
-    g_auto(Event) event;
+    g_auto(ShardEvent) event;
     event_init(&event);
     if (!event_parse(&event, object, NULL))
         return true;

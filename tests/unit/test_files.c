@@ -188,7 +188,7 @@ static void test_limits_name_the_file_and_the_setting(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_autoptr(Settings) defaults = settings = settings_new();
+    G_GNUC_UNUSED g_autoptr(Settings) defaults = settings = settings_new();
     ADD_TEST(the_same_files_are_one_set_however_they_were_packed);
     ADD_TEST(litter_is_left_out);
     ADD_TEST(a_python_package_is_no_wrapping_folder);
