@@ -19,14 +19,20 @@ void convention_set_message(CaseOutcome *outcome, GBytes *said)
     outcome->message = *text ? g_steal_pointer(&text) : NULL;
 }
 
+/* Goes before whatever the validator said itself. */
+static void tell_of_validator(CaseOutcome *outcome, const char *did)
+{
+    g_autofree char *said = outcome->message;
+    outcome->message = g_strdup_printf("The validator %s.%s%s", did, said ? "\n" : "", said ? said : "");
+}
+
 void convention_blame(CaseOutcome *outcome, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *did = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *said = outcome->message;
-    outcome->message = g_strdup_printf("The validator %s.%s%s", did, said ? "\n" : "", said ? said : "");
+    tell_of_validator(outcome, did);
     outcome->verdict = VERDICT_VE;
     mpq_set_ui(outcome->score, 0, 1);
 }
@@ -55,7 +61,7 @@ static void check_expected_failure(const ValidatorCall *call, CaseOutcome *outco
         convention_blame(outcome, "was expected to say \"%s\"", reason);
 }
 
-/* It prints the score. One outside 0 to 1 is on another scale, and to cut it would give full marks for 5 of 100. */
+/* It prints the score. omegaUp cuts it to 0 to 1, and problems rely on that where one can beat the author's answer. */
 static bool read_omegaup(const ValidatorCall *call, CaseOutcome *outcome, GError **error)
 {
     if (outcome->validator_meta.verdict != VERDICT_OK) {
@@ -72,8 +78,8 @@ static bool read_omegaup(const ValidatorCall *call, CaseOutcome *outcome, GError
         return true;
     }
     if (printed < -SCORE_ROUNDING || printed > 1 + SCORE_ROUNDING) {
-        convention_blame(outcome, "printed the score %g, but a score is from 0 to 1", printed);
-        return true;
+        g_autofree char *did = g_strdup_printf("printed the score %g, which is cut to the range from 0 to 1", printed);
+        tell_of_validator(outcome, did);
     }
     g_auto(Fraction) score;
     mpq_init(score);

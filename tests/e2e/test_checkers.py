@@ -38,10 +38,11 @@ def test_validator_that_fails_is_ve_and_never_the_contestants_fault(tmp_path):
     inputs = {"crash": "1 / 0", "loop": "while 1: pass", "silent": "pass", "words": "print('good')",
               "high": "print(7)", "zero": "print(0)"}
     result = judge(tmp_path, ECHO, problem=omegaup({"validator.py": "exec(input())\n"}, inputs))["echo.py"]
-    assert verdicts(cases(result)) == {"crash": "VE", "loop": "VE", "silent": "VE", "words": "VE", "high": "VE",
+    assert verdicts(cases(result)) == {"crash": "VE", "loop": "VE", "silent": "VE", "words": "VE", "high": "AC",
                                        "zero": "WA"}
     assert "ZeroDivisionError" in cases(result)["crash"]["message"]
     assert "time limit" in cases(result)["loop"]["message"]
+    assert "printed the score 7, which is cut" in cases(result)["high"]["message"]
 
 
 def test_validator_that_does_not_compile_is_je(tmp_path):
