@@ -110,6 +110,8 @@ static bool read_problem(ContestReading *reading, const ContestProblem *problem,
     if (!package)
         return false;
     prepare_take_limits(package, problem);
+    if (!prepare_take_terms(package, &reading->ready->contest->terms, error))
+        return false;
     package->earlier_time = earlier_time_limit(reading, problem);
     Problem *version = prepare_package(package, label, reading->languages, reading->store, error);
     if (!version)

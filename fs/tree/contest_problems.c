@@ -52,6 +52,9 @@ static GBytes *description(Place *place)
         problem->color, "rgb", problem->rgb, "points", fraction_json(problem->points), "time_limit",
         json_plain_number((double)limits->time / G_USEC_PER_SEC), "memory_limit", (json_int_t)limits->memory,
         "output_limit", (json_int_t)limits->output, "languages", json_words(version->languages));
+    g_autoptr(json_t) rules = language_rules_json(&version->language_rules);
+    if (rules)
+        json_object_update(object, rules);
     return json_line(object);
 }
 

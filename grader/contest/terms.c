@@ -89,6 +89,16 @@ static bool parse_languages(const TermRow *row, const char *text, void *field, G
     return true;
 }
 
+/* The mapping is checked when it is laid over each problem's own. */
+static bool parse_factors(const TermRow *row, const char *text, void *field, GError **error)
+{
+    json_t *factors = json_parse_object(text, strlen(text), "", NULL);
+    if (!factors)
+        return fail(error, ERROR_INVALID, "does not give each language a number. Write it as {py: 3, java: 2}.");
+    *(json_t **)field = factors;
+    return true;
+}
+
 #define FIELD(name) offsetof(ContestTerms, name)
 
 static const TermRow TERMS[] = {
@@ -108,6 +118,8 @@ static const TermRow TERMS[] = {
     {{"feedback"}, parse_choice, FIELD(feedback), {"verdict", "groups", "full"}},
     {{"standings"}, parse_choice, FIELD(standings), {"public", "teams", "staff"}},
     {{"languages"}, parse_languages, FIELD(languages)},
+    {{"python"}, parse_text, FIELD(python)},
+    {{"time_factors"}, parse_factors, FIELD(time_factors)},
     {{"max_submissions"}, parse_limit, FIELD(max_submissions)},
     {{"min_interval"}, parse_length, FIELD(min_interval)},
     {{"max_pending"}, parse_limit, FIELD(max_pending)},
@@ -180,6 +192,8 @@ static char *tidy_value(const TermRow *row, const char *key, const json_t *value
         g_auto(GStrv) words = yaml_words(value);
         return g_strjoinv(" ", words);
     }
+    if (row->parse == parse_factors && json_is_object(value))
+        return json_print(value);
     if (!json_is_string(value)) {
         fail(error, ERROR_INVALID, "%s takes one value. Write it on the same line, with no brackets.", key);
         return NULL;
@@ -345,6 +359,8 @@ void contest_terms_clear(ContestTerms *terms)
     g_free(terms->formal_name);
     g_free(terms->due_zone);
     g_strfreev(terms->languages);
+    g_free(terms->python);
+    json_decref(terms->time_factors);
     mpq_clear(terms->late_penalty);
 }
 

@@ -52,6 +52,8 @@ typedef struct {
     int standings; /* ContestReaderKind: the first that may see them */
 
     GStrv languages;        /* ids or extensions; NULL allows all */
+    char *python;           /* the language that runs Python 3, or NULL */
+    json_t *time_factors;   /* as the file has them, or NULL; see grader/problem/language_rules.h */
     gint64 max_submissions; /* of one team to one problem */
     gint64 min_interval;    /* a length, between two of those */
     gint64 max_pending;     /* of one team, to all problems */

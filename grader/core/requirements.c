@@ -24,6 +24,9 @@ static bool needs_make(Core *core, const Run *run, const Problem *problem)
 const char *requirements_of(Core *core, const Run *run, const Problem *problem)
 {
     g_autoptr(GString) words = g_string_new(run->language);
+    const char *stand_in = language_rules_stand_in(&problem->language_rules, run->language);
+    if (!g_str_equal(stand_in, run->language))
+        g_string_append_printf(words, " %s", stand_in);
     if (validator_is_program(problem->validator.kind))
         add_language(words, core, run, problem->validator.language);
     for (char **language = problem->own_languages; *language; language++)
@@ -42,13 +45,23 @@ const char *requirement_name(const char *requirement)
     return *requirement == FEATURE_MARK ? requirement + 1 : requirement;
 }
 
+/* One of omegaUp's runners lists no languages, but would fail a run in any of these. */
+static bool takes_language(const Runner *runner, const char *id)
+{
+    static const char *const BEYOND_OMEGAUP[] = {"c17-gcc", "cpp23-gcc", "pypy3", "scala", "ml",   "d", "f90",
+                                                 "ts",      "php",       "pl",    "r",     "bash", NULL};
+    if (runner->languages)
+        return g_strv_contains((const char *const *)runner->languages, id);
+    return !runner->omegaup || !g_strv_contains(BEYOND_OMEGAUP, id);
+}
+
 bool runner_meets(const Runner *runner, const char *requirement)
 {
     static const Runner ANYONE = {0};
     if (!runner)
         runner = &ANYONE;
     if (*requirement != FEATURE_MARK)
-        return !runner->languages || g_strv_contains((const char *const *)runner->languages, requirement);
+        return takes_language(runner, requirement);
     if (g_str_equal(requirement, runner->omegaup ? REQUIRES_OMEGAUP : REQUIRES_GRADEFS))
         return true;
     return runner->features && g_strv_contains((const char *const *)runner->features, requirement_name(requirement));

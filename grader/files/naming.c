@@ -96,6 +96,11 @@ bool naming_is_c_header(const char *name)
     return has_extension_among(name, (const char *const[]){"h", "hpp", "hh", "hxx", "tpp", NULL});
 }
 
+bool naming_is_accessory(const char *name)
+{
+    return has_extension_among(name, (const char *const[]){"sh", "bash", "d", NULL}) || g_str_has_suffix(name, ".d.ts");
+}
+
 bool naming_is_makefile(const char *name)
 {
     g_autofree char *stem = naming_plain_stem(name);

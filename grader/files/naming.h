@@ -28,3 +28,6 @@ bool naming_is_answer(const char *name);
 
 /* "a, b and c"; of many names, the first few and a count. `total` may be more than the array holds. */
 char *naming_list(const GPtrArray *names, guint total);
+
+/* A source by its extension, which beside another language's is no program: run.sh, or a compiler's main.d. */
+bool naming_is_accessory(const char *name);

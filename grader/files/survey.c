@@ -102,6 +102,11 @@ static bool is_no_page_script(const Surveyor *surveyor, const char *name)
     return true;
 }
 
+static bool is_no_accessory(const Surveyor *surveyor, const char *name)
+{
+    return !naming_is_accessory(name);
+}
+
 static bool is_c(const Surveyor *surveyor, const char *name)
 {
     return naming_is_c_source(name);
@@ -202,6 +207,7 @@ Survey survey_files(const FileSet *files, GHashTable *extensions, const Problem 
     narrow(&surveyor, sources, is_entry);
     narrow(&surveyor, sources, is_accepted);
     narrow(&surveyor, sources, is_main);
+    narrow(&surveyor, sources, is_no_accessory);
     narrow(&surveyor, sources, is_no_page_script);
     narrow(&surveyor, sources, is_no_test);
     if (survey_makefile(files))

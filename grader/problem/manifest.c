@@ -98,6 +98,7 @@ void manifest_free(Manifest *manifest)
     g_strfreev(manifest->files);
     g_strfreev(manifest->data);
     g_strfreev(manifest->languages);
+    language_rules_clear(&manifest->language_rules);
     g_free(manifest->saved_as);
     json_decref(manifest->interactive);
     g_clear_pointer(&manifest->exercise, exercise_free);
@@ -390,6 +391,9 @@ GBytes *manifest_text(const Manifest *manifest)
     if (manifest->stop != STOP_NEVER)
         json_object_set_new(root, "StopRule", json_string(STOP_NAMES[manifest->stop]));
     set_words(root, "Languages", manifest->languages);
+    json_t *rules = language_rules_json(&manifest->language_rules);
+    if (rules)
+        json_object_set_new(root, "LanguageRules", rules);
     if (manifest->code_limit > 0)
         json_object_set_new(root, "CodeLimit", json_integer(manifest->code_limit));
     if (manifest->input_file)

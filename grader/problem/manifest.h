@@ -60,13 +60,14 @@ typedef struct {
     json_t *interactive;                  /* see Problem. An author's lacks "Interfaces" until it is prepared. */
     Exercise *exercise;                   /* NULL unless it is one */
     GStrv languages;                      /* see Problem */
-    char *saved_as;                       /* see Problem */
-    gint64 code_limit;                    /* bytes */
-    char *input_file, *output_file;       /* see Problem */
-    GStrv defines;                        /* see Problem */
-    GPtrArray *generators;                /* of ProgramFiles, for the cases' recipes */
-    GPtrArray *other_files;               /* of VersionFile: all but the cases' and settings.json */
-    GPtrArray *warnings;                  /* sentences about keys of an author's settings.json that have no effect */
+    LanguageRules language_rules;
+    char *saved_as;                 /* see Problem */
+    gint64 code_limit;              /* bytes */
+    char *input_file, *output_file; /* see Problem */
+    GStrv defines;                  /* see Problem */
+    GPtrArray *generators;          /* of ProgramFiles, for the cases' recipes */
+    GPtrArray *other_files;         /* of VersionFile: all but the cases' and settings.json */
+    GPtrArray *warnings;            /* sentences about keys of an author's settings.json that have no effect */
 
     ValidatorKind validator;
     bool names_validator; /* settings.json does */

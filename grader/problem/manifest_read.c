@@ -448,6 +448,10 @@ static void read_submission_limits(ManifestReader *reader, const json_t *root)
     Manifest *manifest = reader->manifest;
     manifest->code_limit = read_size(reader, root, "CodeLimit");
     manifest->languages = read_words(reader, root, "Languages");
+    const json_t *rules = member(reader, root, "LanguageRules", JSON_OBJECT);
+    g_autoptr(GError) cause = NULL;
+    if (!language_rules_read(&manifest->language_rules, rules, "\"LanguageRules\"", &cause))
+        complain(reader, "%s", cause->message);
     manifest->saved_as = g_strdup(text_member(reader, root, "IncludeWith"));
     if (manifest->saved_as && (strchr(manifest->saved_as, '/') || !fileset_check_name(manifest->saved_as, NULL)))
         complain(reader, "\"IncludeWith\" must be a file's name without its extension, such as \"solution\".");
@@ -500,8 +504,8 @@ static Manifest *finish(ManifestReader *reader, GError **error)
 
 Manifest *manifest_parse(GBytes *text, Origin origin, GError **error)
 {
-    static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule", "StopRule",
-                                       "Languages", "CodeLimit", NULL};
+    static const char *const KEYS[] = {"Limits",    "Validator", "VerdictRule",   "StopRule",
+                                       "Languages", "CodeLimit", "LanguageRules", NULL};
     static const char *const OTHERS[] = {"Cases",       "Slow",    "Interactive", "misc",       "title",
                                          "source",      "$schema", "InputFile",   "OutputFile", "Defines",
                                          "IncludeWith", "Grader",  NULL};

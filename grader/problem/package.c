@@ -70,6 +70,17 @@ static bool check_files(const Package *package, GError **error)
     return true;
 }
 
+static bool read_language_rules(Package *package, GError **error)
+{
+    g_autofree char *name = package_find(package, "", LANGUAGE_RULES_FILE) ?: package_find(package, "", "gradefs.yml");
+    g_auto(YamlFile) file = {0};
+    if (!package_read_yaml(package, name, &file, error))
+        return false;
+    if (!package_check_keys(package, name, file.root, (const char *const[]){"python", "time_factors", NULL}, error))
+        return false;
+    return language_rules_read(&package->manifest->language_rules, file.root, name, error);
+}
+
 Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
                       GError **error)
 {
@@ -83,6 +94,8 @@ Package *package_open(const char *path, const Settings *settings, GHashTable *ex
     if (!locate(package, path, store, error) || !find_root(package, error))
         return NULL;
     if (!package->format->read(package, error) || !check_files(package, error))
+        return NULL;
+    if (!read_language_rules(package, error))
         return NULL;
     for (guint i = 0; i < package->manifest->warnings->len; i++)
         package_warn(package, "%s", (char *)package->manifest->warnings->pdata[i]);

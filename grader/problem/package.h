@@ -112,6 +112,9 @@ const char *package_language(const Package *package, const char *name);
 /* The same for a solution, which may be a folder. */
 const char *package_solution_language(const Package *package, const char *name);
 
+/* Takes scripts such as build.sh out of a list of programs' names, unless there is nothing else. */
+void package_drop_accessories(GPtrArray *names);
+
 /* A case's files. */
 typedef struct {
     char *stem;           /* the base name without .in */

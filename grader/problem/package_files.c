@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/base/text.h"
 #include "grader/files/gather.h"
+#include "grader/files/naming.h"
 #include "grader/files/survey.h"
 #include "grader/problem/constants.h"
 #include "grader/problem/package.h"
@@ -172,6 +173,16 @@ const char *package_language(const Package *package, const char *name)
     if (g_str_equal(extension, "py") && asks_for_python2(package, name))
         return "py2";
     return g_hash_table_lookup(package->extensions, extension);
+}
+
+void package_drop_accessories(GPtrArray *names)
+{
+    guint others = 0;
+    for (guint i = 0; i < names->len; i++)
+        others += !naming_is_accessory(names->pdata[i]);
+    for (guint i = names->len; others > 0 && i-- > 0;)
+        if (naming_is_accessory(names->pdata[i]))
+            g_ptr_array_remove_index(names, i);
 }
 
 void pair_free(void *data)

@@ -14,6 +14,7 @@
 #define GROUP_RULES "group-rules"
 #define NAMED_FILES "named-files"
 #define DEFINES "defines"
+#define LANGUAGE_RULES "language-rules"
 #define INCLUDE "include"
 #define MULTI_PASS "multi-pass"
 #define SCRIPTS "validator-scripts"
@@ -22,9 +23,9 @@
 #define CASE_ARGUMENTS "case-arguments"
 
 const char *const PROBLEM_FEATURES[] = {
-    SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, INCLUDE,     CASE_ARGUMENTS,
-    LIBINTERACTIVE,    MULTI_PASS,     SCRIPTS,       GRADERS,  GROUP_RULES, NAMED_FILES,
-    DEFINES,           "lines",        "testlib",     "cms",    NULL};
+    SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE, INCLUDE,        CASE_ARGUMENTS,
+    LIBINTERACTIVE,    MULTI_PASS,     SCRIPTS,       GRADERS,  GROUP_RULES,    NAMED_FILES,
+    DEFINES,           "lines",        "testlib",     "cms",    LANGUAGE_RULES, NULL};
 
 bool problem_is_version(const char *text)
 {
@@ -146,6 +147,11 @@ static bool limits_submissions(const Problem *problem)
     return problem->languages || problem->code_limit > 0;
 }
 
+static bool has_language_rules(const Problem *problem)
+{
+    return problem->language_rules.python || problem->language_rules.time_factors;
+}
+
 static bool shares_points(const Plan *plan)
 {
     for (size_t i = 0; i < plan->case_count; i++)
@@ -172,7 +178,7 @@ static bool has_additions(const Problem *problem, const Manifest *manifest)
         return true;
     if (has_group_rules(plan) || problem->input_file || problem->output_file || problem->defines)
         return true;
-    if (plan->verdict_rule != VERDICT_RULE_OMEGAUP || plan->stop != STOP_NEVER)
+    if (plan->verdict_rule != VERDICT_RULE_OMEGAUP || plan->stop != STOP_NEVER || has_language_rules(problem))
         return true;
     for (size_t i = 0; i < plan->group_count; i++)
         if ((int)plan->groups[i].policy != manifest->policy)
@@ -222,6 +228,8 @@ static GStrv find_needs(const Problem *problem, const Manifest *manifest)
         g_strv_builder_add(needs, GROUP_RULES);
     if (problem->input_file || problem->output_file)
         g_strv_builder_add(needs, NAMED_FILES);
+    if (has_language_rules(problem))
+        g_strv_builder_add(needs, LANGUAGE_RULES);
     if (problem->defines)
         g_strv_builder_add(needs, DEFINES);
     if (validator_need(problem->validator.kind))
@@ -288,6 +296,7 @@ Problem *problem_open_as(const char *folder, const char *version, GError **error
     problem->output_file = g_strdup(manifest->output_file);
     problem->defines = g_strdupv(manifest->defines);
     problem->languages = g_strdupv(manifest->languages);
+    problem->language_rules = language_rules_copy(&manifest->language_rules);
     problem->code_limit = manifest->code_limit;
     problem->slow = manifest_is_slow(manifest);
     problem->needs = find_needs(problem, manifest);
@@ -340,6 +349,7 @@ static void problem_clear(void *data)
     g_free(problem->output_file);
     g_strfreev(problem->defines);
     g_strfreev(problem->languages);
+    language_rules_clear(&problem->language_rules);
     g_strfreev(problem->needs);
     g_free(problem->folder);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "grader/problem/exercise.h"
+#include "grader/problem/language_rules.h"
 #include "grader/problem/validator.h"
 #include "grader/score/plan.h"
 
@@ -56,7 +57,8 @@ typedef struct {
     char *saved_as;                 /* with include/: the name of a lone source, without its extension; else NULL */
     json_t *interactive;            /* libinteractive's glue, as settings.json has it; else NULL */
     GStrv languages;                /* the ids and extensions of those that it accepts; NULL for all */
-    gint64 code_limit;              /* bytes of source; 0 for none */
+    LanguageRules language_rules;
+    gint64 code_limit; /* bytes of source; 0 for none */
     bool slow;
     GStrv own_languages; /* of its own programs, besides the validator */
     GStrv needs;         /* of a runner: "gradefs" (more than omegaUp's runners do), and any PROBLEM_FEATURES */

@@ -35,9 +35,12 @@ static void replace_placeholders(GString *text, const Placeholders *values)
     replace_number(text, "{heap}", values->memory / MIB * HEAP_PERCENT / 100);
     replace_number(text, "{stack}", stack_size(values, DEEP_STACKS) / KIB);
     replace_number(text, "{thread_stack}", stack_size(values, MAX_THREADS) / KIB);
+    const char *dot = values->main ? strrchr(values->main, '.') : NULL;
+    g_autofree char *stem = dot ? g_strndup(values->main, dot - values->main) : NULL;
     const char *const names[][2] = {{"{header}", values->header},
                                     {"{precompiled}", values->precompiled},
                                     {"{class}", values->main_class},
+                                    {"{stem}", stem},
                                     {"{main}", values->main}};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         g_string_replace(text, names[i][0], names[i][1] ? names[i][1] : "", 0);

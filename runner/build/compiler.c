@@ -115,7 +115,9 @@ static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *pro
     run.file_count = files->len;
 
     g_auto(SandboxReport) report = {0};
-    if (!support_setup_box(sandbox, precompiled, HEADER_FOLDER, error))
+    SandboxBind own = {.host = language->compiler_reads};
+    bool has_own = own.host && g_path_is_absolute(own.host) && g_file_test(own.host, G_FILE_TEST_IS_DIR);
+    if (!support_setup_box_with(sandbox, precompiled, HEADER_FOLDER, &own, has_own, error))
         return false;
     if (!sandbox_run(sandbox, &run, &report, error))
         return false;

@@ -15,10 +15,12 @@ struct Languages {
     GHashTable *by_id, *by_extension; /* to a Language in `all` */
 };
 
-/* An id is an extension unless another language lists it. Among lists, the last wins: the configuration's. */
+/* An id is an extension unless another language lists it, and does not yield.
+ * Among lists, the last wins: the configuration's. */
 static void claim_extensions(Languages *languages, Language *language)
 {
-    if (!g_hash_table_contains(languages->by_extension, language->id))
+    const Language *holder = g_hash_table_lookup(languages->by_extension, language->id);
+    if (!holder || holder->yields)
         g_hash_table_insert(languages->by_extension, g_strdup(language->id), language);
     for (char **extension = language->extensions; *extension; extension++)
         g_hash_table_insert(languages->by_extension, g_strdup(*extension), language);
@@ -67,6 +69,23 @@ static bool apply_keys(const Languages *languages, Language *language, GKeyFile 
     return true;
 }
 
+/* Whether a section says by itself how its programs run. */
+static bool defines_language(GKeyFile *file, const char *section)
+{
+    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+    for (char **key = keys; *key; key++)
+        if (g_ascii_strcasecmp(*key, "run") == 0 || g_ascii_strcasecmp(*key, "like") == 0)
+            return true;
+    return false;
+}
+
+static void start_afresh(Language *language)
+{
+    Language *blank = language_new(language->id);
+    language_copy(language, blank);
+    language_free(blank);
+}
+
 static bool apply_section(Languages *languages, GKeyFile *file, const char *section, bool built_in, GError **error)
 {
     g_autofree char *id = g_strstrip(g_strdup(section + strlen(SECTION)));
@@ -78,6 +97,8 @@ static bool apply_section(Languages *languages, GKeyFile *file, const char *sect
     bool is_new = !language;
     if (is_new)
         language = add_language(languages, id);
+    else if (language->yields && defines_language(file, section))
+        start_afresh(language);
     if (!apply_keys(languages, language, file, section, error))
         return false;
     if (is_new && !built_in && !*language->run)
@@ -157,10 +178,26 @@ static const Language *if_usable(const Language *language, GError **error)
     return NULL;
 }
 
-const Language *languages_find(const Languages *languages, const char *id, GError **error)
+const Language *languages_lookup(const Languages *languages, const char *id)
 {
     g_autofree char *lower = g_ascii_strdown(id, -1);
-    const Language *language = g_hash_table_lookup(languages->by_id, lower);
+    return g_hash_table_lookup(languages->by_id, lower);
+}
+
+const Language *languages_for_run(const Languages *languages, const LanguageRules *rules, const char *id)
+{
+    return languages_lookup(languages, language_rules_stand_in(rules, id));
+}
+
+double languages_time_factor(const Languages *languages, const LanguageRules *rules, const char *id)
+{
+    const Language *language = id ? languages_for_run(languages, rules, id) : NULL;
+    return language ? language_rules_time_factor(rules, language->id, language->suffix) : 1;
+}
+
+const Language *languages_find(const Languages *languages, const char *id, GError **error)
+{
+    const Language *language = languages_lookup(languages, id);
     if (language)
         return if_usable(language, error);
     g_auto(GStrv) ids = languages_available(languages);

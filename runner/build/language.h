@@ -4,6 +4,7 @@
 #pragma once
 
 #include "grader/base/settings.h"
+#include "grader/problem/language_rules.h"
 
 #define LANGUAGE_OUTPUT_ONLY "cat"
 #define SYSTEM_PATH "/usr/bin:/bin:/usr/local/bin"
@@ -20,7 +21,8 @@ typedef struct {
     GStrv compile;
     GStrv fallback; /* for a source that `compile` refuses */
     GStrv run;
-    GStrv environment; /* NAME=VALUE */
+    GStrv environment;    /* NAME=VALUE */
+    char *compiler_reads; /* a folder outside /usr that its compiler is shown, if it exists; or NULL */
 
     gint64 allowance;      /* bytes of memory for its runtime, on top of the problem's limit */
     gint64 headroom;       /* bytes of spare address space, for where there is no cgroup */
@@ -29,6 +31,7 @@ typedef struct {
     bool ignore_exit_status;
     bool probes_network; /* its runtime tries to open a socket, which is then not held against the program */
     bool warm_start;     /* `run` starts a Python that imports support/sitecustomize.py */
+    bool yields;         /* a configuration's own language of this id, or of one of its extensions, takes its place */
     char *lack;          /* why this machine cannot grade it, as a sentence; NULL if it can */
 } Language;
 
@@ -51,3 +54,11 @@ const GPtrArray *languages_all(const Languages *languages);
  * is ERROR_INVALID, and if this machine lacks its toolchain ERROR_NOT_FOUND. */
 const Language *languages_find(const Languages *languages, const char *id, GError **error);
 const Language *languages_for_file(const Languages *languages, const char *path, GError **error);
+
+/* The language with this id, whether or not this machine has its toolchain; or NULL. */
+const Language *languages_lookup(const Languages *languages, const char *id);
+
+/* The same for the language that runs a submission in `id` under a problem's rules, and what they multiply its time
+ * limit by. */
+const Language *languages_for_run(const Languages *languages, const LanguageRules *rules, const char *id);
+double languages_time_factor(const Languages *languages, const LanguageRules *rules, const char *id);

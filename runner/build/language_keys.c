@@ -38,14 +38,16 @@ static const LanguageKey KEYS[] = {
     {"headroom", VALUE_SIZE, offsetof(Language, headroom)},
     {"out_of_memory", VALUE_PATTERN, offsetof(Language, out_of_memory)},
     {"time_limit_status", VALUE_STATUS, offsetof(Language, time_limit_status)},
+    {"compiler_reads", VALUE_TEXT, offsetof(Language, compiler_reads)},
+    {"yields", VALUE_YES_OR_NO, offsetof(Language, yields)},
     {"any_exit_status", VALUE_YES_OR_NO, offsetof(Language, ignore_exit_status)},
     {"probes_network", VALUE_YES_OR_NO, offsetof(Language, probes_network)},
 };
 #define KEYS_END (KEYS + G_N_ELEMENTS(KEYS))
 
-static const char *const PLACEHOLDERS[] = {"{sources}", "{main}",         "{class}",  "{memory}",      "{heap}",
-                                           "{stack}",   "{thread_stack}", "{header}", "{precompiled}", "{static}",
-                                           NULL};
+static const char *const PLACEHOLDERS[] = {"{sources}",     "{main}",   "{class}",        "{memory}",
+                                           "{heap}",        "{stack}",  "{thread_stack}", "{header}",
+                                           "{precompiled}", "{static}", "{stem}",         NULL};
 
 Language *language_new(const char *id)
 {

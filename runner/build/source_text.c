@@ -1,6 +1,7 @@
 /* Byte-order marks, UTF-16, and bytes that are not UTF-8. */
 #include "runner/build/source_text.h"
 
+#include "grader/base/normalise.h"
 #include "grader/base/text.h"
 #include "grader/files/notebook.h"
 
@@ -48,6 +49,8 @@ GBytes *source_code(GBytes *saved, const Language *language, const char **note)
     g_autoptr(GBytes) text = source_text(saved, language->needs_utf8, &mended);
     if (mended)
         *note = NOT_UTF8;
+    if (g_str_equal(language->suffix, "sh")) /* a shell takes a CR for part of a word */
+        return normalise(g_steal_pointer(&text), NORMALISE_LINE_ENDS);
     GBytes *cells = g_str_equal(language->suffix, "py") ? notebook_code(text) : NULL;
     return cells ?: g_steal_pointer(&text);
 }

@@ -13,6 +13,7 @@
         text support_warm_start_py, support/warm_start.py
         text support_go_library_sh, support/go_library.sh
         text support_java_archive_sh, support/java_archive.sh
+        text support_node_d_ts, support/node.d.ts
         text support_old_c_h, support/old_c.h
         text support_pthread_h, support/pthread.h
         text support_sitecustomize_py, support/sitecustomize.py

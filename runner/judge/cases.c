@@ -110,7 +110,8 @@ static bool take_output(JobGrading *grading, const char *name, CaseOutcome *outc
 static Verdict overall_verdict(const JobGrading *grading)
 {
     const Problem *problem = grading->job->problem;
-    if (problem->limits.overall_wall_time > 0 && grading->wall_time > problem->limits.overall_wall_time)
+    gint64 most = grading->job->limits.overall_wall_time;
+    if (most > 0 && grading->wall_time > most)
         return VERDICT_TLE;
     bool flooded = grading->output_size > grading->judge->settings->max_total_output && !grading->job->outputs_to_make;
     return flooded && !validator_is_addition(problem->validator.kind) ? VERDICT_OLE : VERDICT_OK;

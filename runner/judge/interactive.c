@@ -149,7 +149,8 @@ static Program *build(JobGrading *grading, Project *project, bool shared, GError
 static Program *build_submission(JobGrading *grading, const char *interface, GError **error)
 {
     const Job *job = grading->job;
-    const Language *language = languages_find(grading->judge->languages, job->language, error);
+    const char *id = language_rules_stand_in(&job->problem->language_rules, job->language);
+    const Language *language = languages_find(grading->judge->languages, id, error);
     if (!language)
         return NULL;
     GBytes *source = job->files ? fileset_at(job->files, 0)->content : job->source;
@@ -220,8 +221,7 @@ static bool add_submission(JobGrading *grading, const char *interface, GError **
     process->pipes = pipes_new(grading->judge->settings, error);
     if (!process->pipes)
         return false;
-    return load(grading, &grading->job->problem->limits, &(SandboxBind){process->pipes->folder, process->pipes_path}, 1,
-                error);
+    return load(grading, &grading->job->limits, &(SandboxBind){process->pipes->folder, process->pipes_path}, 1, error);
 }
 
 static bool add_main(JobGrading *grading, GError **error)

@@ -1,6 +1,8 @@
 /* One submission from its source to its result: check the problem, compile, and hand over to the cases. */
 #include "runner/judge/judge.h"
 
+#include <math.h>
+
 #include "grader/base/error.h"
 #include "grader/base/file.h"
 #include "grader/problem/snapshot.h"
@@ -86,7 +88,7 @@ static json_t *grade_program(JobGrading *grading, GError **error)
     artifacts_add_compilation(grading->artifacts, "Main", program);
     if (!program_compiled(program))
         return refuse(grading, &program->meta, program->messages, program->fault);
-    if (!program_load(program, grading->judge->sandbox, &job->problem->limits, error))
+    if (!program_load(program, grading->judge->sandbox, &job->limits, error))
         return NULL;
     return cases_grade(grading, error);
 }
@@ -157,6 +159,15 @@ static json_t *grade_with_sound_data(JobGrading *grading, const Survey *survey, 
     return g_steal_pointer(&result);
 }
 
+static Limits limits_for(const Judge *judge, const Problem *problem, const char *language)
+{
+    double factor = languages_time_factor(judge->languages, &problem->language_rules, language);
+    Limits limits = problem->limits;
+    limits.time = llround((double)limits.time * factor);
+    limits.overall_wall_time = llround((double)limits.overall_wall_time * factor);
+    return limits;
+}
+
 Outcome judge_run(Judge *judge, const Job *job)
 {
     Job surveyed = *job;
@@ -166,6 +177,7 @@ Outcome judge_run(Judge *judge, const Job *job)
         survey = survey_files(job->files, extensions, job->problem, job->entry);
         surveyed.language = survey.language;
     }
+    surveyed.limits = limits_for(judge, job->problem, surveyed.language);
     g_auto(JobGrading) grading = {.judge = judge,
                                   .job = &surveyed,
                                   .artifacts = job->artifacts ? artifacts_new() : NULL,

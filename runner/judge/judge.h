@@ -35,6 +35,8 @@ typedef struct {
     const char *name;  /* of `source`, as its author saved it, or NULL. Only an exercise builds it under that name. */
     const char *entry; /* the one of `files` that a person chose as the entry point, or NULL */
 
+    Limits limits; /* judge_run sets these: the problem's, with any more time that it gives the language */
+
     /* For a package's own solution: only the cases named here are run, and each gets its output as its value, in place
      * of having it compared. NULL for a submission. */
     GHashTable *outputs_to_make;

@@ -119,7 +119,8 @@ static Project *project_with_included(const Job *job, const Language *language, 
 
 Project *submission_project(const Job *job, const Languages *languages, GError **error)
 {
-    const Language *language = languages_find(languages, job->language, error);
+    const char *id = language_rules_stand_in(&job->problem->language_rules, job->language);
+    const Language *language = languages_find(languages, id, error);
     if (!language)
         return NULL;
     if (job->problem->saved_as)

@@ -37,6 +37,7 @@ static TestReport *run_suite(JobGrading *grading, const Trial *trial, GError **e
                     .languages = judge->languages,
                     .sandbox = judge->sandbox,
                     .problem = problem,
+                    .limits = grading->job->limits,
                     .program = grading->program,
                     .files = files,
                     .pulse = trial->pulse};

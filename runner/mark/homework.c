@@ -60,6 +60,8 @@ static bool add_exercise(Homework *homework, const ContestProblem *listed, const
     if (!package)
         return false;
     prepare_take_limits(package, listed);
+    if (homework->contest && !prepare_take_terms(package, &homework->contest->terms, error))
+        return false;
     Problem *problem = prepare_package(package, label, homework->languages, store, error);
     if (!problem)
         return false;

@@ -108,7 +108,7 @@ static bool hash_timed(Hasher *hasher, const Package *package, const Solutions *
         const Solution *solution = timed->list->pdata[i];
         if (!prepare_can_time(solution, languages))
             continue;
-        const Language *language = languages_find(languages, solution->language, NULL);
+        const Language *language = languages_for_run(languages, &package->manifest->language_rules, solution->language);
         Digest compiler = command_digest(language->compile, language);
         Digest runtime = command_digest(language->run, language);
         hasher_add_text(hasher, compiler.hex);
@@ -259,8 +259,41 @@ static void tend_cache(const Problem *problem, bool is_new, const Settings *sett
         snapshot_trim(store, settings->input_cache);
 }
 
+static bool is_id_or_suffix(const Languages *languages, const char *word)
+{
+    const GPtrArray *all = languages_all(languages);
+    for (guint i = 0; i < all->len; i++) {
+        const Language *language = all->pdata[i];
+        if (g_str_equal(language->id, word) || g_str_equal(language->suffix, word))
+            return true;
+    }
+    return false;
+}
+
+/* A language need not be installed here, as a runner may have it. */
+static bool check_language_rules(const LanguageRules *rules, const Languages *languages, GError **error)
+{
+    const Language *python = rules->python ? languages_lookup(languages, rules->python) : NULL;
+    if (rules->python && (!python || !g_str_equal(python->suffix, "py")))
+        return fail(error, ERROR_INVALID,
+                    "python is \"%.60s\", which is not the id of a language for .py files. Use pypy3 or py3.",
+                    rules->python);
+    const char *word;
+    json_t *factor;
+    json_object_foreach (rules->time_factors, word, factor) {
+        if (!is_id_or_suffix(languages, word))
+            return fail(error, ERROR_INVALID,
+                        "time_factors has \"%.60s\", which is no language. Use an id or its usual extension, such as "
+                        "py, java or cpp.",
+                        word);
+    }
+    return true;
+}
+
 static Problem *recall_or_build(Package *package, const Languages *languages, const char *store, GError **error)
 {
+    if (!check_language_rules(&package->manifest->language_rules, languages, error))
+        return NULL;
     g_autoptr(Solutions) timed = package->derives_time ? solutions_read(package, error) : NULL;
     if (package->derives_time && !timed)
         return NULL;
@@ -320,6 +353,12 @@ void prepare_take_limits(Package *package, const ContestProblem *listed)
     limits->output = listed->listed_output ?: limits->output;
     if (listed->listed_time)
         package->derives_time = false;
+}
+
+bool prepare_take_terms(Package *package, const ContestTerms *terms, GError **error)
+{
+    g_autoptr(json_t) rules = json_pack("{ss* sO*}", "python", terms->python, "time_factors", terms->time_factors);
+    return language_rules_read(&package->manifest->language_rules, rules, contest_terms_file(terms->homework), error);
 }
 
 Problem *prepare_package(Package *package, const char *label, const Languages *languages, const char *store,

@@ -22,6 +22,9 @@ Problem *prepare_package(Package *package, const char *label, const Languages *l
 /* Between the two: gives the package the limits that a contest's list of problems states for it. */
 void prepare_take_limits(Package *package, const ContestProblem *listed);
 
+/* Also between the two: lays a contest's rules for languages over the package's own. */
+bool prepare_take_terms(Package *package, const ContestTerms *terms, GError **error);
+
 /* The store of the commands that have no daemon: `problems` in the cache folder. */
 char *prepare_cache_store(const Settings *settings);
 

@@ -24,6 +24,7 @@ bool prepare_can_time(const Solution *solution, const Languages *languages)
 
 typedef struct {
     const Package *package;
+    const Languages *languages;
     double slowest; /* seconds on one case, among the solutions that got AC; negative until one has */
     char *failure;  /* what became of one that did not */
     bool faulted;   /* one got JE, which says nothing about its speed */
@@ -34,7 +35,9 @@ static void note_time(void *tag, const Outcome *outcome, void *data)
     Timing *timing = data;
     Verdict verdict = result_verdict(outcome->result);
     if (verdict == VERDICT_AC) {
-        timing->slowest = fmax(timing->slowest, result_slowest(outcome->result));
+        const LanguageRules *rules = &timing->package->manifest->language_rules;
+        double factor = languages_time_factor(timing->languages, rules, ((const Solution *)tag)->language);
+        timing->slowest = fmax(timing->slowest, result_slowest(outcome->result) / factor);
         return;
     }
     const char *file = ((const Solution *)tag)->file;
@@ -73,6 +76,12 @@ static bool time_solutions(const Package *package, const Solutions *solutions, c
     return true;
 }
 
+gint64 prepare_derive_limit(const Package *package, double slowest)
+{
+    double steps = slowest * G_USEC_PER_SEC * package->time_factor / (double)package->time_step;
+    return MAX(llround(package->rounds_time_up ? ceil(steps) : steps), 1) * package->time_step;
+}
+
 bool prepare_time_limit(Package *package, const Solutions *solutions, const Languages *languages, const Stage *stage,
                         GError **error)
 {
@@ -80,7 +89,7 @@ bool prepare_time_limit(Package *package, const Solutions *solutions, const Lang
     if (!problem)
         return false;
     problem->limits.time = TIMING_LIMIT;
-    Timing timing = {.package = package, .slowest = -1};
+    Timing timing = {.package = package, .languages = languages, .slowest = -1};
     bool timed = time_solutions(package, solutions, languages, problem, &timing, error);
     g_autofree char *failure = timing.failure;
     if (!timed)
@@ -95,9 +104,7 @@ bool prepare_time_limit(Package *package, const Solutions *solutions, const Lang
         return fail(error, ERROR_INVALID,
                     "the time limit cannot be derived, as %sTry again, or put \"time_limit: 2\" under \"limits:\".",
                     failure);
-    double steps = timing.slowest * G_USEC_PER_SEC * package->time_factor / (double)package->time_step;
-    package->manifest->limits.time =
-        MAX(llround(package->rounds_time_up ? ceil(steps) : steps), 1) * package->time_step;
+    package->manifest->limits.time = prepare_derive_limit(package, timing.slowest);
     return package_stage_settings(package, stage, error);
 }
 

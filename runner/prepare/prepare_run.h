@@ -7,6 +7,9 @@
 /* Whether a solution is an accepted one that this machine can run. */
 bool prepare_can_time(const Solution *solution, const Languages *languages);
 
+/* The limit, in microseconds, that the package derives if the slowest of those takes `slowest` seconds on a case. */
+gint64 prepare_derive_limit(const Package *package, double slowest);
+
 /* Sets the manifest's time limit from those solutions, and writes settings.json again. */
 bool prepare_time_limit(Package *package, const Solutions *solutions, const Languages *languages, const Stage *stage,
                         GError **error);

@@ -68,7 +68,7 @@ static const Rule RULES[] = {
     {PRETEND, "fcntl", IS(1, F_SETLK)},
     {PRETEND, "fcntl", IS(1, F_SETLKW)},
     /* Advice, and wishes about scheduling, which a program may have but is not granted. */
-    {PRETEND, "fadvise64 readahead sync syncfs setpriority"},
+    {PRETEND, "fadvise64 readahead sync syncfs setpriority sched_setscheduler"},
     /* The answer of a file system that has no extended attributes, which a library that copies a file expects. */
     {SCMP_ACT_ERRNO(ENOTSUP),
      "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"},

@@ -9,6 +9,7 @@
 /* Debian's toolchains keep their configuration in /etc. Nothing else of it is shown. */
 static const char SYSTEM_PATHS[] = "{/usr,/bin,/sbin,/lib,/lib32,/lib64,/libx32,"
                                    "/etc/{alternatives,ld.so.cache,java*,fpc*.cfg},"
+                                   "/etc/{mono/config,R/Renviron,R/ldpaths},"
                                    "/dev/{null,zero,full,random,urandom}}";
 
 static const struct {

@@ -89,7 +89,7 @@ static void keep_results(TestReport *all, const SuiteBox *box, const TestReport 
         TestResult *result = test_result_copy(found, ids->pdata[i]);
         result->meta.wall_time = result->meta.time;
         result->meta.memory = box->meta.memory;
-        if (result->meta.time > box->job->problem->limits.time) {
+        if (result->meta.time > box->job->limits.time) {
             result->verdict = VERDICT_TLE;
             result->score = 0;
         }
@@ -116,7 +116,7 @@ static void settle(TestReport *all, const SuiteBox *box, const TestReport *repor
 
 static TestReport *run_tests(const TestDriver *driver, SuiteBox *box, const GPtrArray *ids, GError **error)
 {
-    gint64 limit = box->job->problem->limits.time;
+    gint64 limit = box->job->limits.time;
     suite_box_set_time(box, limit + driver->start_time);
     g_autoptr(TestReport) all = test_report_new();
     for (;;) {
@@ -136,7 +136,7 @@ static TestReport *run_tests(const TestDriver *driver, SuiteBox *box, const GPtr
 
 static TestReport *list_tests(const TestDriver *driver, SuiteBox *box, GError **error)
 {
-    gint64 limit = LISTING_TIME + box->job->problem->limits.time;
+    gint64 limit = LISTING_TIME + box->job->limits.time;
     suite_box_set_time(box, limit);
     driver->order(box, NULL, 2.0 * (double)limit / G_USEC_PER_SEC); /* so the sandbox's limit comes first */
     TestReport *report = run_process(box, error);

@@ -19,6 +19,7 @@ typedef struct {
     Sandbox *sandbox;
     const Problem *problem;
     Suite suite;
+    Limits limits;          /* the problem's, with any more time that it gives the language */
     const Program *program; /* loaded in the sandbox; NULL for an autograder, which builds the submission itself */
     const FileSet *files;   /* the submission as it was handed in */
     Pulse pulse;

@@ -83,7 +83,7 @@ static void check_listing(const SuiteBox *box, TestReport *report)
 /* A second run asks for the last test alone. That shows whether the harness obeys, or else whether its names hold. */
 static TestReport *list_script(SuiteBox *box, GError **error)
 {
-    suite_box_set_time(box, LISTING_TIME + box->job->problem->limits.time);
+    suite_box_set_time(box, LISTING_TIME + box->job->limits.time);
     g_autoptr(TestReport) report = run_script(box, error);
     if (!report)
         return NULL;
@@ -110,7 +110,7 @@ static TestReport *list_script(SuiteBox *box, GError **error)
 
 static bool run_together(TestReport *all, SuiteBox *box, const GPtrArray *ids, GError **error)
 {
-    suite_box_set_time(box, box->job->problem->limits.time * ids->len);
+    suite_box_set_time(box, box->job->limits.time * ids->len);
     g_autoptr(TestReport) report = run_script(box, error);
     if (!report)
         return false;
@@ -185,7 +185,7 @@ TestReport *autograder_run(const SuiteJob *job, const GPtrArray *ids, GError **e
     if (!lay_out_autograder(&box, error))
         return NULL;
     /* It builds the submission too. */
-    gint64 limit = job->problem->limits.time;
+    gint64 limit = job->limits.time;
     suite_box_set_time(&box, job->settings->compile_time + (ids ? limit * ids->len : limit + LISTING_TIME));
     if (!suite_box_run(&box, error))
         return NULL;

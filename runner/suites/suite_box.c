@@ -83,7 +83,7 @@ static bool lay_out_submission(SuiteBox *box, GError **error)
 Placeholders suite_box_placeholders(const SuiteBox *box, const Language *language)
 {
     return (Placeholders){.folder = PROGRAM_FOLDER,
-                          .memory = box->job->problem->limits.memory,
+                          .memory = box->job->limits.memory,
                           .headroom = sandbox_caps_addresses(box->job->sandbox) ? language->headroom : 0};
 }
 
@@ -92,7 +92,7 @@ bool suite_box_open(SuiteBox *box, const SuiteJob *job, const Language *language
     const Language none = {.environment = (char *[]){NULL}, .headroom = SANDBOX_NO_ADDRESS_CAP};
     if (!language)
         language = &none;
-    const Limits *limits = &job->problem->limits;
+    const Limits *limits = &job->limits;
     *box = (SuiteBox){.job = job,
                       .own = fileset_new(),
                       .files = fileset_new(),
@@ -136,7 +136,7 @@ void suite_box_clear(SuiteBox *box)
 void suite_box_set_time(SuiteBox *box, gint64 cpu)
 {
     box->limits.cpu = cpu;
-    box->limits.wall = cpu + box->job->problem->limits.time + G_USEC_PER_SEC;
+    box->limits.wall = cpu + box->job->limits.time + G_USEC_PER_SEC;
 }
 
 void suite_box_set_variable(SuiteBox *box, const char *name, const char *value)

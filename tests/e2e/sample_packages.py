@@ -61,6 +61,11 @@ SCRIPTS = Sample(
      "output_validator/check": 'cmp -s - "$2" && exit "$(cat "$(dirname "$0")/status")"\nexit 43\n'},
     "validator-scripts", DOUBLE, "print(2)\n")
 
+# Only with more time than the problem's own is it right.
+SLOW_DOUBLE = "import time\nwhile time.process_time() < 0.15: pass\n" + DOUBLE
+FACTORS = Sample({"1.in": "1\n", "1.out": "2\n", "settings.json": '{"Limits": {"TimeLimit": "100ms"}}',
+                  "gradefs.yaml": "time_factors: {py: 50}\n"}, "language-rules", SLOW_DOUBLE, "print(0)\n")
+
 # All of the range for two right answers, a third of it for one.
 GRADER = Sample(
     {**DOUBLES, "problem.yaml": "type: scoring\nlimits: {time_limit: 5}\n",

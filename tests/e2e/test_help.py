@@ -150,8 +150,8 @@ def test_completion_offers_values_that_the_commands_take():
 def test_example_configuration_is_accepted(tmp_path, uncommented):
     text = (DEPLOY / "gradefs.conf").read_text()
     text = re.sub(r"^#(?=\w+ = )|^# (?=\[|\w+ = )", "", text, flags=re.M) if uncommented else text
-    write_tree(tmp_path, {"g.conf": text, "a.sh": "echo 3", "one/1.in": "", "one/1.out": "3"})
-    done = gradefs("judge", "one", "a.sh", "--config", "g.conf", cwd=tmp_path, status=0 if uncommented else 3)
+    write_tree(tmp_path, {"g.conf": text, "a.dash": "echo 3", "one/1.in": "", "one/1.out": "3"})
+    done = gradefs("judge", "one", "a.dash", "--config", "g.conf", cwd=tmp_path, status=0 if uncommented else 3)
     assert not uncommented or "AC" in done.stdout
 
 

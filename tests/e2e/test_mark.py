@@ -200,7 +200,7 @@ def test_numbered_exercises_keep_their_numbers_on_canvas(tmp_path):
 
 
 def test_language_that_is_not_allowed_or_not_installed_is_no_zero(tmp_path):
-    pack(tmp_path, {"ana/sum.c": SUM_C, "ben/sum.hs": "main = pure ()", "cy/sum.py": RIGHT})
+    pack(tmp_path, {"ana/sum.c": SUM_C, "ben/sum.py2": "print 1", "cy/sum.py": RIGHT})
     mark(tmp_path, homework(tmp_path, "languages: py\n"))
     assert totals(tmp_path) == {"ana": "", "ben": "", "cy": "10.00"}
     assert "does not allow" in rows(tmp_path)["ana"]["note"]

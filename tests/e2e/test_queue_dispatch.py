@@ -166,12 +166,12 @@ def test_damaged_source_ends_as_je_with_the_reason(tmp_path, certificates, probl
 
 
 def test_refusal_recommends_only_what_a_runner_has_and_submit_says_when_none_has_it(tmp_path):
-    work = write_tree(tmp_path / "work", {"sum.txt": "x", "sum.kt": "fun main() {}", "sum.py": SUM_PY})
+    work = write_tree(tmp_path / "work", {"sum.txt": "x", "sum.py2": "print 1", "sum.py": SUM_PY})
     with Grader(tmp_path, runners=0) as g:
         (g / "runners/snake").mkdir()
         (g / "runners/snake/languages").write_text("py3")
         advice = gradefs("submit", g.mount, work / "sum.txt", status=3).stderr.split("The runners have:")[1]
-        assert ".py" in advice and ".kt" not in advice and ".cs" not in advice
-        assert "no runner has the language kt" in gradefs("submit", g.mount, work / "sum.kt").stderr
+        assert ".py" in advice and ".py2" not in advice and ".kj" not in advice
+        assert "no runner has the language py2" in gradefs("submit", g.mount, work / "sum.py2").stderr
         assert gradefs("submit", g.mount, work / "sum.py").stderr == ""
         assert waiting(g) == ["normal/1.1", "normal/2.1"]

@@ -128,6 +128,12 @@ def test_an_upload_without_details_is_a_reported_failure(site, runner):
     assert site.resource(1).json["verdict"] == "JE"
 
 
+def test_omegaups_runner_gets_no_language_that_it_lacks(site, runner):
+    site.submit(1, language="pypy3")
+    site.submit(2, language="kt")
+    assert runner.claim()["language"] == "kt"
+
+
 def test_a_tied_claim_resumes_from_its_checkpoints(server, site, runner):
     ours = {"Gradefs-Languages": "py3"}
     site.submit(1, language="c")

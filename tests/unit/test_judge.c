@@ -190,9 +190,9 @@ static void test_nothing_of_a_hidden_case_is_left_in_a_redacted_result(void)
 static void test_unknown_language_is_je_with_the_reason(void)
 {
     g_autoptr(Bench) bench = bench_new(NULL);
-    bench->job.language = "pl";
+    bench->job.language = "cobol";
     g_auto(Outcome) outcome = grade(bench, ECHO);
-    assert_contains(json_string_value(json_object_get(outcome.result, "judge_error")), "no language \"pl\"");
+    assert_contains(json_string_value(json_object_get(outcome.result, "judge_error")), "no language \"cobol\"");
 }
 
 static void test_precompiled_header_is_used_only_where_it_changes_nothing(void)

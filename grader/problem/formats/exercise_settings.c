@@ -9,9 +9,9 @@
 #define LONGEST_BARE_SECONDS 300 /* a larger number with no unit was probably meant as milliseconds */
 #define MOST_POINTS 1000000000
 
-static const char *const KEYS[] = {"title",   "points",      "languages",    "main",    "build",
-                                   "run",     "time_limit",  "memory_limit", "compare", "tolerance",
-                                   "prompts", "exit_status", "weights",      NULL};
+static const char *const KEYS[] = {"title",      "points",       "languages",    "main",      "build",   "run",
+                                   "time_limit", "memory_limit", "compare",      "tolerance", "prompts", "exit_status",
+                                   "weights",    "python",       "time_factors", NULL};
 
 /* The format is ours alone, so a key that we do not know can only be a mistake. */
 static bool check_keys(const Package *package, const YamlFile *file, GError **error)
@@ -220,6 +220,8 @@ bool exercise_read_settings(Package *package, GError **error)
     if (!read_time(&file, limits, error) || !read_memory(&file, limits, error))
         return false;
     if (!read_languages(package, &file, error) || !read_rules(&file, exercise, error))
+        return false;
+    if (!language_rules_read(&package->manifest->language_rules, file.root, file.name, error))
         return false;
     return read_weights(&file, exercise, error);
 }

@@ -138,18 +138,18 @@ static bool is_script(const Package *package, const char *name)
  * Returns the program's folder. `name` gets what the package calls it. */
 static const char *find_program(const Package *package, const char *folder, GStrv names, char **name, GError **error)
 {
-    const char *last = folder;
-    int programs = 0;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
     for (; *names; names++) {
         if (is_script(package, *names)) {
-            programs = 0;
+            g_ptr_array_set_size(found, 0);
             break;
         }
-        if (package_is_folder(package, *names) || package_language(package, *names)) {
-            last = *names;
-            programs++;
-        }
+        if (package_is_folder(package, *names) || package_language(package, *names))
+            g_ptr_array_add(found, *names);
     }
+    package_drop_accessories(found);
+    guint programs = found->len;
+    const char *last = programs > 0 ? found->pdata[programs - 1] : folder;
     if (programs > 1 && g_ascii_strcasecmp(folder, "output_validator") != 0) {
         package_refuse(folder,
                        g_ascii_strcasecmp(folder, "graders") == 0 ? "more than one grader"

@@ -82,9 +82,10 @@ const char *icpc_language_word(const char *code)
     static const struct {
         const char *code, *word;
     } CODES[] = {
-        {"c++", "cpp"},       {"cgmp", "c"},          {"cppgmp", "cpp"}, {"csharp", "cs"},  {"haskell", "hs"},
-        {"javascript", "js"}, {"javaalgs4", "java"},  {"kotlin", "kt"},  {"pascal", "pas"}, {"python2", "py2"},
-        {"python3", "py"},    {"python3numpy", "py"}, {"ruby", "rb"},    {"rust", "rs"},
+        {"c++", "cpp"},       {"cgmp", "c"},          {"cppgmp", "cpp"},    {"csharp", "cs"},  {"haskell", "hs"},
+        {"javascript", "js"}, {"javaalgs4", "java"},  {"kotlin", "kt"},     {"pascal", "pas"}, {"python2", "py2"},
+        {"python3", "py"},    {"python3numpy", "py"}, {"ruby", "rb"},       {"rust", "rs"},    {"ocaml", "ml"},
+        {"perl", "pl"},       {"fortran", "f90"},     {"typescript", "ts"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CODES); i++)
         if (g_str_equal(code, CODES[i].code))

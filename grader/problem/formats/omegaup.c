@@ -187,6 +187,7 @@ static GPtrArray *find_programs(const Package *package, const char *folder, cons
             package_language(package, *name))
             g_ptr_array_add(found, g_strdup(*name));
     }
+    package_drop_accessories(found);
     return found;
 }
 

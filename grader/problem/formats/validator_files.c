@@ -80,9 +80,12 @@ static GStrv end_list(GStrvBuilder *builder)
     return *list ? g_steal_pointer(&list) : NULL;
 }
 
-/* Of several sources, the one that is called main, or else validate or validator, or else the first. */
+/* Of several sources, the one that is called main, or else validate or validator, or else the first. A script
+ * beside another language's source is taken for one that builds or tests it. */
 static int main_rank(const char *name)
 {
+    if (naming_is_accessory(name) || matches("\\.(pl|php|r)$", name))
+        return matches("^(main\\.|validat)", base_name(name)) ? -1 : -2;
     if (matches("^(__)?main(__)?\\.", base_name(name)))
         return 2;
     return matches("^validat", base_name(name));
