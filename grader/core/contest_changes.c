@@ -6,6 +6,7 @@
 #include "grader/core/change.h"
 #include "grader/core/names.h"
 #include "grader/core/problems.h"
+#include "grader/store/stagings.h"
 
 /* Each line makes a new clock, on the core's thread. */
 #define MAX_LINES 100
@@ -50,13 +51,25 @@ static GStrv split_lines(GBytes *bytes, GError **error)
     return g_strv_builder_end(lines);
 }
 
+/* A rejudge that the jury has forgotten could change the winner. */
+static bool check_nothing_staged(Core *core, const char *contest, GError **error)
+{
+    g_autoptr(Staging) staging = store_staging_with_run_of(core->db, contest);
+    if (!staging)
+        return true;
+    return fail(error, ERROR_CONFLICT, "The rejudge \"%s\"%s is not applied. Apply it, or discard it, first.",
+                staging->name, *staging->contest ? "" : " in the top's rejudges/");
+}
+
 /* Moves the snapshot's clock on by one line. */
-static bool decide(ContestSnapshot *snapshot, const char *line, GError **error)
+static bool decide(Core *core, ContestSnapshot *snapshot, const char *line, GError **error)
 {
     ContestDecision decision;
     if (!contest_decision_parse(line, snapshot->now, &decision, error))
         return false;
     if (!contest_decision_check(snapshot, &decision, error))
+        return false;
+    if (decision.kind == DECISION_FINALIZE && !check_nothing_staged(core, snapshot->clock->contest->id, error))
         return false;
     g_autoptr(ContestClock) before = snapshot->clock;
     snapshot->clock = contest_clock_decide(before, &decision);
@@ -72,7 +85,7 @@ static void apply_decisions(Core *core, Change *change)
         return;
     g_autoptr(ContestSnapshot) snapshot = contest_snapshot(core, hosted);
     for (char **line = lines; *line; line++)
-        if (!decide(snapshot, *line, &change->error))
+        if (!decide(core, snapshot, *line, &change->error))
             return;
 
     const GArray *all = snapshot->clock->decisions;

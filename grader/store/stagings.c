@@ -76,6 +76,15 @@ gint64 store_open_staging_count(Db *db)
     return db_number(db, "SELECT count(*) FROM stagings WHERE NOT applied", "");
 }
 
+Staging *store_staging_with_run_of(Db *db, const char *contest)
+{
+    gint64 id = db_number(db,
+                          "SELECT staging FROM staged_runs CROSS JOIN runs ON runs.id = run_id"
+                          " WHERE owner >= ?1 || '/' AND owner < ?1 || '0' LIMIT 1",
+                          "s", contest);
+    return store_staging(db, id);
+}
+
 GBytes *store_staging_selection(Db *db, gint64 id)
 {
     g_autoptr(Query) query = db_query(db, "SELECT selection FROM stagings WHERE id = ?", "i", id);

@@ -31,6 +31,9 @@ Staging *store_staging_after(Db *db, const char *contest, const char *name);
 Staging *store_open_staging_after(Db *db, gint64 id);
 gint64 store_open_staging_count(Db *db);
 
+/* One that holds a run of the contest, wherever it lies; or NULL. */
+Staging *store_staging_with_run_of(Db *db, const char *contest);
+
 /* The set of all runs that were selected (grader/core/slices.h). It is empty once the staging is applied. */
 GBytes *store_staging_selection(Db *db, gint64 id);
 void store_set_staging_selection(Db *db, gint64 id, GBytes *runs);

@@ -251,19 +251,29 @@ def test_contests_jury_reaches_only_its_own_runs(hall):
     assert admin.list("rejudges") == ["top/"] and "top/" not in hall.judy.list("rejudges")
 
 
-def test_final_contest_takes_no_decision_until_that_is_undone(hall):
+def test_contest_is_not_final_while_a_rejudge_is_staged_and_then_takes_no_decision_until_that_is_undone(hall):
     run = hall.ana.submit("A.py")
     hall.judge(WA)
+    hall.judy.decide("end")
+    for person, where in [(hall.judy, ""), (hall.at_top("admin"), " in the top's rejudges/")]:
+        person.mkdir("rejudges/forgotten")
+        person.write("rejudges/forgotten/select", f"{run}")
+        hall.judge(AC)
+        with pytest.raises(Refused, match=f'"forgotten"{where} is not applied'):
+            hall.judy.decide("finalize")
+        person.remove("rejudges/forgotten")
     hall.judy.mkdir("rejudges/late")
-    hall.judy.write("rejudges/late/select", f"{run}")
-    hall.judge(AC)
-    hall.judy.decide("end\nfinalize")
-    for person, path, text in [(hall.judy, "rejudges/late/apply", ""), (hall.judy, f"runs/{run}/override", "AC why"),
+    hall.judy.decide("finalize")
+    for person, path, text in [(hall.judy, "rejudges/late/select", f"{run}"),
+                               (hall.judy, f"runs/{run}/override", "AC why"),
                                (hall.judy, f"runs/{run}/ignored", "why"), (hall.judy, "announcements", "Bye"),
                                (hall.at_top("admin"), "queue/rejudge", f"{run}"),
                                (hall.at_top("admin"), "queue/rejudge", "contest=cup")]:
         with pytest.raises(Refused, match="cup is final"):
             person.write(path, text)
     hall.judy.decide("undo finalize")
+    hall.judy.write("rejudges/late/select", f"{run}")
+    hall.judge(AC)
     hall.judy.write("rejudges/late/apply", "")
+    hall.judy.decide("finalize")
     assert hall.judy.ranking()[0] == ("owls", 1)
