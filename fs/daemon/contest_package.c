@@ -159,6 +159,24 @@ static bool check_languages(const ContestReading *reading, GError **error)
     return contest_check_languages(reading->ready->contest, known, error);
 }
 
+/* A list of people under another name is not read, and then everyone is let in. */
+static void warn_of_unread_list(ContestReading *reading)
+{
+    if (!reading->ready->contest->open_to_all)
+        return;
+    g_auto(GStrv) names = file_list(reading->root, NULL);
+    for (GStrv name = names; name && *name; name++) {
+        if (!g_regex_match_simple("\\.(csv|xlsx?|ods)$|^teams\\.yml$", *name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            continue;
+        g_autofree char *shown = text_quote(*name);
+        g_string_append_printf(reading->warnings,
+                               "WARNING no team is listed, so everyone who may submit takes part. If %s lists the "
+                               "people, save it as people.csv.\n",
+                               shown);
+        return;
+    }
+}
+
 /* All of it */
 
 static void fill_row(ContestReading *reading)
@@ -183,6 +201,7 @@ static bool read_all(ContestReading *reading, const ContestSource *source, GErro
     reading->db = store_open_read_only(reading->settings->state, error);
     if (!reading->db || !read_problems(reading, error))
         return false;
+    warn_of_unread_list(reading);
     fill_row(reading);
     if (!contest_passwords_hash(reading->db, ready, reading->passwords, source->path != NULL, error))
         return false;

@@ -121,10 +121,9 @@ static bool add_account(ContestFolder *folder, json_t *entry, const char *place,
 
     ContestAccountRole role;
     const char *type = folder_text(entry, "type") ?: "team";
+    /* Where columns have slipped, the name or the role could be a password, so neither is quoted. */
     if (!folder_parse_role(type, &role))
-        return fail(error, ERROR_INVALID,
-                    "\"%s\" has the unknown role \"%.80s\". Write team, student, jury, admin or spectator.", username,
-                    type);
+        return fail(error, ERROR_INVALID, "its role is unknown. Write team, student, jury, admin or spectator.");
     json_object_set_new(entry, "role", json_string(CONTEST_ACCOUNT_ROLES[role]));
     if (role != ACCOUNT_TEAM)
         json_object_del(entry, "team_id");

@@ -22,6 +22,18 @@ static void set_unless_empty(json_t *entry, const char *key, const char *text)
         json_object_set_new(entry, key, json_string(text));
 }
 
+/* A cell that begins with a quote goes on to the next one, and would take the people in between with it. */
+static bool take_cell(json_t *entry, const char *key, const char *cell, const char *place, GError **error)
+{
+    if (strpbrk(cell, "\r\n"))
+        return fail(error, ERROR_INVALID,
+                    "%s: the %s goes on over several lines. Keep it on one; if it begins with a quote, write it as "
+                    "\"\"\"Hello\"\" World\".",
+                    place, key);
+    set_unless_empty(entry, key, cell);
+    return true;
+}
+
 /* Takes `entry`, and adds it unless an earlier row has. */
 static bool add_once(ContestFolder *folder, const char *list, json_t *entry, const char *place, GError **error)
 {
@@ -82,15 +94,34 @@ bool folder_read_tsv(ContestFolder *folder, const char *list, const char *name, 
                         order);
         }
         g_autoptr(json_t) entry = json_object();
-        for (guint column = 0; columns[column]; column++)
-            if (!g_str_equal(csv_sheet_cell(sheet, row, column), "null"))
-                set_unless_empty(entry, columns[column], csv_sheet_cell(sheet, row, column));
+        for (guint column = 0; columns[column]; column++) {
+            const char *cell = csv_sheet_cell(sheet, row, column);
+            if (!g_str_equal(cell, "null") && !take_cell(entry, columns[column], cell, place, error))
+                return false;
+        }
         if (g_str_equal(list, "teams") && !add_what_team_names(folder, entry, place, error))
             return false;
         if (!folder_add_people(folder, list, entry, place, error))
             return false;
     }
     return true;
+}
+
+/* A team is in the group of each of its members. */
+static void join_group(ContestFolder *folder, const char *team_id, const char *group)
+{
+    const json_t *teams = json_object_get(folder->document, "teams");
+    size_t place = json_array_size(teams) - 1;
+    while (!g_str_equal(folder_text(json_array_get(teams, place), "id"), team_id))
+        place--;
+    json_t *team = json_array_get(teams, place);
+    if (!json_object_get(team, "group_ids"))
+        json_object_set_new(team, "group_ids", json_array());
+    json_t *groups = json_object_get(team, "group_ids");
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        if (g_str_equal(json_string_value(json_array_get(groups, i)), group))
+            return;
+    json_array_append_new(groups, json_string(group));
 }
 
 /* `person` has a key for each filled column of people.csv. A student is their own team unless the row names one. */
@@ -113,10 +144,11 @@ static bool add_person(ContestFolder *folder, const json_t *person, const char *
             return false;
         g_autoptr(json_t) team = json_pack("{ss}", "id", shared ?: id);
         set_unless_empty(team, "name", shared ?: folder_text(person, "name"));
-        set_unless_empty(team, "group_id", group);
         bool joins = shared && folder_has(folder, "teams", shared);
         if (!joins && !folder_add_people(folder, "teams", team, place, error))
             return false;
+        if (group)
+            join_group(folder, shared ?: id, group);
     }
     g_autoptr(json_t) account = json_pack("{ssssss}", "username", id, "type", role_word, "team_id", shared ?: id);
     set_unless_empty(account, "name", folder_text(person, "name"));
@@ -168,8 +200,8 @@ bool folder_read_people_csv(ContestFolder *folder, const char *name, GError **er
         g_autoptr(json_t) person = json_object();
         for (const char *const *title = PEOPLE_COLUMNS; *title; title++) {
             int column = csv_sheet_find(sheet, header, *title);
-            if (column >= 0)
-                set_unless_empty(person, *title, csv_sheet_cell(sheet, row, column));
+            if (column >= 0 && !take_cell(person, *title, csv_sheet_cell(sheet, row, column), place, error))
+                return false;
         }
         if (!add_person(folder, person, place, error))
             return false;

@@ -207,6 +207,14 @@ def test_bad_folder_is_refused_whole_and_the_contest_goes_on(hall, files, reason
     assert hall.hal.submit("A.py") and hall.judy.read("problems/A/version/cases/easy.hiddenname.in") == before
 
 
+def test_team_is_in_its_members_groups_and_a_list_under_another_name_is_warned_of(hall):
+    people = "id,name,team,group\nana,Ana,owls,\nabe,Abe,owls,x\nal,Al,owls,y\nfay,Fay,,x\nada,Ada,owls,x\n"
+    assert "If students.csv lists" in hall.install(contest_files(people=None, more={"students.csv": people}))
+    assert hall.install(contest_files(people=people, more={"old.csv": ""})) == ""
+    assert {team["id"]: team["group_ids"] for team in hall.admin.json("clics/teams.json")} == {
+        "owls": ["x", "y"], "fay": ["x"]}
+
+
 def test_limits_in_the_list_of_problems_hold_over_the_package(hall):
     listed = "- {id: echo, time_limit: 2.5, memory_limit: 100, output_limit: 3}\n- id: other\n"
     hall.install(contest_files(more={"problems.yaml": listed}))

@@ -140,6 +140,8 @@ static void test_bad_input_is_refused_with_the_file_and_the_fix(void)
         {"teams.json", "[{\"id\":1,\"hiden\":true}]", "Did you mean \"hidden\"?"},
         {"teams.json", "[{\"id\":1,}]", "line 1"},
         {"teams.tsv", "1\t\t\tOwls\n", "lacks its first line"},
+        {"teams.tsv", "teams\t1\n1\t\t\t\"Hi\" all\n2\t\t\tThe \"Owls\"\n", "line 2: the name goes on"},
+        {"accounts.tsv", "accounts\t1\nhoot\tOwls\thoot\tteam\n", "line 2: its role is unknown"},
         {"accounts.yaml", "- {username: ana, type: team}", "is of no team"},
         {"accounts.yaml", "- {username: ana, team_id: 4}", "team \"4\", which is not listed"},
         {"people.csv", "id,name\n1,Ana\n\n1,Bo\n", "line 4: two teams"},
@@ -148,6 +150,7 @@ static void test_bad_input_is_refused_with_the_file_and_the_fix(void)
         {"people.csv", "id,name\n1.23457E+11,Ana\n", "rounded the id"},
         {"people.csv", "id,name\n1,Zo\xeb\n", "not in UTF-8"},
         {"people.csv", "id,name\n1,\"Ana\n2,Bo\n", "line 2 opens a quote"},
+        {"people.csv", "id,name\n1,\"Ana\n2,Bo\"\n", "line 2: the name goes on"},
         {"people.csv", "id,name\n1,Ana\nTotal: 1\n", "line 3 has no name"},
         {"people.xlsx", "", "Save it as people.csv"},
     };
