@@ -4,6 +4,11 @@
 
 #define DOMJUDGE_CLIENT "domjudge-submit-client"
 
+static bool is_domjudges_client(const ApiRequest *asked)
+{
+    return g_str_has_prefix(http_header(asked->errand.request, "User-Agent") ?: "", DOMJUDGE_CLIENT);
+}
+
 static void send_bytes(Errand *errand)
 {
     http_reply(errand->request, 200, JSON_TYPE, ((ApiRequest *)errand)->bytes);
@@ -35,7 +40,7 @@ static void add_contest(Errand *errand, TreeCall *call)
     }
     json_t *contest = api_parse(call->data);
     /* That client insists on a member which the specification does not have. */
-    if (g_str_has_prefix(http_header(errand->request, "User-Agent") ?: "", DOMJUDGE_CLIENT))
+    if (is_domjudges_client(asked))
         json_object_set(contest, "shortname", json_object_get(contest, "id"));
     json_array_append_new(asked->value, contest);
     objects_send_contests(asked);
@@ -117,7 +122,9 @@ void objects_send(ApiRequest *asked)
         return;
     }
     asked->value = filters_of(asked);
-    g_autofree char *path = g_strconcat("clics/", endpoint, ".json", NULL);
+    /* That client gives up at a language with no extension. The contest's own list has none such. */
+    bool own_list = g_str_equal(endpoint, "languages") && is_domjudges_client(asked);
+    g_autofree char *path = g_strconcat(own_list ? "" : "clics/", endpoint, ".json", NULL);
     api_read(asked, path, json_object_size(asked->value) ? take_collection : api_send_file);
 }
 

@@ -42,14 +42,30 @@ typedef struct {
     FuseDoor *door;
 } Daemon;
 
-static json_t *describe_languages(const Languages *languages)
+/* The endings that pick a language, the usual one first. Its id is one, unless another language has taken that. */
+static GStrv endings_of(const Language *language, GHashTable *by_extension)
+{
+    g_autoptr(GStrvBuilder) endings = g_strv_builder_new();
+    bool has_one = false;
+    for (GStrv ending = language->extensions; ending && *ending; ending++) {
+        if (g_strcmp0(g_hash_table_lookup(by_extension, *ending), language->id) != 0)
+            continue;
+        g_strv_builder_add(endings, *ending);
+        has_one = true;
+    }
+    if (!has_one && g_strcmp0(g_hash_table_lookup(by_extension, language->id), language->id) == 0)
+        g_strv_builder_add(endings, language->id);
+    return g_strv_builder_end(endings);
+}
+
+static json_t *describe_languages(const Languages *languages, GHashTable *by_extension)
 {
     json_t *list = json_array();
     const GPtrArray *all = languages_all(languages);
     for (guint i = 0; i < all->len; i++) {
         const Language *language = all->pdata[i];
-        json_array_append_new(list,
-                              clics_language(language->id, language->name, (const char *const *)language->extensions));
+        g_auto(GStrv) endings = endings_of(language, by_extension);
+        json_array_append_new(list, clics_language(language->id, language->name, (const char *const *)endings));
     }
     return list;
 }
@@ -65,7 +81,7 @@ static bool open_core(Daemon *daemon, GError **error)
         return false;
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
     snapshot_adopt(fetched);
-    core_set_languages(daemon->core, describe_languages(daemon->languages));
+    core_set_languages(daemon->core, describe_languages(daemon->languages, extensions));
     daemon->files = run_files_new(daemon->core);
     daemon->installer = installer_new(daemon->core, daemon->languages);
     PackageIntake packages = {daemon->installer, package_alias,  upload_begin,

@@ -1,4 +1,4 @@
-/* contests/ID/runs.json, find/FILTER and teams.json: in one read, what would take a walk through many folders. */
+/* contests/ID/runs.json, find/FILTER, teams.json and languages.json: lists that a page needs in one read. */
 #include "fs/tree/node.h"
 #include "grader/base/text.h"
 #include "grader/base/units.h"
@@ -210,6 +210,12 @@ static GBytes *teams(Place *place)
     return json_line(list);
 }
 
+static GBytes *languages(Place *place)
+{
+    g_autoptr(json_t) list = contest_languages(place->core, contest_at(place));
+    return json_line(list);
+}
+
 static bool takes_part(Place *place)
 {
     return place->reader.kind != READER_PUBLIC && is_live(place);
@@ -220,6 +226,7 @@ static const Node FIND_NODES[] = {{"*", TREE_FILE, .find = find_filter, .content
 const Node CONTEST_LISTING_NODES[] = {
     {"runs.json", TREE_FILE, .find = takes_part, .content = newest_runs},
     {"find", TREE_FOLDER, .find = takes_part, .children = FIND_NODES},
+    {"languages.json", TREE_FILE, .find = takes_part, .content = languages},
     {"teams.json", TREE_FILE, .needs = SIGHT_ALL, .find = is_live, .content = teams},
     {NULL},
 };

@@ -29,14 +29,21 @@ static bool check_open(const ContestClock *clock, const ContestSubmission *submi
     return true;
 }
 
-static bool check_language(const Contest *contest, const ContestSubmission *submission, GError **error)
+bool contest_allows_language(const Contest *contest, const char *id, const char *const *extensions)
 {
     const char *const *allowed = (const char *const *)contest->terms.languages;
-    if (!allowed || !submission->language || g_strv_contains(allowed, submission->language))
+    if (!allowed || g_strv_contains(allowed, id))
         return true;
-    for (const char *const *extension = submission->extensions; extension && *extension; extension++)
-        if (g_strv_contains(allowed, *extension))
+    for (; extensions && *extensions; extensions++)
+        if (g_strv_contains(allowed, *extensions))
             return true;
+    return false;
+}
+
+static bool check_language(const Contest *contest, const ContestSubmission *submission, GError **error)
+{
+    if (!submission->language || contest_allows_language(contest, submission->language, submission->extensions))
+        return true;
     g_autofree char *list = g_strjoinv(", ", contest->terms.languages);
     return fail(error, ERROR_INVALID, "%s does not allow the language %s. Use one of: %s.", contest->id,
                 submission->language, list);

@@ -17,3 +17,6 @@ typedef struct {
  * that time; otherwise it is CONTEST_NEVER. Before the start, no refusal tells which problems there are. */
 bool contest_admit(const ContestClock *clock, const ContestSubmission *submission, const GPtrArray *runs,
                    gint64 *retry_at, GError **error);
+
+/* Its terms may name a language by its id, or by one of its extensions. */
+bool contest_allows_language(const Contest *contest, const char *id, const char *const *extensions);

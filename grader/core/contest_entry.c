@@ -5,6 +5,7 @@
 #include "grader/contest/admit.h"
 #include "grader/core/contests.h"
 #include "grader/core/lookup.h"
+#include "grader/core/runners.h"
 
 bool contest_entry_check_name(Core *core, const ReadySubmission *ready, bool is_folder, gint64 *limit, GError **error)
 {
@@ -114,6 +115,23 @@ static GStrv extensions_of(Core *core, const char *language)
         if (g_str_equal(id, language))
             g_strv_builder_add(found, extension);
     return g_strv_builder_end(found);
+}
+
+json_t *contest_languages(Core *core, const Contest *contest)
+{
+    json_t *offered = json_array();
+    const json_t *all = core_languages(core);
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *language = json_array_get(all, i);
+        const char *id = json_string_value(json_object_get(language, "id"));
+        g_auto(GStrv) extensions = extensions_of(core, id);
+        if (!*extensions || !contest_allows_language(contest, id, (const char *const *)extensions))
+            continue;
+        json_t *copy = json_deep_copy(language);
+        json_object_set_new(copy, "has_runner", json_boolean(runners_have_language(core, id)));
+        json_array_append_new(offered, copy);
+    }
+    return offered;
 }
 
 bool contest_entry_admit(Core *core, const ReadySubmission *ready, const Run *run, bool is_new, GError **error)

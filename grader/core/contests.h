@@ -79,6 +79,9 @@ void contest_add_message(Core *core, HostedContest *hosted, ContestMessage *mess
 void core_set_languages(Core *core, json_t *languages);
 json_t *core_languages(Core *core);
 
+/* Those that the contest allows and that a file's name can ask for, each with `has_runner`. */
+json_t *contest_languages(Core *core, const Contest *contest);
+
 /* For the core's other parts */
 
 typedef struct {

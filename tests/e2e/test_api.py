@@ -29,6 +29,16 @@ def form(*fields):
     return b"".join(part(*field) for field in fields) + CLOSING
 
 
+def test_domjudges_client_is_told_only_of_allowed_languages_and_each_has_an_extension(hall):
+    client = hall.server.visitor("ana", headers={"User-Agent": "domjudge-submit-client (python-requests)"})
+    hall.server.add_account("ana")
+    assert client.get("/api/contests").json[0]["shortname"] == "cup"
+    assert all(language["extensions"] for language in client.get(f"{CUP}/languages").json)
+    hall.install(contest_files("duration: 1h\nlanguages: [py, java, cpp17-gcc]\n", PEOPLE))
+    assert {each["id"]: each["extensions"][0] for each in client.get(f"{CUP}/languages").json} == {
+        "py3": "py", "java": "java", "cpp17-gcc": "cpp17-gcc"}
+
+
 def test_endpoints_filters_and_errors(hall):
     run = hall.ana.submit("A.py", "# owl")
     hall.judge()

@@ -29,6 +29,9 @@ def strict_validators():
     anchor = '"$comment": "ANCHOR_TO_INSERT_REQUIRE_STRICT_PROPERTIES"'
     schemas = {path.stem: json.loads(path.read_text().replace(anchor, '"additionalProperties": false'))
                for path in (outside("CCS_SPECS") / "json-schema").glob("*.json")}
+    # The specification's text has replaced to_team_id with a list, and its schema has not followed.
+    clarification = schemas["clarification"]["properties"]
+    clarification.setdefault("to_team_ids", {"type": "array", "items": {"$ref": "common.json#/identifier"}})
     store = {schema["$id"]: schema for schema in schemas.values()}
 
     def stay_offline(url):

@@ -194,6 +194,7 @@ interface Named {
 
 interface Language extends Named {
     extensions: string[];
+    has_runner: boolean;
 }
 
 interface ListedProblem extends Named {

@@ -19,15 +19,17 @@ function isAllowed(language, allowed) {
 }
 
 /**
- * Those that have an extension are the usual ones, and come first.
+ * Those that no runner has just now come last. A run in one of them is taken, and waits.
  * @param {Language[]} languages
  * @param {string} remembered
  */
 function languageChoice(languages, remembered) {
     const programming = languages.filter(({id}) => id !== OUTPUT_ONLY || languages.length === 1);
-    const sorted = programming.sort((a, b) => Number(!a.extensions.length) - Number(!b.extensions.length));
+    const sorted = programming.sort((a, b) => Number(b.has_runner) - Number(a.has_runner));
     const isAmbiguous = (/** @type {string} */ name) => sorted.filter(other => other.name === name).length > 1;
-    const options = sorted.map(({id, name}) => [id, isAmbiguous(name) ? `${name} (${id})` : name]);
+    const options = sorted.map(({id, name, has_runner}) => {
+        return [id, (isAmbiguous(name) ? `${name} (${id})` : name) + (has_runner ? "" : ", cannot be judged now")];
+    });
     return choice(options.length === 1 ? options : [["", "Choose…"], ...options], remembered);
 }
 
@@ -100,8 +102,8 @@ function codeBox(key, languages) {
  */
 export async function submitForm(visit, problem, sampleInput, sent) {
     /** @type {Language[]} */
-    const all = await readJson(`${visit.top}clics/languages.json`);
-    const languages = all.filter(one => isAllowed(one, visit.contest.languages) && isAllowed(one, problem.languages));
+    const all = await readJson(`${visit.top}languages.json`);
+    const languages = all.filter(one => isAllowed(one, problem.languages));
     const box = codeBox(`${visit.top}code ${problem.id}`, languages);
     const chooser = fileChooser("Drop files, a folder or a zip here.", files => {
         box.element.hidden = files.length > 0;
@@ -111,7 +113,7 @@ export async function submitForm(visit, problem, sampleInput, sent) {
 
     function pastedUpload() {
         const {language, source} = box.program();
-        return {ending: language.extensions[0] ?? language.id, body: new Blob([source])};
+        return {ending: language.extensions[0], body: new Blob([source])};
     }
     async function submit() {
         const {ending, body} = chooser.files().length ? await uploadOf(chooser.files(), all) : pastedUpload();
