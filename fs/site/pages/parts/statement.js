@@ -32,7 +32,9 @@ function loadKatex() {
 function formula(tex, displayMode) {
     const element = el("span", {}, el("code", {}, tex));
     if (session.katex) {
-        loadKatex().then(loaded => loaded?.render(tex, element, {displayMode, strict: false, maxSize: 50}))
+        /* Its own red for a command that it refuses cannot be read in the dark. */
+        const options = {displayMode, strict: false, maxSize: 50, errorColor: "currentcolor"};
+        loadKatex().then(loaded => loaded?.render(tex, element, options))
             .catch(() => fill(element, el("code", {}, tex)));
     }
     return element;

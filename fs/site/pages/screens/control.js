@@ -23,10 +23,12 @@ const STEPS = [
  * @param {string} line
  * @param {string} [question]
  */
-async function decide({top}, line, question) {
+async function decide(visit, line, question) {
     if (question && !confirm(question))
         return null;
-    await write(`${top}control`, `${line}\n`);
+    await write(`${visit.top}control`, `${line}\n`);
+    /* The new clock is shown at once. If it cannot be read now, the decision stands, and the follower brings it. */
+    visit.contest = await readJson(`${visit.top}contest.json`).catch(() => visit.contest);
     return `Done: ${line}.`;
 }
 
