@@ -130,13 +130,39 @@ void objects_send(ApiRequest *asked)
 
 /* The scoreboard */
 
+/* On another thread. */
+static void drop_extensions(Errand *errand)
+{
+    ApiRequest *asked = (ApiRequest *)errand;
+    g_autoptr(GBytes) whole = asked->bytes;
+    g_autoptr(json_t) board = api_parse(whole);
+    const json_t *rows = json_object_get(board, "rows");
+    for (size_t row = 0; row < json_array_size(rows); row++) {
+        const json_t *cells = json_object_get(json_array_get(rows, row), "problems");
+        for (size_t cell = 0; cell < json_array_size(cells); cell++)
+            json_object_del(json_array_get(cells, cell), "first_to_solve");
+    }
+    asked->bytes = json_line(board);
+}
+
+/* As with DOMjudge, `strict` leaves out what the specification does not have. ICPC's checker is run with it. */
+static void take_scoreboard(Errand *errand, TreeCall *call)
+{
+    const char *strict = http_query(errand->request, "strict") ?: "";
+    ((ApiRequest *)errand)->bytes = g_steal_pointer(&call->data);
+    if (g_str_equal(strict, "1") || g_str_equal(strict, "true"))
+        errand_offload(errand, drop_extensions, send_bytes);
+    else
+        send_bytes(errand);
+}
+
 static void find_group(Errand *errand, TreeCall *call)
 {
     for (guint i = 0; i < call->entries->len; i++) {
         const char *name = g_array_index(call->entries, TreeEntry, i).name;
         if (api_is_id_of(http_query(errand->request, "group_id"), name)) {
             g_autofree char *path = g_strconcat("groups/", name, "/scoreboard.json", NULL);
-            api_read((ApiRequest *)errand, path, api_send_file);
+            api_read((ApiRequest *)errand, path, take_scoreboard);
             return;
         }
     }
@@ -146,7 +172,7 @@ static void find_group(Errand *errand, TreeCall *call)
 void objects_send_scoreboard(ApiRequest *asked)
 {
     if (!http_query(asked->errand.request, "group_id")) {
-        api_read(asked, "scoreboard.json", api_send_file);
+        api_read(asked, "scoreboard.json", take_scoreboard);
         return;
     }
     api_call(asked, TREE_LIST, "groups", find_group);

@@ -63,6 +63,8 @@ def test_endpoints_filters_and_errors(hall):
     assert [each["text"] for each in jury.get(f"{CUP}/clarifications?from_team_id=").json] == ["Because."]
     young = next(group["id"] for group in jury.get(f"{CUP}/groups").json if group["name"] == "young ones")
     assert [row["team_id"] for row in visitor.get(f"{CUP}/scoreboard?group_id={young}").json["rows"]] == ["owls"]
+    assert b"first_to_solve" in visitor.get(f"{CUP}/scoreboard").body
+    assert b"first_to_solve" not in visitor.get(f"{CUP}/scoreboard?strict=1").body
     source = jury.get(f"{CUP}/submissions/{run}/files")
     assert source.status == 200 and list(unzipped(source.body).values()) == [b"# owl"], source.body
     assert hall.server.program("ana").get(f"{CUP}/account").json["team_id"] == "owls"

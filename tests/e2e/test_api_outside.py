@@ -54,7 +54,7 @@ def test_every_reply_passes_the_schemas_for_every_role_in_every_state(tmp_path, 
             check("contests", client.get("/api/contests").json)
             check("contest", client.get("/api/contests/cup").json)
             for endpoint in ["access", "state", "scoreboard", *COLLECTIONS, *(["account"] if name else [])]:
-                check(endpoint, client.get(f"/api/contests/cup/{endpoint}").json)
+                check(endpoint, client.get(f"/api/contests/cup/{endpoint}?strict=1").json)
             for line in client.get("/api/contests/cup/event-feed?stream=false").body.splitlines():
                 check("event-feed", json.loads(line))
 
