@@ -7,6 +7,7 @@
 #include "grader/base/file.h"
 #include "grader/base/log.h"
 #include "grader/base/text.h"
+#include "grader/base/units.h"
 
 #define MAX_FLAGS 16
 
@@ -163,4 +164,15 @@ bool cli_has_colour(int fd)
 {
     const char *refusal = g_getenv("NO_COLOR");
     return cli_is_terminal(fd) && (!refusal || !*refusal);
+}
+
+bool cli_parse_time(const char *option, const char *text, gint64 *time, GError **error)
+{
+    if (!text)
+        return true;
+    g_autofree char *in_seconds = g_strconcat(text, "s", NULL);
+    bool is_time = duration_parse(text, time) || duration_parse(in_seconds, time);
+    if (is_time && *time >= G_TIME_SPAN_MILLISECOND && *time <= G_TIME_SPAN_DAY)
+        return true;
+    return fail(error, ERROR_USAGE, "%s is \"%s\", but must be a time from 1ms to 1d, such as 2.5s.", option, text);
 }

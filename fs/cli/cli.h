@@ -25,6 +25,9 @@ typedef struct {
  * from the configuration file, --set and the flags. Use G_OPTION_ARG_FILENAME for text, as it converts nothing. */
 Settings *cli_parse(const Usage *usage, int *argc, char ***argv, GError **error);
 
+/* Sets *time, in microseconds, from an option's text if there is one: "1.5s", or a number of seconds. */
+bool cli_parse_time(const char *option, const char *text, gint64 *time, GError **error);
+
 /* Prints the error and returns its exit status. */
 int cli_fail(const GError *error);
 
@@ -53,6 +56,7 @@ int cmd_notifier(int argc, char **argv);
 int cmd_recover(int argc, char **argv);
 int cmd_runner(int argc, char **argv);
 int cmd_serve(int argc, char **argv);
+int cmd_stress(int argc, char **argv);
 int cmd_submit(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_unmount(int argc, char **argv);

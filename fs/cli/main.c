@@ -21,6 +21,7 @@ static const Command COMMANDS[] = {
     {"new", cmd_new, "Write a small working exercise to start from"},
     {"mark", cmd_mark, "Mark a class, from a course site's export to marks that upload"},
     {"verify", cmd_verify, "Check a package's solutions against their expected results"},
+    {"stress", cmd_stress, "Look for an input on which a solution is wrong, and save it as a case"},
     {"compare", cmd_compare, "Compare an output with the expected one"},
     {"batch", cmd_batch, "Grade sharded batches, safely across crashes"},
     {"top", cmd_top, "Watch the queue, the runners and the latest verdicts"},

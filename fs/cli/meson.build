@@ -20,6 +20,7 @@ command_sources = files(
   'runner.c',
   'serve.c',
   'slips.c',
+  'stress.c',
   'submit.c',
   'top.c',
   'unmount.c',

@@ -4,6 +4,7 @@
 
 #include "fs/cli/cli.h"
 #include "fs/cli/progress.h"
+#include "grader/base/text.h"
 #include "runner/verify/verify.h"
 
 typedef struct {
@@ -11,26 +12,52 @@ typedef struct {
     const Languages *languages;
     bool json;
     Page *page; /* or NULL */
+    VerifyChoice choice;
+    Progress *progress; /* of the present package */
     size_t counts[CHECK_STATUS_COUNT];
+    size_t failed_inputs; /* checks of inputs */
 } VerifySession;
 
-static void step(void *progress)
+static void show_check(const Verification *verification, const SolutionCheck *check, void *data)
 {
-    progress_step(progress);
-}
-
-static bool grade(Verification *verification, GError **error)
-{
-    g_autoptr(Progress) progress = progress_new("Checked", (gint64)verification->count);
-    return verification_run(verification, step, progress, error);
-}
-
-static void show(const VerifySession *session, const Verification *verification)
-{
-    g_autofree char *text = session->json ? verification_json(verification)
-                                          : verification_table(verification, cli_has_colour(STDOUT_FILENO));
-    printf("%s%s", text, session->json ? "" : "\n");
+    const VerifySession *session = data;
+    g_autofree char *text = session->json ? verification_json(verification, check)
+                                          : verification_row(verification, check, cli_has_colour(STDOUT_FILENO));
+    progress_hide(session->progress);
+    fputs(text, stdout);
     fflush(stdout);
+    progress_step(session->progress);
+}
+
+static bool grade(VerifySession *session, Verification *verification, GError **error)
+{
+    g_autofree char *heading = verification_heading(verification);
+    if (!session->json)
+        fputs(heading, stdout);
+    fflush(stdout);
+    g_autoptr(Progress) progress = progress_new("Checked", (gint64)verification->count);
+    session->progress = progress;
+    if (!verification_run(verification, show_check, session, error))
+        return false;
+    return verification_check_inputs(verification, error);
+}
+
+/* Every line of JSON is a solution's, so there the rest goes with the messages. */
+static void show_notes(const VerifySession *session, const Verification *verification, const char *path)
+{
+    g_autofree char *notes = verification_notes(verification);
+    if (!session->json)
+        printf("%s\n", notes);
+    fflush(stdout);
+    for (guint i = 0; session->json && i < verification->inputs->len; i++) {
+        const InputCheck *check = &g_array_index(verification->inputs, InputCheck, i);
+        g_autofree char *line = g_strconcat(check->name, ": ", check->note, NULL);
+        g_autofree char *visible = text_visible(line, -1);
+        if (check->status == CHECK_FAILED)
+            g_critical("%s: %s", path, visible);
+        else if (check->status == CHECK_SKIPPED)
+            g_warning("%s: %s", path, visible);
+    }
     if (session->page)
         verification_add_to_page(verification, session->page);
 }
@@ -43,13 +70,19 @@ static int verify(VerifySession *session, const char *path)
         cli_refuse_missing("problem", path, &error);
         return cli_fail(error);
     }
-    g_autoptr(Verification) verification = verification_open(path, session->settings, session->languages, &error);
-    if (!verification || !grade(verification, &error))
+    g_autoptr(Verification) verification =
+        verification_open(path, &session->choice, session->settings, session->languages, &error);
+    if (!verification || !grade(session, verification, &error))
         return cli_fail(error);
-    show(session, verification);
+    show_notes(session, verification, path);
     bool failed = verification->weight_mismatch != NULL;
     if (failed)
         g_critical("%s: %s", path, verification->weight_mismatch);
+    for (guint i = 0; i < verification->inputs->len; i++) {
+        bool own = g_array_index(verification->inputs, InputCheck, i).status == CHECK_FAILED;
+        session->failed_inputs += own;
+        failed |= own;
+    }
     size_t skipped = 0;
     for (size_t i = 0; i < verification->count; i++) {
         CheckStatus status = verification->checks[i].status;
@@ -65,6 +98,19 @@ static int verify(VerifySession *session, const char *path)
     return failed ? EXIT_NEGATIVE : 0;
 }
 
+static void show_totals(const VerifySession *session)
+{
+    const size_t *counts = session->counts;
+    if (counts[CHECK_PASSED] + counts[CHECK_FAILED] + counts[CHECK_SKIPPED] + counts[CHECK_UNDECIDED] == 0)
+        return;
+    printf("%zu passed, %zu failed, %zu skipped", counts[CHECK_PASSED], counts[CHECK_FAILED], counts[CHECK_SKIPPED]);
+    if (counts[CHECK_UNDECIDED] > 0)
+        printf(", %zu ran on too few cases to tell", counts[CHECK_UNDECIDED]);
+    if (session->failed_inputs > 0)
+        printf("; %zu check%s of inputs failed", session->failed_inputs, session->failed_inputs == 1 ? "" : "s");
+    putchar('\n');
+}
+
 /* A bad package does not keep the others from being checked. */
 static int verify_all(VerifySession *session, char **paths, int count)
 {
@@ -73,10 +119,8 @@ static int verify_all(VerifySession *session, char **paths, int count)
         int own = verify(session, paths[i]);
         status = MAX(status, own);
     }
-    const size_t *counts = session->counts;
-    if (!session->json && counts[CHECK_PASSED] + counts[CHECK_FAILED] + counts[CHECK_SKIPPED] > 0)
-        printf("%zu passed, %zu failed, %zu skipped\n", counts[CHECK_PASSED], counts[CHECK_FAILED],
-               counts[CHECK_SKIPPED]);
+    if (!session->json)
+        show_totals(session);
     return status;
 }
 
@@ -84,7 +128,15 @@ int cmd_verify(int argc, char **argv)
 {
     gboolean json = FALSE;
     g_autofree char *html = NULL;
+    g_autofree char *limit = NULL;
+    g_auto(GStrv) solutions = NULL;
+    g_auto(GStrv) cases = NULL;
     const GOptionEntry options[] = {
+        {"solution", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &solutions, "Check only these solutions; may be repeated",
+         "PATTERN"},
+        {"case", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cases, "Run only these cases or groups; may be repeated",
+         "PATTERN"},
+        {"time-limit", 0, 0, G_OPTION_ARG_FILENAME, &limit, "Use this limit in place of the package's", "TIME"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON object per solution"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write a page with every case of every solution", "FILE"},
         {NULL},
@@ -92,7 +144,7 @@ int cmd_verify(int argc, char **argv)
     const Usage usage = {
         .arguments = "PROBLEM...",
         .summary =
-            "Grades each package's own solutions, and compares them with tests/tests.json or submissions/VERDICT/.\n"
+            "Grades each package's own solutions, compares them with what it expects, and runs its input validators.\n"
             "PROBLEM is a folder, zip or tar.gz. Exits with 1 if a result is not the expected one.",
         .example = "gradefs verify examples/problems/* --html report.html",
         .least = 1,
@@ -105,7 +157,10 @@ int cmd_verify(int argc, char **argv)
     g_autoptr(Languages) languages = settings ? languages_load(settings, &error) : NULL;
     if (!languages || !page_check_path(html, &error))
         return cli_fail(error);
+    VerifyChoice choice = {solutions, cases};
+    if (!cli_parse_time("--time-limit", limit, &choice.time_limit, &error))
+        return cli_fail(error);
     g_autoptr(Page) page = html ? page_new("Verified solutions") : NULL;
-    int status = verify_all(&(VerifySession){settings, languages, json, page}, argv + 1, argc - 1);
+    int status = verify_all(&(VerifySession){settings, languages, json, page, choice}, argv + 1, argc - 1);
     return !page || page_write(page, html, &error) ? status : cli_fail(error);
 }

@@ -42,7 +42,8 @@ typedef struct {
     double full_score, max_score; /* see PlanCase; or UNSTATED */
     char *input, *output;         /* its files in the package. Either is NULL if the package has none. */
     Recipe recipe;
-    CaseSetup setup; /* outside an exercise, only its arguments and files */
+    json_t *input_arguments; /* for the input validators: words, or a mapping from their names to words; or NULL */
+    CaseSetup setup;         /* outside an exercise, only its arguments and files */
 } Case;
 
 /* One file of a version, and where the package has it. */

@@ -4,6 +4,7 @@ sources += files(
   'exercise.c',
   'handout.c',
   'inline.c',
+  'input_validator.c',
   'language_rules.c',
   'manifest.c',
   'manifest_read.c',

@@ -5,10 +5,12 @@
 
 #include "grader/base/error.h"
 #include "grader/problem/formats/formats.h"
+#include "grader/problem/input_validator.h"
 #include "grader/problem/strays.h"
 #include "grader/problem/unpack.h"
 
 #define MAX_WRAPPERS 8
+#define USUAL_SLOW_MARGIN 1.5
 
 static bool find_root(Package *package, GError **error)
 {
@@ -81,16 +83,31 @@ static bool read_language_rules(Package *package, GError **error)
     return language_rules_read(&package->manifest->language_rules, file.root, name, error);
 }
 
-Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
-                      GError **error)
+static Package *package_new(const char *path, const Settings *settings, GHashTable *extensions)
 {
-    g_autoptr(Package) package = g_new0(Package, 1);
+    Package *package = g_new0(Package, 1);
     package->settings = settings;
-    package->store = store;
+    package->slow_margin = USUAL_SLOW_MARGIN;
+    package->input_validators = g_ptr_array_new_with_free_func(input_validator_free);
     package->origin = g_canonicalize_filename(path, NULL);
     package->extensions = g_hash_table_ref(extensions);
     package->used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     package->warnings = g_ptr_array_new_with_free_func(g_free);
+    return package;
+}
+
+Package *package_of_folder(const char *path, const Settings *settings, GHashTable *extensions)
+{
+    Package *package = package_new(path, settings, extensions);
+    package->root = g_strdup(package->origin);
+    return package;
+}
+
+Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
+                      GError **error)
+{
+    g_autoptr(Package) package = package_new(path, settings, extensions);
+    package->store = store;
     if (!locate(package, path, store, error) || !find_root(package, error))
         return NULL;
     if (!package->format->read(package, error) || !check_files(package, error))
@@ -115,6 +132,7 @@ void package_free(Package *package)
     json_decref(package->constants);
     g_hash_table_unref(package->used);
     g_ptr_array_unref(package->warnings);
+    g_ptr_array_unref(package->input_validators);
     g_free(package->origin);
     g_free(package->root);
     g_clear_pointer(&package->references, g_ptr_array_unref);

@@ -52,18 +52,24 @@ struct Package {
     const char *reference;          /* the one of them to use, or NULL */
     const char *reference_language; /* if the package states it; else NULL */
     GPtrArray *solutions;           /* of Solution, where the reader finds them among the settings; else NULL */
+    GPtrArray *input_validators;    /* of InputValidator */
     bool derives_points;            /* the cases may be worth what the checker gives their answers */
 
     /* With no time limit stated: the slowest accepted run times `time_factor`, to a multiple of `time_step`. */
     bool derives_time, rounds_time_up;
     double time_factor;
     gint64 time_step;
+    double slow_margin;  /* a too-slow solution should need this many times the limit */
     gint64 earlier_time; /* the limit that it had before, in microseconds, if whoever prepares it knows; else 0 */
 };
 
 /* An archive is unpacked below `store` until the package is freed. Keeps a reference to `extensions`. */
 Package *package_open(const char *path, const Settings *settings, GHashTable *extensions, const char *store,
                       GError **error);
+
+/* A folder that is no package, for the functions below to read a program from. It has no format and no manifest. */
+Package *package_of_folder(const char *path, const Settings *settings, GHashTable *extensions);
+
 void package_free(Package *package);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
 

@@ -57,7 +57,7 @@ GBytes *package_read_program(const Package *package, const char *name, GError **
 
 GBytes *package_read_source(const Package *package, const char *name, GError **error)
 {
-    g_autoptr(GBytes) content = package_read(package, name, MAX_PROGRAM_FILE, error);
+    g_autoptr(GBytes) content = package_read_program(package, name, error);
     if (!content)
         return NULL;
     size_t size = 0;

@@ -320,26 +320,70 @@ Problem *problem_ref(Problem *problem)
     return g_atomic_rc_box_acquire(problem);
 }
 
+static void clear_case(Problem *problem, size_t index)
+{
+    PlanCase *planned = &problem->plan.cases[index];
+    g_free(planned->name);
+    mpq_clear(planned->weight);
+    g_strfreev(planned->flags);
+    if (problem->setups)
+        case_setup_clear(&problem->setups[index]);
+}
+
+static void clear_group(PlanGroup *group)
+{
+    g_free(group->name);
+    g_free(group->after);
+    json_decref(group->grading);
+}
+
+/* Moves the kept cases of a group to the end of those that the plan has so far. */
+static void narrow_group(Problem *problem, PlanGroup old, const bool *kept)
+{
+    Plan *plan = &problem->plan;
+    size_t first = plan->case_count;
+    for (size_t i = old.first; i < old.first + old.count; i++) {
+        if (!kept[i]) {
+            clear_case(problem, i);
+            continue;
+        }
+        plan->cases[i].group = plan->group_count;
+        plan->cases[i].twin_distance = 0;
+        if (problem->setups)
+            problem->setups[plan->case_count] = problem->setups[i];
+        plan->cases[plan->case_count++] = plan->cases[i];
+    }
+    if (plan->case_count > first)
+        plan->groups[plan->group_count++] = (PlanGroup){.name = g_steal_pointer(&old.name),
+                                                        .policy = old.policy,
+                                                        .first = first,
+                                                        .count = plan->case_count - first};
+    clear_group(&old);
+}
+
+void problem_narrow(Problem *problem, const bool *kept)
+{
+    Plan *plan = &problem->plan;
+    size_t groups = plan->group_count;
+    plan->case_count = plan->group_count = 0;
+    plan->stop = STOP_NEVER;
+    plan->verdict_rule = VERDICT_RULE_WORST;
+    for (size_t i = 0; i < groups; i++)
+        narrow_group(problem, plan->groups[i], kept);
+}
+
 static void problem_clear(void *data)
 {
     Problem *problem = data;
-    for (size_t i = 0; i < problem->plan.case_count; i++) {
-        g_free(problem->plan.cases[i].name);
-        mpq_clear(problem->plan.cases[i].weight);
-        g_strfreev(problem->plan.cases[i].flags);
-        if (problem->setups)
-            case_setup_clear(&problem->setups[i]);
-    }
+    for (size_t i = 0; i < problem->plan.case_count; i++)
+        clear_case(problem, i);
     g_free(problem->setups);
     g_free(problem->saved_as);
     json_decref(problem->interactive);
     g_strfreev(problem->own_languages);
     g_clear_pointer(&problem->exercise, exercise_free);
-    for (size_t i = 0; i < problem->plan.group_count; i++) {
-        g_free(problem->plan.groups[i].name);
-        g_free(problem->plan.groups[i].after);
-        json_decref(problem->plan.groups[i].grading);
-    }
+    for (size_t i = 0; i < problem->plan.group_count; i++)
+        clear_group(&problem->plan.groups[i]);
     g_free(problem->plan.cases);
     g_free(problem->plan.groups);
     validator_clear(&problem->validator);

@@ -72,6 +72,10 @@ Problem *problem_ref(Problem *problem);
 void problem_unref(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
 
+/* For a problem that is not yet shared: keeps only the cases for which `kept` is true, of which there must be one.
+ * What tied the groups together goes too: dependencies, graders and the stop rule. The worst verdict is the run's. */
+void problem_narrow(Problem *problem, const bool *kept);
+
 /* The path of a case's file; `suffix` is ".in" or ".out". */
 char *problem_case_path(const Problem *problem, size_t index, const char *suffix);
 

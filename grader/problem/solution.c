@@ -1,6 +1,11 @@
 /* One solution, and what is expected of it. */
 #include "grader/problem/solution.h"
 
+static void expectation_clear(void *data)
+{
+    g_free(((GroupExpectation *)data)->pattern);
+}
+
 Solution *solution_new(const char *name, const char *file, const char *language)
 {
     Solution *solution = g_new(Solution, 1);
@@ -8,7 +13,9 @@ Solution *solution_new(const char *name, const char *file, const char *language)
                            .file = g_strdup(file),
                            .language = g_strdup(language),
                            .verdicts = ANY_VERDICT,
-                           .most = 1};
+                           .most = 1,
+                           .by_group = g_array_new(FALSE, FALSE, sizeof(GroupExpectation))};
+    g_array_set_clear_func(solution->by_group, expectation_clear);
     if (!language)
         solution_obstruct(solution, "No language has its extension.");
     return solution;
@@ -21,6 +28,8 @@ void solution_free(Solution *solution)
     g_free(solution->language);
     g_free(solution->obstacle);
     g_free(solution->expected);
+    g_array_unref(solution->by_group);
+    g_free(solution->unchecked);
     g_free(solution);
 }
 

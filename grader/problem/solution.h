@@ -7,6 +7,12 @@
 #define VERDICT_BIT(verdict) (1U << (verdict))
 #define ANY_VERDICT (VERDICT_BIT(VERDICT_COUNT) - 1)
 
+/* What is expected on the cases of one group. */
+typedef struct {
+    char *pattern;                /* for fnmatch: the name of a case or a folder, with dots for slashes */
+    unsigned permitted, required; /* sets of verdicts: for every case, and for at least one */
+} GroupExpectation;
+
 typedef struct {
     char *name;     /* as the author writes it: the filename in tests.json, or the path below submissions/ */
     char *file;     /* its name in the package */
@@ -19,6 +25,8 @@ typedef struct {
     double least, most; /* the scores that agree */
     bool partial;       /* and the score must be neither 0 nor 1 */
     bool untimed;       /* a derived time limit must not depend on it */
+    GArray *by_group;   /* of GroupExpectation */
+    char *unchecked;    /* a key that expects what is not checked, or NULL */
 } Solution;
 
 /* Anything agrees with a new one. Without a language it has an obstacle. */

@@ -2,6 +2,7 @@
 #include "grader/problem/solutions.h"
 
 #include "grader/base/error.h"
+#include "grader/problem/input_validator.h"
 #include "grader/problem/submissions.h"
 
 #define TESTS "tests/tests.json"
@@ -9,6 +10,8 @@
 void solutions_free(Solutions *solutions)
 {
     g_ptr_array_unref(solutions->list);
+    g_free(solutions->input_validator);
+    g_free(solutions->input_language);
     mpq_clear(solutions->total_weight);
     g_free(solutions);
 }
@@ -112,6 +115,12 @@ static bool read_tests(Solutions *solutions, const Package *package, const char 
     json_t *list = json_member(root, "solutions"), *total = json_member(root, "max_score");
     if (list && !json_is_array(list))
         return fail(error, ERROR_INVALID, TESTS ": \"solutions\" must be a list: [...].");
+    const json_t *inputs = json_member(root, "inputs");
+    const char *filename = json_string_value(json_member(inputs, "filename"));
+    if (filename)
+        solutions->input_validator =
+            resolve(package, folder, filename) ?: g_build_filename(folder, base_name(filename), NULL);
+    solutions->input_language = g_strdup(json_string_value(json_member(inputs, "language")));
     solutions->has_total_weight = total != NULL;
     if (total && !fraction_from_json(solutions->total_weight, total))
         return fail(error, ERROR_INVALID, TESTS ": \"max_score\" must be a number, or a fraction such as \"5/2\".");
@@ -143,4 +152,10 @@ Solutions *solutions_read(const Package *package, GError **error)
         g_ptr_array_add(solutions->list, solution);
     }
     return g_steal_pointer(&solutions);
+}
+
+void solutions_give_validator(const Solutions *solutions, Package *package)
+{
+    if (solutions->input_validator)
+        input_validator_add(package, INPUT_OMEGAUP, solutions->input_validator, solutions->input_language);
 }

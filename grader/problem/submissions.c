@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "grader/base/error.h"
+#include "grader/problem/formats/icpc.h"
 
 /* ICPC has fewer verdicts than omegaUp, so each of its own stands for several. */
 #define BIT(name) VERDICT_BIT(VERDICT_##name)
@@ -113,13 +114,20 @@ static void expect_as_tag(Solution *solution, const Package *package)
         solution_obstruct(solution, "Its " TAG " names no verdict.");
 }
 
-/* A pattern matches a solution or its folder. It may have * and {one,other}. */
-static bool pattern_matches(const char *pattern, const char *name)
+/* A pattern may have * and {one,other}. This gives it as fnmatch takes it. */
+static GString *extend_pattern(const char *pattern)
 {
-    g_autoptr(GString) extended = g_string_new(pattern);
+    GString *extended = g_string_new(pattern);
     g_string_replace(extended, "{", "@(", 0);
     g_string_replace(extended, ",", "|", 0);
     g_string_replace(extended, "}", ")", 0);
+    return extended;
+}
+
+/* A pattern matches a solution or its folder. */
+static bool pattern_matches(const char *pattern, const char *name)
+{
+    g_autoptr(GString) extended = extend_pattern(pattern);
     g_autofree char *folder = g_path_get_dirname(name);
     int flags = FNM_PATHNAME | FNM_EXTMATCH;
     return fnmatch(extended->str, name, flags) == 0 || fnmatch(extended->str, folder, flags) == 0;
@@ -159,14 +167,82 @@ static bool apply_rule(Solution *solution, const YamlFile *file, const json_t *r
     return true;
 }
 
-static bool expect_as_rules(Solution *solution, const YamlFile *file, GError **error)
+static void leave_unchecked(Solution *solution, const json_t *rule, const char *key)
+{
+    if (json_member(rule, key) && !solution->unchecked)
+        solution->unchecked = g_strdup(key);
+}
+
+/* A key whose value is a mapping names groups, and that mapping is a rule for their cases. */
+static bool apply_group_rules(Solution *solution, const YamlFile *file, json_t *rule, GError **error)
+{
+    const char *key;
+    json_t *own;
+    json_object_foreach (rule, key, own) {
+        if (!json_is_object(own) || g_str_equal(key, "authors"))
+            continue;
+        GroupExpectation expectation = {.permitted = ANY_VERDICT, .required = ANY_VERDICT};
+        if (!read_verdicts(file, own, "permitted", &expectation.permitted, error) ||
+            !read_verdicts(file, own, "required", &expectation.required, error))
+            return false;
+        expectation.pattern = g_strdelimit(g_string_free(extend_pattern(key), FALSE), "/", '.');
+        g_array_append_val(solution->by_group, expectation);
+        leave_unchecked(solution, own, "score");
+        leave_unchecked(solution, own, "message");
+    }
+    return true;
+}
+
+/* A score is a number or a range of two, in the points that the cases' weights add up to. */
+static bool apply_score(Solution *solution, const Package *package, const YamlFile *file, json_t *score, GError **error)
+{
+    json_t *least = json_array_get(score, 0) ?: score, *most = json_array_get(score, 1) ?: least;
+    g_autoptr(json_t) ends = json_pack("{sO sO}", "score", least, "the upper end of score", most);
+    if (!yaml_file_number(file, ends, "score", &solution->least, error) ||
+        !yaml_file_number(file, ends, "the upper end of score", &solution->most, error))
+        return false;
+    double total = 0;
+    for (guint i = 0; i < package->manifest->cases->len; i++)
+        total += mpq_get_d(((const Case *)package->manifest->cases->pdata[i])->weight);
+    solution->least /= total > 0 ? total : 1;
+    solution->most /= total > 0 ? total : 1;
+    if (!solution->expected)
+        solution_expect(solution, "a score", ANY_VERDICT);
+    return true;
+}
+
+static bool apply_other_keys(Solution *solution, const Package *package, const YamlFile *file, json_t *rule,
+                             GError **error)
+{
+    const char *code = json_string_value(json_member(rule, "language"));
+    const char *language = code ? g_hash_table_lookup(package->extensions, icpc_language_word(code)) : NULL;
+    if (language) {
+        g_free(solution->language);
+        solution->language = g_strdup(language);
+        g_clear_pointer(&solution->obstacle, g_free);
+    } else {
+        leave_unchecked(solution, rule, "language");
+    }
+    leave_unchecked(solution, rule, "message");
+    leave_unchecked(solution, rule, "entrypoint");
+    json_t *score = json_member(rule, "score");
+    if (score && !apply_score(solution, package, file, score, error))
+        return false;
+    return apply_group_rules(solution, file, rule, error);
+}
+
+static bool expect_as_rules(Solution *solution, const Package *package, const YamlFile *file, GError **error)
 {
     const char *pattern;
     json_t *rule;
     json_object_foreach (file->root, pattern, rule) {
-        if (pattern_matches(pattern, solution->name) && !apply_rule(solution, file, rule, error))
+        if (!pattern_matches(pattern, solution->name))
+            continue;
+        if (!apply_rule(solution, file, rule, error) || !apply_other_keys(solution, package, file, rule, error))
             return false;
     }
+    if (!solution->expected && solution->by_group->len > 0)
+        solution_expect(solution, "by group", ANY_VERDICT);
     return true;
 }
 
@@ -191,7 +267,7 @@ static bool add_submission(GPtrArray *list, const Package *package, const char *
     g_ptr_array_add(list, solution);
     g_autofree char *folder = g_path_get_dirname(entry);
     expect_as_folder(solution, folder, !package->after_legacy);
-    if (!expect_as_rules(solution, rules, error))
+    if (!expect_as_rules(solution, package, rules, error))
         return false;
     if (!solution->obstacle)
         expect_as_tag(solution, package);

@@ -40,6 +40,9 @@ typedef struct {
     /* Where a validator gives points: those that earn the case's weight, and the most that it may give. More
      * than the first makes up for other cases. Both are negative where it gives none. */
     double full_score, max_score;
+
+    /* How many cases back is one that differs only in its name and weight, and whose outcome may be copied; or 0. */
+    size_t twin_distance;
 } PlanCase;
 
 typedef struct {

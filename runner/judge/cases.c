@@ -164,6 +164,22 @@ static bool run_case(JobGrading *grading, const Trial *trial, CaseOutcome *outco
     return checker_score(grading->judge->checker, trial, grading->judge->capture, outcome, error);
 }
 
+/* Gives a case the outcome of an identical one that has run, if there is one. */
+static bool copy_twin(const JobGrading *grading, size_t index, CaseOutcome *outcome)
+{
+    const PlanCase *cases = grading->job->problem->plan.cases;
+    while (grading->program && cases[index].twin_distance > 0) {
+        index -= cases[index].twin_distance;
+        const CaseOutcome *twin = tally_outcome(grading->tally, index);
+        if (!twin || twin->skipped)
+            continue;
+        g_autoptr(json_t) part = tally_part(grading->tally, index);
+        case_outcome_from_json(outcome, part);
+        return true;
+    }
+    return false;
+}
+
 static bool judge_case(JobGrading *grading, Lookahead *ahead, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
@@ -184,6 +200,8 @@ static bool judge_case(JobGrading *grading, Lookahead *ahead, size_t index, Case
                             outcome->verdict == VERDICT_TLE ? "OverallWallTimeLimit" : "max_total_output");
         return true;
     }
+    if (copy_twin(grading, index, outcome))
+        return true;
     if (!lookahead_take(ahead, &trial, outcome, error))
         return false;
     exercise_case_ration(grading, outcome);

@@ -33,11 +33,13 @@ typedef struct {
     Pulse pulse; /* the job's, if this is the job's thread */
 } EarlyCase;
 
-/* An exercise's unit tests share their suite's report, so they run only in order. */
+/* An exercise's unit tests share their suite's report, so they run only in order. A twin is seldom run at all. */
 static bool can_run_early(const Lookahead *ahead, size_t index)
 {
     const Job *job = ahead->grading->job;
     if (job->problem->exercise && job->problem->setups[index].suite)
+        return false;
+    if (job->problem->plan.cases[index].twin_distance > 0)
         return false;
     return !ahead->closing && index >= ahead->wanted && tally_needs(ahead->known, index);
 }

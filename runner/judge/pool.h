@@ -9,7 +9,8 @@
 
 typedef struct Pool Pool;
 
-/* `tag` is what pool_add was given. The outcome is cleared on return; take a reference to keep a piece of it. */
+/* `tag` is what pool_add was given. The outcome is cleared on return; take a reference to keep a piece of it.
+ * It may add jobs. */
 typedef void (*PoolDone)(void *tag, const Outcome *outcome, void *data);
 
 /* Fails as judge_new does. `settings` and `languages` must outlive the pool. */

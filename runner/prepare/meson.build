@@ -3,6 +3,7 @@ sources += files(
   'glue.c',
   'inputs.c',
   'outputs.c',
+  'own_program.c',
   'prepare.c',
   'prepare_run.c',
   'solution_job.c',

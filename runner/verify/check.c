@@ -1,4 +1,6 @@
 /* Whether one result is what its solution's author expects, and what to say about it. */
+#include <fnmatch.h>
+
 #include "grader/score/outcome.h"
 #include "grader/score/result.h"
 #include "runner/verify/verify.h"
@@ -34,8 +36,8 @@ static const json_t *find_case(const json_t *result, Verdict verdict)
     return NULL;
 }
 
-/* The line of a compiler's or a program's messages that says most: the first with "error", or else the last. */
-static char *telling_line(const char *text)
+/* The first with "error", or else the last. */
+char *check_telling_line(const char *text)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
@@ -69,7 +71,7 @@ static void append_cause(GString *note, const json_t *result, Verdict verdict)
     if (mismatch.line)
         detail = mismatch_text(&mismatch);
     else if (said)
-        detail = telling_line(said);
+        detail = check_telling_line(said);
     /* A fault that quotes a compiler first says what was compiled. */
     const char *quote = verdict == VERDICT_JE && said ? strstr(said, ":\n") : NULL;
     if (quote)
@@ -84,6 +86,10 @@ static char *explain_failure(const SolutionCheck *check, const mpq_t score)
     GString *note = g_string_new(NULL);
     g_string_printf(note, "Expected %s, but it got %s with %s", check->solution->expected, verdict_name(verdict),
                     decimal);
+    const Solution *solution = check->solution;
+    bool states_score = solution->least > 0 || solution->most < 1;
+    if (states_score && !strpbrk(solution->expected, "0123456789"))
+        g_string_append_printf(note, " (not %g..%g)", solution->least, solution->most);
     append_cause(note, check->result, verdict);
     return g_string_free(note, FALSE);
 }
@@ -96,31 +102,106 @@ static char *find_warning(const SolutionCheck *check, const Problem *problem)
         append_cause(note, check->result, verdict);
         return g_string_free(note, FALSE);
     }
-    double used = result_slowest(check->result) * G_USEC_PER_SEC / (double)problem->limits.time;
+    double used = result_slowest(check->result) * G_USEC_PER_SEC / (double)problem->limits.time / check->time_factor;
     if (verdict >= VERDICT_WA && used > THIN_MARGIN && used <= 1)
         return g_strdup_printf("It takes %.0f%% of the time limit, and may be over it on a slower machine.",
                                used * 100);
     return NULL;
 }
 
-void check_settle(SolutionCheck *check, json_t *result, const Problem *problem)
+void check_add_note(SolutionCheck *check, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *earlier = check->note;
+    check->note = earlier ? g_strconcat(earlier, " ", sentence, NULL) : g_steal_pointer(&sentence);
+}
+
+/* On some of the cases, only a solution that must pass them all can be found wanting; or one that does not run. */
+static CheckStatus status_on_some_cases(const Solution *solution, Verdict verdict)
+{
+    bool must_pass = solution->verdicts == VERDICT_BIT(VERDICT_AC) || solution->least == 1;
+    if (must_pass)
+        return verdict == VERDICT_AC ? CHECK_PASSED : CHECK_FAILED;
+    if (verdict <= VERDICT_CE && !verdict_agrees(solution, verdict))
+        return CHECK_FAILED;
+    return CHECK_UNDECIDED;
+}
+
+void check_settle(SolutionCheck *check, json_t *result, const Verification *verification)
+{
+    const Solution *solution = check->solution;
+    const Problem *problem = verification->problem;
     g_auto(Fraction) score;
     mpq_init(score);
     result_score(result, score);
-    bool agrees =
-        verdict_agrees(check->solution, result_verdict(result)) && score_agrees(check->solution, mpq_get_d(score));
+    bool agrees = verdict_agrees(solution, result_verdict(result)) && score_agrees(solution, mpq_get_d(score));
     check->result = json_incref(result);
+    check->time_factor = languages_time_factor(verification->languages, &problem->language_rules, solution->language);
     check->status = agrees ? CHECK_PASSED : CHECK_FAILED;
-    check->note = agrees ? find_warning(check, problem) : explain_failure(check, score);
+    if (verification->choice->cases)
+        check->status = status_on_some_cases(solution, result_verdict(result));
+    if (check->status == CHECK_FAILED)
+        check->note = explain_failure(check, score);
+    if (check->status == CHECK_PASSED)
+        check->note = find_warning(check, problem);
+    if (check->status == CHECK_PASSED && solution->unchecked)
+        check_add_note(check, "gradefs passes over a \"%s\" that submissions.yaml gives it.", solution->unchecked);
 }
 
-bool check_needs_every_case(const SolutionCheck *check)
+static bool fails_on_the_way(const SolutionCheck *check)
 {
     return check->status == CHECK_FAILED && (check->solution->tolerated & VERDICT_BIT(result_verdict(check->result)));
 }
 
-void check_settle_by_cases(SolutionCheck *check, json_t *result)
+bool check_needs_every_case(const SolutionCheck *check)
+{
+    return fails_on_the_way(check) || (check->status == CHECK_PASSED && check->solution->by_group->len > 0);
+}
+
+bool check_names_case(const char *pattern, const char *name)
+{
+    g_autofree char *below = g_strconcat(pattern, ".*", NULL);
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0 || fnmatch(below, name, FNM_EXTMATCH) == 0;
+}
+
+/* How the cases go against what is expected of one group; NULL if they do not. */
+static char *find_breach(const GroupExpectation *expectation, const GPtrArray *cases)
+{
+    bool has_required = false, has_any = false;
+    for (guint i = 0; i < cases->len; i++) {
+        const char *name = json_string_value(json_object_get(cases->pdata[i], "name"));
+        Verdict verdict = result_verdict(cases->pdata[i]);
+        if (!check_names_case(expectation->pattern, name) || json_is_true(json_object_get(cases->pdata[i], "skipped")))
+            continue;
+        if (!(expectation->permitted & VERDICT_BIT(verdict)))
+            return g_strdup_printf("It gets %s on case %s, which submissions.yaml does not permit there.",
+                                   verdict_name(verdict), name);
+        has_any = true;
+        has_required |= (expectation->required & VERDICT_BIT(verdict)) != 0;
+    }
+    if (has_required || (!has_any && expectation->required == ANY_VERDICT))
+        return NULL;
+    return g_strdup_printf("No case of %s gets a verdict that submissions.yaml requires there.", expectation->pattern);
+}
+
+static void settle_by_groups(SolutionCheck *check, const json_t *result)
+{
+    const GArray *expectations = check->solution->by_group;
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < expectations->len && check->status == CHECK_PASSED; i++) {
+        char *breach = find_breach(&g_array_index(expectations, GroupExpectation, i), cases);
+        if (!breach)
+            continue;
+        check->status = CHECK_FAILED;
+        g_free(check->note);
+        check->note = breach;
+    }
+}
+
+static void settle_by_later_case(SolutionCheck *check, const json_t *result)
 {
     const Solution *solution = check->solution;
     unsigned permitted = solution->verdicts | solution->tolerated | VERDICT_BIT(VERDICT_AC);
@@ -140,4 +221,11 @@ void check_settle_by_cases(SolutionCheck *check, json_t *result)
     check->note = g_strdup_printf(
         "It gets %s on case %s, as expected, but a run of it gets %s.", verdict_name(result_verdict(agreeing)),
         json_string_value(json_object_get(agreeing, "name")), verdict_name(result_verdict(check->result)));
+}
+
+void check_settle_by_cases(SolutionCheck *check, json_t *result)
+{
+    if (fails_on_the_way(check))
+        settle_by_later_case(check, result);
+    settle_by_groups(check, result);
 }

@@ -7,11 +7,12 @@
 
 /* More groups than this share one column, with a character each. */
 #define MAX_GROUP_COLUMNS 12
+#define FIXED_COLUMNS 7
 
 static const char *const STATUS_NAMES[] = {
-    [CHECK_SKIPPED] = "skipped", [CHECK_PASSED] = "passed", [CHECK_FAILED] = "failed"};
+    [CHECK_SKIPPED] = "skipped", [CHECK_PASSED] = "passed", [CHECK_FAILED] = "failed", [CHECK_UNDECIDED] = "ran"};
 static const char *const NOTE_LABELS[] = {
-    [CHECK_SKIPPED] = "skipped", [CHECK_PASSED] = "warning", [CHECK_FAILED] = "FAILED"};
+    [CHECK_SKIPPED] = "skipped", [CHECK_PASSED] = "warning", [CHECK_FAILED] = "FAILED", [CHECK_UNDECIDED] = "warning"};
 
 static bool was_run(const json_t *group)
 {
@@ -46,8 +47,14 @@ static void add_group_cells(Table *table, const json_t *groups)
         table_add(table, "%s", letters->str);
 }
 
-static void add_result_cells(Table *table, const json_t *result, const Problem *problem)
+static double limit_for(const SolutionCheck *check, const Problem *problem)
 {
+    return (double)problem->limits.time / G_USEC_PER_SEC * MAX(check->time_factor, 1);
+}
+
+static void add_result_cells(Table *table, const SolutionCheck *check, const Problem *problem)
+{
+    const json_t *result = check->result;
     g_auto(Fraction) score;
     mpq_init(score);
     result_score(result, score);
@@ -59,7 +66,7 @@ static void add_result_cells(Table *table, const json_t *result, const Problem *
         return;
     double slowest = result_slowest(result);
     table_add(table, "%.3fs", slowest);
-    table_add(table, "%.0f%%", 100 * slowest * G_USEC_PER_SEC / (double)problem->limits.time);
+    table_add(table, "%.0f%%", 100 * slowest / limit_for(check, problem));
     add_group_cells(table, groups);
 }
 
@@ -85,7 +92,7 @@ static void add_row(Table *table, const SolutionCheck *check, const Problem *pro
         table_add(table, "%s", STATUS_NAMES[check->status]);
     table_add(table, "%s", check->solution->expected);
     if (check->result)
-        add_result_cells(table, check->result, problem);
+        add_result_cells(table, check, problem);
     table_end_row(table);
 }
 
@@ -100,22 +107,64 @@ static void append_heading(GString *out, const Verification *verification)
                            verification->package->derives_time ? " (derived)" : "", memory, check);
 }
 
-char *verification_table(const Verification *verification, bool colour)
+/* Rows are printed as they come, so each is laid out below rows that are as wide as any can be. */
+static Table *sized_table(const Verification *verification, bool colour)
+{
+    const Plan *plan = &verification->problem->plan;
+    Table *table = table_new("llllrrr", colour);
+    add_header(table, plan);
+    for (size_t i = 0; i < verification->count; i++) {
+        table_add(table, "%s", verification->checks[i].solution->name);
+        table_add(table, "%s", STATUS_NAMES[CHECK_SKIPPED]);
+        table_add(table, "%s", verification->checks[i].solution->expected);
+        table_end_row(table);
+    }
+    for (size_t i = 0; i < FIXED_COLUMNS + MIN(plan->group_count, MAX_GROUP_COLUMNS); i++)
+        table_add(table, "%s", verdict_name(VERDICT_TLE));
+    table_end_row(table);
+    return table;
+}
+
+char *verification_heading(const Verification *verification)
 {
     GString *out = g_string_new(NULL);
     append_heading(out, verification);
-    g_autoptr(Table) table = table_new("llllrrr", colour);
-    add_header(table, &verification->problem->plan);
-    for (size_t i = 0; i < verification->count; i++)
-        add_row(table, &verification->checks[i], verification->problem);
+    g_autoptr(Table) table = sized_table(verification, false);
     g_autofree char *grid = table_text(table);
-    g_string_append(out, grid);
+    g_string_append_len(out, grid, strchr(grid, '\n') + 1 - grid);
+    return g_string_free(out, FALSE);
+}
+
+char *verification_row(const Verification *verification, const SolutionCheck *check, bool colour)
+{
+    g_autoptr(Table) table = sized_table(verification, colour);
+    add_row(table, check, verification->problem);
+    g_autofree char *grid = table_text(table);
+    return g_strdup(g_strrstr_len(grid, (gssize)strlen(grid) - 1, "\n") + 1);
+}
+
+static void append_note(GString *out, const char *label, const char *subject, const char *text)
+{
+    g_autofree char *line = subject ? g_strconcat(subject, ": ", text, NULL) : g_strdup(text);
+    g_autofree char *visible = text_visible(line, -1);
+    g_string_append_printf(out, "%s: %s\n", label, visible);
+}
+
+char *verification_notes(const Verification *verification)
+{
+    GString *out = g_string_new(NULL);
     for (size_t i = 0; i < verification->count; i++) {
         const SolutionCheck *check = &verification->checks[i];
-        if (!check->note)
-            continue;
-        g_autofree char *name = text_visible(check->solution->name, -1), *note = text_visible(check->note, -1);
-        g_string_append_printf(out, "%s: %s: %s\n", NOTE_LABELS[check->status], name, note);
+        if (check->note)
+            append_note(out, NOTE_LABELS[check->status], check->solution->name, check->note);
+    }
+    g_auto(GStrv) remarks = timing_remarks(verification);
+    for (GStrv remark = remarks; *remark; remark++)
+        append_note(out, "time limit", NULL, *remark);
+    for (guint i = 0; i < verification->inputs->len; i++) {
+        const InputCheck *check = &g_array_index(verification->inputs, InputCheck, i);
+        append_note(out, check->status == CHECK_PASSED ? "inputs" : NOTE_LABELS[check->status], check->name,
+                    check->note);
     }
     return g_string_free(out, FALSE);
 }
@@ -128,22 +177,17 @@ static json_t *check_json(const Verification *verification, const SolutionCheck 
                                json_object_get(result, "verdict"), "score", json_object_get(result, "score"),
                                "expected", check->solution->expected);
     json_object_set_new(object, "slowest", result ? json_plain_number(result_slowest(result)) : json_null());
-    json_object_set_new(object, "time_limit",
-                        json_plain_number((double)verification->problem->limits.time / G_USEC_PER_SEC));
+    json_object_set_new(object, "time_limit", json_plain_number(limit_for(check, verification->problem)));
     if (check->note)
         json_object_set_new(object, check->status == CHECK_PASSED ? "warning" : "reason", json_text(check->note, -1));
     return object;
 }
 
-char *verification_json(const Verification *verification)
+char *verification_json(const Verification *verification, const SolutionCheck *check)
 {
-    GString *out = g_string_new(NULL);
-    for (size_t i = 0; i < verification->count; i++) {
-        g_autoptr(json_t) object = check_json(verification, &verification->checks[i]);
-        g_autofree char *line = json_print(object);
-        g_string_append_printf(out, "%s\n", line);
-    }
-    return g_string_free(out, FALSE);
+    g_autoptr(json_t) object = check_json(verification, check);
+    g_autofree char *line = json_print(object);
+    return g_strconcat(line, "\n", NULL);
 }
 
 void verification_add_to_page(const Verification *verification, Page *page)

@@ -1,18 +1,11 @@
-/* Opening a package to verify, and grading its solutions. */
+/* Opening a package to verify. */
 #include "runner/verify/verify.h"
+
+#include <fnmatch.h>
 
 #include "grader/base/error.h"
 #include "grader/problem/collection.h"
-#include "runner/judge/pool.h"
 #include "runner/prepare/prepare.h"
-#include "runner/prepare/solution_job.h"
-
-typedef struct {
-    const Verification *verification;
-    bool every_case; /* the second round, in which no failure stops a run */
-    void (*step)(void *data);
-    void *data;
-} VerifyRound;
 
 static char *problem_name(const char *path)
 {
@@ -48,27 +41,86 @@ static Solutions *read_solutions(const Package *package, const char *path, GErro
     return NULL;
 }
 
-Verification *verification_open(const char *path, const Settings *settings, const Languages *languages, GError **error)
+/* A pattern matches a solution's name, its path in the package, its last component or its folder. */
+static bool is_named(const char *pattern, const Solution *solution)
+{
+    if (fnmatch(pattern, solution->name, FNM_LEADING_DIR) == 0 ||
+        fnmatch(pattern, solution->file, FNM_LEADING_DIR) == 0)
+        return true;
+    return fnmatch(pattern, base_name(solution->name), 0) == 0;
+}
+
+static bool choose_solutions(Verification *self, GError **error)
+{
+    const GPtrArray *all = self->solutions->list;
+    GStrv patterns = self->choice->solutions;
+    g_autofree bool *chosen = g_new0(bool, all->len);
+    for (GStrv pattern = patterns; pattern && *pattern; pattern++) {
+        bool found = false;
+        for (guint i = 0; i < all->len; i++)
+            if (is_named(*pattern, all->pdata[i]))
+                found = chosen[i] = true;
+        if (!found)
+            return fail(error, ERROR_INVALID, "no solution matches \"%s\". Name one of its own, such as %s.", *pattern,
+                        ((const Solution *)all->pdata[0])->name);
+    }
+    self->checks = g_new0(SolutionCheck, all->len);
+    for (guint i = 0; i < all->len; i++)
+        if (!patterns || chosen[i])
+            self->checks[self->count++].solution = all->pdata[i];
+    return true;
+}
+
+static void input_check_clear(void *data)
+{
+    InputCheck *check = data;
+    g_free(check->name);
+    g_free(check->note);
+}
+
+static bool prepare(Verification *self, const char *path, const char *store, GError **error)
+{
+    Package *package = self->package;
+    if (self->choice->time_limit && package->derives_time) {
+        package->manifest->limits.time = self->choice->time_limit;
+        package->derives_time = false;
+    }
+    self->problem = prepare_package(package, path, self->languages, store, error);
+    if (!self->problem)
+        return false;
+    self->weight_mismatch = compare_weights(self->solutions, &self->problem->plan);
+    Problem *chosen = verification_problem(self, error);
+    if (!chosen) {
+        prepare_label_error(error, path);
+        return false;
+    }
+    problem_unref(self->problem);
+    self->problem = chosen;
+    return true;
+}
+
+Verification *verification_open(const char *path, const VerifyChoice *choice, const Settings *settings,
+                                const Languages *languages, GError **error)
 {
     g_autoptr(Verification) self = g_new0(Verification, 1);
     g_autofree char *store = prepare_cache_store(settings);
     self->name = problem_name(path);
     self->languages = languages;
+    self->choice = choice;
+    self->inputs = g_array_new(FALSE, FALSE, sizeof(InputCheck));
+    g_array_set_clear_func(self->inputs, input_check_clear);
     self->package = prepare_open(path, path, settings, languages, store, error);
     if (!self->package)
         return NULL;
     self->solutions = read_solutions(self->package, path, error);
     if (!self->solutions)
         return NULL;
-    self->problem = prepare_package(self->package, path, languages, store, error);
-    if (!self->problem)
+    if (!choose_solutions(self, error)) {
+        prepare_label_error(error, path);
         return NULL;
-    self->count = self->solutions->list->len;
-    self->checks = g_new0(SolutionCheck, self->count);
-    for (size_t i = 0; i < self->count; i++)
-        self->checks[i].solution = self->solutions->list->pdata[i];
-    self->weight_mismatch = compare_weights(self->solutions, &self->problem->plan);
-    return g_steal_pointer(&self);
+    }
+    solutions_give_validator(self->solutions, self->package);
+    return prepare(self, path, store, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void verification_free(Verification *verification)
@@ -81,73 +133,8 @@ void verification_free(Verification *verification)
     g_clear_pointer(&verification->solutions, solutions_free);
     g_clear_pointer(&verification->problem, problem_unref);
     g_clear_pointer(&verification->package, package_free);
+    g_array_unref(verification->inputs);
     g_free(verification->weight_mismatch);
     g_free(verification->name);
     g_free(verification);
-}
-
-static void on_outcome(void *check, const Outcome *outcome, void *data)
-{
-    const VerifyRound *round = data;
-    if (round->every_case) {
-        check_settle_by_cases(check, outcome->result);
-        return;
-    }
-    check_settle(check, outcome->result, round->verification->problem);
-    round->step(round->data);
-}
-
-/* Gives the job its language and its source or files; or notes why the solution is skipped. */
-static bool take_solution(const Verification *verification, SolutionCheck *check, Job *job)
-{
-    const Solution *solution = check->solution;
-    if (solution->obstacle) {
-        check->note = g_strdup(solution->obstacle);
-        return false;
-    }
-    g_autoptr(GError) cause = NULL;
-    const Language *language = languages_find(verification->languages, solution->language, &cause);
-    if (language && solution_job_read(job, verification->package, solution->file, &cause)) {
-        job->language = language->id;
-        return true;
-    }
-    if (!check->note)
-        check->note = g_strdup(cause->message);
-    return false;
-}
-
-static void add_job(Pool *pool, const VerifyRound *round, Problem *problem, SolutionCheck *check, const mpq_t max_score)
-{
-    g_auto(Job) job = {.problem = problem, .max_score = max_score};
-    if (take_solution(round->verification, check, &job))
-        pool_add(pool, &job, check);
-    else if (!round->every_case)
-        round->step(round->data);
-}
-
-bool verification_run(Verification *verification, void (*step)(void *data), void *data, GError **error)
-{
-    g_autoptr(Problem) unstopped = problem_open(verification->problem->folder, error);
-    if (!unstopped)
-        return false;
-    unstopped->plan.stop = STOP_NEVER;
-    VerifyRound round = {.verification = verification, .step = step, .data = data};
-    g_autoptr(Pool) pool =
-        pool_new(verification->package->settings, verification->languages, on_outcome, &round, error);
-    if (!pool)
-        return false;
-    g_auto(Fraction) one;
-    mpq_init(one);
-    mpq_set_ui(one, 1, 1);
-    for (size_t i = 0; i < verification->count; i++)
-        add_job(pool, &round, verification->problem, &verification->checks[i], one);
-    pool_finish(pool);
-
-    /* A run ends at its first failure, which may hide the failure that the author means. */
-    round.every_case = true;
-    for (size_t i = 0; i < verification->count; i++)
-        if (check_needs_every_case(&verification->checks[i]))
-            add_job(pool, &round, unstopped, &verification->checks[i], one);
-    pool_finish(pool);
-    return true;
 }

@@ -5,9 +5,12 @@
 
 /* One case, by its number: where its input comes from if input/ lacks it. */
 typedef struct {
-    char *copy;      /* a path from the task's folder; or else */
-    char *generator; /* such a path, or NULL for the usual one in gen/ */
-    GStrv arguments; /* NULL for a copy */
+    char *copy;                   /* a path from the task's folder; or else */
+    char *generator;              /* such a path, or NULL for the usual one in gen/ */
+    GStrv arguments;              /* NULL for a copy */
+    char *validator;              /* the path of the one that checks it, or NULL for the usual one in gen/ */
+    bool validator_has_arguments; /* cases.gen gives it some of its own */
+    guint subtask;                /* from 1; 0 if there are none */
 } CmsCase;
 
 typedef struct {

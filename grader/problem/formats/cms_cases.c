@@ -3,6 +3,7 @@
 
 #include "grader/base/error.h"
 #include "grader/problem/formats/cms.h"
+#include "grader/problem/input_validator.h"
 
 #define MAX_LIST_FILE (4 * MIB)
 
@@ -12,7 +13,9 @@ typedef struct {
     YamlFile source; /* only its name: the list's file, or else task.yaml */
     CmsList *list;
     guint count;
-    guint *uses; /* by case: in how many groups it is so far */
+    guint *uses;            /* by case: in how many groups it is so far */
+    char *validator;        /* the usual one in gen/, or NULL */
+    GHashTable *validators; /* the names of those that the package has so far */
 } CmsCases;
 
 static bool read_list(CmsCases *cms, GError **error)
@@ -103,6 +106,25 @@ static char *find_case_file(const Package *package, const char *word, guint numb
     return g_strdup_printf("%s/%s%u.txt", folder ?: word, word, number);
 }
 
+/* Each case has one validator, which is told its subtask. */
+static void note_validator(const CmsCases *cms, guint number, Case *item)
+{
+    static const CmsCase UNLISTED = {0};
+    const GArray *cases = cms->list->cases;
+    const CmsCase *listed = number < cases->len ? &g_array_index(cases, CmsCase, number) : &UNLISTED;
+    g_autofree char *name = listed_name(&cms->source, "", listed->validator ?: cms->validator, NULL);
+    item->input_arguments = json_object();
+    if (!name)
+        return;
+    g_autofree char *subtask = g_strdup_printf("%u", listed->subtask);
+    json_object_set_new(item->input_arguments, name, json_string(subtask));
+    if (!g_hash_table_add(cms->validators, g_strdup(name)))
+        return;
+    InputValidator *validator = input_validator_add(cms->package, INPUT_CMS, name, NULL);
+    if (listed->validator_has_arguments)
+        validator->obstacle = g_strdup("gradefs does not support a VAL with arguments of its own.");
+}
+
 /* A case that is in several groups is run for each, as 003, 003-2 and so on. */
 static Case *add_case(CmsCases *cms, Group *group, guint number, GError **error)
 {
@@ -121,7 +143,10 @@ static Case *add_case(CmsCases *cms, Group *group, guint number, GError **error)
         return NULL;
     }
     Case *item = listed_add_case(package, group, name, has_input ? input : NULL, has_output ? output : NULL, error);
-    if (!item || has_input)
+    if (!item)
+        return NULL;
+    note_validator(cms, number, item);
+    if (has_input)
         return item;
     return read_origin(cms, number, input, item, error) ? item : NULL;
 }
@@ -310,7 +335,9 @@ static bool add_cases(CmsCases *cms, GError **error)
 bool cms_read_cases(Package *package, const YamlFile *task, GError **error)
 {
     g_auto(CmsList) list = cms_list_new();
-    CmsCases cms = {.package = package, .task = task, .list = &list};
+    g_autofree char *validator = cms_find_program(package, "gen", (const char *[]){"validator", "valida", NULL});
+    g_autoptr(GHashTable) validators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    CmsCases cms = {.package = package, .task = task, .list = &list, .validator = validator, .validators = validators};
     bool added = add_cases(&cms, error);
     g_free(cms.source.name);
     g_free(cms.uses);

@@ -8,6 +8,8 @@ typedef struct {
     int line;
     GHashTable *generators; /* cases.gen's, from a name to a path */
     char *current;          /* the name of the one that this subtask has chosen, or NULL */
+    GHashTable *validators; /* from a name to a GStrv: its path, and any arguments */
+    char *current_validator;
 } ListParser;
 
 static void case_clear(void *data)
@@ -15,6 +17,7 @@ static void case_clear(void *data)
     CmsCase *item = data;
     g_free(item->copy);
     g_free(item->generator);
+    g_free(item->validator);
     g_strfreev(item->arguments);
 }
 
@@ -39,6 +42,10 @@ static bool complain(const ListParser *parser, const char *complaint, GError **e
 static void add_case(const ListParser *parser, CmsCase item)
 {
     GArray *subtasks = parser->list->subtasks;
+    GStrv validator = g_hash_table_lookup(parser->validators, parser->current_validator ?: "default");
+    item.validator = validator ? g_strdup(validator[0]) : NULL;
+    item.validator_has_arguments = validator && validator[1];
+    item.subtask = subtasks->len;
     g_array_append_val(parser->list->cases, item);
     if (subtasks->len > 0)
         g_array_index(subtasks, CmsSubtask, subtasks->len - 1).count++;
@@ -93,12 +100,28 @@ static bool add_run(const ListParser *parser, const char *generator, GStrv argum
     return true;
 }
 
+/* `words` is a name, which chooses a validator; or a name and a path, which declare one. */
+static void take_validator(ListParser *parser, GStrv words)
+{
+    if (words[0] && words[1]) {
+        g_hash_table_insert(parser->validators, g_strdup(words[0]), g_strdupv(words + 1));
+        return;
+    }
+    g_free(parser->current_validator);
+    parser->current_validator = g_strdup(words[0]);
+}
+
 static bool parse_command(ListParser *parser, GStrv words, GError **error)
 {
-    if (g_str_equal(words[0], "VAL") || g_str_equal(words[0], "CONSTRAINT")) /* they test the inputs */
+    if (g_str_equal(words[0], "CONSTRAINT")) /* it tests the generators' arguments */
         return true;
+    if (g_str_equal(words[0], "VAL")) {
+        take_validator(parser, words + 1);
+        return true;
+    }
     if (g_str_equal(words[0], "SUBTASK")) {
         g_clear_pointer(&parser->current, g_free);
+        g_clear_pointer(&parser->current_validator, g_free);
         return add_subtask(parser, words[1], error);
     }
     if (g_str_equal(words[0], "RUN") && words[1])
@@ -151,9 +174,12 @@ static bool parse_lines(ListParser *parser, char *rest, GError **error)
 bool cms_list_parse(CmsList *list, const char *name, const char *text, GError **error)
 {
     g_autoptr(GHashTable) generators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) validators =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
     g_autofree char *copy = g_strdup(text);
-    ListParser parser = {.list = list, .name = name, .generators = generators};
+    ListParser parser = {.list = list, .name = name, .generators = generators, .validators = validators};
     bool parsed = parse_lines(&parser, copy, error);
     g_free(parser.current);
+    g_free(parser.current_validator);
     return parsed;
 }

@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/problem/formats/hydro.h"
 #include "grader/problem/formats/listed.h"
+#include "grader/problem/input_validator.h"
 
 const char *const HYDRO_KEYS[] = {"type", "time", "memory", "filename", "checker_type", "checker", "interactor",
                                   "subtasks", "cases",
@@ -323,6 +324,11 @@ bool hydro_read(Package *package, GError **error)
         return false;
     if (json_member(file.root, "langs"))
         package_warn(package, "%s: \"langs\" is for Hydro's site, and gradefs accepts every language.", file.name);
+    const json_t *validator = json_member(file.root, "validator");
+    const char *path = json_string_value(validator) ?: listed_text(validator, "file");
+    g_autofree char *source = listed_name(&file, testdata ?: "", path, NULL);
+    if (source)
+        input_validator_add(package, INPUT_TESTLIB, source, NULL);
     Hydro hydro = {package, &file, testdata ?: ""};
     return read_checker(&hydro, error) && read_streams(manifest, &file, error) && read_subtasks(&hydro, error);
 }

@@ -3,6 +3,7 @@
 
 #include "grader/base/error.h"
 #include "grader/problem/formats/validator_files.h"
+#include "grader/problem/input_validator.h"
 
 #define MAX_CONSTANTS 10000 /* with their variants */
 
@@ -176,6 +177,29 @@ static bool take_grader(Package *package, GError **error)
     return program && program_take_folder(package, program, "grader", &package->manifest->grader, error);
 }
 
+static bool note_input_validators(Package *package, const char *base, GError **error)
+{
+    g_autofree char *folder = package_find(package, "", base);
+    g_auto(GStrv) names = package_list(package, folder, error);
+    if (!names)
+        return false;
+    for (GStrv name = names; *name; name++) {
+        if (is_script(package, *name)) {
+            input_validator_add(package, INPUT_ICPC, folder, NULL);
+            return true;
+        }
+    }
+    for (GStrv name = names; *name; name++) {
+        bool is_grammar = g_str_has_suffix(*name, ".ctd") || g_str_has_suffix(*name, ".viva");
+        if (is_grammar)
+            input_validator_add(package, INPUT_ICPC, *name, NULL)->obstacle =
+                g_strdup("gradefs does not support checktestdata's and VIVA's files.");
+        else if (package_is_folder(package, *name) || package_language(package, *name))
+            input_validator_add(package, INPUT_ICPC, *name, NULL);
+    }
+    return true;
+}
+
 static ValidatorKind find_kind(const Icpc *icpc, const YamlFile *file, bool has_program)
 {
     json_t *validation = json_member(file->root, "validation");
@@ -241,6 +265,9 @@ bool icpc_read(Package *package, GError **error)
         return false;
     package->derives_time = package->manifest->limits.time == 0;
     package->after_legacy = icpc.edition != ICPC_LEGACY;
+    if (!note_input_validators(package, "input_validators", error) ||
+        !note_input_validators(package, "input_format_validators", error))
+        return false;
     bool wants_grader = false;
     if (!icpc_read_data(&icpc, &wants_grader, error))
         return false;

@@ -61,6 +61,8 @@ static bool add_case(DataWalk *walk, DataNode *parent, const char *folder, const
     if (!node->item)
         return false;
     node->item->flags = data_node_flags(node, walk->icpc);
+    node->item->input_arguments = json_incref(data_node_setting(node, "input_validator_args", NULL)
+                                                  ?: data_node_setting(node, "input_validator_flags", NULL));
     if (!check_flags_size(package->manifest, node->item, error) ||
         !read_setup(package, node, folder, pair->stem, error))
         return false;

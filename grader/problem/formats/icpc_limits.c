@@ -7,7 +7,7 @@
 
 /* The numbers under `limits`, in the format's own units: seconds, MiB, and KiB for `code`. 0 is "not stated". */
 typedef struct {
-    double time, resolution, multiplier;
+    double time, resolution, multiplier, margin;
     double memory, output, code;
     double compilation_time, compilation_memory;
     double validation_time, validation_memory, validation_output, validation_passes;
@@ -29,7 +29,13 @@ static bool read_multipliers(const Icpc *icpc, const YamlFile *file, IcpcLimits 
     YamlFile limits = {file->name, json_member(file->root, "limits")};
     if (!icpc_check_keys(icpc, &limits, "time_multipliers", KEYS, NULL, error))
         return false;
-    return read_positive(file, json_member(limits.root, "time_multipliers"), KEYS[0], &stated->multiplier, error);
+    /* The margin changes no mark, so one that makes no sense is passed over. */
+    const json_t *multipliers = json_member(limits.root, "time_multipliers");
+    const json_t *margin = json_member(multipliers, KEYS[1]) ?: json_member(limits.root, "time_safety_margin");
+    stated->margin = g_ascii_strtod(json_string_value(margin) ?: "", NULL);
+    if (!(stated->margin >= 1 && stated->margin <= 100))
+        stated->margin = icpc->edition == ICPC_LEGACY ? 2 : 1.5;
+    return read_positive(file, multipliers, KEYS[0], &stated->multiplier, error);
 }
 
 static bool read_numbers(const Icpc *icpc, const YamlFile *file, IcpcLimits *stated, GError **error)
@@ -155,6 +161,7 @@ bool icpc_read_limits(const Icpc *icpc, const YamlFile *file, GError **error)
     package->rounds_time_up = icpc->edition != ICPC_LEGACY;
     package->time_step = MAX(icpc_microseconds(stated.resolution), 1000);
     package->time_factor = fmin(stated.multiplier, 1000);
+    package->slow_margin = stated.margin;
     if (!icpc->takes_answers)
         return read_languages(package, file, error);
     /* No program runs, so there is no time limit to derive. */

@@ -156,8 +156,7 @@ static bool check_testlib(const Package *package, const ProgramFiles *program, G
                 program->files[0]);
 }
 
-static bool find_program(Package *package, const char *source, const char *language, ProgramFiles *program,
-                         GError **error)
+bool listed_program(Package *package, const char *source, const char *language, ProgramFiles *program, GError **error)
 {
     g_autofree char *start = package_peek(package, source);
     if (g_str_has_prefix(start, "\177ELF") || g_str_has_suffix(source, ".exe") || g_str_has_suffix(source, ".jar"))
@@ -179,7 +178,7 @@ ProgramFiles *listed_generator(Package *package, const char *source, const char 
         if (g_str_equal(((const ProgramFiles *)known->pdata[i])->files[0], source))
             return known->pdata[i];
     ProgramFiles *generator = manifest_add_generator(package->manifest);
-    return find_program(package, source, language, generator, error) ? generator : NULL;
+    return listed_program(package, source, language, generator, error) ? generator : NULL;
 }
 
 /* Adds the files to the version, in `folder` instead of the `skipped` bytes that their names begin with. */
@@ -200,7 +199,7 @@ static bool stage_files(Package *package, GStrv names, size_t skipped, const cha
 bool listed_validator(Package *package, ValidatorKind kind, const char *source, const char *language, GError **error)
 {
     g_auto(ProgramFiles) found = {0};
-    if (!find_program(package, source, language, &found, error))
+    if (!listed_program(package, source, language, &found, error))
         return false;
     Manifest *manifest = package->manifest;
     bool is_second = manifest->validator == VALIDATOR_TESTLIB_INTERACTIVE;

@@ -48,6 +48,9 @@ void listed_include(Package *package, const char *extension, const char *name, c
 void listed_pass_or_fail(Manifest *manifest);
 
 /* The source's program: it, and the files beside it that it mentions. `language` is NULL to go by its extension. */
+bool listed_program(Package *package, const char *source, const char *language, ProgramFiles *program, GError **error);
+
+/* Makes such a program one of the manifest's generators, once. */
 ProgramFiles *listed_generator(Package *package, const char *source, const char *language, GError **error);
 
 /* Makes such a program the validator, of this kind. If there is an interactor already, it is the checker after it. */

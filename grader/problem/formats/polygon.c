@@ -2,6 +2,7 @@
 #include "grader/problem/formats/polygon.h"
 
 #include "grader/base/error.h"
+#include "grader/problem/input_validator.h"
 
 #define MAX_PROBLEM_XML (8 * MIB)
 
@@ -84,6 +85,17 @@ static bool read_solution(Package *package, const YamlFile *file, const json_t *
     return true;
 }
 
+/* `validators` is a list of <validator>, or NULL. */
+static void note_validators(Package *package, const YamlFile *file, const json_t *validators)
+{
+    for (size_t i = 0; i < json_array_size(validators); i++) {
+        const json_t *source = xml_child(json_array_get(validators, i), "source");
+        g_autofree char *name = listed_name(file, "", listed_text(source, "path"), NULL);
+        if (name)
+            input_validator_add(package, INPUT_TESTLIB, name, polygon_language(source));
+    }
+}
+
 static bool read_assets(Package *package, const YamlFile *file, GError **error)
 {
     static const char *const KEYS[] = {"checker", "interactor", "validator", "validators", "solutions", NULL};
@@ -99,6 +111,8 @@ static bool read_assets(Package *package, const YamlFile *file, GError **error)
         return false;
     if (!validator_is_program(package->manifest->validator))
         return fail(error, ERROR_INVALID, "%s has no <checker> under <assets>. Choose one in Polygon.", file->name);
+    note_validators(package, file, json_member(assets, "validator"));
+    note_validators(package, file, json_member(xml_child(assets, "validators"), "validator"));
     package->solutions = g_ptr_array_new_with_free_func((GDestroyNotify)solution_free);
     const json_t *solutions = json_member(xml_child(assets, "solutions"), "solution");
     for (size_t i = 0; i < json_array_size(solutions); i++)

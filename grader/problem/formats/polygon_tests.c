@@ -96,9 +96,14 @@ static Case *add_test(const Testset *set, Group *group, size_t index, GError **e
     }
     g_autofree char *name = g_strdup_printf("%02zu", index + 1);
     Case *item = listed_add_case(package, group, name, has_input ? input : NULL, has_answer ? answer : NULL, error);
-    if (!item || has_input)
+    if (!item)
+        return NULL;
+    const json_t *test = json_array_get(set->tests, index);
+    const char *own_group = listed_text(test, "group");
+    item->input_arguments = json_pack("[s s s* s*]", "--testset", "tests", own_group ? "--group" : NULL, own_group);
+    if (has_input)
         return item;
-    return read_recipe(set, json_array_get(set->tests, index), input, &item->recipe, error) ? item : NULL;
+    return read_recipe(set, test, input, &item->recipe, error) ? item : NULL;
 }
 
 static double points_of(const json_t *element)

@@ -132,6 +132,10 @@ static const char *language_behind_scripts(const Package *package, const char *f
 static bool add_from_folder(Package *package, const char *folder, const char *target, const char *name,
                             GStrvBuilder *list, GError **error)
 {
+    if (!target) {
+        g_strv_builder_add(list, name);
+        return true;
+    }
     g_autofree char *staged = g_build_filename(target, name + strlen(folder), NULL);
     g_strv_builder_add(list, staged);
     VersionFile *file = manifest_add_file(package->manifest, staged, name);

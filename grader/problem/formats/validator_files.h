@@ -6,7 +6,8 @@
 /* A folder that is one program: all that is in it, but for notes and what a compiler left there. */
 bool validator_take_folder(Package *package, const char *folder, GError **error);
 
-/* The same for another program of the package, whose files go below `target` in the version. */
+/* The same for another program of the package, whose files go below `target` in the version. With a NULL
+ * `target` they stay out of it, and keep their names. */
 bool program_take_folder(Package *package, const char *folder, const char *target, ProgramFiles *program,
                          GError **error);
 

@@ -1,0 +1,6 @@
+sources += files(
+  'bench.c',
+  'save.c',
+  'search.c',
+  'stress.c',
+)
