@@ -15,6 +15,11 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1280,900"]
 
+# Without these, each visit starts a new process, and the pages that were left stay alive.
+FLAGS += ["--disable-site-isolation-trials", "--disable-back-forward-cache", "--disable-extensions",
+          "--disable-features=ProactivelySwapBrowsingInstance,RenderDocument,SpareRendererForSitePerProcess,"
+          "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI", "--disable-smooth-scrolling"]
+
 # The first control that is on show with these words: a link, a button, a summary, or the field that they label.
 FIND = """
 const [words, inside] = arguments;
