@@ -25,7 +25,8 @@ function isAllowed(language, allowed) {
  */
 function languageChoice(languages, remembered) {
     const programming = languages.filter(({id}) => id !== OUTPUT_ONLY || languages.length === 1);
-    const sorted = programming.sort((a, b) => Number(b.has_runner) - Number(a.has_runner));
+    const byName = (/** @type {Language} */ a, /** @type {Language} */ b) => a.name.localeCompare(b.name);
+    const sorted = programming.sort((a, b) => Number(b.has_runner) - Number(a.has_runner) || byName(a, b));
     const isAmbiguous = (/** @type {string} */ name) => sorted.filter(other => other.name === name).length > 1;
     const options = sorted.map(({id, name, has_runner}) => {
         return [id, (isAmbiguous(name) ? `${name} (${id})` : name) + (has_runner ? "" : ", cannot be judged now")];
