@@ -71,8 +71,11 @@ static bool check_members(const ApiRequest *asked, const json_t *sent, GError **
         return fail(error, ERROR_INVALID, "The grader chooses a submission's \"id\". Leave it out.");
     if (json_member(sent, "contest_time") && !json_member(sent, "time"))
         return fail(error, ERROR_INVALID, "\"contest_time\" is derived from \"time\". Give that, or neither.");
-    if (api_has_role(asked, "staff"))
-        return team || fail(error, ERROR_INVALID, "Staff submit for a team. Give \"team_id\", as a text.");
+    bool by_staff = api_has_role(asked, "staff");
+    if (by_staff && !team)
+        return fail(error, ERROR_INVALID, "Staff submit for a team. Give \"team_id\", as a text.");
+    if (by_staff)
+        return true;
     if (json_member(sent, "time"))
         return fail(error, ERROR_DENIED, "Only staff can give \"time\". Leave it out.");
     if (json_member(sent, "team_id") && !api_is_id_of(team ?: "", api_team(asked)))

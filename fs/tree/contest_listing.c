@@ -21,14 +21,6 @@ static const Contest *contest_at(const Place *place)
     return place->contest->clock->contest;
 }
 
-static const char *team_name(const Contest *contest, const char *id)
-{
-    const ContestTeam *team = contest_team(contest, id);
-    if (!team)
-        return id;
-    return team->display_name ?: team->name;
-}
-
 /* Where no score counts, a partial answer is a wrong one. */
 static const char *verdict_of(const Contest *contest, const ContestRun *run)
 {
@@ -61,7 +53,7 @@ static json_t *describe_run(const ContestClock *clock, const ContestRun *run)
                                *run->team && contest_run_counts(clock, run));
     if (*run->team) {
         json_object_set_new(object, "team", json_text(run->team, -1));
-        json_object_set_new(object, "team_name", json_text(team_name(contest, run->team), -1));
+        json_object_set_new(object, "team_name", json_text(contest_team_name(contest, run->team), -1));
     }
     if (problem && contest->terms.ranking == RANKING_SCORE && contest_run_is_settled(run))
         add_points(object, clock, problem, run);
@@ -191,8 +183,9 @@ static GBytes *found_runs(Place *place)
 
 static json_t *describe_team(const ContestClock *clock, const char *id)
 {
-    return json_pack("{so so sI sb}", "id", json_text(id, -1), "name", json_text(team_name(clock->contest, id), -1),
-                     "extension", (json_int_t)(contest_team_extension(clock, id) / G_USEC_PER_SEC), "disqualified",
+    return json_pack("{so so sI sb}", "id", json_text(id, -1), "name",
+                     json_text(contest_team_name(clock->contest, id), -1), "extension",
+                     (json_int_t)(contest_team_extension(clock, id) / G_USEC_PER_SEC), "disqualified",
                      contest_is_disqualified(clock, id));
 }
 

@@ -111,9 +111,8 @@ static json_t *describe_reader(Place *place)
     if (!team)
         return you;
     const ContestClock *clock = place->contest->clock;
-    const ContestTeam *listed = contest_team(clock->contest, team);
     json_object_set_new(you, "team", json_text(team, -1));
-    json_object_set_new(you, "name", json_text(listed ? listed->display_name ?: listed->name : team, -1));
+    json_object_set_new(you, "name", json_text(contest_team_name(clock->contest, team), -1));
     json_object_set_new(you, "disqualified", json_boolean(contest_is_disqualified(clock, team)));
     return you;
 }

@@ -259,6 +259,14 @@ const ContestAccount *contest_account(const Contest *contest, const char *userna
     return g_hash_table_lookup(contest->accounts_by_name, username);
 }
 
+const char *contest_team_name(const Contest *contest, const char *id)
+{
+    const ContestTeam *team = contest_team(contest, id);
+    if (!team)
+        return id;
+    return team->display_name ?: team->name;
+}
+
 const char *contest_team_of(const Contest *contest, const char *person)
 {
     const ContestAccount *account = contest_account(contest, person);

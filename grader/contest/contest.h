@@ -109,6 +109,9 @@ const ContestGroup *contest_group(const Contest *contest, const char *id);
 const ContestTeam *contest_team(const Contest *contest, const char *id);
 const ContestAccount *contest_account(const Contest *contest, const char *username);
 
+/* As people are shown it. For a team that is not listed, that is `id` itself. */
+const char *contest_team_name(const Contest *contest, const char *id);
+
 /* The id of the team for which a person submits, or NULL if they take no part. It may be `person` itself. */
 const char *contest_team_of(const Contest *contest, const char *person);
 

@@ -56,10 +56,9 @@ static StandingsRow *row_of(Ranker *ranker, const char *team)
     StandingsRow *row = g_hash_table_lookup(ranker->rows, team);
     if (row || !is_wanted(ranker, team))
         return row;
-    const ContestTeam *listed = contest_team(ranker->contest, team);
     row = g_new0(StandingsRow, 1);
     row->team = team;
-    row->name = listed ? listed->display_name ?: listed->name : team;
+    row->name = contest_team_name(ranker->contest, team);
     row->sort_key = sort_key(row->name);
     row->rank = is_ranked(ranker, team); /* its real one comes after sorting */
     mpq_init(row->points);
