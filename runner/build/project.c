@@ -114,7 +114,9 @@ Project *project_of_scripts(const FileSet *files)
     for (size_t i = 0; i < fileset_count(files); i++)
         fileset_put(project->files, fileset_at(files, i)->name, fileset_at(files, i)->content);
     project->sources = g_new0(char *, 1);
-    project->build = g_strdup("if [ -f build ]; then ./build || exit; fi; [ -x run ] || chmod +x run");
+    project->build = g_strdup("if [ -f build ]; then ./build || exit; fi\n"
+                              "[ -f run ] || { echo 'Its script build made no file named run.' >&2; exit 1; }\n"
+                              "[ -x run ] || chmod +x run");
     project->build_is_needed = true;
     project->run = g_strdup("exec " PROGRAM_FOLDER "/run");
     return project;

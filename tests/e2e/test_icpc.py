@@ -174,8 +174,6 @@ BAD = {
     "unused validator": ({"output_validators/v.py": ""}, "validation: custom"),
     "two validators": ({**yaml("validation: custom\n"), "output_validators/a.py": "", "output_validators/b.py": ""},
                        "more than one output validator"),
-    "build script": ({**yaml("validation: custom\n"), "output_validators/v/build": "", "output_validators/v/v.c": ""},
-                     "build or run script"),
     "malformed yaml": (yaml("\tname: x\n"), "problem.yaml is not valid YAML at line 3"),
     "deep yaml": (yaml("x: " + "[" * 5000), "nested too deep"),
     "repeated text": (yaml(f"a: &a {'x' * 9000}\nvalidator_flags: [{'*a, ' * 9000}]"), "repeat too much"),

@@ -75,6 +75,8 @@ def test_validator_is_built_by_its_script_and_a_compiled_run_is_never_used(tmp_p
     files = {**SCRIPTS.files, "output_validator/run": b"\x7fELF\0"}
     assert verdicts(judge(tmp_path, {"a.py": SCRIPTS.right, "b.py": SCRIPTS.wrong}, problem=files)) == {
         "a.py": "AC", "b.py": "WA"}
+    idle = judge(tmp_path / "idle", {"a.py": SCRIPTS.right}, problem={**files, "output_validator/build": ""}, status=4)
+    assert "made no file named run" in idle["a.py"]["judge_error"]
     del files["output_validator/build"]
     assert "no source in a known language" in desk.refusal(files)
 
