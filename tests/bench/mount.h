@@ -70,6 +70,16 @@ static inline int mount_submit(const MountClient *client)
     return id;
 }
 
+/* As cp does. Its close does not wait for the commit, but the claim that follows in a cycle does. */
+static inline void mount_drop(const MountClient *client)
+{
+    char target[BENCH_PATH], source[BENCH_JOB_SIZE + 1];
+    int id = g_atomic_int_add(&client->grader->submitted, 1) + 1;
+    snprintf(source, sizeof source, "#%*d", BENCH_JOB_SIZE - 1, id);
+    snprintf(target, sizeof target, "%s/queue/new/noop.%d.py", client->grader->name, id);
+    bench_write(target, source);
+}
+
 /* Claims a run, reads its source and commits a result. */
 static inline void mount_grade(const MountClient *client)
 {
@@ -91,5 +101,11 @@ static inline void mount_grade(const MountClient *client)
 static inline void mount_cycle(void *client)
 {
     mount_submit(client);
+    mount_grade(client);
+}
+
+static inline void mount_drop_cycle(void *client)
+{
+    mount_drop(client);
     mount_grade(client);
 }

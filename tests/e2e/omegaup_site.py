@@ -42,6 +42,12 @@ def graded(verdict, groups, **more):
 PARTIAL = graded("PA", {"easy": (0.25, ["AC"]), "hard": (0, ["AC", "WA"])}, time=0.0126, memory=3 << 20)
 
 
+def results_body(details, logs=b"graded\n", outputs=b"PK"):
+    parts = {"files.zip": outputs, "details.json": json.dumps(details).encode(), "logs.txt": logs}
+    return b"".join(b'--part\r\nContent-Disposition: form-data; name="file"; filename="%b"\r\n\r\n%b\r\n'
+                    % (name.encode(), data) for name, data in parts.items()) + b"--part--\r\n"
+
+
 class Peer:
     """One kept-alive connection, made again after it breaks."""
 
@@ -74,10 +80,8 @@ class Runner(Peer):
     def report(self, job, details):
         return self.upload(job, details)[0]
 
-    def upload(self, job, details, logs=b"graded\n", outputs=b"PK"):
-        parts = {"files.zip": outputs, "details.json": json.dumps(details).encode(), "logs.txt": logs}
-        body = b"".join(b'--part\r\nContent-Disposition: form-data; name="file"; filename="%b"\r\n\r\n%b\r\n'
-                        % (name.encode(), data) for name, data in parts.items()) + b"--part--\r\n"
+    def upload(self, job, details, **files):
+        body = results_body(details, **files)
         return self.call(f"/run/{job['attempt_id']}/results/", body, "multipart/form-data; boundary=part")
 
     def grade(self, details=AC, **files):
@@ -257,10 +261,10 @@ class Site:
 
 
 @functools.cache
-def shared_parts(config, mysqld=None):
+def shared_parts(add_cleanup, mysqld=None):
     """One database server and one set of certificates for all the test files."""
     mariadb = MySQL(mysqld) if mysqld else MariaDB()
-    config.add_cleanup(mariadb.remove)
+    add_cleanup(mariadb.remove)
     with mariadb.connect() as link, link.cursor() as cursor:
         cursor.execute("CREATE DATABASE omegaup CHARACTER SET utf8mb4; USE omegaup;"
                        + Path(__file__).with_name("omegaup_tables.sql").read_text())
@@ -272,7 +276,7 @@ def shared_parts(config, mysqld=None):
 
 @pytest.fixture(name="site")
 def site_fixture(pytestconfig, tmp_path):
-    mariadb, certificates = shared_parts(pytestconfig)
+    mariadb, certificates = shared_parts(pytestconfig.add_cleanup)
     mariadb.start()
     site = Site(tmp_path, mariadb, certificates)
     yield site
