@@ -324,8 +324,9 @@ def test_passwords_reach_the_disk_only_as_hashes(tmp_path, certificates):
         def on_disk():
             descriptors = f"/proc/{server.process.pid}/fd"
             held = [f"{descriptors}/{fd}" for fd in os.listdir(descriptors)]
+            stored = [f"{folder}/{name}" for folder, _, names in os.walk(server.state) for name in names]
             found = []
-            for path in [*map(str, server.state.rglob("*")), *held]:
+            for path in stored + held:
                 try:
                     if os.path.realpath(path).startswith(str(server.state)) and os.path.isfile(path):
                         with open(path, "rb") as file:
@@ -337,7 +338,7 @@ def test_passwords_reach_the_disk_only_as_hashes(tmp_path, certificates):
         hall = Hall(server)
         uploader = server.client("admin").send("PUT", "/fs/contests/cup.zip",
                                                zipped(contest_files(people=people, more=padding), "wrapped/"))
-        eventually(lambda: on_disk() or hall.admin.has("state"))
+        assert eventually(lambda: on_disk() or hall.admin.has("state")) is True
         assert not on_disk() and uploader.reply().status == 200
         first = hashes(server.state)
         assert [text[:10] for text in first.values()] == ["$argon2id$"] * 2
