@@ -100,12 +100,13 @@ Claim *core_claim(Core *core, Runner *runner, const QueueEntry *entry, GError **
 Claim *core_claim_next(Core *core, Runner *runner); /* NULL if there is no work */
 
 /* For a runner that is handed its work: a wait that ends in a claim and its checked source. The caller owns the
- * structure, and fills in the first three members. */
+ * structure, and fills in the members before `core`. */
 typedef struct {
     /* Called once, perhaps from poll_start, with either `error` or the other two. All are borrowed. */
     void (*end)(Claim *claim, GBytes *source, const GError *error, void *data);
     bool (*has_left)(void *data); /* optional: asked just before a run is claimed */
     void *data;
+    bool never_waits; /* it is refused if no run is there for it */
 
     Core *core;
     Runner *asker;             /* a copy, since polls under one name may come from machines that differ */

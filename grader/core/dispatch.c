@@ -35,7 +35,7 @@ static void poll_refuse(WorkPoll *poll)
 static void poll_again(WorkPoll *poll)
 {
     const Runner *runner = core_runner(poll->core, poll->asker->name);
-    if (!runner) {
+    if (!runner || poll->never_waits) {
         poll_refuse(poll);
         return;
     }
@@ -163,6 +163,10 @@ void poll_start(Core *core, Runner *runner, WorkPoll *poll)
     poll->asker = runner_copy(runner);
     if (look_for_work(poll))
         return;
+    if (poll->never_waits) {
+        poll_refuse(poll);
+        return;
+    }
     gint64 most = core->settings->max_readers;
     if (core_runner_waits(core, runner) < most) {
         poll->watch = watch_work(core, runner, look_for_work, poll);

@@ -8,7 +8,8 @@ typedef struct {
     WorkPoll work;
     HttpRoutes *routes;
     HttpRequest *request;
-    bool omegaup; /* it comes from one of omegaUp's own runners */
+    bool omegaup;        /* it comes from one of omegaUp's own runners */
+    bool follows_result; /* the request has delivered a result, which no trouble of the poll may seem to undo */
     guint timer;
 
     /* Once it has a claim */
@@ -119,12 +120,20 @@ static void send_job(void *data)
     http_reply(poll->request, 200, "application/json", reply);
 }
 
+static void refuse(HttpPoll *poll, const GError *error)
+{
+    if (poll->follows_result)
+        http_reply(poll->request, 204, NULL, NULL);
+    else
+        http_reply_error(poll->request, error);
+}
+
 static void poll_ended(Claim *claim, GBytes *source, const GError *error, void *data)
 {
     HttpPoll *poll = data;
     Core *core = poll->routes->core;
     if (error) {
-        http_reply_error(poll->request, error);
+        refuse(poll, error);
         return;
     }
     poll->job = claim_job(core, claim);
@@ -144,7 +153,9 @@ static bool has_left(void *data)
 
 static void send_away(HttpRequest *request, void *data)
 {
-    http_reply_refusal(request, ERROR_CANCELLED, "The wait for work was cut short. Ask again.");
+    g_autoptr(GError) error = NULL;
+    fail(&error, ERROR_CANCELLED, "The wait for work was cut short. Ask again.");
+    refuse(data, error);
 }
 
 /* One that has found work goes on, however long its source takes to read. */
@@ -169,6 +180,26 @@ static void poll_free(void *data)
     g_free(poll);
 }
 
+static HttpPoll *poll_new(HttpRequest *request, HttpRoutes *routes)
+{
+    HttpPoll *poll = g_new(HttpPoll, 1);
+    *poll = (HttpPoll){{poll_ended, has_left, poll}, routes, request, !http_header(request, HTTP_LANGUAGES_HEADER)};
+    http_set_state(request, poll, poll_free);
+    return poll;
+}
+
+static void start(HttpPoll *poll)
+{
+    g_autoptr(GError) error = NULL;
+    Runner *runner = register_runner(poll, &error);
+    if (!runner) {
+        refuse(poll, error);
+        return;
+    }
+    http_on_leave(poll->request, send_away, poll);
+    poll_start(poll->routes->core, runner, &poll->work);
+}
+
 void dispatch_poll(HttpRequest *request, void *data)
 {
     const char *wait = http_query(request, "wait");
@@ -177,17 +208,16 @@ void dispatch_poll(HttpRequest *request, void *data)
         http_reply_refusal(request, ERROR_INVALID, "\"wait\" must be a time with its unit, such as 500ms or 30s.");
         return;
     }
-    HttpPoll *poll = g_new(HttpPoll, 1);
-    *poll = (HttpPoll){{poll_ended, has_left, poll}, data, request, !http_header(request, HTTP_LANGUAGES_HEADER)};
-    http_set_state(request, poll, poll_free);
-    g_autoptr(GError) error = NULL;
-    Runner *runner = register_runner(poll, &error);
-    if (!runner) {
-        http_reply_error(request, error);
-        return;
-    }
+    HttpPoll *poll = poll_new(request, data);
     if (wait)
         poll->timer = g_timeout_add(MIN((patience + 999) / 1000, G_MAXINT), give_up, poll);
-    http_on_leave(request, send_away, NULL);
-    poll_start(poll->routes->core, runner, &poll->work);
+    start(poll);
+}
+
+void dispatch_next(HttpRequest *request, HttpRoutes *routes)
+{
+    HttpPoll *poll = poll_new(request, routes);
+    poll->follows_result = true;
+    poll->work.never_waits = true;
+    start(poll);
 }

@@ -33,6 +33,8 @@ void frontend_resource(HttpRequest *request, void *data);
 
 /* dispatch.c */
 void dispatch_poll(HttpRequest *request, void *data);
+/* Answers a stored result with a waiting run, or at once with 204. It replaces the request's state. */
+void dispatch_next(HttpRequest *request, HttpRoutes *routes);
 
 /* results.c */
 extern const char *const RESULT_PARTS[];

@@ -111,8 +111,15 @@ static void upload_stored(gint64 run_id, const GError *error, void *data)
         refuse_upload(upload, error);
         return;
     }
-    http_tie(upload->request, NULL, 0, NULL);
-    http_reply(upload->request, 200, NULL, NULL);
+    HttpRequest *request = upload->request;
+    http_tie(request, NULL, 0, NULL);
+    if (!http_query(request, "next")) {
+        http_reply(request, 200, NULL, NULL);
+        return;
+    }
+    HttpRoutes *routes = upload->routes;
+    g_free(data); /* the poll takes its place as the request's state */
+    dispatch_next(request, routes);
 }
 
 static GBytes *details_of(const HttpRequest *request)

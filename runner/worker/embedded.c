@@ -93,7 +93,7 @@ static bool end_job(const char *verb, GBytes *const *fields)
     return false;
 }
 
-static bool finish(Transport *transport, const Outcome *outcome, GError **error)
+static bool finish(Transport *transport, const Outcome *outcome, bool goes_on, GError **error)
 {
     g_autoptr(GBytes) details = outcome ? json_line(outcome->result) : NULL;
     bool ended = outcome ? end_job("result", (GBytes *[MESSAGE_FIELDS]){details, outcome->logs, outcome->files})

@@ -203,7 +203,7 @@ static bool commit(const Mount *mount, const Outcome *outcome, GError **error)
     return true;
 }
 
-static bool finish(Transport *transport, const Outcome *outcome, GError **error)
+static bool finish(Transport *transport, const Outcome *outcome, bool goes_on, GError **error)
 {
     Mount *mount = (Mount *)transport;
     bool taken = true;

@@ -24,6 +24,7 @@ typedef struct {
     Inputs *inputs;
     GStrv headers;
     gint64 round_trip; /* of the last checkpoints */
+    GBytes *next_job;  /* the reply to the last result, if that was a job */
 
     /* Of the claim */
     gint64 attempt_id, max_results;
@@ -116,14 +117,21 @@ static bool add_problem(UrlTransport *self, Assignment *assignment, GError **err
     return true;
 }
 
-static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+static GBytes *ask_for_job(UrlTransport *self, int stop_fd, gint64 patience, GError **error)
 {
-    UrlTransport *self = (UrlTransport *)transport;
+    if (self->next_job)
+        return g_steal_pointer(&self->next_job);
     g_autofree char *path = patience > 0 ? g_strdup_printf("/run/request/?wait=%" G_GINT64_FORMAT "us", patience)
                                          : g_strdup("/run/request/");
     HttpCall call = {.path = path, .headers = (const char *const *)self->headers, .stop_fd = &stop_fd};
+    return http_client_call(self->client, &call, error);
+}
+
+static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+{
+    UrlTransport *self = (UrlTransport *)transport;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GBytes) reply = http_client_call(self->client, &call, &cause);
+    g_autoptr(GBytes) reply = ask_for_job(self, stop_fd, patience, &cause);
     unsigned status = http_client_status(self->client);
     if (reply ? status == 204 : error_code(cause) == ERROR_CANCELLED && status < 300)
         return CLAIM_NONE;
@@ -178,10 +186,12 @@ static bool add_part(curl_mime *form, const char *filename, GBytes *content, gin
            !curl_mime_data(part, data, size);
 }
 
-static bool upload(UrlTransport *self, const Outcome *outcome, GError **error)
+static bool upload(UrlTransport *self, const Outcome *outcome, bool goes_on, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/run/%" G_GINT64_FORMAT "/results/", self->attempt_id);
-    CURL *easy = http_client_prepare(self->client, &(HttpCall){.path = path});
+    g_autofree char *path =
+        g_strdup_printf("/run/%" G_GINT64_FORMAT "/results/%s", self->attempt_id, goes_on ? "?next" : "");
+    HttpCall call = {.path = path, .headers = (const char *const *)self->headers};
+    CURL *easy = http_client_prepare(self->client, &call);
     g_autoptr(curl_mime) form = curl_mime_init(easy);
     g_autoptr(GBytes) details = json_line(outcome->result);
     gint64 room = self->max_results - MULTIPART_OVERHEAD;
@@ -189,14 +199,16 @@ static bool upload(UrlTransport *self, const Outcome *outcome, GError **error)
         !add_part(form, "files.zip", outcome->files, &room) || curl_easy_setopt(easy, CURLOPT_MIMEPOST, form))
         return fail(error, ERROR_FAILED, "There is no memory for the result's upload.");
     g_autoptr(GBytes) reply = http_client_finish(self->client, http_client_perform(self->client), error);
+    if (reply && g_bytes_get_size(reply) > 0)
+        self->next_job = g_bytes_ref(reply);
     return reply;
 }
 
 /* Closing the connection is how a claim is let go of. */
-static bool finish(Transport *transport, const Outcome *outcome, GError **error)
+static bool finish(Transport *transport, const Outcome *outcome, bool goes_on, GError **error)
 {
     UrlTransport *self = (UrlTransport *)transport;
-    if (outcome && upload(self, outcome, error))
+    if (outcome && upload(self, outcome, goes_on, error))
         return true;
     http_client_disconnect(self->client);
     return !outcome;
@@ -210,6 +222,11 @@ static bool decline(Transport *transport)
     HttpCall call = {.path = path, .body = body, .timeout = self->settings->upload_deadline};
     g_autoptr(GBytes) reply = http_client_call(self->client, &call, NULL);
     return reply;
+}
+
+static bool has_next(Transport *transport)
+{
+    return ((UrlTransport *)transport)->next_job != NULL;
 }
 
 static void transport_free(Transport *transport)
@@ -238,7 +255,7 @@ Transport *url_transport_connect(const char *url, const char *name, const Settin
 {
     UrlTransport *self = g_new(UrlTransport, 1);
     *self = (UrlTransport){
-        .transport = {claim, progress, finish, transport_free, .decline = decline},
+        .transport = {claim, progress, finish, transport_free, .decline = decline, .has_next = has_next},
         .settings = settings,
         .client = mutual_tls_client(url, settings, error),
         .headers = poll_headers(name, settings, languages),

@@ -130,7 +130,8 @@ static void work(Slot *slot, const Assignment *assignment)
     /* The signal that stops this runner may have reached the sandbox too. Letting go keeps the checkpoints. */
     slot->lost |= result_verdict(outcome.result) == VERDICT_JE && stops_within(0);
     g_autoptr(GError) error = NULL;
-    if (!slot->transport->finish(slot->transport, slot->lost ? NULL : &outcome, &error) && !slot->lost)
+    bool goes_on = !slot->suspect && !stops_within(0);
+    if (!slot->transport->finish(slot->transport, slot->lost ? NULL : &outcome, goes_on, &error) && !slot->lost)
         g_warning("The result was not taken: %s", error->message);
     else if (slot->lost)
         g_message("A claim was lost before its result.");
@@ -147,14 +148,20 @@ static bool may_claim(Slot *slot, GError **error)
     return !slot->suspect;
 }
 
+/* A claim that came with the reply to a result is held already, so even a runner that is stopping grades it. */
+static bool has_next(Slot *slot)
+{
+    return slot->transport->has_next && slot->transport->has_next(slot->transport);
+}
+
 static void *slot_run(void *data)
 {
     Slot *slot = data;
     gint64 idle_limit = slot->options->idle_limit, idle_since = g_get_monotonic_time(), pause = 0;
     ClaimStatus status = CLAIM_NONE;
-    while (!stops_within(pause ? g_random_int_range((gint32)pause / 2, (gint32)pause) : 0)) {
+    while (has_next(slot) || !stops_within(pause ? g_random_int_range((gint32)pause / 2, (gint32)pause) : 0)) {
         gint64 patience = idle_limit > 0 ? idle_since + idle_limit - g_get_monotonic_time() : 0;
-        if (idle_limit > 0 && patience <= 0)
+        if (idle_limit > 0 && patience <= 0 && !has_next(slot))
             break;
         g_auto(Assignment) assignment = {0};
         g_autoptr(GError) error = NULL;

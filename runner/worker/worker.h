@@ -32,8 +32,9 @@ struct Transport {
     /* A checkpoint; with NULLs, only a sign of life. False means that the claim is lost. */
     bool (*progress)(Transport *transport, const char *case_name, const json_t *part);
 
-    /* Ends the claim, whether or not the grader takes the outcome. With NULL, lets go of a claim that is lost. */
-    bool (*finish)(Transport *transport, const Outcome *outcome, GError **error);
+    /* Ends the claim, whether or not the grader takes the outcome. With NULL, lets go of a claim that is lost.
+     * With `goes_on`, it may bring the next claim back. */
+    bool (*finish)(Transport *transport, const Outcome *outcome, bool goes_on, GError **error);
 
     void (*free)(Transport *transport);
 
@@ -42,6 +43,9 @@ struct Transport {
 
     /* Ends the claim at no cost to the run, which is left to other runners. If it fails, the claim stays. */
     bool (*decline)(Transport *transport);
+
+    /* Optional, between claims: whether `finish` has brought one, which `claim` must then be called for. */
+    bool (*has_next)(Transport *transport);
 };
 
 typedef struct {

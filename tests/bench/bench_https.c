@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Grader *grader;
     gnutls_session_t session;
+    gint64 held; /* the attempt that it has yet to report, or 0 */
     char reply[4 * BENCH_JOB_SIZE];
 } Client;
 
@@ -67,7 +68,7 @@ static const char *ask(Client *client, const char *line, const char *type, const
 
 static void *client_connect(void *server, int number)
 {
-    Client *client = g_new(Client, 1);
+    Client *client = g_new0(Client, 1);
     client->grader = server;
     bench_require(gnutls_init(&client->session, GNUTLS_CLIENT) == 0 &&
                       gnutls_set_default_priority(client->session) == 0 &&
@@ -81,24 +82,54 @@ static void *client_connect(void *server, int number)
     return client;
 }
 
-static void client_cycle(void *data)
+static void submit(Client *client)
 {
-    Client *client = data;
     char line[128], source[BENCH_JOB_SIZE + 1];
     int id = g_atomic_int_add(&client->grader->submitted, 1) + 1;
     snprintf(line, sizeof line, "POST /run/new/%d/?problem=noop&language=py3", id);
     snprintf(source, sizeof source, "#%*d", BENCH_JOB_SIZE - 1, id);
     ask(client, line, "text/plain", source);
-    const char *attempt = strstr(ask(client, "GET /run/request/", "text/plain", ""), "\"attempt_id\":");
+}
+
+static gint64 attempt_of(const char *job)
+{
+    const char *attempt = strstr(job, "\"attempt_id\":");
     bench_require(attempt, "find the attempt");
-    snprintf(line, sizeof line, "POST /run/%" G_GINT64_FORMAT "/results/",
-             g_ascii_strtoll(strchr(attempt, ':') + 1, NULL, 10));
-    ask(client, line, "multipart/form-data; boundary=" BOUNDARY, RESULT);
+    return g_ascii_strtoll(strchr(attempt, ':') + 1, NULL, 10);
+}
+
+static gint64 claim(Client *client)
+{
+    return attempt_of(ask(client, "GET /run/request/", "text/plain", ""));
+}
+
+static const char *report(Client *client, gint64 attempt, const char *query)
+{
+    char line[128];
+    snprintf(line, sizeof line, "POST /run/%" G_GINT64_FORMAT "/results/%s", attempt, query);
+    return ask(client, line, "multipart/form-data; boundary=" BOUNDARY, RESULT);
+}
+
+/* As omegaUp's runner goes about it, and gradefs's when the queue is empty. */
+static void polling_cycle(void *client)
+{
+    submit(client);
+    report(client, claim(client), "");
+}
+
+/* As gradefs's runner does while runs wait: the reply to a result is the next job. */
+static void chained_cycle(void *data)
+{
+    Client *client = data;
+    submit(client);
+    client->held = client->held ? attempt_of(report(client, client->held, "?next")) : claim(client);
 }
 
 static void client_close(void *data)
 {
     Client *client = data;
+    if (client->held)
+        report(client, client->held, "");
     close(gnutls_transport_get_int(client->session));
     gnutls_deinit(client->session);
     g_free(client);
@@ -119,9 +150,12 @@ int main(void)
     Grader grader = grader_start();
     Beanstalk beanstalk = beanstalk_start();
 
-    Contender ours = {client_connect, client_cycle, client_close, &grader}, baseline = beanstalk_contender(&beanstalk);
-    bench_row("https cycles, 16 clients", &ours, &baseline, BENCH_CLIENTS);
-    bench_row("https cycle, idle grader", &ours, &baseline, 1);
+    Contender baseline = beanstalk_contender(&beanstalk);
+    Contender chained = {client_connect, chained_cycle, client_close, &grader};
+    Contender polling = {client_connect, polling_cycle, client_close, &grader};
+    bench_row("https cycles, 16 clients", &chained, &baseline, BENCH_CLIENTS);
+    bench_row("https cycles with a poll for each claim, 16 clients", &polling, &baseline, BENCH_CLIENTS);
+    bench_row("https cycle, idle grader", &polling, &baseline, 1);
     check_every_run_is_final(&grader);
 
     bench_stop(beanstalk.pid);

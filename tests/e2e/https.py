@@ -124,8 +124,9 @@ class Client:
         assert reply.status == 200, reply
         return reply.json
 
-    def finish(self, job, files=None):
-        return self.post(results_path(job), multipart(files or {"details.json": AC}), MULTIPART)
+    def finish(self, job, files=None, query="", headers=None):
+        body = multipart(files or {"details.json": AC})
+        return self.post(results_path(job) + query, body, {**MULTIPART, **(headers or {})})
 
     def begin_upload(self, job):
         return self.begin(results_path(job), {**MULTIPART, "Transfer-Encoding": "chunked"})

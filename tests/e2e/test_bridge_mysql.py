@@ -104,7 +104,8 @@ def test_database_that_is_read_only_for_a_while_counts_as_down(site):
 def mysql_site(pytestconfig, tmp_path):
     if "GRADEFS_MYSQLD" not in os.environ:
         pytest.skip("GRADEFS_MYSQLD names no mysqld")
-    with contextlib.closing(Site(tmp_path, *shared_parts(pytestconfig.add_cleanup, os.environ["GRADEFS_MYSQLD"]))) as site:
+    parts = shared_parts(pytestconfig.add_cleanup, os.environ["GRADEFS_MYSQLD"])
+    with contextlib.closing(Site(tmp_path, *parts)) as site:
         yield site
 
 

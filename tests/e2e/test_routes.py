@@ -57,6 +57,31 @@ def test_a_run_goes_from_the_frontend_to_a_runner_and_back(server, site, runner)
         ("omegaup-7000", "Ana & Co")]
 
 
+def test_reply_to_a_result_carries_the_next_claim_if_asked(server, site, runner):
+    def finish(job, **headers):
+        return runner.finish(job, query="?next", headers=headers)
+
+    for run_id in (1, 2, 3):
+        site.submit(run_id, f"print({run_id})")
+    first = runner.claim()
+    second = finish(first).json
+    assert second["source"] == "print(2)" and site.details(1)["verdict"] == "AC"
+    assert finish(first).status == 404 and server.status()["queue"]["run_queue_length"] == 1
+    assert finish(second, **{"Gradefs-Languages": "c11-gcc"}).status == 204
+    assert finish(runner.claim(), **{"Gradefs-Languages": "not a language!"}).status == 204
+    assert [site.details(run_id)["verdict"] for run_id in (2, 3)] == ["AC", "AC"]
+
+
+def test_claim_that_came_with_a_reply_is_requeued_when_its_connection_closes(server, site, runner):
+    for run_id in (1, 2):
+        site.submit(run_id, f"print({run_id})")
+    headers = {"Gradefs-Languages": "py3"}
+    assert runner.finish(runner.claim(headers), query="?next", headers=headers).status == 200
+    runner.close()
+    eventually(lambda: len(server.attempts()) == 2)
+    assert server.client("runner-2").claim()["source"] == "print(2)"
+
+
 def test_a_repeated_request_is_the_same_run(server, site, runner):
     assert site.submit(7).status == site.submit("007").status == 200
     runner.finish(runner.claim())
