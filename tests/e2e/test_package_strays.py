@@ -101,7 +101,7 @@ FORMATS = {
         [yaml_key("testdata/config.yaml"), inserted("testdata/config.yaml", "- {", "{}: 7, "),
          inserted("testdata/config.yaml", "cases: [{", "{}: 7, ")]),
     "other names": Format({"I.1": "1\n", "O.1": "1\n", "settings.json": SETTINGS["settings.json"]}, "extra/",
-                          OMEGAUP_EXTRAS, SETTINGS_KEYS[:3]),
+                          OMEGAUP_EXTRAS, [*SETTINGS_KEYS[:3], yaml_key("gradefs.yaml")]),
 }
 
 ALWAYS_HARMLESS = ["README.md", "readme.txt", "LICENSE", "Makefile", "gen.py", "make_data.sh", "testlib.h", "notes.txt",
