@@ -97,6 +97,7 @@ typedef struct {
     const Stage *stage;
     GHashTable *cases;   /* the manifest's, by name */
     GHashTable *outputs; /* the job's */
+    bool on_streams;     /* the problem's named files are set aside */
     gint64 total;        /* bytes */
     GError *error;
 } OutputMaking;
@@ -108,6 +109,8 @@ static bool take_output(const char *name, G_GNUC_UNUSED const json_t *part, void
     GBytes *printed = name ? g_hash_table_lookup(making->outputs, name) : NULL;
     if (!printed)
         return true;
+    if (making->on_streams && g_bytes_get_size(printed) == 0)
+        return fail(&making->error, ERROR_INVALID, "On %s it neither writes its file nor prints anything.", name);
     making->total += (gint64)g_bytes_get_size(printed);
     if (making->total > making->package->settings->max_package)
         return unpack_fail_too_big(making->package->settings, &making->error);
@@ -129,12 +132,18 @@ static void loosen(Problem *problem, const Settings *settings)
         problem->validator.kind = VALIDATOR_TOKEN; /* nothing is checked, so no checker need be compiled */
 }
 
-static bool make_outputs(const Package *package, const Languages *languages, const Stage *stage, GError **error)
+static bool make_outputs(const Package *package, const Languages *languages, const Stage *stage, bool on_streams,
+                         GError **error)
 {
     g_autoptr(Problem) problem = problem_open(stage->path, error);
     if (!problem)
         return false;
     loosen(problem, package->settings);
+    if (on_streams) {
+        g_clear_pointer(&problem->input_file, g_free);
+        g_clear_pointer(&problem->output_file, g_free);
+        g_clear_pointer(&problem->defines, g_strfreev);
+    }
 
     const GPtrArray *cases = package->manifest->cases;
     g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, output_free);
@@ -149,7 +158,7 @@ static bool make_outputs(const Package *package, const Languages *languages, con
     mpq_init(points);
     problem_points(problem, points);
     g_autoptr(GHashTable) index = manifest_index(package->manifest);
-    OutputMaking making = {package, stage, index, outputs};
+    OutputMaking making = {package, stage, index, outputs, on_streams};
     Job job = {.problem = problem,
                .language = package->reference_language,
                .max_score = points,
@@ -164,9 +173,29 @@ static bool make_outputs(const Package *package, const Languages *languages, con
     return false;
 }
 
+/* CMS's own tool makes the answers through the standard streams, so its tasks load with a solution that knows no files.
+ */
+static bool make_outputs_either_way(const Package *package, const Languages *languages, const Stage *stage,
+                                    GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (make_outputs(package, languages, stage, false, &cause))
+        return true;
+    bool uses_files = package->format->read == cms_read && package->manifest->output_file;
+    if (!uses_files || error_code(cause) != ERROR_INVALID || !make_outputs(package, languages, stage, true, NULL)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    package_warn(package,
+                 "%s fails with %s, which submissions must write, so the answers are what it prints. If the task is "
+                 "to use the standard streams, put \"infile: ''\" and \"outfile: ''\" in task.yaml.",
+                 package->reference, package->manifest->output_file);
+    return true;
+}
+
 bool prepare_outputs(const Package *package, const Languages *languages, const Stage *stage, GError **error)
 {
-    if (make_outputs(package, languages, stage, error))
+    if (make_outputs_either_way(package, languages, stage, error))
         return true;
     g_prefix_error(error, "%s cannot generate the missing .out files. ", package->reference);
     return false;

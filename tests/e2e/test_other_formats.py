@@ -307,3 +307,11 @@ REFUSED = {
 def test_what_is_wrong_or_not_supported_is_refused_by_name(desk, fault):
     files, cause = REFUSED[fault]
     assert cause in desk.refusal(files)
+
+
+def test_cms_generator_may_read_the_statement_and_the_solution_may_know_only_streams(desk):
+    task = {**cms(count=0, sol__solution_py=DOUBLE, gen__generator_py="print(open('testo/it.tex').read())\n"),
+            "gen/GEN": "1\n", "testo/it.tex": "21"}
+    assert desk.version(task).read("cases/000.out") == b"42\n"
+    assert "fails with output.txt" in desk.attempt(task)[1]
+    assert "did not write the file" in desk.refusal({**task, "sol/solution.py": "pass\n"})

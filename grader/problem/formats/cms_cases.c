@@ -67,6 +67,32 @@ static void give_named_files(Package *package, const CmsCases *cms, ProgramFiles
     }
 }
 
+static bool mentions_statement(const Package *package, GStrv names)
+{
+    for (; names && *names; names++) {
+        g_autoptr(GBytes) text =
+            package_language(package, *names) ? package_read_text(package, *names, MAX_LIST_FILE, NULL) : NULL;
+        size_t size = text ? g_bytes_get_size(text) : 0;
+        if (size > 0 && memmem(g_bytes_get_data(text, NULL), size, "testo", strlen("testo")))
+            return true;
+    }
+    return false;
+}
+
+/* Many Italian generators cut the examples out of the statement. */
+static bool give_statement(Package *package, ProgramFiles *generator, GError **error)
+{
+    if (!mentions_statement(package, generator->files) && !mentions_statement(package, generator->data))
+        return true;
+    g_auto(GStrv) names = package_list(package, "testo", error);
+    if (!names)
+        return false;
+    for (GStrv name = names; *name; name++)
+        if ((g_str_has_suffix(*name, ".tex") || g_str_has_suffix(*name, ".txt")) && listed_exists(package, *name))
+            listed_add_word(&generator->data, *name);
+    return true;
+}
+
 static char *find_generator(const CmsCases *cms, const CmsCase *listed, const char *input, GError **error)
 {
     static const char *const STEMS[] = {"generator", "generatore", NULL};
@@ -92,8 +118,12 @@ static bool read_origin(const CmsCases *cms, guint number, const char *input, Ca
     g_autofree char *source = find_generator(cms, listed, input, error);
     if (!source)
         return false;
+    const GPtrArray *generators = cms->package->manifest->generators;
+    guint known = generators->len;
     ProgramFiles *generator = listed_generator(cms->package, source, NULL, error);
     if (!generator)
+        return false;
+    if (generators->len > known && !give_statement(cms->package, generator, error))
         return false;
     item->recipe = (Recipe){generator, g_strdupv(listed->arguments)};
     give_named_files(cms->package, cms, generator, item->recipe.arguments);
