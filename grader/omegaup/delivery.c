@@ -28,9 +28,10 @@ static bool write_result(Sql *sql, void *data, GError **error)
 {
     DeliveryWork *work = data;
     const SiteDelivery *delivery = work->delivery;
+    g_autoptr(RunRow) locked = tables_lock(sql, delivery->id);
     row_free(work->row);
-    work->row = tables_lock(sql, delivery->id);
-    if (!is_wanted(work->row, delivery))
+    work->row = tables_row(sql, delivery->id);
+    if (!locked || !is_wanted(work->row, delivery))
         return true;
     if (!folders_store_result(work->config, delivery->id, work->details, work->logs, delivery->outputs, error))
         return false;

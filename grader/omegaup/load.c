@@ -60,6 +60,29 @@ static void each(const LoadTools *tools, GPtrArray *loads, Step step)
     }
 }
 
+typedef struct {
+    GPtrArray *loads;
+    SqlWork work;
+} SharedWork;
+
+static bool work_on_all(Sql *sql, void *data, GError **error)
+{
+    const SharedWork *shared = data;
+    for (guint i = 0; i < shared->loads->len; i++) {
+        Load *load = shared->loads->pdata[i];
+        if (load->state == LOAD_GOING && !shared->work(sql, load, error))
+            return false;
+    }
+    return true;
+}
+
+/* One transaction for the batch; if that fails, one each, so that a row that is at fault holds up no other. */
+static void transact_each(const LoadTools *tools, GPtrArray *loads, SqlWork work, Step alone)
+{
+    if (!sql_transact(tools->site->database, work_on_all, &(SharedWork){loads, work}, NULL))
+        each(tools, loads, alone);
+}
+
 static bool read_row(Sql *sql, void *data, GError **error)
 {
     Load *load = data;
@@ -68,10 +91,13 @@ static bool read_row(Sql *sql, void *data, GError **error)
     return true;
 }
 
-static bool look_up(const LoadTools *tools, Load *load, GError **error)
+static bool read_alone(const LoadTools *tools, Load *load, GError **error)
 {
-    if (!sql_transact(tools->site->database, read_row, load, error))
-        return false;
+    return sql_transact(tools->site->database, read_row, load, error);
+}
+
+static bool drop_if_ready(const LoadTools *tools, Load *load, GError **error)
+{
     if (load->row && load->row->status != ROW_READY)
         load->fresh = load->row->fresh;
     else
@@ -205,15 +231,6 @@ static bool mark_row(Sql *sql, void *data, GError **error)
     return true;
 }
 
-static bool mark_rows(Sql *sql, void *data, GError **error)
-{
-    GPtrArray *loads = data;
-    for (guint i = 0; i < loads->len; i++)
-        if (((Load *)loads->pdata[i])->state == LOAD_GOING)
-            mark_row(sql, loads->pdata[i], error);
-    return true;
-}
-
 static bool mark_alone(const LoadTools *tools, Load *load, GError **error)
 {
     return sql_transact(tools->site->database, mark_row, load, error);
@@ -224,14 +241,6 @@ static bool drop_if_unmarked(const LoadTools *tools, Load *load, GError **error)
     if (!load->marked)
         load->state = LOAD_DONE;
     return true;
-}
-
-/* One commit for the batch; if that fails, one each, so that a row that is at fault holds up no other. */
-static void mark_waiting(const LoadTools *tools, GPtrArray *loads)
-{
-    if (!sql_transact(tools->site->database, mark_rows, loads, NULL))
-        each(tools, loads, mark_alone);
-    each(tools, loads, drop_if_unmarked);
 }
 
 static void submit(Core *core, void *item, CoreDone done, void *done_data)
@@ -299,11 +308,13 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
 
 void load_batch(const LoadTools *tools, GPtrArray *loads)
 {
-    each(tools, loads, look_up);
+    transact_each(tools, loads, read_row, read_alone);
+    each(tools, loads, drop_if_ready);
     ask_core(tools, loads);
     each(tools, loads, read_source);
     each(tools, loads, find_problem);
-    mark_waiting(tools, loads);
+    transact_each(tools, loads, mark_row, mark_alone);
+    each(tools, loads, drop_if_unmarked);
     submit_all(tools, loads);
     note_refusals(tools, loads);
     each(tools, loads, end_in_judge_error);

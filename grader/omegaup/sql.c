@@ -8,7 +8,7 @@
 #include "grader/base/error.h"
 
 #define TRIES 3
-#define MAX_VALUES 16   /* arguments or columns of a statement */
+#define MAX_VALUES 17   /* arguments or columns of a statement */
 #define COLUMN_SIZE 512 /* the longest that is read is a user name */
 
 static const unsigned CONNECT_SECONDS = 5, ANSWER_SECONDS = 20;

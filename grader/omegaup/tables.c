@@ -54,6 +54,7 @@ static void read_row(char *const *column, void *data)
     *row = g_new0(RunRow, 1);
     (*row)->id = integer(*column++);
     (*row)->status = status_parse(*column++);
+    (*row)->submission_id = integer(*column++);
     (*row)->fresh = integer(*column++);
     (*row)->version = g_strdup(*column++);
     (*row)->penalty = integer(*column++);
@@ -74,7 +75,7 @@ RunRow *tables_row(Sql *sql, gint64 id)
 {
     RunRow *row = NULL;
     sql_read(sql, read_row, &row,
-             "SELECT r.run_id, r.status, " IS_FRESH ", r.version, r.penalty, UNIX_TIMESTAMP(r.time), "
+             "SELECT r.run_id, r.status, r.submission_id, " IS_FRESH ", r.version, r.penalty, UNIX_TIMESTAMP(r.time), "
              "s.guid, s.language, s.problemset_id, s.submit_delay, p.alias, i.username, "
              "IFNULL(pp.points, 1), c.alias, c.penalty_type, c.score_mode "
              "FROM Runs r "
@@ -88,17 +89,27 @@ RunRow *tables_row(Sql *sql, gint64 id)
     return row;
 }
 
-static void note_found(char *const *columns, void *found)
+static void read_locked(char *const *column, void *data)
 {
-    *(bool *)found = true;
+    RunRow **row = data;
+    row_free(*row);
+    *row = g_new0(RunRow, 1);
+    (*row)->id = integer(*column++);
+    (*row)->status = status_parse(*column++);
+    (*row)->submission_id = integer(*column++);
+    (*row)->guid = g_strdup(*column++);
+    (*row)->language = g_strdup(*column);
 }
 
-/* Two statements, since FOR UPDATE on the join would lock the problem and the contest too. */
+/* Not the whole join, on which FOR UPDATE would lock the problem and the contest too. */
 RunRow *tables_lock(Sql *sql, gint64 id)
 {
-    bool found = false;
-    sql_read(sql, note_found, &found, "SELECT 1 FROM Runs WHERE run_id = ? FOR UPDATE", "i", id);
-    return found ? tables_row(sql, id) : NULL;
+    RunRow *row = NULL;
+    sql_read(sql, read_locked, &row,
+             "SELECT r.run_id, r.status, r.submission_id, s.guid, s.language FROM Runs r "
+             "LEFT JOIN Submissions s ON s.submission_id = r.submission_id WHERE r.run_id = ? FOR UPDATE",
+             "i", id);
+    return row;
 }
 
 typedef struct {
@@ -123,10 +134,8 @@ void tables_each_pending(Sql *sql, bool all, RowVisit visit, void *data)
 /* A submission shows its current run, and no other. */
 static void update_submission(Sql *sql, const RunRow *row, RowStatus status, const char *verdict)
 {
-    sql_write(sql,
-              "UPDATE Submissions s JOIN Runs r ON r.submission_id = s.submission_id AND r.run_id = s.current_run_id "
-              "SET s.status = ?, s.verdict = ? WHERE r.run_id = ?",
-              "ssi", STATUS_NAMES[status], verdict, row->id);
+    sql_write(sql, "UPDATE Submissions SET status = ?, verdict = ? WHERE submission_id = ? AND current_run_id = ?",
+              "ssii", STATUS_NAMES[status], verdict, row->submission_id, row->id);
 }
 
 void tables_mark(Sql *sql, const RunRow *row, RowStatus status)

@@ -16,6 +16,7 @@ struct Writer {
     Loader *loader;
     GThread *thread;
     GAsyncQueue *wake_ups;
+    GAsyncQueue *idle_dbs;   /* read-only connections, kept because opening one costs more than reading a result */
     atomic_bool unreachable; /* MySQL was found down in this pass */
 
     /* The thread's own */
@@ -61,7 +62,9 @@ static void read_page(Core *core, void *data)
 static bool read_stored_result(Writer *writer, StoredResult *stored, GError **error)
 {
     const Settings *settings = core_settings(writer->site->core);
-    g_autoptr(Db) db = store_open_read_only(settings->state, error);
+    g_autoptr(Db) db = g_async_queue_try_pop(writer->idle_dbs);
+    if (!db)
+        db = store_open_read_only(settings->state, error);
     if (!db)
         return false;
     db_script(db, "BEGIN");
@@ -73,7 +76,10 @@ static bool read_stored_result(Writer *writer, StoredResult *stored, GError **er
         if (settings->omegaup_outputs)
             stored->outputs = store_artifact(db, stored->result, "files.zip");
     }
-    return db_commit(db, error);
+    if (!db_commit(db, error))
+        return false;
+    g_async_queue_push_front(writer->idle_dbs, g_steal_pointer(&db));
+    return true;
 }
 
 static void remove_from_outbox(Core *core, void *item, CoreDone done, void *done_data)
@@ -214,6 +220,7 @@ Writer *writer_start(Site *site, Broadcaster *broadcaster, Loader *loader)
         .broadcaster = broadcaster,
         .loader = loader,
         .wake_ups = g_async_queue_new(),
+        .idle_dbs = g_async_queue_new_full((GDestroyNotify)db_close),
         .set_aside = g_hash_table_new(NULL, NULL),
     };
     core_subscribe(site->core, wake_up, writer);
@@ -231,6 +238,7 @@ void writer_free(Writer *writer)
 {
     core_unsubscribe(writer->site->core, wake_up, writer);
     g_hash_table_unref(writer->set_aside);
+    g_async_queue_unref(writer->idle_dbs);
     g_async_queue_unref(writer->wake_ups);
     g_free(writer);
 }

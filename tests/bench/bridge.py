@@ -118,9 +118,9 @@ def seconds_for(run_ids: list[int], links: list[ssl.SSLSocket], heard: queue.Sim
     return ended - began
 
 
-def measure(parts: tuple, program: Path, runs: int) -> tuple[float, float]:
+def measure(parts: tuple, folder: str, program: Path, runs: int) -> tuple[float, float]:
     """Runs a second, and the milliseconds of one run on an idle grader."""
-    with tempfile.TemporaryDirectory(prefix="gradefs-bench-") as folder, closing(Site(Path(folder), *parts)) as site:
+    with closing(Site(Path(tempfile.mkdtemp(dir=folder)), *parts)) as site:
         heard = start(site, program)
         links = [connect(site, "frontend") for _ in range(CLIENTS)]
         idle = [seconds_for([site.php.insert()], links[:1], heard) for _ in range(100)]
@@ -141,7 +141,10 @@ def main() -> None:
         parts = shared_parts(stack.callback)
         with parts[0].connect("omegaup") as link, link.cursor() as cursor:
             cursor.execute("DROP TRIGGER history")  # only the tests have it
-        rounds = [[measure(parts, program, options.runs) for program in programs] for _ in range(options.rounds)]
+        # Nothing is removed until the end: ext4 is slower to make files just after many were deleted.
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gradefs-bench-"))
+        rounds = [[measure(parts, folder, program, options.runs) for program in programs]
+                  for _ in range(options.rounds)]
     for column, (row, unit) in enumerate([("bridge, runs", "a second"), ("bridge, one run on an idle grader", "ms")]):
         ours, baseline = (statistics.median(pair[side][column] for pair in rounds) for side in (0, 1))
         report(f"{row}, against {options.against}", round(ours, 1), round(baseline, 1), unit, round(ours / baseline, 2))
