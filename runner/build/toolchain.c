@@ -84,7 +84,8 @@ static bool has_static_libraries(void)
 static const char *const *static_flags(void)
 {
     /* On arm64 a static link has no index of its frames unless it is asked for, and then every `throw` aborts. */
-    static const char *const WITH_GOLD[] = {"-fuse-ld=gold", "-static", "-Wl,--eh-frame-hdr", NULL};
+    static const char *const WITH_GOLD[] = {"-fuse-ld=gold", "-static",
+                                            "-Wl,--eh-frame-hdr,--build-id=none,--strip-all", NULL};
     static const char *const WITHOUT_GOLD[] = {"-static", "-Wl,--eh-frame-hdr", NULL};
     static const char *const NONE[] = {NULL};
     if (!has_static_libraries())

@@ -52,7 +52,7 @@ echo AC
 """
 
 SLOW = """#include <stdio.h>
-int main(void) { for (volatile long i = 0; i < 150000000; i++); puts("done"); }
+int main(void) { for (volatile long i = 0; i < 600000000; i++); puts("done"); }
 """
 
 
@@ -139,7 +139,7 @@ def measure_cores(folder, options, cores):
     write(folder / "problem/problem.yaml", "problem_format_version: 2023-07\nlimits: {time_limit: 10}\n")
     write(folder / "problem/submissions/accepted/slow.c", SLOW)
     for case in range(10 * cores):
-        write(folder / f"problem/data/secret/{case}.in", "")
+        write(folder / f"problem/data/secret/{case}.in", f"{case}\n")  # verify runs identical cases only once
         write(folder / f"problem/data/secret/{case}.ans", "done\n")
     for command in (["judge", "problem", "problem/submissions/accepted/slow.c"], ["verify", "problem"]):
         one, every = [], []
