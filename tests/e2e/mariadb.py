@@ -12,7 +12,7 @@ import pymysql
 from harness import eventually
 
 SERVER = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
-SMALL = ["--innodb-log-file-size=16M", "--innodb-buffer-pool-size=32M", "--skip-name-resolve"]
+SMALL = ["--innodb-log-file-size=16M", "--innodb-buffer-pool-size=32M", "--skip-name-resolve", "--skip-ssl"]
 
 
 def lasting_port():

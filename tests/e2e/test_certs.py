@@ -3,6 +3,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import time
 
 import pytest
 
@@ -94,7 +95,8 @@ def test_the_handshake_refuses_strangers_before_any_handler(tmp_path, server):
     foreign = Certificates(tmp_path / "foreign").of("admin")
     strangers = [trusting(ours), trusting(ours, foreign / "cert.pem", foreign / "key.pem"),
                  trusting(ours, ours / "server.pem", ours / "server-key.pem"),
-                 signed_by(ours, tmp_path, "/OU=gradefs:admin/CN=late", days=-1)]
+                 signed_by(ours, tmp_path, "/OU=gradefs:admin/CN=late", days=0)]
+    time.sleep(1.1)  # until that one has expired
     friend = signed_by(ours, tmp_path, "/OU=gradefs:admin/CN=timely")
     for version in (ssl.TLSVersion.TLSv1_3, ssl.TLSVersion.TLSv1_2):
         for context in strangers:

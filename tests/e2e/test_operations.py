@@ -108,7 +108,7 @@ def test_program_that_signals_itself_is_still_rte(tmp_path):
 
 
 def test_metrics_pass_promtool_and_include_those_that_the_manual_names(tmp_path):
-    promtool = shutil.which("promtool", path=f"{BUILD}/tools/prometheus/usr/bin:{os.environ['PATH']}")
+    promtool = shutil.which("promtool", path=f"{BUILD}/tools/promtool/usr/bin:{os.environ['PATH']}")
     if not promtool:
         pytest.skip("needs promtool: tests/setup unpack")
     with Server(tmp_path, Certificates(tmp_path / "certs"), mount=True) as g:

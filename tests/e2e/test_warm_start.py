@@ -23,7 +23,7 @@ PROGRAMS = {
                 "      sorted(os.listdir('/proc/self/fd')), signal.getsignal(2) is signal.default_int_handler)\n"
                 "raise SystemExit(str([r.getrlimit(n) for n in (r.RLIMIT_STACK, r.RLIMIT_NOFILE, r.RLIMIT_FSIZE)]))",
                 "2 1 2 /tmp ['0', '1', '2', '3'] True\n", 1),
-    "traceback": ("def f():\n    return 1 / 0\nprint('before')\nf()", "before\n", 1),
+    "raises": ("def f():\n    return 1 / 0\nprint('before')\nf()", "before\n", 1),
     "exits": ("print('x')\nexit(3)", "x\n", 3),
     "exits_without_names": ("print('x')\nglobals().clear()\nraise SystemExit(4)", "x\n", 4),
     "interrupted": ("raise KeyboardInterrupt", "", -1),
