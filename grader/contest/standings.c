@@ -185,7 +185,7 @@ static Standings *make(const ContestSnapshot *snapshot, const ContestReader *rea
     Ranker ranker = {standings, contest, reader, group, own, rows, seen};
     if (own)
         row_of(&ranker, reader->team);
-    for (guint i = 0; i < contest->team_count; i++)
+    for (guint i = 0; !own && i < contest->team_count; i++)
         row_of(&ranker, contest->teams[i].id);
     for (guint i = 0; standings->problem_count > 0 && i < snapshot->runs->len; i++)
         see_run(&ranker, snapshot->runs->pdata[i]);

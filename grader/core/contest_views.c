@@ -80,19 +80,31 @@ static AskedFile *take_apart(Core *core, const char *argument)
     return asked;
 }
 
+/* Every page reads the clarifications again at each change, so they must not cost more as the runs grow. */
+static bool is_of_messages(const AskedFile *asked)
+{
+    return asked->file == CONTEST_OBJECTS && g_strcmp0(asked->detail, "clarifications") == 0;
+}
+
 static ViewState measure(Core *core, const char *argument)
 {
     g_autoptr(AskedFile) asked = take_apart(core, argument);
-    const Contest *contest = asked->hosted->clock->contest;
-    gint64 cells = (gint64)contest->team_count * contest->problem_count;
-    return (ViewState){contest_revision(asked->hosted, &asked->reader),
-                       asked->hosted->runs->len + cells / CELLS_PER_RUN};
+    const HostedContest *hosted = asked->hosted;
+    gint64 revision = contest_revision(hosted, &asked->reader);
+    if (is_of_messages(asked))
+        return (ViewState){revision, hosted->messages->len};
+    gint64 cells = (gint64)hosted->clock->contest->team_count * hosted->clock->contest->problem_count;
+    return (ViewState){revision, hosted->runs->len + cells / CELLS_PER_RUN};
 }
 
 static void *capture(Core *core, const char *argument)
 {
     AskedFile *asked = take_apart(core, argument);
-    asked->snapshot = contest_snapshot(core, asked->hosted);
+    const HostedContest *hosted = asked->hosted;
+    if (is_of_messages(asked))
+        asked->snapshot = contest_snapshot_new(hosted->clock, NULL, hosted->messages, contests_now(core));
+    else
+        asked->snapshot = contest_snapshot(core, hosted);
     asked->languages = json_incref(core_languages(core));
     return asked;
 }

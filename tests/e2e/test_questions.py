@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from contests import Hall, Person, Refused, contest_files, zipped
+from contests import PEOPLE, Hall, Person, Refused, contest_files, zipped
 from https import Server
 from queueing import assert_clean, refused
 
@@ -100,3 +100,12 @@ def test_one_write_on_a_mount_is_one_announcement_however_it_is_made(idle, tmp_p
     with refused(errno.EACCES):
         (g / "contests/cup/questions/new/q").write_text("Staff do not ask")
     assert "Only a team" in g.read("contests/cup/questions/rejected")
+
+
+def test_clarifications_of_a_large_contest_are_made_at_once(hall):
+    """Only then does a stat know their size: a file that takes long has that of its last reading."""
+    hall.install(contest_files(people=PEOPLE + "".join(f"t{n},Team {n},,team\n" for n in range(1000))))
+    hall.judy.write("announcements", "Lunch is served.\n")
+    size = hall.ana.json("clics/clarifications.json?stat")["size"]
+    assert size == len(hall.ana.read("clics/clarifications.json"))
+    assert clarifications(hall.ana) == [("1", "Lunch is served.", None, None)]
