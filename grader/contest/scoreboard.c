@@ -209,17 +209,23 @@ static json_t *row_json(const Standings *standings, const StandingsRow *row)
                      "problems", cells);
 }
 
+/* Rows are printed one at a time. As values, all of them together would take ten times the memory of their text. */
 char *scoreboard_json(const Standings *standings)
 {
     const ContestClock *clock = standings->clock;
-    json_t *rows = json_array();
-    for (guint r = 0, count = ranked_rows(standings); r < count; r++)
-        json_array_append_new(rows, row_json(standings, standings->rows->pdata[r]));
-    g_autoptr(json_t) board =
-        json_pack("{so so so so}", "time", clics_time(standings->now), "contest_time",
-                  clics_contest_time(clock, standings->now), "state", clics_state(clock, standings->now), "rows", rows);
-    g_autofree char *text = json_print(board);
-    return g_strconcat(text, "\n", NULL);
+    g_autoptr(json_t) head =
+        json_pack("{so so so s[]}", "time", clics_time(standings->now), "contest_time",
+                  clics_contest_time(clock, standings->now), "state", clics_state(clock, standings->now), "rows");
+    g_autofree char *without_rows = json_print(head);
+    GString *text = g_string_new_len(without_rows, (gssize)(strlen(without_rows) - strlen("]}")));
+    for (guint r = 0, count = ranked_rows(standings); r < count; r++) {
+        g_autoptr(json_t) row = row_json(standings, standings->rows->pdata[r]);
+        g_autofree char *printed = json_print(row);
+        g_string_append(text, r ? "," : "");
+        g_string_append(text, printed);
+    }
+    g_string_append(text, "]}\n");
+    return g_string_free(text, FALSE);
 }
 
 json_t *scoreboard_own(const Standings *standings)
