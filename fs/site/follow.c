@@ -2,7 +2,10 @@
  *
  * Followers stand in one line, and at each tick the first few read their file again. So a crowd makes each of them
  * wait longer, and costs the grader no more. Those of one tick share a scoreboard: the tree makes it once, and it is
- * packed once. */
+ * packed once.
+ *
+ * Their answers leave a few at a time until the next tick. A page that hears of a change reads several files, and a
+ * submission would otherwise wait behind the reads of a hundred pages. */
 #include "fs/site/internal.h"
 #include "fs/site/packed.h"
 #include "fs/web/errand.h"
@@ -12,16 +15,22 @@
 #define TICK_MS 500
 #define FOLLOWERS_PER_TICK 100
 
+/* A little faster than ticks bring them. */
+#define ANSWER_PAUSE_MS 8
+#define ANSWERS_AT_ONCE 2
+
 /* Less than proxies wait for an answer. */
 #define PATIENCE (25 * G_TIME_SPAN_SECOND)
 
 #define MAX_FOLLOWED (64 * MIB)
 #define MAX_KEPT 32
-#define MAX_KEPT_SIZE (32 * MIB)
+#define MAX_KEPT_SIZE (8 * MIB)
 
 struct Followers {
     GQueue line; /* of Follower */
     guint timer;
+    GQueue due; /* of Follower, each with its answer */
+    guint answer_timer;
     GQueue kept; /* of KeptContent, the last used first */
     gint64 kept_size;
 };
@@ -30,8 +39,9 @@ typedef struct {
     Errand errand;
     Followers *followers;
     GList link;
-    GQueue *stands_in;  /* the line, the waiters of a KeptContent, or NULL */
+    GQueue *stands_in;  /* the line, the waiters of a KeptContent, those who are due, or NULL */
     gint64 gives_up_at; /* monotonic, in microseconds */
+    PackedFile *answer;
 } Follower;
 
 /* The tree gives the same GBytes for as long as a large file has not changed. */
@@ -50,17 +60,23 @@ static void stand_in(Follower *follower, GQueue *queue)
     g_queue_push_tail_link(queue, &follower->link);
 }
 
-static void step_out(Errand *errand)
+static void step_out(Follower *follower)
 {
-    Follower *follower = (Follower *)errand;
     if (follower->stands_in)
         g_queue_unlink(g_steal_pointer(&follower->stands_in), &follower->link);
+}
+
+static void follower_clear(Errand *errand)
+{
+    Follower *follower = (Follower *)errand;
+    step_out(follower);
+    g_clear_pointer(&follower->answer, packed_free);
 }
 
 static Follower *take_first(GQueue *queue)
 {
     Follower *follower = queue->head->data;
-    step_out(&follower->errand);
+    step_out(follower);
     return follower;
 }
 
@@ -74,7 +90,9 @@ static void look(Follower *follower);
 static gboolean tick(void *data)
 {
     Followers *followers = data;
-    for (guint left = MIN(followers->line.length, FOLLOWERS_PER_TICK); left > 0 && followers->line.length; left--)
+    /* Answers that are still due count too, so that on a busy grader they neither pile up nor grow old. */
+    guint places = FOLLOWERS_PER_TICK - MIN(followers->due.length, FOLLOWERS_PER_TICK);
+    for (guint left = MIN(followers->line.length, places); left > 0 && followers->line.length; left--)
         look(take_first(&followers->line));
     if (followers->line.length)
         return G_SOURCE_CONTINUE;
@@ -90,21 +108,54 @@ static void join_line(Follower *follower)
         followers->timer = g_timeout_add(TICK_MS, tick, followers);
 }
 
-static void compare(Follower *follower, const PackedFile *packed)
+static bool has_already(const Follower *follower, const PackedFile *packed)
+{
+    return g_strcmp0(http_query(follower->errand.request, "after"), packed->tag) == 0;
+}
+
+static void answer(Follower *follower, const PackedFile *packed)
 {
     HttpRequest *request = follower->errand.request;
-    bool same = g_strcmp0(http_query(request, "after"), packed->tag) == 0;
-    if (same && g_get_monotonic_time() < follower->gives_up_at) {
-        join_line(follower);
-        return;
-    }
     http_add_header(request, "Gradefs-Tag", packed->tag);
     http_add_header(request, "Content-Security-Policy", media_policy(path_of(follower)));
     http_add_header(request, "Cross-Origin-Resource-Policy", "same-origin");
-    if (same)
+    if (has_already(follower, packed))
         http_reply(request, 204, NULL, NULL);
     else
         packed_send(packed, request, media_type(path_of(follower)));
+}
+
+static gboolean answer_some(void *data)
+{
+    Followers *followers = data;
+    for (int left = ANSWERS_AT_ONCE; left > 0 && followers->due.length; left--) {
+        Follower *follower = take_first(&followers->due);
+        g_autoptr(PackedFile) packed = g_steal_pointer(&follower->answer);
+        answer(follower, packed);
+    }
+    if (followers->due.length)
+        return G_SOURCE_CONTINUE;
+    followers->answer_timer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void answer_in_turn(Follower *follower, const PackedFile *packed)
+{
+    Followers *followers = follower->followers;
+    follower->answer = packed_copy(packed);
+    stand_in(follower, &followers->due);
+    if (!followers->answer_timer)
+        followers->answer_timer = g_timeout_add(ANSWER_PAUSE_MS, answer_some, followers);
+}
+
+static void compare(Follower *follower, const PackedFile *packed)
+{
+    if (!http_query(follower->errand.request, "after"))
+        answer(follower, packed);
+    else if (has_already(follower, packed) && g_get_monotonic_time() < follower->gives_up_at)
+        join_line(follower);
+    else
+        answer_in_turn(follower, packed);
 }
 
 static void kept_free(void *data)
@@ -192,7 +243,7 @@ static void look(Follower *follower)
 
 void follow_file(HttpRequest *request, void *data)
 {
-    static const ErrandKind FOLLOWING = {sizeof(Follower), step_out};
+    static const ErrandKind FOLLOWING = {sizeof(Follower), follower_clear};
     const WebSite *site = data;
     Follower *follower = errand_new(&FOLLOWING, site->server, site->tree, request);
     follower->followers = site->followers;
@@ -211,6 +262,7 @@ Followers *followers_new(void)
 void followers_free(Followers *followers)
 {
     g_clear_handle_id(&followers->timer, g_source_remove);
+    g_clear_handle_id(&followers->answer_timer, g_source_remove);
     g_queue_clear_full(&followers->kept, kept_free);
     g_free(followers);
 }

@@ -14,6 +14,15 @@ PackedFile *packed_new(GBytes *plain, bool compress)
     return packed;
 }
 
+PackedFile *packed_copy(const PackedFile *packed)
+{
+    PackedFile *copy = g_memdup2(packed, sizeof *packed);
+    g_bytes_ref(copy->plain);
+    if (copy->gzip)
+        g_bytes_ref(copy->gzip);
+    return copy;
+}
+
 void packed_free(PackedFile *packed)
 {
     g_bytes_unref(packed->plain);

@@ -14,6 +14,7 @@ typedef struct {
 
 /* Any thread. */
 PackedFile *packed_new(GBytes *plain, bool compress);
+PackedFile *packed_copy(const PackedFile *packed); /* it shares the bytes */
 void packed_free(PackedFile *packed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackedFile, packed_free)
 

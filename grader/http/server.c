@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "grader/base/file.h"
+#include "grader/base/units.h"
 #include "grader/http/internal.h"
 #include "grader/http/listener.h"
 
@@ -14,13 +15,17 @@
 /* Connections over a peer's cap are told so, up to this many; further ones are closed unanswered. */
 #define EXCESS_CONNECTIONS 16
 
-/* The descriptors that neither server takes stay free, for the store and for spooled bodies. */
+/* The descriptors that neither server takes stay free, for the store and for spooled bodies.
+ * Each connection keeps its buffer even while it is idle, and a hall of browsers has thousands. */
 static const struct {
     const char *status_key, *metric, *metric_help;
     unsigned descriptor_divisor;
+    intptr_t buffer; /* bytes, which also bounds a request's head */
 } PURPOSES[] = {
-    [HTTP_FOR_PROGRAMS] = {"listen", "gradefs_http_open_requests", "HTTPS requests that wait for their answer.", 2},
-    [HTTP_FOR_PEOPLE] = {"site", "gradefs_site_open_requests", "Requests to the site that wait for their answer.", 3},
+    [HTTP_FOR_PROGRAMS] = {"listen", "gradefs_http_open_requests", "HTTPS requests that wait for their answer.", 2,
+                           32 * KIB},
+    [HTTP_FOR_PEOPLE] = {"site", "gradefs_site_open_requests", "Requests to the site that wait for their answer.", 3,
+                         16 * KIB},
 };
 
 typedef struct {
@@ -133,6 +138,7 @@ static bool start_listener(HttpServer *server, Listener *listener, unsigned conn
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, connections, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, PURPOSES[server->purpose].buffer, NULL},
         {MHD_OPTION_PER_IP_CONNECTION_LIMIT, terms->proxied ? 0 : settings->max_connections + EXCESS_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, MIN(settings->idle_timeout / G_USEC_PER_SEC, G_MAXINT), NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)peers_notify, listener},

@@ -1,4 +1,5 @@
 """Getting into the site: listeners, sessions, passwords and accounts."""
+import contextlib
 import gzip
 import json
 import re
@@ -137,6 +138,35 @@ def test_disabling_an_account_ends_its_sessions_and_what_it_waits_for(site):
     assert "disabled" in site.visitor().log_in("dan").reason
     admin_of(site).write("accounts/dan/state", "enabled")
     assert waiting.name() is None and site.visitor().log_in("dan").status == 200
+
+
+def test_crowd_of_followers_is_answered_though_some_leave_and_the_grader_stops(tmp_path, certificates):
+    def crowd(path):
+        tag = site.visitor().get(path).headers["Gradefs-Tag"]
+        return [site.visitor().send("GET", f"{path}?after={tag}") for _ in range(150)]
+
+    with Site(tmp_path, certificates) as site:
+        hall = SiteHall(site)
+        hall.install(contest_files(people="id,name\n" + "".join(f"t{n},Team {n}\n" for n in range(100))))
+        path = "/site/follow/contests/cup/scoreboard.json"
+        followers = crowd(path)
+        hall.admin.decide("start")
+        board = followers[0].reply().body
+        assert len(json.loads(board)["rows"]) == 100
+        for leaver in followers[1::2]:
+            leaver.close()
+        assert [follower.reply().body for follower in followers[2::2]] == [board] * 74
+        followers = crowd(path)
+        hall.admin.decide("end")
+        assert followers[0].reply().json["state"]["ended"]
+        site.stop()
+
+
+def test_head_may_have_large_cookies_but_not_more_than_a_connections_small_buffer(site):
+    assert site.visitor().get("/site/me", {"Cookie": "other=" + "x" * 6000}).status == 200
+    assert site.visitor().get("/site/me", {"X-Padding": "x" * 7000, "X-More": "x" * 5000}).status == 200
+    with contextlib.suppress(ConnectionError):
+        assert site.visitor().get("/site/me", {"X-Padding": "x" * 20000}).status == 431
 
 
 def test_accounts_are_for_an_admin_to_change_and_each_change_is_in_the_ledger(site):
