@@ -1,75 +1,21 @@
 """The disk under the state folder loses power, or fills up. Each test mounts a small disk of its own."""
 import contextlib
 import errno
-import fcntl
 import os
 import random
 import re
 import shutil
 import signal
-import struct
-import subprocess
 import time
 
 import pytest
 
-from crews import Embedded, Mounted
+from crews import Embedded, Mounted, Remote
+from disks import Disk
 from grader import AC, Grader
 from harness import PROBLEMS, SUM_PY, children, eventually, gradefs, is_running
 from queueing import assert_clean, grade, refused, rejudge
 from witness import Witness, bare_grader
-
-EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING = 0x8004587d, 2
-
-
-def system(*command):
-    subprocess.run(command, check=True, timeout=60)
-
-
-class Disk:
-    def __init__(self, folder, kind):
-        if os.geteuid() != 0 or not os.path.exists("/dev/loop-control"):
-            pytest.skip("a disk of the test's own needs root and loop devices")
-        self.path, self.image = folder / "disk", folder / "disk.img"
-        self.path.mkdir()
-        if kind == "tmpfs":
-            system("mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", self.path)
-        else:
-            system("mkfs.ext4", "-q", "-b", "4096", "-m", "0", self.image, "32M")
-            system("mount", "-o", "loop", self.image, self.path)
-
-    def close(self):
-        system("umount", "--lazy", self.path)
-        self.image.unlink(missing_ok=True)
-
-    def cut_power(self):
-        """All that was not synced is lost."""
-        root = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            device = os.fstat(root).st_dev
-            with open(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/loop/backing_file") as backing:
-                assert self.image.samefile(backing.read().strip())
-            fcntl.ioctl(root, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING))
-        finally:
-            os.close(root)
-
-    def power_on(self):
-        """Mounts a copy, because another test's mount namespace may keep the dead file system alive."""
-        copy = self.image.with_suffix(".copy")
-        system("cp", "--sparse=always", self.image, copy)
-        self.close()
-        copy.rename(self.image)
-        system("mount", "-o", "loop", self.image, self.path)
-
-    def fill(self):
-        with (self.path / "ballast").open("ab", buffering=0) as ballast:
-            for size in (1 << 20, 4096):
-                with refused(errno.ENOSPC):
-                    while True:
-                        os.posix_fallocate(ballast.fileno(), ballast.seek(0, os.SEEK_END), size)
-
-    def make_room(self):
-        (self.path / "ballast").unlink()
 
 
 @pytest.fixture
@@ -182,7 +128,7 @@ def test_source_that_does_not_fit_is_refused_before_it_can_fail_a_commit(disk, t
         grade(g, "sum.small.py")
 
 
-@pytest.mark.parametrize("kind", [Embedded, Mounted])
+@pytest.mark.parametrize("kind", [Embedded, Mounted, Remote])
 def test_runners_carry_on_when_there_is_room_again_and_the_wait_costs_no_attempt(disk, tmp_path, kind):
     with contextlib.ExitStack() as stack:
         crew = kind(stack, tmp_path, state=disk.path / "state", max_attempts=1)
