@@ -20,10 +20,15 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [i for i in items if bool(i.get_closest_marker("opt_in")) == wanted]
 
 
+def may_skip(report):
+    """Litestream comes from conda-forge, which not every machine can reach."""
+    return "litestream is not installed" in str(report.longrepr) and not shutil.which("micromamba")
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not may_skip(report):
         report.outcome = "failed"
         report.longrepr = f"a test may not skip in CI: {report.longrepr}"
 

@@ -31,7 +31,7 @@ _gradefs_value() {
         compopt -o filenames +o default 2> /dev/null
         _gradefs_reply -d
         ;;
-    *=FILE) ;;
+    *=FILE | *=PLACE) ;;
     *) compopt +o default 2> /dev/null ;;
     esac
 }

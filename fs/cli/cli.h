@@ -54,6 +54,7 @@ int cmd_mount(int argc, char **argv);
 int cmd_new(int argc, char **argv);
 int cmd_notifier(int argc, char **argv);
 int cmd_recover(int argc, char **argv);
+int cmd_restore(int argc, char **argv);
 int cmd_runner(int argc, char **argv);
 int cmd_serve(int argc, char **argv);
 int cmd_stress(int argc, char **argv);

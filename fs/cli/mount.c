@@ -6,7 +6,7 @@
 static bool check_remote(char **words, GError **error)
 {
     static const char *const OWN[] = {"--state", "--problems", "--contests",       "--runners", "--listen",
-                                      "--site",  "--scoring",  "--omegaup-config", NULL};
+                                      "--site",  "--scoring",  "--omegaup-config", "--replica", NULL};
     for (; *words && !g_str_equal(*words, "--"); words++) {
         g_autofree char *flag = g_strndup(*words, strcspn(*words, "="));
         if (g_strv_contains(OWN, flag))
@@ -32,8 +32,8 @@ int cmd_mount(int argc, char **argv)
         1,
         1,
         options,
-        (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "allow_other",
-                              "scoring", "validator", "omegaup_config", "log_level", NULL},
+        (const char *const[]){"state", "replica", "problems", "contests", "runners", "listen", "site", "certs",
+                              "allow_other", "scoring", "validator", "omegaup_config", "log_level", NULL},
     };
     g_auto(GStrv) words = g_strdupv(argv);
     g_autoptr(GError) error = NULL;

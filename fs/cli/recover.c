@@ -4,21 +4,15 @@
 #include <stdio.h>
 
 #include "fs/cli/cli.h"
-#include "grader/base/text.h"
+#include "fs/cli/copying.h"
 
 /* Leaves room for the runs to come, also where ids are read as doubles. */
 #define MAX_LAST_RUN G_GINT64_CONSTANT(1000000000000000)
 
-static void print_loss(const char *sentence, void *data)
-{
-    g_autofree char *shown = text_visible(sentence, -1);
-    puts(shown);
-}
-
 int cmd_recover(int argc, char **argv)
 {
     g_autofree char *ledger = NULL;
-    Recovery recovery = {.report = print_loss};
+    Recovery recovery = {.report = copying_print_loss};
     const Usage usage = {
         .arguments = "STATE",
         .summary =

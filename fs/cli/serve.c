@@ -17,8 +17,8 @@ int cmd_serve(int argc, char **argv)
         0,
         0,
         options,
-        (const char *const[]){"state", "problems", "contests", "runners", "listen", "site", "certs", "scoring",
-                              "validator", "omegaup_config", "log_level", NULL},
+        (const char *const[]){"state", "replica", "problems", "contests", "runners", "listen", "site", "certs",
+                              "scoring", "validator", "omegaup_config", "log_level", NULL},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);

@@ -14,6 +14,7 @@
 #include "grader/core/lookup.h"
 #include "grader/core/watch.h"
 #include "grader/problem/snapshot.h"
+#include "grader/replica/replica.h"
 #include "grader/routes/routes.h"
 #include "grader/store/store.h"
 #include "runner/judge/judge.h"
@@ -29,6 +30,7 @@ typedef struct {
     char *mountpoint;
     Languages *languages;
     Core *core;
+    Replica *replica;
     RunFiles *files;
     Installer *installer;
     Drafts *drafts;
@@ -79,11 +81,16 @@ static bool open_core(Daemon *daemon, GError **error)
     daemon->core = core_open(daemon->settings, extensions, &SYSTEM_CLOCK, error);
     if (!daemon->core)
         return false;
+    if (daemon->settings->replica) {
+        daemon->replica = replica_start(daemon->core, error);
+        if (!daemon->replica)
+            return false;
+    }
     g_autofree char *fetched = g_build_filename(daemon->settings->state, STORE_FETCHED, NULL);
     snapshot_adopt(fetched);
     core_set_languages(daemon->core, describe_languages(daemon->languages, extensions));
     daemon->files = run_files_new(daemon->core);
-    daemon->installer = installer_new(daemon->core, daemon->languages);
+    daemon->installer = installer_new(daemon->core, daemon->languages, daemon->replica);
     PackageIntake packages = {daemon->installer, package_alias,  upload_begin,
                               upload_install,    upload_abandon, installer_warnings};
     Tree *local = local_tree_new(daemon->core, daemon->files, &packages);
@@ -230,6 +237,7 @@ static void take_apart(Daemon *daemon)
         drafts_tree(daemon->drafts)->free(drafts_tree(daemon->drafts));
     g_clear_pointer(&daemon->installer, installer_free);
     g_clear_pointer(&daemon->files, run_files_free);
+    g_clear_pointer(&daemon->replica, replica_stop);
     g_clear_pointer(&daemon->core, core_close);
     g_clear_pointer(&daemon->languages, languages_free);
 }
@@ -261,6 +269,7 @@ bool daemon_run(const Settings *settings, const char *mountpoint, bool foregroun
 {
     g_autofree char *absolute = mountpoint ? g_canonicalize_filename(mountpoint, NULL) : NULL;
     if (absolute && !(daemon_check_outside(absolute, settings->state, "state", error) &&
+                      daemon_check_outside(absolute, settings->replica, "replica", error) &&
                       daemon_check_outside(absolute, settings->problems, "problems", error) &&
                       daemon_check_outside(absolute, settings->contests, "contests", error) &&
                       daemon_check_outside(absolute, settings->cache, "cache", error) &&

@@ -17,6 +17,7 @@
 struct Installer {
     Core *core;
     const Languages *languages;
+    Replica *replica; /* may be NULL */
     GThreadPool *thread;
     unsigned pending;
 };
@@ -136,7 +137,7 @@ static char *warnings_path(const Installer *installer, const char *alias, const 
 {
     g_autofree char *both = g_strconcat(version, alias, NULL);
     Digest name = digest_sha256(both, strlen(both));
-    return g_build_filename(core_settings(installer->core)->state, STORE_PROBLEMS, ".warnings", name.hex, NULL);
+    return g_build_filename(core_settings(installer->core)->state, STORE_PROBLEMS, STORE_WARNINGS, name.hex, NULL);
 }
 
 char *installer_warnings(const Installer *installer, const char *alias, const char *version)
@@ -192,6 +193,8 @@ static void prepare(void *data, void *context)
     g_autoptr(GError) error = NULL;
     if (upload->archive && upload->path && !file_remove_tree(upload->path, &error))
         g_warning("%s", error->message);
+    if (installer->replica)
+        replica_note_problems(installer->replica);
     core_post(installer->core, prepared, upload);
 }
 
@@ -295,10 +298,10 @@ bool installer_scan_contests(Installer *installer, const char *folder, GError **
     return true;
 }
 
-Installer *installer_new(Core *core, const Languages *languages)
+Installer *installer_new(Core *core, const Languages *languages, Replica *replica)
 {
     Installer *installer = g_new(Installer, 1);
-    *installer = (Installer){core, languages, g_thread_pool_new(prepare, installer, 1, FALSE, NULL)};
+    *installer = (Installer){core, languages, replica, g_thread_pool_new(prepare, installer, 1, FALSE, NULL)};
     return installer;
 }
 

@@ -4,9 +4,11 @@
 
 #include "fs/tree/packages.h"
 #include "grader/problem/collection.h"
+#include "grader/replica/replica.h"
 #include "runner/build/language.h"
 
-Installer *installer_new(Core *core, const Languages *languages);
+/* `replica` may be NULL. */
+Installer *installer_new(Core *core, const Languages *languages, Replica *replica);
 
 /* Runs the main loop until every package that was handed in is installed or refused. */
 void installer_wait(Installer *installer);

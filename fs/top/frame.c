@@ -108,6 +108,8 @@ static void add_alarms(Table *table, const Frame *frame, const json_t *status)
         add_alarm(table, frame->trouble);
     if (*text_of(status, "store_error"))
         add_alarm(table, text_of(status, "store_error"));
+    if (*text_of(json_object_get(status, "replica"), "error"))
+        add_alarm(table, text_of(json_object_get(status, "replica"), "error"));
     json_t *stranded = json_object_get(json_object_get(status, "queue"), "no_runner");
     g_autoptr(GString) text = g_string_new(NULL);
     for (void *at = json_object_iter(stranded); at; at = json_object_iter_next(stranded, at))
@@ -115,6 +117,15 @@ static void add_alarms(Table *table, const Frame *frame, const json_t *status)
                                json_integer_value(json_object_iter_value(at)), json_object_iter_key(at));
     if (text->len)
         add_alarm(table, text->str);
+}
+
+static char *replica_text(const json_t *replica)
+{
+    double lag = json_number_value(json_object_get(replica, "lag_seconds"));
+    if (lag <= 0 && !number_of(replica, "lag_lines"))
+        return g_strdup_printf("up to date, at line %lld", number_of(replica, "seq"));
+    g_autofree char *length = lag < 60 ? g_strdup_printf("%.1fs", lag) : length_text((gint64)lag * G_USEC_PER_SEC);
+    return g_strdup_printf("%s and %lld lines behind", length, number_of(replica, "lag_lines"));
 }
 
 static char *clock_text(const json_t *contest)
@@ -157,6 +168,8 @@ static void append_totals(GString *out, const Frame *frame, const Summary *summa
                              number_of(queue, "runner_queue_length")));
     add_fact(table, "Throughput", throughput_text(frame, summary));
     add_fact(table, "Verdicts", totals_text(json_object_get(status, "verdicts")));
+    if (json_object_get(status, "replica"))
+        add_fact(table, "Replica", replica_text(json_object_get(status, "replica")));
     add_contests(table, json_object_get(status, "contests"));
     append_table(out, table);
 }

@@ -6,5 +6,7 @@ sources += files(
   'check.c',
   'decisions.c',
   'findings.c',
+  'new_state.c',
   'recover.c',
+  'restore.c',
 )

@@ -12,6 +12,13 @@
 
 #define RUN "Run %" G_GINT64_FORMAT " (%s)"
 
+/* What is skipped where nothing tells how far the grader went: more than it can have used since the last line. Since
+ * that grows with time, a second restore from the same copy also passes all that was used after the first. */
+#define SKIPPED_RUNS 100000
+#define SKIPPED_RUNS_A_SECOND 100
+#define SKIPPED_ATTEMPTS 1000
+#define SKIPPED_ATTEMPTS_A_SECOND 1
+
 /* One pass over a ledger's file. */
 typedef struct {
     Db *db;
@@ -125,8 +132,30 @@ static bool save_log(const char *state, const char *suffix, GError **error)
     return atomic_write(aside, g_mapped_file_get_contents(log), size, 0600, error);
 }
 
+static gint64 seconds_since_last_line(Db *db)
+{
+    gint64 then = db_number(db, "SELECT unixepoch(line->>'time') FROM ledger ORDER BY seq DESC LIMIT 1", "");
+    return then ? MAX(g_get_real_time() / G_USEC_PER_SEC - then, 0) : 0;
+}
+
+/* A run that waits gets its attempt number from the epoch. One that is final goes on above the counter. */
+static void skip_attempts(Db *db)
+{
+    gint64 skipped = SKIPPED_ATTEMPTS + SKIPPED_ATTEMPTS_A_SECOND * seconds_since_last_line(db);
+    gint64 highest =
+        db_number(db,
+                  "SELECT max(attempt) FROM (SELECT attempt FROM results UNION ALL SELECT attempt FROM history"
+                  " UNION ALL SELECT attempt FROM spent_attempts"
+                  " UNION ALL SELECT attempt_base + ? FROM unfinished)",
+                  "i", store_counter(db, COUNTER_EPOCH));
+    highest = MAX(highest, store_counter(db, COUNTER_LAST_LOST_ATTEMPT));
+    store_set_counter(db, COUNTER_LAST_LOST_ATTEMPT, highest + skipped);
+    store_add_counter(db, COUNTER_EPOCH, skipped);
+}
+
 static bool reserve_ids(Db *db, gint64 last_run, GError **error)
 {
+    skip_attempts(db);
     gint64 present = db_number(db, "SELECT count(*) FROM runs", "");
     store_set_counter(db, COUNTER_LAST_LOST_RUN, last_run);
     store_set_counter(db, COUNTER_LOST_RUNS, last_run - present);
@@ -180,6 +209,9 @@ static bool recover_locked(const char *state, Db *db, Recovery *recovery, GError
     bool own_file_is_ahead = survey.told_seq > last_seq;
     if (recovery->newer_ledger && !survey_file(&survey, recovery->newer_ledger, error))
         return false;
+    if (recovery->end_is_unknown)
+        survey.last_run =
+            MAX(survey.last_run, last_known + SKIPPED_RUNS + SKIPPED_RUNS_A_SECOND * seconds_since_last_line(db));
 
     recovery->lost_lines = survey.told_seq - last_seq;
     recovery->next_run = survey.last_run + 1;

@@ -12,6 +12,7 @@
 typedef enum {
     TEXT,
     FOLDER,
+    FOLDER_OR_URL,
     FILE_PATH,
     LIST,
     SWITCH,
@@ -26,6 +27,7 @@ static const struct {
 } TYPES[] = {
     [TEXT] = {"NAME", NULL},
     [FOLDER] = {"DIR", NULL},
+    [FOLDER_OR_URL] = {"PLACE", NULL},
     [FILE_PATH] = {"FILE", NULL},
     [LIST] = {"VALUE", NULL},
     [SWITCH] = {NULL, "yes or no"},
@@ -53,6 +55,7 @@ typedef struct {
 
 static const Setting TABLE[] = {
     {KEY(state), FOLDER, "", "Where runs and the ledger are kept (default: ~/.local/state/gradefs)"},
+    {KEY(replica), FOLDER_OR_URL, "", "A folder or URL where Litestream keeps a copy of the state"},
     {KEY(problems), FOLDER, "", "A folder of problem packages to install"},
     {KEY(contests), FOLDER, "", "A folder of contests and homework to install"},
     {KEY(runners), COUNT, "0", "Runners to start (default: one per core)", .most = 1024},
@@ -205,6 +208,12 @@ static char *absolute_path(const char *value, const char *folder)
     return g_canonicalize_filename(value, folder);
 }
 
+static char *text_of(const Setting *row, const char *value, const char *folder)
+{
+    bool is_url = row->type == FOLDER_OR_URL && g_uri_peek_scheme(value) && strstr(value, "://");
+    return row->type == TEXT || is_url ? g_strdup(value) : absolute_path(value, folder);
+}
+
 /* Stores the value in its field, and in `file` for settings_text. Relative paths start at `folder`, if given. */
 static bool set(Settings *settings, const Setting *row, const char *value, const char *folder, GError **error)
 {
@@ -212,9 +221,10 @@ static bool set(Settings *settings, const Setting *row, const char *value, const
     switch (row->type) {
     case TEXT:
     case FOLDER:
+    case FOLDER_OR_URL:
     case FILE_PATH:
         g_free(*(char **)field);
-        *(char **)field = !*value ? NULL : row->type == TEXT ? g_strdup(value) : absolute_path(value, folder);
+        *(char **)field = *value ? text_of(row, value, folder) : NULL;
         value = *value ? *(char **)field : "";
         break;
     case LIST:

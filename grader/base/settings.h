@@ -24,6 +24,7 @@ typedef struct {
 
     /* The daemon */
     char *state, *problems, *contests;
+    char *replica; /* an absolute path, or a URL */
     gint64 runners;
     int log_level; /* LogLevel */
     gint64 keep_artifacts;

@@ -12,6 +12,9 @@
 /* A sync takes as long as there is to write, so the ledger's file has one sooner when it grows fast. */
 #define SYNC_SIZE (256 * KIB)
 
+/* How soon a sync is tried again that came while commits were held. */
+#define HELD_SYNC_DELAY (50 * G_TIME_SPAN_MILLISECOND)
+
 /* The writes that can fail. Each stays at fault until the same write works. */
 typedef enum {
     FAULT_COMMIT,
@@ -24,13 +27,16 @@ struct Committer {
     GPtrArray *parked;
     GArray *touched, *finals; /* run ids, of the transaction in hand */
     GError *faults[FAULT_COUNT];
-    gint64 sync_at;  /* of the ledger's file: monotonic, in microseconds; 0 if none is needed */
-    gint64 unsynced; /* bytes, of that file */
+    gint64 sync_at;    /* of the ledger's file: monotonic, in microseconds; 0 if none is needed */
+    gint64 unsynced;   /* bytes, of that file */
+    GRecMutex writing; /* locked by the core while it writes, and by whoever holds commits */
+    atomic_bool held;  /* set before that lock is asked for, so that a busy core cannot keep it for ever */
 };
 
 Committer *committer_new(void)
 {
     Committer *committer = g_new0(Committer, 1);
+    g_rec_mutex_init(&committer->writing);
     committer->parked = g_ptr_array_new();
     committer->touched = g_array_new(FALSE, FALSE, sizeof(gint64));
     committer->finals = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -44,12 +50,46 @@ void committer_free(Committer *committer)
     g_array_unref(committer->finals);
     for (Fault fault = 0; fault < FAULT_COUNT; fault++)
         g_clear_error(&committer->faults[fault]);
+    g_rec_mutex_clear(&committer->writing);
     g_free(committer);
 }
 
-bool changes_are_parked(Core *core)
+void core_hold_commits(Core *core)
 {
-    return core->committer->parked->len > 0;
+    core->committer->held = true;
+    g_rec_mutex_lock(&core->committer->writing);
+}
+
+void core_release_commits(Core *core)
+{
+    g_rec_mutex_unlock(&core->committer->writing);
+    core->committer->held = false;
+    g_main_context_wakeup(NULL);
+}
+
+/* False if commits are held. */
+static bool begin_writing(Core *core)
+{
+    return !core->committer->held && g_rec_mutex_trylock(&core->committer->writing);
+}
+
+static void end_writing(Core *core)
+{
+    g_rec_mutex_unlock(&core->committer->writing);
+}
+
+bool changes_are_due(Core *core)
+{
+    return core->committer->parked->len > 0 && !core->committer->held;
+}
+
+bool changes_await_release(Core *core)
+{
+    if (!core->committer->parked->len)
+        return false;
+    g_rec_mutex_lock(&core->committer->writing);
+    g_rec_mutex_unlock(&core->committer->writing);
+    return true;
 }
 
 void change_touch_run(Core *core, gint64 run_id, bool final)
@@ -95,13 +135,18 @@ static void note_fault(Core *core, Fault which, const GError *error)
     *fault = error ? g_error_copy(error) : NULL;
 }
 
-static void ledger_sync_now(Core *core)
+/* False if commits are held. */
+static bool ledger_sync_now(Core *core)
 {
+    if (!begin_writing(core))
+        return false;
     g_autoptr(GError) error = NULL;
     if (ledger_needs_sync(core->ledger))
         ledger_sync(core->ledger, &error);
+    end_writing(core);
     core->committer->unsynced = 0;
     note_fault(core, FAULT_SYNC, error);
+    return true;
 }
 
 static void ledger_catch_up(Core *core)
@@ -127,8 +172,7 @@ void changes_sync_ledger(Core *core, gint64 now)
 {
     Committer *committer = core->committer;
     if (committer->sync_at && now >= committer->sync_at) {
-        ledger_sync_now(core);
-        committer->sync_at = 0;
+        committer->sync_at = ledger_sync_now(core) ? 0 : now + HELD_SYNC_DELAY;
         ledger_catch_up(core);
     }
     if (committer->sync_at)
@@ -245,7 +289,7 @@ static void retry_one_by_one(Core *core, GPtrArray *batch, guint applied, const 
 
 void changes_commit(Core *core)
 {
-    if (!core->committer->parked->len)
+    if (!core->committer->parked->len || !begin_writing(core))
         return;
     g_autoptr(GPtrArray) batch = core->committer->parked;
     core->committer->parked = g_ptr_array_new();
@@ -256,4 +300,5 @@ void changes_commit(Core *core)
         retry_one_by_one(core, batch, applied, failure);
     else
         answer_all(core, (Change **)batch->pdata, batch->len, failure);
+    end_writing(core);
 }

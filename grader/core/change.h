@@ -38,7 +38,12 @@ void change_touch_run(Core *core, gint64 run_id, bool final);
 /* How many runs the transaction in hand has queued so far. */
 gint64 changes_runs_queued(Core *core);
 
-bool changes_are_parked(Core *core);
+/* Whether changes are parked, and commits are not held. */
+bool changes_are_due(Core *core);
+
+/* Blocks while commits are held. False, at once, if no change is parked. */
+bool changes_await_release(Core *core);
+
 void changes_commit(Core *core);
 void changes_sync_ledger(Core *core, gint64 now);
 

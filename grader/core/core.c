@@ -68,12 +68,12 @@ void core_step(Core *core)
 
 static bool has_work(Core *core)
 {
-    return changes_are_parked(core) || watches_are_due(core) || loop_has_posted(core);
+    return changes_are_due(core) || watches_are_due(core) || loop_has_posted(core);
 }
 
 void core_drain(Core *core)
 {
-    while (has_work(core) || loop_await_posted(core))
+    while (has_work(core) || changes_await_release(core) || loop_await_posted(core))
         core_step(core);
 }
 
@@ -165,6 +165,14 @@ static bool make_folders(Core *core, GError **error)
     return atomic_make_folder(core->tmp_folder, 0700, error) && atomic_make_folder(problems, 0700, error);
 }
 
+static void prepare_for_replica(Core *core)
+{
+    /* A read that stays open would keep Litestream from ever starting the write-ahead log over. */
+    db_hold_reads(core->db, false);
+    if (!store_counter(core->db, COUNTER_GRADER))
+        store_set_counter(core->db, COUNTER_GRADER, (gint64)g_random_int() << 30 | g_random_int() | 1);
+}
+
 static bool open_store(Core *core, GError **error)
 {
     const char *state = core->settings->state;
@@ -182,8 +190,10 @@ static bool open_store(Core *core, GError **error)
     if (!core->ledger)
         return false;
     ledger_set_clock(core->ledger, core->clock->wall);
-    store_add_counter(core->db, "epoch", 1);
-    core->epoch = store_counter(core->db, "epoch");
+    store_add_counter(core->db, COUNTER_EPOCH, 1);
+    core->epoch = store_counter(core->db, COUNTER_EPOCH);
+    if (core->settings->replica)
+        prepare_for_replica(core);
     scheduler_load(core);
     return db_commit(core->db, error);
 }

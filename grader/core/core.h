@@ -49,6 +49,11 @@ gint64 core_now(const Core *core); /* monotonic */
 gint64 core_wall_time(const Core *core);
 void core_post(Core *core, void (*task)(void *data), void *data);
 
+/* For one other thread, and only for a moment. From the return of the first to the second, the core writes nothing to
+ * its database. It goes on answering reads, and changes stay parked. */
+void core_hold_commits(Core *core);
+void core_release_commits(Core *core);
+
 /* Calls `work` on another thread, in the order of asking, and then `then` on the core's. */
 void core_offload(Core *core, void (*work)(void *data), void (*then)(void *data), void *data);
 

@@ -45,6 +45,7 @@ Unfinished run_next_row(Core *core, gint64 run_id)
 {
     g_autoptr(Result) last = store_result(core->db, run_id, 0);
     gint64 attempt = MAX(last ? last->attempt : 0, store_spent_attempt(core->db, run_id));
+    attempt = MAX(attempt, store_counter(core->db, COUNTER_LAST_LOST_ATTEMPT));
     return (Unfinished){.run_id = run_id, .attempt_base = attempt - core->epoch};
 }
 

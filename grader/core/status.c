@@ -156,6 +156,11 @@ char *store_trouble(Core *core)
     return core_has_room(core, &full) ? NULL : g_strdup(full->message);
 }
 
+gint64 core_ledger_seq(Core *core)
+{
+    return ledger_seq(core->ledger);
+}
+
 json_t *core_status(Core *core)
 {
     g_autoptr(GPtrArray) runners = core_runners(core);

@@ -6,6 +6,7 @@
 
 json_t *core_status(Core *core);
 GBytes *core_metrics(Core *core);
+gint64 core_ledger_seq(Core *core);
 
 /* What a door or the bridge adds to them. Either function may be NULL. */
 typedef struct {

@@ -17,6 +17,7 @@ struct HttpClient {
     char *url;   /* without a slash at the end */
     char *shown; /* without any password */
     char *trust, *certificate, *key;
+    char *socket;   /* a Unix socket's path, or NULL */
     gint64 silence; /* how long a peer may fail to acknowledge */
     CURL *easy;
     CURLM *multi;
@@ -69,6 +70,12 @@ void http_client_set_silence(HttpClient *client, gint64 silence)
     client->silence = silence;
 }
 
+void http_client_set_socket(HttpClient *client, const char *path)
+{
+    g_free(client->socket);
+    client->socket = g_strdup(path);
+}
+
 static void forget_call(HttpClient *client)
 {
     g_clear_pointer(&client->headers, curl_slist_free_all);
@@ -93,6 +100,7 @@ void http_client_free(HttpClient *client)
     g_free(client->trust);
     g_free(client->certificate);
     g_free(client->key);
+    g_free(client->socket);
     g_free(client);
 }
 
@@ -137,7 +145,7 @@ static size_t receive(char *piece, size_t one, size_t size, void *data)
 static int set_up_socket(void *data, curl_socket_t fd, curlsocktype purpose)
 {
     HttpClient *client = data;
-    bool good = fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && socket_keep_alive(fd, client->silence);
+    bool good = fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && (client->socket || socket_keep_alive(fd, client->silence));
     return good ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
 }
 
@@ -145,6 +153,7 @@ static void set_connection_options(HttpClient *client)
 {
     CURL *easy = client->easy;
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, client->socket);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
@@ -236,10 +245,21 @@ static ErrorCode code_of_status(unsigned status)
     return ERROR_FAILED;
 }
 
+static json_t *parse_reply(const HttpClient *client)
+{
+    const GByteArray *body = client->body;
+    return body && body->len ? json_parse_object(body->data, body->len, "The reply", NULL) : NULL;
+}
+
+char *http_client_complaint(const HttpClient *client)
+{
+    g_autoptr(json_t) reply = parse_reply(client);
+    return g_strdup(json_string_value(json_object_get(reply, "error")));
+}
+
 static void fail_by_reply(const HttpClient *client, GError **error)
 {
-    GByteArray *body = client->body;
-    g_autoptr(json_t) reply = body->len ? json_parse_object(body->data, body->len, "The reply", NULL) : NULL;
+    g_autoptr(json_t) reply = parse_reply(client);
     const char *code = json_string_value(json_object_get(reply, "code"));
     const char *sentence = json_string_value(json_object_get(reply, "error"));
     unsigned status = http_client_status(client);

@@ -15,6 +15,9 @@ HttpClient *http_client_new(const char *url, const char *trust, const char *cert
 /* How long, in microseconds, the server's machine may fail to acknowledge before it is given up. */
 void http_client_set_silence(HttpClient *client, gint64 silence);
 
+/* Connects to this Unix socket in place of the URL's host. */
+void http_client_set_socket(HttpClient *client, const char *path);
+
 void http_client_free(HttpClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
 
@@ -46,6 +49,9 @@ GBytes *http_client_finish(HttpClient *client, CURLcode result, GError **error);
 /* Of the last reply: its status (0 for none), and a header or trailer (borrowed; NULL if it is absent). */
 unsigned http_client_status(const HttpClient *client);
 const char *http_client_header(const HttpClient *client, const char *name);
+
+/* The member "error" of the last reply, if that was a failure in JSON; or NULL. */
+char *http_client_complaint(const HttpClient *client);
 
 /* Closes the connection that http_client_perform keeps. */
 void http_client_disconnect(HttpClient *client);

@@ -158,9 +158,9 @@ static bool in_transaction(Db *db)
     return !sqlite3_get_autocommit(db->handle);
 }
 
-void db_hold_reads(Db *db)
+void db_hold_reads(Db *db, bool holds)
 {
-    db->holds_reads = true;
+    db->holds_reads = holds;
 }
 
 /* Never by COMMIT. Once a transaction has read a damaged page, SQLite refuses to commit it, and that refusal would go

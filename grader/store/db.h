@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 sqlite3 *db_handle(Db *db);
 
 /* For a database's only writer: its reads share one lock until the next write, which saves four system calls each. */
-void db_hold_reads(Db *db);
+void db_hold_reads(Db *db, bool holds);
 
 /* Durable when it returns true; otherwise rolled back. */
 bool db_commit(Db *db, GError **error);

@@ -26,6 +26,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 /* After a loss (audit/recover.h): the id up to which none is given out again, and how many ids have no run. */
 #define COUNTER_LAST_LOST_RUN "last_lost_run"
 #define COUNTER_LOST_RUNS "lost_runs"
+/* And a number above that of any attempt that was lost. */
+#define COUNTER_LAST_LOST_ATTEMPT "last_lost_attempt"
+
+/* How often a grader has started on this state, and more after a loss. */
+#define COUNTER_EPOCH "epoch"
+/* A random number that tells this state, and its copies, from all others. Only a state with a replica has it. */
+#define COUNTER_GRADER "grader"
 
 /* An id of 0 takes the next one. */
 gint64 store_add_run(Db *db, const Run *run, const HashedBytes *source);

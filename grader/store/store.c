@@ -165,7 +165,7 @@ Db *store_open(const char *state, GError **error)
     g_autoptr(Db) db = db_open(path, false, error);
     if (!db || !migrate(db, path, error) || (state && !atomic_sync(state, error)))
         return NULL;
-    db_hold_reads(db);
+    db_hold_reads(db, true);
     return g_steal_pointer(&db);
 }
 

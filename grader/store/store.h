@@ -4,6 +4,7 @@
  *   ledger.jsonl   a copy of the ledger table's lines, appended after each commit (ledger.h)
  *   problems/      the immutable folders of problem versions
  *   fetched/       versions that the bridge has fetched, and may evict
+ *   replication/   what Litestream works with, if there is a replica; made again if it is missing
  *   tmp/           uploads and ephemeral problems; emptied at start
  *   lock           held by the daemon, whose process id it holds
  *   gradefs.log    the messages of a daemon in the background */
@@ -15,7 +16,12 @@
 #define STORE_LEDGER "ledger.jsonl"
 #define STORE_PROBLEMS "problems"
 #define STORE_FETCHED "fetched"
+#define STORE_REPLICATION "replication"
 #define STORE_TMP "tmp"
+
+/* Below STORE_PROBLEMS: each package's warnings, and which version was made of it. */
+#define STORE_WARNINGS ".warnings"
+#define STORE_PREPARED ".prepared"
 
 /* Makes the folder if need be, for its owner alone, and takes its lock. Returns the descriptor that holds it, or -1. */
 int store_lock(const char *state, GError **error);

@@ -11,6 +11,7 @@
 #include "grader/problem/formats/libinteractive.h"
 #include "grader/problem/snapshot.h"
 #include "grader/store/atomic.h"
+#include "grader/store/store.h"
 #include "runner/build/command.h"
 #include "runner/prepare/exercise_tests.h"
 #include "runner/prepare/glue.h"
@@ -301,7 +302,7 @@ static Problem *recall_or_build(Package *package, const Languages *languages, co
     if (!key)
         return NULL;
 
-    g_autofree char *note = g_build_filename(store, ".prepared", key, NULL);
+    g_autofree char *note = g_build_filename(store, STORE_PREPARED, key, NULL);
     guint first_warning = package->warnings->len;
     g_autoptr(Problem) problem = recall(note, package, store);
     bool is_new = !problem;

@@ -69,11 +69,9 @@ bool box_folders_check(const Settings *settings, GError **error)
     const struct {
         const char *path, *what;
     } hidden[] = {
-        {settings->state, "the state"},
-        {settings->cache, "the cache"},
-        {settings->problems, "the problems"},
-        {settings->certs, "the certificates"},
-        {settings->omegaup_config, "omegaUp's configuration"},
+        {settings->state, "the state"},        {settings->replica, "the replica"},
+        {settings->cache, "the cache"},        {settings->problems, "the problems"},
+        {settings->certs, "the certificates"}, {settings->omegaup_config, "omegaUp's configuration"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++)
         if (!box_folders_check_hidden(settings, hidden[i].path, hidden[i].what, error))

@@ -47,6 +47,6 @@ def is_running(pid):
         return False
 
 
-def children(pid):
-    with open(f"/proc/{pid}/task/{pid}/children") as file:
+def children(pid, thread=None):
+    with open(f"/proc/{pid}/task/{thread or pid}/children") as file:
         return [int(child) for child in file.read().split()]

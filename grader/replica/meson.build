@@ -1,0 +1,8 @@
+sources += files(
+  'copier.c',
+  'litestream.c',
+  'log_guard.c',
+  'owner.c',
+  'packed_problems.c',
+  'replica.c',
+)
