@@ -32,8 +32,9 @@ def test_a_body_past_its_limit_is_refused_by_name(tmp_path, certificates):
             for reply in (unsent, admin.post(path, multipart({"files.zip": "x" * 200000}), MULTIPART)):
                 assert reply.status == 413 and name in reply.reason
         assert admin.post("/run/grade/", iter([b" " * 1000] * 5)).status == 413
-        with pytest.raises(NETWORK_ERRORS):
-            server.client("admin").post("/run/grade/", (b" " * 65536 for _ in range(4096)))
+        # Python 3.13 leaves a failed write's error with its thread, and blames it on that thread's next connection.
+        with ThreadPoolExecutor(1) as aside, pytest.raises(NETWORK_ERRORS):
+            aside.submit(server.client("admin").post, "/run/grade/", (b" " * 65536 for _ in range(4096))).result()
         assert admin.finish(job, {"details.json": AC, "files.zip": "x" * 99000}).status == 200
         assert (server.status()["runs"], len(server.attempts())) == (1, 1)
 
