@@ -33,8 +33,11 @@ static char *find_objection(InputConvention convention, const SandboxReport *rep
     return g_ascii_strtod(printed, NULL) >= 1 ? NULL : g_strdup("did not print 1");
 }
 
-static bool check_modules(const char *errors, GError **error)
+static bool check_python(const char *errors, GError **error)
 {
+    if (g_regex_match_simple("^NameError: name '(xrange|raw_input|long|unicode)'", errors,
+                             G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return fail(error, ERROR_NOT_FOUND, "It is in Python 2. Begin it with \"#!/usr/bin/env python2\".");
     g_autoptr(GRegex) regex = g_regex_new("^(?:ModuleNotFound|Import)Error: (No module named .{1,80})$",
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -68,7 +71,7 @@ bool input_check(Judge *judge, const Program *program, InputConvention conventio
     if (!objection)
         return true;
     g_autofree char *errors = bytes_text(report.errors);
-    if (!check_modules(errors, error))
+    if (!check_python(errors, error))
         return false;
     *complaint = g_strdup_printf("It %s.\n%s", objection, errors);
     return true;

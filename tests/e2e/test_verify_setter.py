@@ -61,9 +61,10 @@ def test_input_validator_is_called_as_its_format_says(desk, name):
 
 def test_validator_that_cannot_run_here_is_skipped_and_one_that_does_not_compile_fails(desk):
     package = {**ICPC, "input_validators/a.ctd": "INT(1, 3)\n", "input_validators/b.py": "import nowhere\n",
-               "input_validators/c/run": "exit 42\r\n"}
+               "input_validators/c/run": "exit 42\r\n", "input_validators/old.py": "xrange(1)\n"}
     output = verify(desk, package)
     assert "skipped: input_validators/a.ctd" in output and "No module named 'nowhere'" in output
+    assert "old.py: It is in Python 2" in output
     assert "inputs: input_validators/c: It accepts 3 inputs." in output
     done = gradefs("verify", "--json", desk.write({**ICPC, "input_validators/d.sh": "if\n"}), status=1)
     assert "d.sh: It does not compile" in done.stderr and json.loads(done.stdout)["status"] == "passed"
