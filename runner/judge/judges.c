@@ -10,11 +10,11 @@ typedef struct {
     void *data;
     int stop;      /* atomic */
     GError *error; /* set by the one that set `stop` */
-} SharedWork;
+} JudgesWork;
 
 static void *work_on_thread(void *data)
 {
-    SharedWork *shared = data;
+    JudgesWork *shared = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(Judge) judge = judge_new(shared->settings, shared->languages, &error);
     if (judge && shared->work(judge, &shared->stop, shared->data, &error))
@@ -27,7 +27,7 @@ static void *work_on_thread(void *data)
 bool judges_run(const Settings *settings, const Languages *languages, size_t most, JudgeWork work, void *data,
                 GError **error)
 {
-    SharedWork shared = {settings, languages, work, data};
+    JudgesWork shared = {settings, languages, work, data};
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     while (threads->len < MIN(most, (size_t)MAX(settings->runners, 1)))
         g_ptr_array_add(threads, g_thread_new("judge", work_on_thread, &shared));
