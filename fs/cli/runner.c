@@ -26,12 +26,14 @@ static bool check_options(WorkerOptions *worker, const char *mount, const char *
 
 int cmd_runner(int argc, char **argv)
 {
-    g_autofree char *mount = NULL, *url = NULL, *name = NULL, *idle_time = NULL;
+    g_autofree char *mount = NULL, *name = NULL, *idle_time = NULL;
+    g_auto(GStrv) urls = NULL;
     gboolean exit_when_idle = FALSE;
     WorkerOptions worker = {.slots = (int)g_get_num_processors(), .announce = service_announce};
     const GOptionEntry options[] = {
         {"mount", 0, 0, G_OPTION_ARG_FILENAME, &mount, "Take runs from the grader mounted here", "MNT"},
-        {"url", 0, 0, G_OPTION_ARG_FILENAME, &url, "Take runs from the grader at this address", "URL"},
+        {"url", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &urls,
+         "Take runs from the grader at this address; of several, from whichever answers", "URL"},
         {"name", 0, 0, G_OPTION_ARG_FILENAME, &name, "The runner's name (default: the host's, or the certificate's)",
          "NAME"},
         {"slots", 0, 0, G_OPTION_ARG_INT, &worker.slots, "Runs to grade at once (default: one per core)", "N"},
@@ -52,6 +54,7 @@ int cmd_runner(int argc, char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&usage, &argc, &argv, &error);
+    g_autofree char *url = urls ? g_strjoinv(",", urls) : NULL;
     if (!settings || !check_options(&worker, mount, url,
                                     idle_time        ? idle_time
                                     : exit_when_idle ? USUAL_IDLE_TIME

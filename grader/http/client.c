@@ -104,6 +104,11 @@ void http_client_free(HttpClient *client)
     g_free(client);
 }
 
+const char *http_client_url(const HttpClient *client)
+{
+    return client->shown;
+}
+
 unsigned http_client_status(const HttpClient *client)
 {
     long status = 0;

@@ -46,6 +46,9 @@ CURL *http_client_prepare(HttpClient *client, const HttpCall *call);
 CURLcode http_client_perform(HttpClient *client);
 GBytes *http_client_finish(HttpClient *client, CURLcode result, GError **error);
 
+/* Without any password. */
+const char *http_client_url(const HttpClient *client);
+
 /* Of the last reply: its status (0 for none), and a header or trailer (borrowed; NULL if it is absent). */
 unsigned http_client_status(const HttpClient *client);
 const char *http_client_header(const HttpClient *client, const char *name);

@@ -20,7 +20,10 @@
 typedef struct {
     Transport transport;
     const Settings *settings;
-    HttpClient *client;
+    GPtrArray *clients; /* one for each URL */
+    guint current;      /* of those */
+    HttpClient *client; /* that one */
+    guint last_served;  /* the one that gave the last job */
     Inputs *inputs;
     GStrv headers;
     gint64 round_trip; /* of the last checkpoints */
@@ -127,9 +130,9 @@ static GBytes *ask_for_job(UrlTransport *self, int stop_fd, gint64 patience, GEr
     return http_client_call(self->client, &call, error);
 }
 
-static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+static ClaimStatus claim_from_current(UrlTransport *self, int stop_fd, gint64 patience, Assignment *assignment,
+                                      GError **error)
 {
-    UrlTransport *self = (UrlTransport *)transport;
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) reply = ask_for_job(self, stop_fd, patience, &cause);
     unsigned status = http_client_status(self->client);
@@ -141,6 +144,37 @@ static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Ass
     bool passing = may_pass(cause) || error_code(cause) == ERROR_FAILED || error_code(cause) == ERROR_NO_SPACE;
     g_propagate_error(error, g_steal_pointer(&cause));
     return passing ? CLAIM_RETRY : CLAIM_FATAL;
+}
+
+static void turn_to_next(UrlTransport *self)
+{
+    self->current = (self->current + 1) % self->clients->len;
+    self->client = self->clients->pdata[self->current];
+}
+
+/* Stays with a grader for as long as it answers. A refusal is fatal only if it comes from them all. */
+static ClaimStatus claim(Transport *transport, int stop_fd, gint64 patience, Assignment *assignment, GError **error)
+{
+    UrlTransport *self = (UrlTransport *)transport;
+    g_autoptr(GString) causes = g_string_new(NULL);
+    ErrorCode code = ERROR_FAILED;
+    bool may_recover = false;
+    for (guint tried = 0; tried < self->clients->len; tried++) {
+        g_autoptr(GError) cause = NULL;
+        ClaimStatus status = claim_from_current(self, stop_fd, patience, assignment, &cause);
+        if (status == CLAIM_GOT && self->current != self->last_served) {
+            g_message("Taking runs from %s.", http_client_url(self->client));
+            self->last_served = self->current;
+        }
+        if (status == CLAIM_GOT || status == CLAIM_NONE)
+            return status;
+        may_recover |= status == CLAIM_RETRY;
+        code = error_code(cause);
+        g_string_append_printf(causes, "%s%s", tried ? " " : "", cause->message);
+        turn_to_next(self);
+    }
+    fail(error, code, "%s", causes->str);
+    return may_recover ? CLAIM_RETRY : CLAIM_FATAL;
 }
 
 static bool send_parts(UrlTransport *self)
@@ -232,7 +266,7 @@ static bool has_next(Transport *transport)
 static void transport_free(Transport *transport)
 {
     UrlTransport *self = (UrlTransport *)transport;
-    g_clear_pointer(&self->client, http_client_free);
+    g_ptr_array_unref(self->clients);
     g_clear_pointer(&self->inputs, inputs_free);
     g_strfreev(self->headers);
     json_decref(self->unsent);
@@ -250,18 +284,33 @@ static GStrv poll_headers(const char *name, const Settings *settings, const char
     return headers;
 }
 
-Transport *url_transport_connect(const char *url, const char *name, const Settings *settings,
+static bool add_clients(UrlTransport *self, const char *urls, GError **error)
+{
+    g_auto(GStrv) each = g_strsplit(*urls ? urls : " ", ",", -1);
+    for (char **url = each; *url; url++) {
+        HttpClient *client = mutual_tls_client(g_strstrip(*url), self->settings, error);
+        if (!client)
+            return false;
+        g_ptr_array_add(self->clients, client);
+    }
+    self->client = self->clients->pdata[0];
+    return true;
+}
+
+Transport *url_transport_connect(const char *urls, const char *name, const Settings *settings,
                                  const char *const *languages, GError **error)
 {
     UrlTransport *self = g_new(UrlTransport, 1);
     *self = (UrlTransport){
         .transport = {claim, progress, finish, transport_free, .decline = decline, .has_next = has_next},
         .settings = settings,
-        .client = mutual_tls_client(url, settings, error),
+        .clients = g_ptr_array_new_with_free_func((GDestroyNotify)http_client_free),
         .headers = poll_headers(name, settings, languages),
         .unsent = json_object(),
     };
-    if (self->client && (self->inputs = inputs_open(settings, error)))
+    if (add_clients(self, urls, error))
+        self->inputs = inputs_open(settings, error);
+    if (self->inputs)
         return &self->transport;
     transport_free(&self->transport);
     return NULL;

@@ -6,6 +6,7 @@
 
 #include "runner/worker/worker.h"
 
-/* For WorkerOptions. The certificates are in settings->certs. Only an admin's certificate may choose its `name`. */
-Transport *url_transport_connect(const char *url, const char *name, const Settings *settings,
+/* For WorkerOptions. `urls` has commas between them, and a slot goes on with whichever grader answers.
+ * The certificates are in settings->certs. Only an admin's certificate may choose its `name`. */
+Transport *url_transport_connect(const char *urls, const char *name, const Settings *settings,
                                  const char *const *languages, GError **error);

@@ -57,7 +57,7 @@ typedef struct {
     /* Makes one slot's transport. `languages` are the ids that this machine can grade. */
     Transport *(*connect)(const char *where, const char *name, const Settings *settings, const char *const *languages,
                           GError **error);
-    const char *where; /* a mount point or a URL */
+    const char *where; /* a mount point, or URLs */
 
     void (*announce)(bool ready); /* optional: called once every slot is ready, and once they have stopped */
 } WorkerOptions;

@@ -154,3 +154,18 @@ def test_cutting_a_runners_link_loses_nothing_and_doubles_nothing(tmp_path, prob
         assert [(line["name"], line["runner"]) for line in server.attempts() if line["status"] == "ok"] == [
             ("omegaup-1", "runner-2"), ("omegaup-2", "runner-1")]
         assert json.loads(curl("/grader/status/"))["verdicts"]["AC"] == 2
+
+
+def test_runner_goes_on_with_whichever_grader_answers(tmp_path, certificates):
+    with Server(tmp_path / "spare", certificates) as spare, Server(tmp_path / "first", certificates) as first:
+        spare.stop()
+        # This one refuses the runner's certificate, which ends a runner that has no other.
+        with Server(tmp_path / "stranger", Certificates(tmp_path / "other")) as stranger:
+            first.worker("runner-1", "--url", f"{stranger.url}, {spare.url}")
+            first.client("frontend").submit(1)
+            assert first.client("frontend").details(1)["verdict"] == "AC"
+            first.kill()
+            spare.start()
+            spare.client("frontend").submit(1, WRONG_PY)
+            assert spare.client("frontend").details(1)["verdict"] == "WA"
+        assert f"Taking runs from {spare.url}." in (first.folder / "runner-1.log").read_text()
