@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include "fs/cli/cli.h"
+#include "fs/fuse/mountpoint.h"
+#include "fs/fuse/session.h"
 #include "grader/base/file.h"
+#include "grader/replica/litestream.h"
 #include "grader/score/verdict.h"
 #include "runner/build/compiler.h"
 #include "runner/build/toolchain.h"
@@ -55,7 +58,24 @@ static bool show_sandbox(const Settings *settings)
     return usable && !error;
 }
 
-static void show_mount(void)
+/* A folder that is missing is made for the trial, and removed again. */
+static bool try_mount(const char *wanted, const Settings *settings, GError **error)
+{
+    bool is_new = !wanted || !g_file_test(wanted, G_FILE_TEST_EXISTS);
+    g_autofree char *folder = wanted ? g_canonicalize_filename(wanted, NULL) : g_dir_make_tmp("gradefs-XXXXXX", error);
+    if (!folder)
+        return false;
+    if (wanted && mountpoint_check(folder, NULL))
+        return true;
+    if (!mountpoint_prepare(folder, error))
+        return false;
+    bool mounted = session_try(folder, settings->allow_other, error);
+    if (is_new && rmdir(folder) != 0)
+        g_warning("Cannot remove %s: %s", folder, g_strerror(errno));
+    return mounted;
+}
+
+static void show_mount(const char *mountpoint, const Settings *settings)
 {
     g_autoptr(Table) table = section_new("Mount (judge, verify, batch and serve work without it)");
     g_auto(Fd) device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
@@ -66,9 +86,26 @@ static void show_mount(void)
                                                       : "As root: modprobe fuse. Start a container with --device "
                                                         "/dev/fuse --cap-add SYS_ADMIN.");
     add_finding(table, "/dev/fuse", device >= 0, false, detail);
-    g_autofree char *helper = g_find_program_in_path("fusermount3");
-    add_finding(table, "fusermount3", helper != NULL, false,
-                helper ?: "Only root can mount without it. Install it (on Debian: apt install fuse3).");
+    if (device >= 0) {
+        g_autoptr(GError) error = NULL;
+        bool mounted = try_mount(mountpoint, settings, &error);
+        g_autofree char *good = g_strdup_printf("it works on %s", mountpoint ?: "a temporary folder");
+        add_finding(table, "mounting", mounted, false, mounted ? good : error->message);
+        if (mounted && !mountpoint && session_confinement())
+            add_finding(table, "other folders", false, false, session_confinement());
+    }
+    section_print(table);
+}
+
+static void show_service_tools(const Settings *settings)
+{
+    g_autoptr(Table) table = section_new("Site and replica (only graders that use these need them)");
+    bool has_katex = settings->katex && g_file_test(settings->katex, G_FILE_TEST_IS_DIR);
+    add_finding(table, "KaTeX", has_katex, false,
+                has_katex ? settings->katex : "Statements show formulas as text. On Debian: apt install libjs-katex");
+    g_autoptr(GError) error = NULL;
+    bool has_litestream = litestream_check_installed(&error);
+    add_finding(table, "Litestream", has_litestream, false, has_litestream ? "it is installed" : error->message);
     section_print(table);
 }
 
@@ -113,10 +150,11 @@ static void show_coursework_tools(void)
 int cmd_doctor(int argc, char **argv)
 {
     static const Usage USAGE = {
-        .arguments = "",
+        .arguments = "[MNT]",
         .summary = "Says what this machine enforces, which languages it has, and how to mend what is missing.\n"
-                   "Exits with 1 if nothing can be judged here.",
+                   "It tries a mount on MNT, or on a temporary folder. Exits with 1 if nothing can be judged here.",
         .example = "gradefs doctor",
+        .most = 1,
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = cli_parse(&USAGE, &argc, &argv, &error);
@@ -124,9 +162,10 @@ int cmd_doctor(int argc, char **argv)
     if (!languages)
         return cli_fail(error);
     bool usable = show_sandbox(settings);
-    show_mount();
+    show_mount(argc > 1 ? argv[1] : NULL, settings);
     show_languages(languages);
     show_coursework_tools();
+    show_service_tools(settings);
     puts(usable ? "This machine can judge." : "This machine cannot judge until what FAILED is mended.");
     return usable ? 0 : EXIT_NEGATIVE;
 }

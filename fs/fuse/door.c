@@ -2,12 +2,11 @@
 #include "fs/fuse/door.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib-unix.h>
 
 #include "fs/fuse/internal.h"
 #include "fs/fuse/mountpoint.h"
-#include "grader/base/file.h"
+#include "fs/fuse/session.h"
 
 /* Requests taken in before the core gets its turn. */
 #define BATCH 128
@@ -88,26 +87,11 @@ static gboolean receive(int fd, GIOCondition condition, void *data)
     return G_SOURCE_CONTINUE;
 }
 
-G_GNUC_PRINTF(2, 0) static void log_from_libfuse(enum fuse_log_level level, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_warning("%s", g_strstrip(text));
-}
-
 static bool mount_session(FuseDoor *door, bool shared, GError **error)
 {
-    g_auto(Fd) device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
-    if (device < 0)
-        return fail(error, ERROR_FAILED,
-                    "Cannot open /dev/fuse: %s. See `gradefs doctor`; `gradefs judge` needs no mount.",
-                    g_strerror(errno));
-    char *words[] = {"gradefs", "-ofsname=gradefs,subtype=gradefs,auto_unmount,noexec", "-oallow_other"};
-    struct fuse_args arguments = FUSE_ARGS_INIT(shared ? 3 : 2, words);
-    fuse_set_log_func(log_from_libfuse);
-    door->session = fuse_session_new(&arguments, &OPERATIONS, sizeof OPERATIONS, door);
-    fuse_opt_free_args(&arguments);
-    if (!door->session || fuse_session_mount(door->session, door->mountpoint) != 0)
-        return fail(error, ERROR_FAILED, "Cannot mount on %s. See `gradefs doctor`.", door->mountpoint);
+    door->session = session_mount(door->mountpoint, shared, &OPERATIONS, door, error);
+    if (!door->session)
+        return false;
     int fd = fuse_session_fd(door->session);
     door->source = g_unix_fd_add(fd, G_IO_IN, receive, door);
     /* It never does recurse. But if it may, GLib does not take the descriptor out and wake itself around each call. */

@@ -9,4 +9,5 @@ sources += files(
   'notifier.c',
   'paths.c',
   'request.c',
+  'session.c',
 )

@@ -3,11 +3,14 @@ import csv
 import json
 import os
 import pty
+import re
+import shutil
 import subprocess
 from html.parser import HTMLParser
 
 import pytest
 
+from grader import need_fuse
 from harness import GRADEFS, PROBLEMS, SUM_C, SUM_PY, WRONG_PY, gradefs, write_tree
 from judging import SUM, cases, judge, verdicts, zipped
 
@@ -219,6 +222,29 @@ def test_compiler_is_confined_and_limited(tmp_path):
     results = judge(tmp_path, sources, "--set", "compile_time=500ms", "--set", "compile_memory=256MiB")
     assert "No such file" in results["peek.c"]["compile_error"]
     assert "The compiler exceeded its" in results["endless.c"]["compile_error"]
+
+
+def test_doctor_tries_a_mount_and_leaves_nothing(tmp_path):
+    need_fuse()
+    assert re.search(r"mounting +ok", gradefs("doctor", tmp_path / "mnt").stdout)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="changing /etc and fusermount3 in a mount namespace needs root")
+def test_doctor_tells_why_fusermount3_refuses_even_root(tmp_path):
+    need_fuse()
+    write_tree(tmp_path, {"etc/apparmor.d/fusermount3": "",
+                          "refusing": "#!/bin/sh\necho 'fusermount3: mount failed: Permission denied' >&2\nexit 1\n"})
+    (tmp_path / "refusing").chmod(0o755)
+
+    def mounting(helper):
+        script = f"mount --bind {helper} {shutil.which('fusermount3')}; mount --bind etc /etc; exec $0 doctor"
+        done = subprocess.run(["unshare", "--mount", "sh", "-ec", script, GRADEFS], cwd=tmp_path, capture_output=True,
+                              text=True, timeout=120)
+        return re.search(r"mounting +missing.*", done.stdout)[0]
+
+    assert re.search("AppArmor.*Permission denied", mounting("refusing"))
+    assert "root too" in mounting("etc/apparmor.d/fusermount3")
 
 
 def test_doctor_says_what_is_enforced_and_what_to_mend(tmp_path):
