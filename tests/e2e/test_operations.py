@@ -25,7 +25,9 @@ class Service(Daemon):
         for specifier, folder in {"%E": "etc", "%S": "lib", "%C": "cache", "%t": "run"}.items():
             text = text.replace(specifier, str(root / folder))
         self.unit = dict(re.findall(r"^(\w+)=(.*)$", text, re.M))
-        with open(self.unit.get("EnvironmentFile", os.devnull)) as file:
+        # A file whose name follows a dash is optional, and no test writes one.
+        path = self.unit["EnvironmentFile"]
+        with open(os.devnull if path.startswith("-") else path) as file:
             self.environment = dict(word.split("=") for word in f"{self.unit['Environment']} {file.read()}".split())
         command = re.sub(r"\$\{(\w+)\}", lambda name: self.environment[name[1]], self.unit["ExecStart"])
         super().__init__(root / name, shlex.split(command)[1:], mount)
@@ -111,7 +113,7 @@ def test_metrics_pass_promtool_and_include_those_that_the_manual_names(tmp_path)
     promtool = shutil.which("promtool", path=f"{BUILD}/tools/promtool/usr/bin:{os.environ['PATH']}")
     if not promtool:
         pytest.skip("needs promtool: tests/setup unpack")
-    with Server(tmp_path, Certificates(tmp_path / "certs"), mount=True) as g:
+    with Server(tmp_path, Certificates(tmp_path / "certs"), mount=True, replica=tmp_path / "replica") as g:
         texts = [g.read("metrics")]
         g.submit("sum.py", SUM_PY)
         g.finish(g.claim('a "quoted\\" runner'))
