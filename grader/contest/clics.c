@@ -278,27 +278,6 @@ json_t *clics_judgement(const ClicsView *view, const ContestRun *run)
     return object;
 }
 
-static json_t *of_each_run(const ClicsView *view, json_t *(*make)(const ClicsView *view, const ContestRun *run))
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < view->snapshot->runs->len; i++) {
-        json_t *object = make(view, view->snapshot->runs->pdata[i]);
-        if (object)
-            json_array_append_new(list, object);
-    }
-    return list;
-}
-
-static json_t *submissions(const ClicsView *view)
-{
-    return of_each_run(view, clics_submission);
-}
-
-static json_t *judgements(const ClicsView *view)
-{
-    return of_each_run(view, clics_judgement);
-}
-
 /* An answer for everyone must not point to a question that they cannot see. */
 static bool sees_its_question(const ClicsView *view, const ContestMessage *answer)
 {
@@ -362,6 +341,7 @@ static json_t *awards(const ClicsView *view)
 static const struct {
     const char *name;
     json_t *(*make)(const ClicsView *view);
+    json_t *(*of_run)(const ClicsView *view, const ContestRun *run); /* in its place, for one object a run */
 } ENDPOINTS[] = {
     {"contest", contest_object},
     {"state", state_object},
@@ -371,18 +351,43 @@ static const struct {
     {"groups", groups},
     {"organizations", organizations},
     {"teams", teams},
-    {"submissions", submissions},
-    {"judgements", judgements},
+    {"submissions", .of_run = clics_submission},
+    {"judgements", .of_run = clics_judgement},
     {"clarifications", clarifications},
     {"awards", awards},
 };
 
+static size_t endpoint_index(const char *name)
+{
+    size_t index = 0;
+    while (!g_str_equal(name, ENDPOINTS[index].name))
+        index++;
+    return index;
+}
+
 json_t *clics_endpoint(const ClicsView *view, const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(ENDPOINTS); i++)
-        if (g_str_equal(name, ENDPOINTS[i].name))
-            return ENDPOINTS[i].make(view);
-    return NULL;
+    return ENDPOINTS[endpoint_index(name)].make(view);
+}
+
+GBytes *clics_endpoint_line(const ClicsView *view, const char *name)
+{
+    size_t index = endpoint_index(name);
+    if (ENDPOINTS[index].make) {
+        g_autoptr(json_t) whole = ENDPOINTS[index].make(view);
+        return json_line(whole);
+    }
+    /* One at a time. As values, all of them together would take ten times the memory of their text. */
+    GString *text = g_string_new("[");
+    for (guint i = 0; i < view->snapshot->runs->len; i++) {
+        g_autoptr(json_t) object = ENDPOINTS[index].of_run(view, view->snapshot->runs->pdata[i]);
+        if (!object)
+            continue;
+        g_autofree char *printed = json_print(object);
+        g_string_append(text, text->len > 1 ? "," : "");
+        g_string_append(text, printed);
+    }
+    return g_string_free_to_bytes(g_string_append(text, "]\n"));
 }
 
 const char *clics_endpoint_name(size_t index)

@@ -1,5 +1,6 @@
 /* The objects of ICPC's Contest API, version 2026-01, as one reader may see them.
- * The feed is made of these, and an endpoint of the API is one call of clics_endpoint. All results are new values. */
+ * The feed is made of these, and an endpoint of the API is one call of clics_endpoint_line.
+ * All results are new values. */
 #pragma once
 
 #include "grader/contest/clics_values.h"
@@ -14,8 +15,11 @@ typedef struct {
 json_t *clics_language(const char *id, const char *name, const char *const *extensions);
 
 /* "contest" and "state" give an object. "judgement-types", "languages", "problems", "groups", "organizations", "teams",
- * "submissions", "judgements", "clarifications" and "awards" give an array. Any other name gives NULL. */
+ * "clarifications" and "awards" give an array. No other name may be asked for. */
 json_t *clics_endpoint(const ClicsView *view, const char *name);
+
+/* The same as text; and also the arrays "submissions" and "judgements", which can be large. */
+GBytes *clics_endpoint_line(const ClicsView *view, const char *name);
 const char *clics_endpoint_name(size_t index); /* NULL after the last */
 
 /* One object, or NULL if there is none that the reader may see. A run has one judgement, which has the run's id. */

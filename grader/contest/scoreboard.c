@@ -180,49 +180,87 @@ char *scoreboard_csv(const Standings *standings)
     return g_string_free(csv, FALSE);
 }
 
-static json_t *cell_json(const Standings *standings, const ContestProblem *problem, const StandingsCell *cell)
+/* JSON. A large scoreboard is made twice a second, so its rows are written as text. Building them as values would take
+ * several times as long, and ten times the memory. */
+
+static void append_value(GString *text, const char *before, json_t *taken)
 {
-    json_t *object = json_pack("{so si si}", "problem_id", clics_id(problem->id), "num_judged", (int)cell->judged,
-                               "num_pending", (int)cell->pending);
-    if (by_score(standings))
-        json_object_set_new(object, "score", fraction_json(cell->points));
-    else
-        json_object_set_new(object, "solved", json_boolean(cell->solved));
-    if (by_score(standings) ? mpq_sgn(cell->points) > 0 : cell->solved)
-        json_object_set_new(object, "time", clics_length(cell->time));
-    if (cell->first_solve)
-        json_object_set_new(object, "first_to_solve", json_true());
-    return object;
+    g_autoptr(json_t) value = taken;
+    g_autofree char *printed = json_print(value);
+    g_string_append(text, before);
+    g_string_append(text, printed);
 }
 
-static json_t *row_json(const Standings *standings, const StandingsRow *row)
+static void append_count(GString *text, const char *before, guint count)
+{
+    char digits[16];
+    g_snprintf(digits, sizeof digits, "%u", count);
+    g_string_append(text, before);
+    g_string_append(text, digits);
+}
+
+/* `problem` is its id, as JSON. */
+static void append_cell(GString *text, const Standings *standings, const char *problem, const StandingsCell *cell)
+{
+    g_string_append(text, "{\"problem_id\":");
+    g_string_append(text, problem);
+    append_count(text, ",\"num_judged\":", cell->judged);
+    append_count(text, ",\"num_pending\":", cell->pending);
+    if (by_score(standings))
+        append_value(text, ",\"score\":", fraction_json(cell->points));
+    else
+        g_string_append(text, cell->solved ? ",\"solved\":true" : ",\"solved\":false");
+    if (by_score(standings) ? mpq_sgn(cell->points) > 0 : cell->solved)
+        append_value(text, ",\"time\":", clics_length(cell->time));
+    if (cell->first_solve)
+        g_string_append(text, ",\"first_to_solve\":true");
+    g_string_append_c(text, '}');
+}
+
+static json_t *score_json(const Standings *standings, const StandingsRow *row)
 {
     json_t *score = by_score(standings) ? json_pack("{so}", "score", fraction_json(row->points))
                                         : json_pack("{si so}", "num_solved", (int)row->solved, "total_time",
                                                     clics_length(row->total_time));
     bool has_scored = row->solved > 0 || mpq_sgn(row->points) > 0;
     json_object_set_new(score, "time", has_scored ? clics_length(row->time) : json_null());
-    json_t *cells = json_array();
-    for (guint i = 0; i < standings->problem_count; i++)
-        json_array_append_new(cells, cell_json(standings, &standings->clock->contest->problems[i], &row->cells[i]));
-    return json_pack("{si so so so}", "rank", (int)row->rank, "team_id", clics_id(row->team), "score", score,
-                     "problems", cells);
+    return score;
 }
 
-/* Rows are printed one at a time. As values, all of them together would take ten times the memory of their text. */
+static void append_row(GString *text, const Standings *standings, GStrv problems, const StandingsRow *row)
+{
+    append_count(text, "{\"rank\":", row->rank);
+    append_value(text, ",\"team_id\":", clics_id(row->team));
+    append_value(text, ",\"score\":", score_json(standings, row));
+    g_string_append(text, ",\"problems\":[");
+    for (guint i = 0; i < standings->problem_count; i++) {
+        g_string_append(text, i ? "," : "");
+        append_cell(text, standings, problems[i], &row->cells[i]);
+    }
+    g_string_append(text, "]}");
+}
+
+static GStrv printed_problem_ids(const Standings *standings)
+{
+    GStrv printed = g_new0(char *, standings->problem_count + 1);
+    for (guint i = 0; i < standings->problem_count; i++) {
+        g_autoptr(json_t) id = clics_id(standings->clock->contest->problems[i].id);
+        printed[i] = json_print(id);
+    }
+    return printed;
+}
+
 char *scoreboard_json(const Standings *standings)
 {
-    const ContestClock *clock = standings->clock;
-    g_autoptr(json_t) head =
-        json_pack("{so so so s[]}", "time", clics_time(standings->now), "contest_time",
-                  clics_contest_time(clock, standings->now), "state", clics_state(clock, standings->now), "rows");
-    g_autofree char *without_rows = json_print(head);
-    GString *text = g_string_new_len(without_rows, (gssize)(strlen(without_rows) - strlen("]}")));
+    GString *text = g_string_new(NULL);
+    append_value(text, "{\"time\":", clics_time(standings->now));
+    append_value(text, ",\"contest_time\":", clics_contest_time(standings->clock, standings->now));
+    append_value(text, ",\"state\":", clics_state(standings->clock, standings->now));
+    g_string_append(text, ",\"rows\":[");
+    g_auto(GStrv) problems = printed_problem_ids(standings);
     for (guint r = 0, count = ranked_rows(standings); r < count; r++) {
-        g_autoptr(json_t) row = row_json(standings, standings->rows->pdata[r]);
-        g_autofree char *printed = json_print(row);
         g_string_append(text, r ? "," : "");
-        g_string_append(text, printed);
+        append_row(text, standings, problems, standings->rows->pdata[r]);
     }
     g_string_append(text, "]}\n");
     return g_string_free(text, FALSE);

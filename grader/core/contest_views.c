@@ -34,12 +34,6 @@ static GBytes *make_feed(const ClicsView *view, const char *token)
     return contest_feed(view, token, NULL, NULL) ?: g_bytes_new(NULL, 0);
 }
 
-static GBytes *make_objects(const ClicsView *view, const char *endpoint)
-{
-    g_autoptr(json_t) objects = clics_endpoint(view, endpoint);
-    return json_line(objects);
-}
-
 /* Those made from standings show every team the same, so all teams share one. */
 static const struct {
     char *(*from_standings)(const Standings *standings);
@@ -47,7 +41,7 @@ static const struct {
 } FILES[] = {
     [CONTEST_SCOREBOARD_TEXT] = {scoreboard_text}, [CONTEST_SCOREBOARD_CSV] = {scoreboard_csv},
     [CONTEST_SCOREBOARD_JSON] = {scoreboard_json}, [CONTEST_MARKS] = {marks_csv},
-    [CONTEST_FEED] = {.from_view = make_feed},     [CONTEST_OBJECTS] = {.from_view = make_objects},
+    [CONTEST_FEED] = {.from_view = make_feed},     [CONTEST_OBJECTS] = {.from_view = clics_endpoint_line},
 };
 
 char *contest_view_argument(const HostedContest *hosted, ContestFile file, const ContestReader *reader,

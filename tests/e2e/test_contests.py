@@ -368,3 +368,20 @@ def test_folder_of_contests_is_read_at_the_start_and_undoes_no_upload(tmp_path):
         gradefs("backup", g.state, tmp_path / "copy")
     with Grader(tmp_path, state=tmp_path / "copy", runners=0) as g:
         assert g.read("contests/hw/problems/A/statement/en.md") == "Statement of echo\n"
+
+
+@pytest.mark.parametrize("ranking", ["pass-fail", "score"])
+def test_files_that_are_printed_piece_by_piece_are_json_with_no_runs_or_several(hall, ranking):
+    def whole(person, path):
+        text = person.read(path)
+        assert text == json.dumps(json.loads(text), separators=(",", ":")) + "\n"
+        return json.loads(text)
+
+    hall.install(contest_files(started(f"{FIVE_HOURS}scoreboard_type: {ranking}\n", hours=1), people=None))
+    assert whole(hall.admin, "scoreboard.json")["rows"] == whole(hall.admin, "clics/submissions.json") == []
+    for number, (team, verdict) in enumerate([("owls", WA), ("foxes", AC), ("owls", AC)]):
+        hall.admin.submit_for(team, "A", name=f"{number}.json")
+        hall.judge(verdict)
+    assert [row["team_id"] for row in whole(hall.admin, "scoreboard.json")["rows"]] == ["foxes", "owls"]
+    for endpoint in ("submissions", "judgements"):
+        assert [each["id"] for each in whole(hall.admin, f"clics/{endpoint}.json")] == ["1", "2", "3"]
