@@ -80,6 +80,9 @@ struct TreeCall {
     TreeHold *hold;
     bool waits; /* a read that is expected to block */
 
+    /* A stat that a read follows. It may leave out the size of a TREE_FILE, which would have to be made for that. */
+    bool before_read;
+
     /* A write of a file that is closed already. Its program has gone on, so its later calls must not overtake this. */
     bool after_close;
 

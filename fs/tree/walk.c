@@ -126,6 +126,8 @@ static gint64 file_size(Place *place, GBytes *content)
         return node->size(place);
     if (node->fetch)
         return -1;
+    if (place->call->before_read && place->kind == TREE_FILE)
+        return 0;
     g_autoptr(GBytes) made = node->content ? node->content(place) : NULL;
     return made ? (gint64)g_bytes_get_size(made) : 0;
 }

@@ -186,8 +186,10 @@ void reading_get(Visit *visit)
     }
     if (page)
         visit_call(visit, TREE_LIST, reply_page)->cursor = *page ? g_strdup(page) : NULL;
+    else if (http_query(visit->request, "stat"))
+        visit_call(visit, TREE_STAT, reply_stat);
     else
-        visit_call(visit, TREE_STAT, http_query(visit->request, "stat") ? reply_stat : send_by_kind);
+        visit_call(visit, TREE_STAT, send_by_kind)->before_read = true;
     visit_start(visit);
 }
 
