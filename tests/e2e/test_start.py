@@ -55,7 +55,7 @@ def test_contest_administrator_rejudges_and_keeps_a_backup(tmp_path):
 
 def test_guide_to_contests_runs_as_it_stands(tmp_path):
     need_fuse()
-    guide = (ROOT / "docs/contests.md").read_text()
+    guide = (ROOT / "docs/contests.md").read_text().split("## Rehearse")[0]  # that has test_rehearsal.py
     commands, scoreboard, more = guide.split("```\n")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     try:
