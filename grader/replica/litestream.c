@@ -18,7 +18,7 @@
 
 #define PROGRAM "litestream"
 #define WANTED "Litestream 0.5.10 or later"
-#define WAY_OUT "Check the replica's disk or network."
+#define WAY_OUT "Check the replica's place, its keys, and its disk or network."
 
 /* Below the work folder */
 #define OWN_FOLDER "litestream"
@@ -151,8 +151,8 @@ static bool fail_by_end(Litestream *litestream, GError **error)
         return fail(error, ERROR_FAILED, "Litestream was ended by a signal (%s).",
                     g_strsignal(WTERMSIG(litestream->status)));
     g_autofree char *said = take_output(litestream);
-    return fail(error, ERROR_FAILED, "Litestream exited with status %d: %s", WEXITSTATUS(litestream->status),
-                *said ? said : "it gave no reason.");
+    return fail(error, ERROR_FAILED, "Litestream exited with status %d (%s). " WAY_OUT, WEXITSTATUS(litestream->status),
+                *said ? said : "no reason given");
 }
 
 static bool pause_briefly(const LitestreamSetup *setup, GError **error)

@@ -1,8 +1,9 @@
 /* Keeping SQLite's write-ahead log from starting over before Litestream has read all of it.
  *
- * Litestream 0.5 reads the log and then makes a checkpoint, with no lock between the two. A commit in that gap, or one
- * made while it was not running, can be missing from the replica, and nothing tells. An open read transaction prevents
- * that: no checkpoint passes it. The guard is such a transaction, on connections of its own. For one thread. */
+ * Litestream 0.5.10 reads the log and then makes a checkpoint, with no lock between the two. A commit in that gap, or
+ * one made while it was not running, can be missing from the replica, and nothing tells. An open read transaction
+ * prevents that: no checkpoint passes it. The guard is such a transaction, on connections of its own. For one thread.
+ */
 #pragma once
 
 #include <glib.h>
