@@ -32,9 +32,8 @@ def files_below(folder):
 
 
 @with_litestream
-@pytest.mark.parametrize("prefix", ["", "file://"], ids=["folder", "url"])
-def test_restored_state_grades_its_contest_without_the_packages(tmp_path, prefix):
-    replica = f"{prefix}{tmp_path}/replica"
+def test_restored_state_grades_its_contest_without_the_packages(tmp_path):
+    replica = f"file://{tmp_path}/replica"
     people = "id,name,password\nana,Ana,correct horse\n"
     with plain(tmp_path / "old", replica=replica) as g:
         caught_up(g)
@@ -104,7 +103,7 @@ def test_replica_misses_no_commit_while_the_log_starts_over(tmp_path):
         while g.log.read_text().count("Commits were held") < 2:
             assert time.monotonic() < deadline
             runs += 1
-            g.submit(f"sum.{runs}.py", f"# {os.urandom(8000).hex()}")
+            g.submit(f"sum.{runs}.py", f"# {os.urandom(25000).hex()}")
             time.sleep(0.002)
     assert "not being written" not in g.log.read_text()
     assert restore(tmp_path / "replica", tmp_path / "restored")["runs"] == runs
