@@ -35,7 +35,8 @@ struct Copier {
     Db *packed;
     LogGuard *guard;
     Litestream *litestream;
-    gint64 first_sent_at; /* monotonic, in microseconds; 0 until the database has been sent */
+    gint64 snapshot_day;    /* of the last snapshot, since 1970; 0 before the first */
+    gint64 snapshot_end_at; /* monotonic, in microseconds */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Copier, copier_free)
@@ -164,16 +165,19 @@ bool copier_send_database(Copier *copier, gint64 *seq, GError **error)
     if (!log_guard_advance(copier->guard, error) || !send_file(copier, copier->database, error))
         return false;
     *seq = log_guard_seq(copier->guard);
-    if (!copier->first_sent_at)
-        copier->first_sent_at = g_get_monotonic_time();
     return true;
 }
 
 /* Litestream takes a snapshot after its first copy and at midnight UTC. It reads the log for that with no lock. */
-static bool snapshot_may_be_running(const Copier *copier)
+static bool snapshot_may_be_running(Copier *copier)
 {
-    gint64 length = SNAPSHOT_TIME + file_tree_size(copier->database) / SNAPSHOT_BYTES * G_TIME_SPAN_SECOND;
-    return g_get_monotonic_time() - copier->first_sent_at < length || g_get_real_time() % G_TIME_SPAN_DAY < length;
+    gint64 today = g_get_real_time() / G_TIME_SPAN_DAY;
+    if (today != copier->snapshot_day) {
+        gint64 length = SNAPSHOT_TIME + whole_size(copier->database) / SNAPSHOT_BYTES * G_TIME_SPAN_SECOND;
+        copier->snapshot_day = today;
+        copier->snapshot_end_at = g_get_monotonic_time() + length;
+    }
+    return g_get_monotonic_time() < copier->snapshot_end_at;
 }
 
 /* The first read takes the last commits. After the second, with the guard away, Litestream's checkpoint succeeds. */
@@ -192,7 +196,7 @@ static bool start_log_over(Copier *copier, GError **error)
 
 bool copier_shorten_log(Copier *copier, GError **error)
 {
-    if (log_size(copier->database) < LITESTREAM_LOG_PAGES * 4 * KIB || snapshot_may_be_running(copier))
+    if (snapshot_may_be_running(copier) || log_size(copier->database) < LITESTREAM_LOG_PAGES * 4 * KIB)
         return true;
     if (log_guard_pages(copier->guard) < LITESTREAM_LOG_PAGES)
         return true;
