@@ -1,6 +1,8 @@
 /* When the write-ahead log is copied into the database, and on which thread. */
 #include "grader/store/checkpointer.h"
 
+#include "grader/base/units.h"
+
 /* SQLite's own threshold. */
 #define LONG_LOG_PAGES 1000
 
@@ -10,12 +12,18 @@
 
 #define BACKLOG_PAGES (LONG_LOG_PAGES + BULKY_LOG_PAGES)
 
+/* SQLite cuts the log's file down to a limit whenever the log starts over. Freeing room takes time, so a file that grew
+ * during a long read is cut by one step each time. */
+#define KEPT_LOG_SIZE (16 * MIB)
+#define CUT_STEP (2 * MIB)
+
 struct Checkpointer {
     Db *db;
     char *path;
-    int pages;       /* in the log, after the last commit */
-    int copied;      /* of those; the thread's own while it is copying */
-    int handed_over; /* how many there were when the thread last started, or 0 */
+    int pages;         /* in the log, after the last commit */
+    int copied;        /* of those; the thread's own while it is copying */
+    int handed_over;   /* how many there were when the thread last started, or 0 */
+    gint64 size_limit; /* bytes */
     GThread *thread;
     int copying; /* atomic */
 };
@@ -63,9 +71,21 @@ static bool start_thread(Checkpointer *checkpointer)
     return checkpointer->thread;
 }
 
+static void limit_next_cut(Checkpointer *checkpointer)
+{
+    gint64 limit = MAX(KEPT_LOG_SIZE, db_log_size(checkpointer->db) - CUT_STEP);
+    if (limit == checkpointer->size_limit)
+        return;
+    g_autofree char *pragma = g_strdup_printf("PRAGMA journal_size_limit = %" G_GINT64_FORMAT, limit);
+    if (sqlite3_exec(db_handle(checkpointer->db), pragma, NULL, NULL, NULL) == SQLITE_OK)
+        checkpointer->size_limit = limit;
+}
+
 static int committed(void *data, sqlite3 *handle, const char *schema, int pages)
 {
     Checkpointer *checkpointer = data;
+    if (pages >= LONG_LOG_PAGES || pages <= checkpointer->pages)
+        limit_next_cut(checkpointer);
     if (g_atomic_int_get(&checkpointer->copying))
         return SQLITE_OK;
     int added = pages > checkpointer->pages ? pages - checkpointer->pages : pages;
@@ -97,6 +117,7 @@ Checkpointer *checkpointer_new(Db *db)
 {
     Checkpointer *checkpointer = g_new(Checkpointer, 1);
     *checkpointer = (Checkpointer){db, g_strdup(sqlite3_db_filename(db_handle(db), "main"))};
+    limit_next_cut(checkpointer);
     sqlite3_wal_hook(db_handle(db), committed, checkpointer);
     return checkpointer;
 }

@@ -138,7 +138,7 @@ static bool migrate(Db *db, const char *path, GError **error)
     gint64 version = read_version(db, path, error);
     if (version < 0)
         return false;
-    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
+    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY");
     for (; version < (gint64)G_N_ELEMENTS(MIGRATIONS); version++) {
         g_autofree char *script = g_strdup_printf("BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT",

@@ -1,6 +1,7 @@
 """Large sources and results are stored in pieces, and a damaged page fails only those who use it."""
 import contextlib
 import errno
+import itertools
 import json
 import os
 import random
@@ -146,3 +147,22 @@ def test_large_checkpoints_are_checked_and_kept(tmp_path, certificates):
         (claim / f"parts/{second}.json").write_text(part(second) + padding)
         eventually(lambda: sorted(os.listdir(claim / "parts")) == [f"{first}.json", f"{second}.json"])
         assert runner.finish(job, {"details.json": AC}).status == 200
+
+
+def test_log_that_grew_during_a_long_read_shrinks_in_small_steps(tmp_path):
+    with bare_grader(tmp_path) as g:
+        numbers = itertools.count()
+
+        def mebibytes_after_a_submission():
+            g.submit(f"sum.{next(numbers)}.py", SOURCE)
+            return (g.state / "gradefs.db-wal").stat().st_size / 2 ** 20
+
+        with contextlib.closing(sqlite3.connect(g.state / "gradefs.db", isolation_level=None)) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT count(*) FROM runs").fetchall()
+            sizes = [mebibytes_after_a_submission() for _ in range(36)]
+        assert sizes[-1] > 32
+        while sizes[-1] > 16:
+            assert len(sizes) < 300
+            sizes.append(mebibytes_after_a_submission())
+        assert max(before - after for before, after in itertools.pairwise(sizes)) <= 8
