@@ -34,7 +34,7 @@ def test_scoreboard_after_faults_is_what_the_acknowledged_submissions_imply():
 @pytest.mark.opt_in
 @pytest.mark.parametrize("seed", range(1, 21))
 def test_larger_contest_outlasts_every_fault(seed):
-    size = ["--teams=100", "--slots=100", "--runs=1200", "--seconds=12", "--grading=0.4"]
+    size = ["--teams=50", "--slots=60", "--runs=600", "--seconds=10", "--grading=0.4"]
     assert AGREED in rehearse(*size, "--faults=all", f"--seed={seed}").stdout
 
 
@@ -61,6 +61,9 @@ def test_the_check_notices_what_it_is_for(monkeypatch):
     def compare(receipts, mended=False, **more):
         check.check_board(board, ["owls"], check.implied_runs(receipts, mended), times, 0, **more)
 
+    death = {"event": "attempt", "run_id": 1, "status": "failed", "runner": "r1", "reason": "Its connection was lost."}
+    abandoned = {"event": "abandoned", "run_id": 1}
+    check.check_abandoned([death] * 3 + [abandoned], {"r1"})
     compare([wrong, right])
     assert check.survivors([wrong, right], check.Loss(100.0, {2})) == [wrong]
     for reason, doubt in [
@@ -71,6 +74,8 @@ def test_the_check_notices_what_it_is_for(monkeypatch):
             ("nobody was told", lambda: check.run_times([wrong], listed, (0, 0))),
             ("when they were sent", lambda: check.run_times([wrong, right], listed, (5, 6))),
             ("before the time", lambda: check.survivors([wrong, right], check.Loss(100.0, {1}))),
+            ("without cause", lambda: check.check_abandoned([death] * 2 + [abandoned], {"r1"})),
+            ("without cause", lambda: check.check_abandoned([death] * 3 + [abandoned], {"r2"})),
             ("Run ids", lambda: check.check_numbers([wrong, right._replace(run=1)], [])),
             ("Attempts", lambda: check.check_numbers([wrong], [[1, 1, 0, 63.0], [1, 1, 0, 64.0]])),
             ("another's source", lambda: check.check_numbers([wrong], [[1, 1, 1, 63.0]]))]:

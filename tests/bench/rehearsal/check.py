@@ -15,6 +15,7 @@ from teams import Receipt
 from wire import Failed
 
 MINUTE = 60_000  # milliseconds
+MAX_ATTEMPTS = 3
 
 
 class Loss(NamedTuple):
@@ -67,6 +68,14 @@ def check_numbers(receipts: list[Receipt], claims: list[Any]) -> None:
     number_of = {receipt.run: receipt.submission.number for receipt in receipts}
     require_none([run for run, _, number, _ in claims if number_of.get(run, number) != number],
                  "Runs that reached a runner with another's source")
+
+
+def check_abandoned(ledger: list[dict[str, Any]], killed: set[str]) -> None:
+    """A run may pass from one dying runner to the next until its attempts are spent. Nothing else may abandon it."""
+    deaths = collections.Counter(line["run_id"] for line in ledger if line.get("status") == "failed"
+                                 and line["runner"] in killed and "connection was lost" in line["reason"])
+    require_none([line for line in ledger if line["event"] == "abandoned" and deaths[line["run_id"]] < MAX_ATTEMPTS],
+                 "Runs that were abandoned without cause")
 
 
 def survivors(receipts: list[Receipt], loss: Loss | None) -> list[Receipt]:

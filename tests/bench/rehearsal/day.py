@@ -50,6 +50,7 @@ class Day:
         self.chance = random.Random(options.seed)
         self.runners: list[Crowd] = []
         self.crowds: list[Crowd] = []
+        self.killed: set[str] = set()  # names of runners
         self.start_seq = 0  # the ledger's line
         self.loss: check.Loss | None = None
 
@@ -113,6 +114,15 @@ class Day:
         await self.jury.decide("end")
         await self.jury.await_status(is_all_judged, "the last verdict")
 
+    async def mend_abandoned(self) -> None:
+        abandoned = (await self.jury.status())["verdicts"].get("JE")
+        if not abandoned:
+            return
+        check.check_abandoned(await self.jury.ledger(), self.killed)
+        say(f"Abandoned after the runners' deaths, and now rejudged: {abandoned}.")
+        await self.jury.rejudge_abandoned()
+        await self.jury.await_status(is_all_judged, "the abandoned runs' verdicts")
+
     async def clock_ahead(self) -> tuple[float, float]:
         """By how many seconds the grader's clock is ahead of ours, at least and at most."""
         if self.stage:
@@ -140,6 +150,7 @@ class Day:
         await self.prepare()
         await self.let_in()
         await self.compete(faults)
+        await self.mend_abandoned()
         await self.verify()
 
     async def hold(self, faults: list[Event]) -> None:

@@ -16,11 +16,11 @@ async def kill_the_grader(day: Day) -> None:
 
 
 async def kill_runners(day: Day) -> None:
-    """Each death costs a run an attempt, and the third would rightly abandon it."""
     victims = day.chance.sample(day.runners, day.chance.randint(1, len(day.runners)))
     for runner in victims:
         runner.check()
         runner.kill()
+        day.killed.add(runner.name)
     await pause(day)
     for runner in victims:
         runner.start()

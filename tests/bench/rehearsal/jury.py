@@ -1,5 +1,6 @@
 """The organiser's side, with an admin's certificate: installing, deciding, and asking how things stand."""
 import asyncio
+import json
 import statistics
 import time
 from collections.abc import Callable
@@ -49,6 +50,12 @@ class Jury:
 
     async def rejudge_everything(self) -> None:
         await self.client.must("PUT", "/fs/queue/rejudge", f"contest={self.contest}\n".encode())
+
+    async def rejudge_abandoned(self) -> None:
+        await self.client.must("PUT", "/fs/queue/rejudge", f"contest={self.contest} verdict=JE\n".encode())
+
+    async def ledger(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in (await self.client.must("GET", "/fs/ledger")).body.splitlines()]
 
     async def idle_cycle(self) -> float:
         """The median seconds for a submission of 1 KiB, its claim and its result, less this client's processor time.
