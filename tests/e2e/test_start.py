@@ -1,4 +1,4 @@
-"""The commands of docs/start.md, docs/contests.md and docs/jury.md, as they stand there."""
+"""The commands of the README, docs/start.md, docs/contests.md and docs/jury.md, as they stand there."""
 import csv
 import json
 import os
@@ -28,7 +28,7 @@ def column(path, name):
 
 
 def test_every_start_is_followed_here():
-    assert list(SECTIONS) == ["A teacher", "A problem setter", "A contest administrator"]
+    assert list(SECTIONS) == ["A teacher", "A problem setter", "An organiser"]
 
 
 def test_teacher_gets_marks_a_reason_and_a_page(tmp_path):
@@ -41,16 +41,29 @@ def test_problem_setter_verifies_a_package(tmp_path):
     assert "2 passed, 0 failed" in follow("A problem setter", tmp_path)
 
 
-def test_contest_administrator_rejudges_and_keeps_a_backup(tmp_path):
+def test_organiser_rejudges_and_keeps_a_backup(tmp_path):
     need_fuse()
     try:
-        said = follow("A contest administrator", tmp_path)
+        said = follow("An organiser", tmp_path)
     finally:
         gradefs("unmount", tmp_path / "g", status=None)
     assert re.search(r"max\.ben\.py.*AC.*PA", said) and "clean" in said
     kept = [json.loads(line) for line in (tmp_path / "round-1/ledger.jsonl").read_text().splitlines()]
     assert {line["name"]: line["verdict"] for line in kept if "verdict" in line} == {"max.ana.py": "AC",
                                                                                      "max.ben.py": "PA"}
+
+
+def test_readme_has_three_ways_in_that_run_as_they_stand(tmp_path):
+    need_fuse()
+    ways = (ROOT / "README.md").read_text().split("## Three ways in")[1].split("\n## ")[0]
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "build").symlink_to(BUILD)
+    try:
+        said = run_commands(ways.replace("/tmp/", f"{tmp_path}/"), tmp_path)
+    finally:
+        gradefs("unmount", tmp_path / "g", status=None)
+    assert (tmp_path / "marked/upload.csv").exists() and " passed, 0 failed" in said
+    assert re.search(r"^AC 1 points=1/1 .*run=1$", said, re.M) and "Practice contest: running" in said
 
 
 def test_guide_to_contests_runs_as_it_stands(tmp_path):
