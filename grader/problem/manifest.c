@@ -42,6 +42,7 @@ static void case_free(void *data)
     g_free(item->output);
     g_strfreev(item->recipe.arguments);
     g_free(item->recipe.file);
+    g_free(item->recipe.text);
     json_decref(item->input_arguments);
     case_setup_clear(&item->setup);
     g_free(item);

@@ -32,6 +32,7 @@ typedef struct {
     GStrv arguments;
     char *file;         /* that it writes the input to, or NULL for its standard output */
     bool prints_answer; /* on its standard error */
+    char *text;         /* with no generator: the input itself, or NULL */
 } Recipe;
 
 typedef struct {

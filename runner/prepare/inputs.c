@@ -56,15 +56,32 @@ static bool make_cases_of(InputMaking *making, const ProgramFiles *generator, GE
     return true;
 }
 
+static bool stage_texts(InputMaking *making, GError **error)
+{
+    const GPtrArray *cases = making->package->manifest->cases;
+    for (guint i = 0; i < cases->len; i++) {
+        const Case *item = cases->pdata[i];
+        if (!item->recipe.text)
+            continue;
+        g_autoptr(GBytes) input = g_bytes_new(item->recipe.text, strlen(item->recipe.text));
+        if (!stage_made(making, item, ".in", input, error))
+            return false;
+    }
+    return true;
+}
+
 bool prepare_inputs(const Package *package, const Languages *languages, const Stage *stage, GError **error)
 {
+    InputMaking making = {package, languages, stage};
+    if (!stage_texts(&making, error))
+        return false;
     const GPtrArray *generators = package->manifest->generators;
     if (generators->len == 0)
         return true;
     g_autoptr(Judge) judge = judge_new(package->settings, languages, error);
     if (!judge)
         return false;
-    InputMaking making = {package, languages, stage, judge};
+    making.judge = judge;
     for (guint i = 0; i < generators->len; i++)
         if (!make_cases_of(&making, generators->pdata[i], error))
             return false;

@@ -139,7 +139,12 @@ static bool hash_recipes(Hasher *hasher, const Package *package, GError **error)
             return false;
     }
     for (guint i = 0; i < manifest->cases->len; i++) {
-        const Recipe *recipe = &((const Case *)manifest->cases->pdata[i])->recipe;
+        const Case *item = manifest->cases->pdata[i];
+        const Recipe *recipe = &item->recipe;
+        if (recipe->text) {
+            hasher_add_text(hasher, item->name);
+            hasher_add_text(hasher, recipe->text);
+        }
         if (!recipe->generator)
             continue;
         g_autofree char *arguments = g_strjoinv("\n", recipe->arguments);

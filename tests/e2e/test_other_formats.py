@@ -315,3 +315,16 @@ def test_cms_generator_may_read_the_statement_and_the_solution_may_know_only_str
     assert desk.version(task).read("cases/000.out") == b"42\n"
     assert "fails with output.txt" in desk.attempt(task)[1]
     assert "did not write the file" in desk.refusal({**task, "sol/solution.py": "pass\n"})
+
+
+def test_cms_generator_that_is_a_link_to_echo_makes_each_line_an_input(desk):
+    task = desk.write({**cms(STREAMS, 0, sol__solution_py="print(len(input()))\n"), "gen/GEN": "-3   4 # two\n5\n"})
+    (task / "gen/generatore.sh").symlink_to("/bin/echo")
+    (folder,), _ = desk.load(task, (), 0)
+    made = [(folder / "cases" / name).read_text() for name in ("000.in", "000.out", "001.in")]
+    assert made == ["-3 4\n", "4\n", "5\n"]
+    (task / "gen/GEN").write_text("-3 4\n6\n")
+    (folder,), _ = desk.load(task, (), 0)
+    assert (folder / "cases/001.in").read_text() == "6\n"
+    (task / "gen/GEN").write_text("-n 4\n")
+    assert "options for a generator that is echo" in desk.refusal(task)

@@ -104,6 +104,23 @@ static char *find_generator(const CmsCases *cms, const CmsCase *listed, const ch
     return name;
 }
 
+static bool is_link_to_echo(const Package *package, const char *name)
+{
+    g_autofree char *path = package_path(package, name);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    return target && g_strv_contains((const char *[]){"/bin/echo", "/usr/bin/echo", NULL}, target);
+}
+
+/* The input is what echo would print, so nothing need be run. */
+static bool read_echoed(const CmsCases *cms, GStrv arguments, Case *item, GError **error)
+{
+    if (g_regex_match_simple("^(-[neE]+|--help|--version)\\z", arguments[0] ?: "", G_REGEX_RAW, 0))
+        return package_refuse(cms->source.name, "options for a generator that is echo", error);
+    g_autofree char *line = g_strjoinv(" ", arguments);
+    item->recipe.text = g_strconcat(line, "\n", NULL);
+    return true;
+}
+
 /* For a case that input/ lacks. */
 static bool read_origin(const CmsCases *cms, guint number, const char *input, Case *item, GError **error)
 {
@@ -118,6 +135,8 @@ static bool read_origin(const CmsCases *cms, guint number, const char *input, Ca
     g_autofree char *source = find_generator(cms, listed, input, error);
     if (!source)
         return false;
+    if (is_link_to_echo(cms->package, source))
+        return read_echoed(cms, listed->arguments, item, error);
     const GPtrArray *generators = cms->package->manifest->generators;
     guint known = generators->len;
     ProgramFiles *generator = listed_generator(cms->package, source, NULL, error);
