@@ -164,6 +164,7 @@ bool icpc_read(Package *package, GError **error);
 bool exercise_read(Package *package, GError **error);
 bool polygon_read(Package *package, GError **error);
 bool cms_read(Package *package, GError **error);
+bool terry_read(Package *package, GError **error);
 bool dmoj_read(Package *package, GError **error);
 bool hydro_read(Package *package, GError **error);
 

@@ -24,6 +24,7 @@ static const struct {
     [VALIDATOR_CMS] = {"cms", .is_program = true, .is_addition = true, .need = "cms"},
     [VALIDATOR_CMS_MANAGER] = {"cms-manager", .is_program = true, .is_addition = true, .is_interactive = true,
                                .need = "cms"},
+    [VALIDATOR_TERRY] = {"terry", .is_program = true, .is_addition = true, .need = "terry"},
 };
 
 const char *validator_kind_name(ValidatorKind kind)

@@ -17,6 +17,7 @@ typedef enum {
     VALIDATOR_TESTLIB_INTERACTIVE, /* interactor INPUT OUTPUT ANSWER, joined by pipes; then any checker of its OUTPUT */
     VALIDATOR_CMS,                 /* checker INPUT ANSWER OUTPUT, which prints the score */
     VALIDATOR_CMS_MANAGER,         /* it talks to each of the submission's processes over two FIFOs */
+    VALIDATOR_TERRY,               /* checker INPUT OUTPUT, which prints JSON with the score */
     VALIDATOR_KIND_COUNT,
 } ValidatorKind;
 

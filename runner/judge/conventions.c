@@ -1,4 +1,4 @@
-/* The calling conventions of validator programs: omegaUp's, ICPC's and CMS's, and the table of them all. */
+/* The calling conventions of validator programs: omegaUp's, ICPC's, CMS's and Terry's, and the table of them all. */
 #include "runner/judge/conventions.h"
 
 #include "grader/base/units.h"
@@ -259,6 +259,66 @@ static bool read_cms(const ValidatorCall *call, CaseOutcome *outcome, GError **e
     return true;
 }
 
+static void prepare_terry(ValidatorCall *call, G_GNUC_UNUSED const Meta *submission)
+{
+    g_strv_builder_add_many(call->arguments, "input.txt", "output.txt", NULL);
+    validator_call_add_file(call, "input.txt", (SandboxData){.fd = call->input});
+    validator_call_add_file(call, "output.txt", (SandboxData){.fd = call->output});
+}
+
+/* An input has several parts, which Terry calls cases. The first that is not right gives the message. */
+static void tell_of_first_mistake(const json_t *answer, CaseOutcome *outcome)
+{
+    const json_t *marks = json_object_get(json_object_get(answer, "feedback"), "cases");
+    const json_t *readings = json_object_get(json_object_get(answer, "validation"), "cases");
+    for (size_t i = 0; i < json_array_size(marks); i++) {
+        const json_t *mark = json_array_get(marks, i), *reading = json_array_get(readings, i);
+        if (json_is_true(json_object_get(mark, "correct")))
+            continue;
+        const char *why = json_string_value(json_object_get(mark, "message"));
+        const char *status = json_string_value(json_object_get(reading, "status"));
+        if (status && !g_str_equal(status, "parsed"))
+            why = json_string_value(json_object_get(reading, "message")) ?: status;
+        g_autofree char *text = g_strdup_printf("Case #%zu: %s", i + 1, why ?: "wrong");
+        g_autoptr(GBytes) said = g_bytes_new(text, strlen(text));
+        convention_set_message(outcome, said);
+        return;
+    }
+}
+
+/* It prints a JSON object, with the score and with what it found in each part. */
+static bool read_terry(const ValidatorCall *call, CaseOutcome *outcome, GError **error)
+{
+    if (outcome->validator_meta.verdict != VERDICT_OK) {
+        g_autofree char *failure = command_failure_text(&outcome->validator_meta);
+        convention_blame(outcome, "%s", failure);
+        return true;
+    }
+    g_autoptr(GBytes) printed = capture_get(call->capture, error);
+    if (!printed)
+        return false;
+
+    /* Its messages quote the submission's output, which may have a NUL. */
+    g_autoptr(json_t) answer = json_loadb(g_bytes_get_data(printed, NULL) ?: "", g_bytes_get_size(printed),
+                                          JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    const json_t *number = json_object_get(answer, "score");
+    if (!json_is_number(number)) {
+        convention_blame(outcome, "printed no JSON object with a number as its \"score\"");
+        return true;
+    }
+    double share = json_number_value(number);
+    if (share < -SCORE_ROUNDING || share > 1 + SCORE_ROUNDING) {
+        convention_blame(outcome, "printed the score %g, but it must be from 0 to 1", share);
+        return true;
+    }
+    g_auto(Fraction) score;
+    mpq_init(score);
+    fraction_snap(score, CLAMP(share, 0, 1));
+    case_outcome_score(outcome, score);
+    tell_of_first_mistake(answer, outcome);
+    return true;
+}
+
 static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_CUSTOM] = {prepare_omegaup, read_omegaup},
     [VALIDATOR_ICPC_CUSTOM] = {prepare_icpc, read_icpc},
@@ -267,6 +327,7 @@ static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_TESTLIB_INTERACTIVE] = {testlib_prepare, testlib_read, .leaves_file = TESTLIB_OUTPUT},
     [VALIDATOR_CMS] = {prepare_cms, read_cms, .takes_output_file = true},
     [VALIDATOR_CMS_MANAGER] = {prepare_manager, read_cms},
+    [VALIDATOR_TERRY] = {prepare_terry, read_terry, .takes_output_file = true},
 };
 
 const Convention *convention_for(ValidatorKind kind)

@@ -105,6 +105,17 @@ with open(sys.argv[1]) as given, open(sys.argv[2], "w") as back:
 """
 TWICE, THRICE = "def twice(n): return 2 * n\n", "def twice(n): return 3 * n\n"
 
+# An output that is no number is printed as the checker's own answer, and "crash" makes it fail afterwards.
+TERRY_CHECKER = """import json, sys
+from factor import FACTOR
+given, output = (open(name).read().strip() for name in sys.argv[1:])
+print(json.dumps({"score": float(int(output) == FACTOR * int(given))}) if output.isdigit() else output)
+sys.exit("crash" in output)
+"""
+TERRY = {"task.yaml": "name: double\nmax_score: 12\ntime_limit: 5\nmemory_limit: 128\n",
+         "managers/generator.py": "import sys\nseed, zero = map(int, sys.argv[1:])\nprint(seed + zero)\n",
+         "managers/checker.py": TERRY_CHECKER, "managers/factor.py": "FACTOR = 2\n"}
+
 
 def pairs(pattern, stems):
     """Case files in which the input of the Nth is N."""
@@ -139,6 +150,7 @@ SAMPLES = {
     "checker": Sample(cms(STREAMS + "n_input: 1\n", 1, check__checker_py=CMS_CHECKER), "cms", DOUBLE, SQUARE),
     "manager": Sample(cms("n_input: 1\nnum_processes: 2\n", 1, check__manager_py=CMS_MANAGER, sol__stub_py=CMS_STUB),
                       "cms", TWICE, THRICE),
+    "terry": Sample(TERRY, "terry", DOUBLE, "print(0)\n"),
     "dmoj": Sample(DMOJ, "lines", DOUBLE, SQUARE),
     "hydro": Sample(HYDRO, "lines", DOUBLE, "print(0)\n"),
     "spelled": Sample({"I.1": "3\n", "O.1": "6\n"}, None, DOUBLE, SQUARE),

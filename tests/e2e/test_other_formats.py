@@ -1,4 +1,4 @@
-"""Packages for Polygon, CMS, DMOJ and Hydro, and plain folders under other names."""
+"""Packages for Polygon, CMS, Terry, DMOJ and Hydro, and plain folders under other names."""
 import contextlib
 
 import pytest
@@ -6,10 +6,10 @@ import pytest
 from authoring import Desk
 from crews import Embedded, Remote
 from grader import Grader
-from harness import write_tree
+from harness import gradefs, write_tree
 from judging import cases, judge, verdicts, zipped
 from other_packages import (CMS_CHECKER, CMS_MANAGER, DMOJ, DOUBLE, ECHO_ARGUMENT, HYDRO, SAMPLES, SQUARE, STREAMS,
-                            TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs, polygon)
+                            TERRY, TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs, polygon)
 
 
 @pytest.fixture
@@ -57,12 +57,13 @@ def test_run_waits_for_a_runner_that_has_what_its_format_needs(tmp_path, samples
         (g / "runners/old").mkdir()
         for number, (name, word) in enumerate(needy.items(), 1):
             g.submit(f"{name}.py", DOUBLE)
-            words = {"submission-limits", "include", "defines", "group-rules", "named-files", "lines", "testlib", "cms"}
+            words = {"submission-limits", "include", "defines", "group-rules", "named-files", "lines", "testlib", "cms",
+                     "terry", "validator-data"}
             (g / "runners/old/features").write_text(" ".join(words - {word}))
             assert g.read(f"runs/{number}/state") == f"waiting: no runner has the feature {word}\n"
 
 
-@pytest.mark.parametrize("name", ["polygon", "interactor", "files", "manager"])
+@pytest.mark.parametrize("name", ["polygon", "interactor", "files", "manager", "terry"])
 def test_version_is_a_package_with_the_same_settings(desk, name):
     version = desk.version(SAMPLES[name].files)
     assert desk.version(version.folder).settings == version.settings
@@ -290,7 +291,9 @@ REFUSED = {
     "STDEP": ({**CMS, "gen/GEN": "#ST: 100\n#STDEP: a\n"}, "gen/GEN line 2: gradefs does not support #STDEP"),
     "score type": (cms("n_input: 3\nscore_type: Odd\nscore_type_parameters: 1\n"), "support a score_type"),
     "some outputs": (cms("n_input: 3\noutput_only_testcases: 1\n"), 'support "output_only_testcases"'),
-    "Terry": ({"task.yaml": "", "managers/checker.py": ""}, "Terry"),
+    "Terry's generator": ({"task.yaml": "max_score: 1", "managers/checker.py": ""}, "needs managers/generator.EXT"),
+    "Terry's points": (changed(TERRY, "task.yaml", "max_score: 12", ""), "needs a max_score"),
+    "Terry's helper": ({**TERRY, "managers/solution.cpp": ""}, "support a solution for Terry's checker to run"),
     "DMOJ's Python checker": (changed(DMOJ, "init.yml", "time", "checker: c.py\ntime"), 'support the checker "c.py"'),
     "DMOJ's grader": (changed(DMOJ, "init.yml", "time", "custom_judge: j.py\ntime"), 'support "custom_judge"'),
     "checker of one case": (changed(DMOJ, "init.yml", "points: 10", "checker: floats"), '"checker" for a single'),
@@ -328,3 +331,25 @@ def test_cms_generator_that_is_a_link_to_echo_makes_each_line_an_input(desk):
     assert (folder / "cases/001.in").read_text() == "6\n"
     (task / "gen/GEN").write_text("-n 4\n")
     assert "options for a generator that is echo" in desk.refusal(task)
+
+
+def test_terry_task_scores_the_mean_of_three_seeds_and_a_failed_checker_is_ve(tmp_path):
+    def saying(*answers):
+        return f"print({answers!r}[int(input()) - 1])\n"
+
+    half = r"""{"score": 0.5, "feedback": {"cases": [{"correct": true}, {"correct": false, "message": "odd\u0000"}]}}"""
+    sources = {"fair.py": saying("2", half, "7"), "failed.py": saying('{"score": 1, "crash": 1}', "{", ""),
+               "senseless.py": saying('{"score": 1.5}', '{"score": "1"}', '{"score": NaN}')}
+    results = judge(tmp_path, sources, problem=TERRY)
+    assert marks(results) == {"fair.py": ("PA", 0.5), "failed.py": ("VE", 0), "senseless.py": ("VE", 0)}
+    assert cases(results["fair.py"])["2"]["message"] == "Case #2: odd"
+    for name in ("failed.py", "senseless.py"):
+        assert [case["verdict"] for case in cases(results[name]).values()] == ["VE"] * 3
+
+
+def test_terry_task_is_verified_by_its_solution_and_validator(desk):
+    task = {**TERRY, "solutions/solution.py": DOUBLE, "managers/validator.py": "assert int(input()) <= 3\n"}
+    assert desk.version(task).weights == {"1": 4, "2": 4, "3": 4}
+    gradefs("verify", desk.write(task))
+    gradefs("verify", desk.write({**task, "solutions/solution.py": SQUARE}), status=1)
+    gradefs("verify", desk.write(changed(task, "managers/validator.py", "3", "2")), status=1)

@@ -11,7 +11,7 @@ import pytest
 from authoring import Desk
 from grader import Grader
 from harness import gradefs, write_tree
-from other_packages import DMOJ, HYDRO, cms, polygon
+from other_packages import DMOJ, HYDRO, TERRY, cms, polygon
 from sample_packages import GRADER, LIBINTERACTIVE
 
 # `files` is a sound package, with its cases in `cases`. `harmless` is what real packages of the format also have.
@@ -95,6 +95,8 @@ FORMATS = {
             ("<judging ", '{}="7" '), ("<test ", '{}="7" '), ("<problem ", '{}="7" '), ("</test-count>", "<{}/>")]]),
     "CMS": Format(cms("n_input: 3\n"), "input/", ["testo/input0.txt", "att/grader.c", "gen/valida.py", "sol/slow.py"],
                   [yaml_key("task.yaml")]),
+    "Terry": Format(TERRY, "input/", ["statement/input0.txt", "managers/validator.py", "solutions/slow.py"],
+                    [yaml_key("task.yaml")]),
     "DMOJ": Format(DMOJ, "", ["solution.py"], [yaml_key("init.yml"), inserted("init.yml", "- {", "{}: 7, ")]),
     "Hydro": Format(
         HYDRO, "testdata/", ["problem_zh.md", "additional_file/1.in"],

@@ -50,7 +50,7 @@ static bool read_limit(const Package *package, const YamlFile *task, const char 
     return listed_limit(task, task->root, key, unit, least, limit, error);
 }
 
-static bool read_limits(const Package *package, const YamlFile *task, GError **error)
+bool cms_read_limits(const Package *package, const YamlFile *task, GError **error)
 {
     Limits *limits = &package->manifest->limits;
     limits->time = UNSTATED_TIME;
@@ -200,13 +200,10 @@ bool cms_read(Package *package, GError **error)
     g_auto(YamlFile) task = {0};
     if (!package_read_yaml(package, name, &task, error))
         return false;
-    g_autofree char *managers = package_find(package, "", "managers");
-    if (managers)
-        return package_refuse(managers, "Terry's tasks, which make a new input for each attempt", error);
     if (!listed_refuse_keys(&task, task.root, UNSUPPORTED, error) ||
         !package_check_keys(package, name, task.root, KEYS, error))
         return false;
-    if (!read_limits(package, &task, error))
+    if (!cms_read_limits(package, &task, error))
         return false;
 
     g_autofree char *manager =

@@ -1,4 +1,4 @@
-/* What the files of CMS's reader share. */
+/* What the files of CMS's reader share, with each other and with Terry's. */
 #pragma once
 
 #include "grader/problem/formats/listed.h"
@@ -29,6 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CmsList, cms_list_clear)
 
 /* The text is UTF-8 with LF. `name` tells the two kinds of file apart, and is for messages. */
 bool cms_list_parse(CmsList *list, const char *name, const char *text, GError **error);
+
+/* The time and memory limits of task.yaml. One that it lacks is generous, and gets a warning. */
+bool cms_read_limits(const Package *package, const YamlFile *task, GError **error);
 
 /* Adds the groups and cases, by task.yaml and that list. The validator must be chosen already. */
 bool cms_read_cases(Package *package, const YamlFile *task, GError **error);

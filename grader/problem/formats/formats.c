@@ -62,6 +62,11 @@ static bool detect_polygon(const Package *package)
     return has(package, "", "problem.xml");
 }
 
+static bool detect_terry(const Package *package)
+{
+    return has(package, "", "task.yaml") && has(package, "", "managers");
+}
+
 static bool detect_cms(const Package *package)
 {
     return has(package, "", "task.yaml") || has_inside(package, "gen", "GEN");
@@ -155,6 +160,10 @@ static const char *const POLYGON_HARMLESS[] = {"statements", "statement-sections
 static const char *const CMS_HARMLESS[] = {"statement", "testo",          "att", "sol", "gen", "bin",
                                            "doc",       "task.yaml.orig", NULL};
 
+static const char *const TERRY_HARMLESS[] = {
+    "statement",    "solutions",          "bin", "task.yaml.orig", "managers/validator.*", "managers/limits.py",
+    "managers/*.h", "managers/*.linux.*", NULL};
+
 static const char *const HYDRO_HARMLESS[] = {"problem.yaml", "additional_file",  "solution",  "std", "solutions",
                                              "submissions",  "tests/tests.json", "*validat*", NULL};
 
@@ -228,6 +237,15 @@ static const PackageFormat FORMATS[] = {
         .among_cases = "^tests/",
         .cases_are = "a <test> of the testset \"tests\"",
         .settings_file = "problem.xml",
+    },
+    {
+        .name = "Terry",
+        .detect = detect_terry,
+        .read = terry_read,
+        .harmless = TERRY_HARMLESS,
+        .among_cases = "^input/",
+        .cases_are = "what managers/generator.EXT prints for a seed",
+        .settings_file = "task.yaml",
     },
     {
         .name = "CMS",

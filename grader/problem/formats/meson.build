@@ -28,6 +28,7 @@ sources += files(
   'polygon.c',
   'polygon_tests.c',
   'spellings.c',
+  'terry.c',
   'testplan.c',
   'validator_files.c',
 )
