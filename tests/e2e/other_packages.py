@@ -132,6 +132,15 @@ test_cases:
   - {in: c.in, out: c.out}
 """}
 
+SIGNATURE = {**DMOJ, "init.yml": "signature_grader: {entry: grader.c, header: twice.h}\n" + DMOJ["init.yml"],
+             "twice.h": "#pragma once\ntypedef int number;\nnumber twice(number);\n", "grader.c": """#include <stdio.h>
+#include "twice.h"
+static int n;
+#ifdef SIGNATURE_GRADER
+int main() { scanf("%d", &n); printf("%d\\n", twice(n)); }
+#endif
+"""}
+
 HYDRO = {**pairs("testdata/{}.{}", "abc"), "problem.yaml": "title: Double\n", "testdata/config.yaml": """time: 5s
 memory: 128m
 subtasks:

@@ -8,8 +8,8 @@ from crews import Embedded, Remote
 from grader import Grader
 from harness import gradefs, write_tree
 from judging import cases, judge, verdicts, zipped
-from other_packages import (CMS_CHECKER, CMS_MANAGER, DMOJ, DOUBLE, ECHO_ARGUMENT, HYDRO, SAMPLES, SQUARE, STREAMS,
-                            TERRY, TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs, polygon)
+from other_packages import (CMS_CHECKER, CMS_MANAGER, DMOJ, DOUBLE, ECHO_ARGUMENT, HYDRO, SAMPLES, SIGNATURE, SQUARE,
+                            STREAMS, TERRY, TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs, polygon)
 
 
 @pytest.fixture
@@ -37,6 +37,7 @@ def samples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     for name, sample in SAMPLES.items():
         write_tree(folder / name, sample.files)
+    write_tree(folder / "signature", SIGNATURE)
     return folder
 
 
@@ -48,6 +49,8 @@ def test_each_format_and_convention_is_graded_by_a_graders_runners(tmp_path, sam
             g.submit(f"{name}.right.py", sample.right)
             g.submit(f"{name}.wrong.py", sample.wrong)
         got = {name: [g.wait(f"{name}.{label}.py").split()[0] for label in ("right", "wrong")] for name in SAMPLES}
+        g.submit("signature.c", "number twice(number n) { return 2 * n; }\n")
+        assert g.wait("signature.c").split()[0] == "AC"
     assert got == dict.fromkeys(SAMPLES, ["AC", "WA"])
 
 
@@ -296,6 +299,9 @@ REFUSED = {
     "Terry's helper": ({**TERRY, "managers/solution.cpp": ""}, "support a solution for Terry's checker to run"),
     "DMOJ's Python checker": (changed(DMOJ, "init.yml", "time", "checker: c.py\ntime"), 'support the checker "c.py"'),
     "DMOJ's grader": (changed(DMOJ, "init.yml", "time", "custom_judge: j.py\ntime"), 'support "custom_judge"'),
+    "signature with main": (changed(SIGNATURE, "init.yml", "{", "{allow_main: true, "), 'support "allow_main"'),
+    "signature with no header": (changed(SIGNATURE, "init.yml", ", header: twice.h", ""), "must be like {entry"),
+    "signature's header": (changed(SIGNATURE, "init.yml", "twice.h", "a/twice.h"), "not a plain name"),
     "checker of one case": (changed(DMOJ, "init.yml", "points: 10", "checker: floats"), '"checker" for a single'),
     "case left in the archive": ({"init.yml": "archive: d.zip\ntest_cases: [{in: a.in, out: a.out, points: 1}]\n",
                                   "d.zip": zipped(pairs("{}.{}", "ab"))}, "d.zip/b.in would be left out"),
@@ -353,3 +359,11 @@ def test_terry_task_is_verified_by_its_solution_and_validator(desk):
     gradefs("verify", desk.write(task))
     gradefs("verify", desk.write({**task, "solutions/solution.py": SQUARE}), status=1)
     gradefs("verify", desk.write(changed(task, "managers/validator.py", "3", "2")), status=1)
+
+
+def test_dmoj_signature_grader_gives_the_submission_its_header_and_sets_its_main_aside(tmp_path):
+    right = "static int n = 2;\nnumber twice(number x) { return n * x; }\n"
+    sources = {"bare.c": right, "main.cpp": f'\ufeff#include "twice.h"\n{right}int main() {{ return 1; }}\n',
+               "wrong.c": right.replace("2", "3"), "whole.c": answering(2, 4, 6), "other.py": DOUBLE}
+    assert verdicts(judge(tmp_path, sources, problem=SIGNATURE)) == {
+        "bare.c": "AC", "main.cpp": "AC", "wrong.c": "WA", "whole.c": "CE", "other.py": "CE"}

@@ -11,7 +11,7 @@ import pytest
 from authoring import Desk
 from grader import Grader
 from harness import gradefs, write_tree
-from other_packages import DMOJ, HYDRO, TERRY, cms, polygon
+from other_packages import DMOJ, HYDRO, SIGNATURE, TERRY, cms, polygon
 from sample_packages import GRADER, LIBINTERACTIVE
 
 # `files` is a sound package, with its cases in `cases`. `harmless` is what real packages of the format also have.
@@ -98,6 +98,7 @@ FORMATS = {
     "Terry": Format(TERRY, "input/", ["statement/input0.txt", "managers/validator.py", "solutions/slow.py"],
                     [yaml_key("task.yaml")]),
     "DMOJ": Format(DMOJ, "", ["solution.py"], [yaml_key("init.yml"), inserted("init.yml", "- {", "{}: 7, ")]),
+    "DMOJ with a signature": Format(SIGNATURE, "", ["solution.c"], [inserted("init.yml", "grader: {", "{}: 7, ")]),
     "Hydro": Format(
         HYDRO, "testdata/", ["problem_zh.md", "additional_file/1.in"],
         [yaml_key("testdata/config.yaml"), inserted("testdata/config.yaml", "- {", "{}: 7, "),

@@ -13,8 +13,11 @@ typedef struct {
     const Group *gate;  /* the last group worth no points; a failure there skips all that follows */
 } Dmoj;
 
-static const char *const UNSUPPORTED[] = {"custom_judge", "signature_grader",   "output_only", "symlinks",
+static const char *const UNSUPPORTED[] = {"custom_judge", "output_only",        "symlinks",
                                           "file_io",      "pretest_test_cases", NULL};
+
+/* The stem that a submission to a signature_grader is saved with. */
+#define SUBMISSION_STEM "submission"
 
 /* A case takes what it does not state from its batch, and that from the top. */
 static json_t *inherit(const json_t *own, const json_t *parent)
@@ -278,6 +281,68 @@ static bool read_checker(const Dmoj *dmoj, GError **error)
     return package_refuse(dmoj->file->name, what, error);
 }
 
+/* DMOJ looks beside init.yml, and then in the archive. */
+static char *find_signature_file(const Dmoj *dmoj, const char *path, GError **error)
+{
+    char *name = listed_file(dmoj->package, dmoj->file, "", path, NULL);
+    return name ?: listed_file(dmoj->package, dmoj->file, dmoj->folder, path, error);
+}
+
+/* DMOJ compiles the entry in the submission's language, whatever its own extension. It also puts two lines before the
+ * submission. Here a third source has those lines, and then includes the submission. */
+static void include_signature(const Dmoj *dmoj, const char *extension, const char *entry, const char *header)
+{
+    Manifest *manifest = dmoj->package->manifest;
+    listed_add_word(&manifest->languages, extension);
+    listed_include(dmoj->package, extension, header, SUBMISSION_STEM);
+    g_autofree char *driver = g_strdup_printf(PROBLEM_INCLUDE "/%s/main.%s", extension, extension);
+    manifest_add_file(manifest, driver, entry);
+
+    g_autofree char *wrapper = g_strdup_printf(PROBLEM_INCLUDE "/%s/signature.%s", extension, extension);
+    char *text = g_strdup_printf("#include \"%s\"\n"
+                                 "#define main main_of_submission\n"
+                                 "#include \"" SUBMISSION_STEM ".%s\"\n",
+                                 base_name(header), extension);
+    VersionFile *file = manifest_add_file(manifest, wrapper, dmoj->file->name);
+    file->content = g_bytes_new_take(text, strlen(text));
+}
+
+static bool check_signature(const Dmoj *dmoj, json_t *signature, GError **error)
+{
+    static const char *const REFUSED[] = {"allow_main", "java", "python", "fds", "writable", "flags", NULL};
+    static const char *const KEYS[] = {"entry", "header", "allow_main", NULL};
+    const char *name = dmoj->file->name;
+    if (json_member(dmoj->file->root, "interactive"))
+        return package_refuse(name, "a signature_grader beside an interactor", error);
+    if (!listed_refuse_keys(dmoj->file, signature, REFUSED, error))
+        return false;
+    const char *header = listed_text(signature, "header");
+    if (!header || !listed_text(signature, "entry"))
+        return fail(error, ERROR_INVALID, "%s: signature_grader must be like {entry: grader.c, header: task.h}.", name);
+    if (!g_regex_match_simple("^\\w[\\w.-]{0,99}\\.(h|hh|hpp)\\z", header, G_REGEX_RAW, 0))
+        return package_refuse(name, "a signature_grader whose header is not a plain name such as task.h", error);
+    return package_check_keys(dmoj->package, name, signature, KEYS, error);
+}
+
+static bool read_signature(const Dmoj *dmoj, GError **error)
+{
+    json_t *signature = json_member(dmoj->file->root, "signature_grader");
+    if (!signature)
+        return true;
+    if (!check_signature(dmoj, signature, error))
+        return false;
+    g_autofree char *entry = find_signature_file(dmoj, listed_text(signature, "entry"), error);
+    if (!entry)
+        return false;
+    g_autofree char *header = find_signature_file(dmoj, listed_text(signature, "header"), error);
+    if (!header)
+        return false;
+    include_signature(dmoj, "c", entry, header);
+    include_signature(dmoj, "cpp", entry, header);
+    dmoj->package->manifest->defines = g_strsplit("ONLINE_JUDGE SIGNATURE_GRADER", " ", -1);
+    return true;
+}
+
 static bool read_limits(const Package *package, const YamlFile *file, GError **error)
 {
     Limits *limits = &package->manifest->limits;
@@ -296,7 +361,7 @@ static bool check_keys(const Package *package, const YamlFile *file, GError **er
 {
     static const char *const KEYS[] = {"archive", "test_cases", "checker", "interactive", "generator", "generator_args",
                                        "points", "in", "out", "time_limit", "memory_limit", "output_limit_length",
-                                       "binary_data",
+                                       "binary_data", "signature_grader",
                                        /* These change what is shown, or help a program that does not flush. */
                                        "output_prefix_length", "hints", "unbuffered", NULL};
     const char *key;
@@ -331,5 +396,7 @@ bool dmoj_read(Package *package, GError **error)
             return false;
         dmoj.folder = package->inner_name;
     }
+    if (!read_signature(&dmoj, error))
+        return false;
     return read_cases(&dmoj, error);
 }
