@@ -23,9 +23,9 @@
 #define CASE_ARGUMENTS "case-arguments"
 
 const char *const PROBLEM_FEATURES[] = {
-    SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS,  EXERCISE,    INCLUDE,     CASE_ARGUMENTS, LIBINTERACTIVE,
-    MULTI_PASS,        SCRIPTS,        GRADERS,        GROUP_RULES, NAMED_FILES, DEFINES,        "lines",
-    "testlib",         "cms",          LANGUAGE_RULES, "terry",     NULL};
+    SUBMISSION_LIMITS, VALIDATOR_DATA, SHARED_POINTS, EXERCISE,    INCLUDE, CASE_ARGUMENTS, LIBINTERACTIVE, MULTI_PASS,
+    SCRIPTS,           GRADERS,        GROUP_RULES,   NAMED_FILES, DEFINES, "lines",        "testlib",      "cms",
+    LANGUAGE_RULES,    "terry",        "dmoj",        NULL};
 
 bool problem_is_version(const char *text)
 {

@@ -25,6 +25,7 @@ static const struct {
     [VALIDATOR_CMS_MANAGER] = {"cms-manager", .is_program = true, .is_addition = true, .is_interactive = true,
                                .need = "cms"},
     [VALIDATOR_TERRY] = {"terry", .is_program = true, .is_addition = true, .need = "terry"},
+    [VALIDATOR_DMOJ] = {"dmoj", .is_program = true, .is_addition = true, .need = "dmoj"},
 };
 
 const char *validator_kind_name(ValidatorKind kind)

@@ -18,6 +18,7 @@ typedef enum {
     VALIDATOR_CMS,                 /* checker INPUT ANSWER OUTPUT, which prints the score */
     VALIDATOR_CMS_MANAGER,         /* it talks to each of the submission's processes over two FIFOs */
     VALIDATOR_TERRY,               /* checker INPUT OUTPUT, which prints JSON with the score */
+    VALIDATOR_DMOJ,                /* a Python module, which support/dmoj_checker.py calls */
     VALIDATOR_KIND_COUNT,
 } ValidatorKind;
 

@@ -3,6 +3,7 @@
 
 extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[], support_sitecustomize_py[];
 extern const char support_build_sh[], support_project_imports_py[], support_check_syntax_py[], support_warm_start_py[];
+extern const char support_dmoj_checker_py[];
 extern const char support_java_archive_sh[], support_node_d_ts[];
 
 static const SandboxBind FILES[] = {
@@ -10,6 +11,7 @@ static const SandboxBind FILES[] = {
     {.path = "/gradefs/project_imports.py", .text = support_project_imports_py},
     {.path = "/gradefs/check_syntax.py", .text = support_check_syntax_py},
     {.path = "/gradefs/warm_start.py", .text = support_warm_start_py},
+    {.path = "/gradefs/dmoj_checker.py", .text = support_dmoj_checker_py},
     {.path = "/gradefs/go_library.sh", .text = support_go_library_sh},
     {.path = "/gradefs/java_archive.sh", .text = support_java_archive_sh},
     {.path = "/gradefs/node.d.ts", .text = support_node_d_ts},

@@ -11,6 +11,7 @@
         text support_project_imports_py, support/project_imports.py
         text support_check_syntax_py, support/check_syntax.py
         text support_warm_start_py, support/warm_start.py
+        text support_dmoj_checker_py, support/dmoj_checker.py
         text support_go_library_sh, support/go_library.sh
         text support_java_archive_sh, support/java_archive.sh
         text support_node_d_ts, support/node.d.ts

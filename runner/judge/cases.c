@@ -183,7 +183,8 @@ static bool copy_twin(const JobGrading *grading, size_t index, CaseOutcome *outc
 static bool judge_case(JobGrading *grading, Lookahead *ahead, size_t index, CaseOutcome *outcome, GError **error)
 {
     const Job *job = grading->job;
-    Trial trial = {job->problem, index, job->language, grading->artifacts, grading_pulse(grading)};
+    Trial trial = {job->problem,         index, job->language, grading->artifacts, grading_pulse(grading),
+                   .source = job->source};
     if (job->outputs_to_make && !g_hash_table_contains(job->outputs_to_make, trial_case(&trial)->name)) {
         outcome->verdict = VERDICT_AC;
         outcome->skipped = true;

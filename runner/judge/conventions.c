@@ -1,4 +1,5 @@
-/* The calling conventions of validator programs: omegaUp's, ICPC's, CMS's and Terry's, and the table of them all. */
+/* The calling conventions of validator programs: omegaUp's, ICPC's, CMS's, Terry's and DMOJ's, and the table of them
+ * all. */
 #include "runner/judge/conventions.h"
 
 #include "grader/base/units.h"
@@ -319,6 +320,18 @@ static bool read_terry(const ValidatorCall *call, CaseOutcome *outcome, GError *
     return true;
 }
 
+static void prepare_dmoj(ValidatorCall *call, const Meta *submission)
+{
+    prepare_cms(call, submission);
+    char points[G_ASCII_DTOSTR_BUF_SIZE];
+    g_strv_builder_add(call->arguments,
+                       g_ascii_dtostr(points, sizeof points, MAX(trial_case(call->trial)->full_score, 0)));
+    if (!call->trial->source)
+        return;
+    g_strv_builder_add(call->arguments, "source");
+    validator_call_add_file(call, "source", (SandboxData){.bytes = call->trial->source});
+}
+
 static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_CUSTOM] = {prepare_omegaup, read_omegaup},
     [VALIDATOR_ICPC_CUSTOM] = {prepare_icpc, read_icpc},
@@ -328,6 +341,7 @@ static const Convention CONVENTIONS[VALIDATOR_KIND_COUNT] = {
     [VALIDATOR_CMS] = {prepare_cms, read_cms, .takes_output_file = true},
     [VALIDATOR_CMS_MANAGER] = {prepare_manager, read_cms},
     [VALIDATOR_TERRY] = {prepare_terry, read_terry, .takes_output_file = true},
+    [VALIDATOR_DMOJ] = {prepare_dmoj, read_omegaup, .takes_output_file = true},
 };
 
 const Convention *convention_for(ValidatorKind kind)

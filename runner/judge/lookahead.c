@@ -90,7 +90,7 @@ static void run_next(Lookahead *ahead, Judge *judge, Pulse pulse)
     g_mutex_unlock(&ahead->lock);
 
     JobGrading grading = {.judge = judge, .job = job, .program = ahead->grading->program};
-    Trial trial = {job->problem, early.index, job->language, NULL, {is_still_wanted, &early}};
+    Trial trial = {job->problem, early.index, job->language, NULL, {is_still_wanted, &early}, .source = job->source};
     CaseOutcome *outcome = g_new(CaseOutcome, 1);
     case_outcome_init(outcome);
     if (!ahead->run(&grading, &trial, outcome, NULL) || !checker_check(judge->checker, job->problem, NULL))

@@ -18,7 +18,8 @@ typedef struct {
     const char *language; /* the submission's */
     Artifacts *artifacts;
     Pulse pulse;
-    Pass *pass; /* NULL unless the problem is multi-pass */
+    Pass *pass;     /* NULL unless the problem is multi-pass */
+    GBytes *source; /* the submission's; NULL for a project */
 } Trial;
 
 const PlanCase *trial_case(const Trial *trial);

@@ -131,6 +131,19 @@ test_cases:
   - {in: b.in, out: b.out}
   - {in: c.in, out: c.out}
 """}
+DMOJ_MODULE = {**DMOJ, "init.yml": "checker: mine.py\n" + DMOJ["init.yml"], "mine.py": """
+from dmoj.result import CheckerResult
+from dmoj.utils.unicode import utf8text
+
+def check(process_output, judge_output, judge_input, point_value, submission_source, **more):
+    said = utf8text(process_output).strip()
+    print("this is no score")
+    if not said.isdigit():
+        return eval(said)
+    if b"long" in submission_source:
+        return CheckerResult(True, point_value / 2, "too long")
+    return int(said) == 2 * int(judge_input) == int(judge_output)
+"""}
 
 SIGNATURE = {**DMOJ, "init.yml": "signature_grader: {entry: grader.c, header: twice.h}\n" + DMOJ["init.yml"],
              "twice.h": "#pragma once\ntypedef int number;\nnumber twice(number);\n", "grader.c": """#include <stdio.h>
@@ -161,6 +174,7 @@ SAMPLES = {
                       "cms", TWICE, THRICE),
     "terry": Sample(TERRY, "terry", DOUBLE, "print(0)\n"),
     "dmoj": Sample(DMOJ, "lines", DOUBLE, SQUARE),
+    "module": Sample(DMOJ_MODULE, "dmoj", DOUBLE, "print(0)\n"),
     "hydro": Sample(HYDRO, "lines", DOUBLE, "print(0)\n"),
     "spelled": Sample({"I.1": "3\n", "O.1": "6\n"}, None, DOUBLE, SQUARE),
 }

@@ -8,8 +8,9 @@ from crews import Embedded, Remote
 from grader import Grader
 from harness import gradefs, write_tree
 from judging import cases, judge, verdicts, zipped
-from other_packages import (CMS_CHECKER, CMS_MANAGER, DMOJ, DOUBLE, ECHO_ARGUMENT, HYDRO, SAMPLES, SIGNATURE, SQUARE,
-                            STREAMS, TERRY, TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs, polygon)
+from other_packages import (CMS_CHECKER, CMS_MANAGER, DMOJ, DMOJ_MODULE, DOUBLE, ECHO_ARGUMENT, HYDRO, SAMPLES,
+                            SIGNATURE, SQUARE, STREAMS, TERRY, TESTLIB_CHECKER, TESTLIB_INTERACTOR, cms, group, pairs,
+                            polygon)
 
 
 @pytest.fixture
@@ -61,12 +62,12 @@ def test_run_waits_for_a_runner_that_has_what_its_format_needs(tmp_path, samples
         for number, (name, word) in enumerate(needy.items(), 1):
             g.submit(f"{name}.py", DOUBLE)
             words = {"submission-limits", "include", "defines", "group-rules", "named-files", "lines", "testlib", "cms",
-                     "terry", "validator-data"}
+                     "terry", "dmoj", "validator-data"}
             (g / "runners/old/features").write_text(" ".join(words - {word}))
             assert g.read(f"runs/{number}/state") == f"waiting: no runner has the feature {word}\n"
 
 
-@pytest.mark.parametrize("name", ["polygon", "interactor", "files", "manager", "terry"])
+@pytest.mark.parametrize("name", ["polygon", "interactor", "files", "manager", "module", "terry"])
 def test_version_is_a_package_with_the_same_settings(desk, name):
     version = desk.version(SAMPLES[name].files)
     assert desk.version(version.folder).settings == version.settings
@@ -297,7 +298,8 @@ REFUSED = {
     "Terry's generator": ({"task.yaml": "max_score: 1", "managers/checker.py": ""}, "needs managers/generator.EXT"),
     "Terry's points": (changed(TERRY, "task.yaml", "max_score: 12", ""), "needs a max_score"),
     "Terry's helper": ({**TERRY, "managers/solution.cpp": ""}, "support a solution for Terry's checker to run"),
-    "DMOJ's Python checker": (changed(DMOJ, "init.yml", "time", "checker: c.py\ntime"), 'support the checker "c.py"'),
+    "DMOJ's own checker": (changed(DMOJ, "init.yml", "time", "checker: sorted\ntime"), 'support the checker "sorted"'),
+    "args of a module": (changed(DMOJ_MODULE, "init.yml", "mine.py", "{name: mine.py, args: {a: 1}}"), "support args"),
     "DMOJ's grader": (changed(DMOJ, "init.yml", "time", "custom_judge: j.py\ntime"), 'support "custom_judge"'),
     "signature with main": (changed(SIGNATURE, "init.yml", "{", "{allow_main: true, "), 'support "allow_main"'),
     "signature with no header": (changed(SIGNATURE, "init.yml", ", header: twice.h", ""), "must be like {entry"),
@@ -367,3 +369,15 @@ def test_dmoj_signature_grader_gives_the_submission_its_header_and_sets_its_main
                "wrong.c": right.replace("2", "3"), "whole.c": answering(2, 4, 6), "other.py": DOUBLE}
     assert verdicts(judge(tmp_path, sources, problem=SIGNATURE)) == {
         "bare.c": "AC", "main.cpp": "AC", "wrong.c": "WA", "whole.c": "CE", "other.py": "CE"}
+
+
+def test_dmoj_checker_in_python_gives_points_and_is_ve_if_it_needs_what_only_dmoj_has(tmp_path):
+    failures = {"crash": "1 / 0", "greedy": "CheckerResult(True, 99)", "position": "more.get('case_position') == 0",
+                "time": "more['execution_time'] < 1", "import": "__import__('dmoj.checkers')"}
+    sources = {f"{name}.py": f"print({text!r})\n" for name, text in failures.items()}
+    sources |= {"half.py": DOUBLE + "# long\n", "bytes.py": "open(1, 'wb').write(bytes([255]))\n"}
+    results = judge(tmp_path, sources, problem=DMOJ_MODULE)
+    assert marks(results) == {"half.py": ("PA", 0.5), "bytes.py": ("WA", 0),
+                              **{f"{name}.py": ("VE", 0) for name in failures}}
+    assert "too long" in cases(results["half.py"])["1"]["message"]
+    assert '"case_position"' in cases(results["position.py"])["1"]["message"]

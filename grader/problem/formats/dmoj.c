@@ -5,6 +5,8 @@
 /* DMOJ keeps a problem's limits on its site. */
 #define UNSTATED_TIME ((gint64)2 * G_USEC_PER_SEC)
 
+#define MODULE_CALLER "call-checker.py"
+
 typedef struct {
     Package *package;
     const YamlFile *file;
@@ -249,6 +251,29 @@ static bool read_floats(const Dmoj *dmoj, const char *name, const json_t *argume
     return fail(error, ERROR_INVALID, "%s: error_mode must be default, absolute or relative.", dmoj->file->name);
 }
 
+/* The module is no program by itself, so it gets a main file that has gradefs's stand-in for DMOJ call it. */
+static bool read_module(const Dmoj *dmoj, const char *name, const json_t *arguments, GError **error)
+{
+    if (arguments)
+        return package_refuse(dmoj->file->name, "args for a checker in Python", error);
+    g_autofree char *source = listed_file(dmoj->package, dmoj->file, "", name, error);
+    if (!source || !listed_validator(dmoj->package, VALIDATOR_DMOJ, source, "py3", error))
+        return false;
+    Manifest *manifest = dmoj->package->manifest;
+    const char *file = base_name(source);
+    char *text =
+        g_strdup_printf("import dmoj_checker\ndmoj_checker.run('%.*s')\n", (int)(strlen(file) - strlen(".py")), file);
+    manifest_add_file(manifest, "validator/" MODULE_CALLER, dmoj->file->name)->content =
+        g_bytes_new_take(text, strlen(text));
+
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    g_strv_builder_add(files, "validator/" MODULE_CALLER);
+    g_strv_builder_addv(files, (const char **)manifest->files);
+    g_strfreev(manifest->files);
+    manifest->files = g_strv_builder_end(files);
+    return true;
+}
+
 static bool read_checker(const Dmoj *dmoj, GError **error)
 {
     static const char *const KEYS[] = {"name", "args", NULL};
@@ -265,6 +290,8 @@ static bool read_checker(const Dmoj *dmoj, GError **error)
     const char *name = checker ? json_string_value(checker) ?: listed_text(checker, "name") ?: "" : "standard";
     if (g_str_equal(name, "bridged"))
         return read_program(dmoj, arguments, VALIDATOR_TESTLIB, error);
+    if (g_regex_match_simple("^\\w+\\.py\\z", name, G_REGEX_RAW, 0))
+        return read_module(dmoj, name, arguments, error);
     if (!package_check_keys(package, dmoj->file->name, arguments, ARGUMENTS, error))
         return false;
     if (g_strv_contains((const char *[]){"floats", "floatsabs", "floatsrel", NULL}, name))
