@@ -71,6 +71,7 @@ void language_free(void *data)
     g_free(language->id);
     g_free(language->name);
     g_free(language->package);
+    g_free(language->compiler_reads);
     g_strfreev(language->extensions);
     g_free(language->suffix);
     g_strfreev(language->precompile);
