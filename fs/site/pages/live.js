@@ -39,6 +39,20 @@ function noteTrouble(source, error) {
 }
 
 /**
+ * Gives a function that runs steps one at a time. A part that removes a file reads and removes in turns, or the file
+ * could vanish between being listed and being read.
+ * @returns {<T>(step: () => Promise<T>) => Promise<T>}
+ */
+export function takingTurns() {
+    let last = Promise.resolve();
+    return step => {
+        const result = last.then(step);
+        last = result.then(() => undefined, () => undefined);
+        return result;
+    };
+}
+
+/**
  * Waits, but only until the signal or until the tab is shown or hidden.
  * @param {number} milliseconds
  * @param {AbortSignal} signal

@@ -2,7 +2,7 @@
 import {address} from "../contest.js";
 import {el} from "../dom.js";
 import {count, number, parseLine} from "../format.js";
-import {live} from "../live.js";
+import {live, takingTurns} from "../live.js";
 import {button, empty, form, notice, section, table, tag} from "../parts/widgets.js";
 import {path, read, readJson, remove, write} from "../tree.js";
 
@@ -54,14 +54,21 @@ export async function show(visit) {
             await write(`${folder}/apply`, "apply\n");
             return;
         }
-        await remove(folder);
-        gone.abort();
+        await inTurn(async () => {
+            await remove(folder);
+            gone.abort();
+        });
         location.hash = address(visit, "rejudges");
     }
+    function readUnlessGone() {
+        gone.signal.throwIfAborted();
+        return readRejudge(folder);
+    }
+    const inTurn = takingTurns();
     const gone = new AbortController();
     visit.signal.addEventListener("abort", () => gone.abort());
 
-    const body = await live(gone, () => readRejudge(folder), ({state, runs, judged, changes}) => [
+    const body = await live(gone, () => inTurn(readUnlessGone), ({state, runs, judged, changes}) => [
         state === "empty" && notice("plain", "No submission was selected."),
         state === "judging" && el("p", {}, el("label", {},
             `${judged} of ${count(runs, "submission")} judged `, el("progress", {value: judged, max: runs}))),

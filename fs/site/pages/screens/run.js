@@ -2,7 +2,7 @@
 import {address} from "../contest.js";
 import {el, fill} from "../dom.js";
 import {moment} from "../format.js";
-import {live} from "../live.js";
+import {live, takingTurns} from "../live.js";
 import {readRun, resultView, whileUnfinished} from "../parts/result.js";
 import {countingNotice, readRuns} from "../parts/run_table.js";
 import {
@@ -98,8 +98,9 @@ async function readRulings(folder) {
  * @param {boolean} scored
  */
 async function staffSection(visit, folder, scored) {
-    const undo = async (/** @type {string} */ name) => void await remove(folder + name);
-    const record = await live(visit, () => readRulings(folder), ({files, rulings, earlier}) => [
+    const inTurn = takingTurns();
+    const undo = async (/** @type {string} */ name) => void await inTurn(() => remove(folder + name));
+    const record = await live(visit, () => inTurn(() => readRulings(folder)), ({files, rulings, earlier}) => [
         rulings.map(({name, line}) => form(undo, notice("plain",
             el("b", {}, name === "override" ? "Overridden: " : "Ignored: "), line.trim(), " ",
             button("Undo", name, "small")))),
