@@ -238,7 +238,9 @@ def test_doctor_tells_why_fusermount3_refuses_even_root(tmp_path):
     (tmp_path / "refusing").chmod(0o755)
 
     def mounting(helper):
-        script = f"mount --bind {helper} {shutil.which('fusermount3')}; mount --bind etc /etc; exec $0 doctor"
+        # Debian 13's libfuse asks the helper to mount only if root may not do it directly.
+        script = (f"mount --bind {helper} {shutil.which('fusermount3')}; mount --bind etc /etc;"
+                  "exec setpriv --bounding-set=-sys_admin $0 doctor")
         done = subprocess.run(["unshare", "--mount", "sh", "-ec", script, GRADEFS], cwd=tmp_path, capture_output=True,
                               text=True, timeout=120)
         return re.search(r"mounting +missing.*", done.stdout)[0]
