@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GRADEFS, write_tree
+from harness import GRADEFS, eventually, write_tree
 
 NOBODY = 65534
 CGROUPS = Path("/sys/fs/cgroup")
@@ -56,6 +56,8 @@ class Host:
         write_tree(self.folder, {"config": "".join(f"{key} = {value}\n" for key, value in self.settings.items())})
 
     def close(self):
+        # The fusermount3 of `doctor` ends a moment after it, and a group cannot be removed before that.
+        eventually(lambda: not self.members())
         for group in self.groups:
             for folder, _, _ in os.walk(group, topdown=False):
                 os.rmdir(folder)
@@ -95,6 +97,11 @@ class Host:
                 if any(self.folder.name.encode() in (process / file).read_bytes() for file in ("cmdline", "mountinfo")):
                     found[int(process.name)] = (process / "comm").read_text().strip()
         return found
+
+    def members(self):
+        """The threads in its cgroups. One that is exiting is still among them when `processes` has lost it."""
+        lists = [path for group in self.groups for name in ("tasks", "cgroup.threads") for path in group.rglob(name)]
+        return [thread for path in lists for thread in path.read_text().split()]
 
     def subgroups(self):
         return [path for group in self.groups for path in group.iterdir() if path.is_dir()]

@@ -172,7 +172,7 @@ def test_next_start_removes_cgroups_whose_keeper_was_killed_too(host):
             for pid in victims:
                 if victims[pid] != "program" or number == signal.SIGSTOP:  # it dies with its box
                     os.kill(pid, number)
-    eventually(lambda: not host.processes())
+    eventually(lambda: not host.processes() and not host.members())
     assert box_groups(host)
     host.start("doctor").communicate()
     assert not box_groups(host)
