@@ -9,7 +9,7 @@ int cmd_backup(int argc, char **argv)
     const Usage usage = {
         "STATE DEST",
         "Copies a state folder as it is at one moment, also while the grader runs, and checks the copy "
-        "as fsck does.\nDEST must be new, and appears whole and sound or not at all. Exits with 1 if "
+        "as fsck does.\nDEST must be new or empty, and appears whole and sound or not at all. Exits with 1 if "
         "the copy is damaged.\nTo restore, see gradefs restore.",
         "gradefs backup ~/.local/state/gradefs backups/monday", 2, 2};
     g_autoptr(GError) error = NULL;

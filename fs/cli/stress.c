@@ -97,7 +97,7 @@ int cmd_stress(int argc, char **argv)
         .arguments = "PROBLEM SOLUTION",
         .summary = "Runs a solution and the problem's reference on generated inputs, on all cores, until they differ.\n"
                    "Then saves the smallest such input that it met as a case, and exits with 1.",
-        .example = "gradefs stress sum greedy.cpp --generator random.py",
+        .example = "gradefs stress sum greedy.cpp --generator generate.py",
         .least = 2,
         .most = 2,
         .options = options,
