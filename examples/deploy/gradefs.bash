@@ -16,17 +16,18 @@ _gradefs_reply() {
     mapfile -t COMPREPLY < <(compgen "$@" -- "$current")
 }
 
-# Answers for the value of an option. An empty reply leaves bash to complete a file's name.
+# Answers for the value of a command's option. An empty reply leaves bash to complete a file's name.
 _gradefs_value() {
-    case $1 in
-    --role=*) _gradefs_reply -W 'admin frontend jury runner submitter none' ;;
-    --scoring=*) _gradefs_reply -W 'omegaup published' ;;
-    --validator=*) _gradefs_reply -W 'token token-caseless token-numeric literal' ;;
-    --score-mode=*) _gradefs_reply -W 'partial all_or_nothing' ;;
-    --from=*) _gradefs_reply -W 'moodle canvas blackboard classroom folders files' ;;
-    --kind=*) _gradefs_reply -W 'io pytest junit make' ;;
-    --log-level=*) _gradefs_reply -W 'error warning info debug' ;;
-    --validator=*) _gradefs_reply -W 'token token-caseless token-numeric literal icpc' ;;
+    case "$1 $2" in
+    'accounts --role='*) _gradefs_reply -W 'admin jury submitter' ;;
+    *--role=*) _gradefs_reply -W 'admin frontend jury runner submitter none' ;;
+    'compare --validator='*) _gradefs_reply -W 'token token-caseless token-numeric literal icpc' ;;
+    *--validator=*) _gradefs_reply -W 'token token-caseless token-numeric literal custom' ;;
+    *--scoring=*) _gradefs_reply -W 'omegaup published' ;;
+    *--score-mode=*) _gradefs_reply -W 'partial all_or_nothing' ;;
+    *--from=*) _gradefs_reply -W 'moodle canvas blackboard classroom folders files' ;;
+    *--kind=*) _gradefs_reply -W 'io pytest junit make' ;;
+    *--log-level=*) _gradefs_reply -W 'error warning info debug' ;;
     *=DIR | *=MNT)
         compopt -o filenames +o default 2> /dev/null
         _gradefs_reply -d
@@ -51,12 +52,17 @@ _gradefs() {
         command+=("${COMP_WORDS[${#command[@]}]}")
     done
 
+    if [[ ${command[1]} = accounts && $COMP_CWORD = 2 && $current != -* ]]; then
+        _gradefs_reply -W 'make reset disable enable list'
+        return 0
+    fi
+
     # bash splits --name=value into three words.
     [ "$previous" = = ] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     [ "$current" = = ] && current=
     for option in $(_gradefs_options "${command[@]}"); do
         if [[ $option == "$previous"=* ]]; then
-            _gradefs_value "$option"
+            _gradefs_value "${command[1]}" "$option"
             return 0
         fi
         [[ $current == -* && $option == "$current"* ]] && COMPREPLY+=("${option%%=*}")

@@ -140,10 +140,11 @@ def test_completion_offers_values_that_the_commands_take():
     assert complete("mou", "mount g --state doc", "mount g --log-level=w", "judge ", "nonsense --") == [
         {"mount"}, {"docs"}, {"warning"}, set(), set()]
     for line in ["certs issue d n --role", "judge p s --scoring", "judge p s --score-mode", "serve --log-level",
-                 "compare a b --validator"]:
+                 "compare a b --validator", "judge p s --validator", "accounts make ana --role", "accounts"]:
         refusal = gradefs(*line.split(), "?", status=2).stderr
         offered = complete(line + " ")[0] - {"none"}
         assert len(offered) > 1 and offered <= set(re.findall(r"[\w-]+", refusal)), line
+    assert complete("compare a b --validator i", "judge p s --validator c") == [{"icpc"}, {"custom"}]
 
 
 @pytest.mark.parametrize("uncommented", [False, True])
