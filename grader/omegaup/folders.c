@@ -1,7 +1,6 @@
 /* Sources by guid and results by run id, where the old grader keeps them. */
 #include "grader/omegaup/folders.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "grader/base/error.h"
@@ -47,29 +46,25 @@ char *folders_source_path(const SiteConfig *config, const char *guid, GError **e
     return NULL;
 }
 
+static char *result_folder(const SiteConfig *config, gint64 id)
+{
+    return g_strdup_printf("%s/%02d/%02d/%" G_GINT64_FORMAT, config->grade_path, (int)(id % 100), (int)(id / 100 % 100),
+                           id);
+}
+
 char *folders_result_path(const SiteConfig *config, gint64 id, const char *filename)
 {
-    return g_strdup_printf("%s/%02d/%02d/%" G_GINT64_FORMAT "/%s", config->grade_path, (int)(id % 100),
-                           (int)(id / 100 % 100), id, filename);
+    g_autofree char *folder = result_folder(config, id);
+    return g_strconcat(folder, "/", filename, NULL);
 }
 
-static char *stage(const char *path, GBytes *data, GError **error)
+static bool make_parent(const char *path, int mode, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!atomic_make_folder(folder, FOLDER_MODE, error))
-        return NULL;
-    return atomic_stage(path, g_bytes_get_data(data, NULL), g_bytes_get_size(data), FILE_MODE, error);
+    g_autofree char *parent = g_path_get_dirname(path);
+    return atomic_make_folder(parent, mode, error);
 }
 
-static bool store(const char *path, GBytes *data, GError **error)
-{
-    g_autofree char *staged = stage(path, data, error);
-    if (!staged)
-        return false;
-    return atomic_publish(staged, path, error);
-}
-
-bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *source, GError **error)
+bool folders_add_source(const SiteConfig *config, FileBatch *batch, const char *guid, GBytes *source, GError **error)
 {
     g_autofree char *path = folders_source_path(config, guid, error);
     if (!path)
@@ -81,36 +76,30 @@ bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *so
         return fail(error, ERROR_CONFLICT, "Submission %s already has another source. Make a new submission.", guid);
     if (!stored && error_code(cause) != ERROR_NOT_FOUND)
         return fail(error, ERROR_FAILED, "%s", cause->message);
-    /* Also for a repeat: the first may have stopped short of its last sync. */
-    return store(path, source, error);
-}
-
-/* The folder is synced later, with details.json. */
-static bool replace(const SiteConfig *config, gint64 id, const char *filename, GBytes *data, GError **error)
-{
-    g_autofree char *path = folders_result_path(config, id, filename);
-    if (!data)
-        return file_remove_tree(path, error);
-    g_autofree char *staged = stage(path, data, error);
-    if (!staged)
+    if (!make_parent(path, FOLDER_MODE, error))
         return false;
-    if (rename(staged, path) == 0)
-        return true;
-    fail_errno(error, "Cannot replace %s", path);
-    file_remove_tree(staged, NULL);
-    return false;
+    /* Also for a repeat: the first may have stopped short of its last sync. */
+    return file_batch_add(batch, path, source, FILE_MODE, error);
 }
 
-bool folders_store_result(const SiteConfig *config, gint64 id, GBytes *details, GBytes *logs, GBytes *outputs,
-                          GError **error)
+static bool add_file(FileBatch *batch, const char *folder, const char *filename, GBytes *data, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, filename, NULL);
+    return file_batch_add(batch, path, data, FILE_MODE, error);
+}
+
+bool folders_add_result(const SiteConfig *config, FileBatch *batch, gint64 id, GBytes *details, GBytes *logs,
+                        GBytes *outputs, GError **error)
 {
     g_autoptr(GBytes) packed = logs ? gzip_bytes(logs, error) : NULL;
     if (logs && !packed)
         return false;
-    if (!replace(config, id, "files.zip", outputs, error))
+    g_autofree char *folder = result_folder(config, id);
+    if (!make_parent(folder, 0777, error) || !file_batch_make_folder(batch, folder, FOLDER_MODE, error))
         return false;
-    if (!replace(config, id, "logs.txt.gz", packed, error))
+    if (!add_file(batch, folder, "files.zip", outputs, error))
         return false;
-    g_autofree char *path = folders_result_path(config, id, "details.json");
-    return store(path, details, error);
+    if (!add_file(batch, folder, "logs.txt.gz", packed, error))
+        return false;
+    return add_file(batch, folder, "details.json", details, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "grader/omegaup/config.h"
+#include "grader/omegaup/file_batch.h"
 
 /* Makes the two folders if need be, and checks that they can be written. */
 bool folders_prepare(const SiteConfig *config, GError **error);
@@ -11,9 +12,9 @@ bool folders_prepare(const SiteConfig *config, GError **error);
 char *folders_source_path(const SiteConfig *config, const char *guid, GError **error);
 char *folders_result_path(const SiteConfig *config, gint64 id, const char *filename);
 
-/* Durable. Storing the same bytes again is harmless; other bytes are ERROR_CONFLICT. */
-bool folders_store_source(const SiteConfig *config, const char *guid, GBytes *source, GError **error);
+/* Storing the same bytes again is harmless; other bytes are ERROR_CONFLICT. */
+bool folders_add_source(const SiteConfig *config, FileBatch *batch, const char *guid, GBytes *source, GError **error);
 
 /* Replaces a run's files. Without `logs` or `outputs`, those of an earlier result are removed. */
-bool folders_store_result(const SiteConfig *config, gint64 id, GBytes *details, GBytes *logs, GBytes *outputs,
-                          GError **error);
+bool folders_add_result(const SiteConfig *config, FileBatch *batch, gint64 id, GBytes *details, GBytes *logs,
+                        GBytes *outputs, GError **error);

@@ -32,10 +32,10 @@ char *load_problem_key(const RunRow *row)
     return g_strconcat(row->problem, "/", row->version, NULL);
 }
 
-gint64 load_source_limit(const Site *site, const RunRow *row)
+gint64 load_source_limit(const Site *site, const char *language)
 {
     const Settings *settings = core_settings(site->core);
-    return g_str_equal(row->language, "cat") ? settings->max_output_source : settings->max_source;
+    return g_str_equal(language, "cat") ? settings->max_output_source : settings->max_source;
 }
 
 static void give_up(Load *load, const GError *error)
@@ -45,7 +45,15 @@ static void give_up(Load *load, const GError *error)
     g_prefix_error(&load->error, "%s: ", load->name);
 }
 
-/* Takes each load that is going through a step. Once MySQL is found down, the rest are not kept waiting for it. */
+/* Forgets the last load's failure, unless it found MySQL down: the rest are not kept waiting for that. */
+static bool may_try(GError **error)
+{
+    if (*error && error_code(*error) != ERROR_UNREACHABLE)
+        g_clear_error(error);
+    return !*error;
+}
+
+/* Takes each load that is going through a step. */
 static void each(const LoadTools *tools, GPtrArray *loads, Step step)
 {
     g_autoptr(GError) error = NULL;
@@ -53,47 +61,51 @@ static void each(const LoadTools *tools, GPtrArray *loads, Step step)
         Load *load = loads->pdata[i];
         if (load->state != LOAD_GOING)
             continue;
-        if (error && error_code(error) != ERROR_UNREACHABLE)
-            g_clear_error(&error);
-        if (error || !step(tools, load, &error))
+        if (!may_try(&error) || !step(tools, load, &error))
             give_up(load, error);
     }
 }
 
+/* The loads that one transaction serves. */
 typedef struct {
-    GPtrArray *loads;
-    SqlWork work;
-} SharedWork;
-
-static bool work_on_all(Sql *sql, void *data, GError **error)
-{
-    const SharedWork *shared = data;
-    for (guint i = 0; i < shared->loads->len; i++) {
-        Load *load = shared->loads->pdata[i];
-        if (load->state == LOAD_GOING && !shared->work(sql, load, error))
-            return false;
-    }
-    return true;
-}
+    Load **loads;
+    guint count;
+} LoadGroup;
 
 /* One transaction for the batch; if that fails, one each, so that a row that is at fault holds up no other. */
-static void transact_each(const LoadTools *tools, GPtrArray *loads, SqlWork work, Step alone)
+static void transact_each(const LoadTools *tools, GPtrArray *loads, SqlWork work)
 {
-    if (!sql_transact(tools->site->database, work_on_all, &(SharedWork){loads, work}, NULL))
-        each(tools, loads, alone);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < loads->len; i++)
+        if (((Load *)loads->pdata[i])->state == LOAD_GOING)
+            g_ptr_array_add(all, loads->pdata[i]);
+    LoadGroup group = {(Load **)all->pdata, all->len};
+    if (group.count == 0 || sql_transact(tools->site->database, work, &group, NULL))
+        return;
+    g_autoptr(GError) error = NULL;
+    for (guint i = 0; i < group.count; i++)
+        if (!may_try(&error) || !sql_transact(tools->site->database, work, &(LoadGroup){&group.loads[i], 1}, &error))
+            give_up(group.loads[i], error);
 }
 
-static bool read_row(Sql *sql, void *data, GError **error)
+static GArray *ids_of(const LoadGroup *group)
 {
-    Load *load = data;
-    row_free(load->row);
-    load->row = tables_row(sql, load->id);
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (guint i = 0; i < group->count; i++)
+        g_array_append_val(ids, group->loads[i]->id);
+    return ids;
+}
+
+static bool read_rows(Sql *sql, void *data, GError **error)
+{
+    const LoadGroup *group = data;
+    g_autoptr(GArray) ids = ids_of(group);
+    g_autoptr(GPtrArray) rows = tables_rows(sql, ids);
+    for (guint i = 0; i < group->count; i++) {
+        row_free(group->loads[i]->row);
+        group->loads[i]->row = g_steal_pointer(&rows->pdata[i]);
+    }
     return true;
-}
-
-static bool read_alone(const LoadTools *tools, Load *load, GError **error)
-{
-    return sql_transact(tools->site->database, read_row, load, error);
 }
 
 static bool drop_if_ready(const LoadTools *tools, Load *load, GError **error)
@@ -182,7 +194,7 @@ static bool read_source(const LoadTools *tools, Load *load, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *path = folders_source_path(tools->site->config, load->row->guid, &cause);
-    GBytes *source = path ? file_read(path, load_source_limit(tools->site, load->row), &cause) : NULL;
+    GBytes *source = path ? file_read(path, load_source_limit(tools->site, load->row->language), &cause) : NULL;
     if (source) {
         load->submission = submission_of(load);
         load->submission->source = source;
@@ -220,20 +232,22 @@ static bool find_problem(const LoadTools *tools, Load *load, GError **error)
     return true;
 }
 
-/* The row may have been deleted or written back since it was looked up. */
-static bool mark_row(Sql *sql, void *data, GError **error)
+/* A row may have been deleted or written back since it was looked up. */
+static bool mark_rows(Sql *sql, void *data, GError **error)
 {
-    Load *load = data;
-    g_autoptr(RunRow) row = tables_lock(sql, load->id);
-    load->marked = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
-    if (load->marked)
-        tables_mark(sql, row, ROW_WAITING);
+    const LoadGroup *group = data;
+    g_autoptr(GArray) ids = ids_of(group);
+    g_autoptr(GPtrArray) rows = tables_lock(sql, ids, group->count == 1);
+    g_autoptr(GArray) marked = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (guint i = 0; i < group->count; i++) {
+        Load *load = group->loads[i];
+        const LockedRow *row = rows->pdata[i];
+        load->marked = row && row->status != ROW_READY && g_str_equal(row->guid, load->row->guid);
+        if (load->marked)
+            g_array_append_val(marked, load->id);
+    }
+    tables_mark(sql, marked, ROW_WAITING);
     return true;
-}
-
-static bool mark_alone(const LoadTools *tools, Load *load, GError **error)
-{
-    return sql_transact(tools->site->database, mark_row, load, error);
 }
 
 static bool drop_if_unmarked(const LoadTools *tools, Load *load, GError **error)
@@ -298,8 +312,9 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
     g_autoptr(json_t) result = result_failure(load->refusal->message);
     result_settle(result, points, SCORE_MODE_PARTIAL);
     g_autoptr(GBytes) details = json_line(result);
-    SiteDelivery delivery = {.id = load->id, .guid = load->row->guid, .details = details};
-    if (!deliver(tools->site, tools->broadcaster, &delivery, error))
+    SiteResult failure = {.id = load->id, .guid = load->row->guid, .details = details};
+    g_autoptr(Delivery) delivery = delivery_new(&failure, error);
+    if (!delivery || !deliver(tools->site, tools->broadcaster, &delivery, 1, true, error))
         return false;
     g_warning("%s cannot be graded and is JE: %s", load->name, load->refusal->message);
     load->state = LOAD_DONE;
@@ -308,12 +323,12 @@ static bool end_in_judge_error(const LoadTools *tools, Load *load, GError **erro
 
 void load_batch(const LoadTools *tools, GPtrArray *loads)
 {
-    transact_each(tools, loads, read_row, read_alone);
+    transact_each(tools, loads, read_rows);
     each(tools, loads, drop_if_ready);
     ask_core(tools, loads);
     each(tools, loads, read_source);
     each(tools, loads, find_problem);
-    transact_each(tools, loads, mark_row, mark_alone);
+    transact_each(tools, loads, mark_rows);
     each(tools, loads, drop_if_unmarked);
     submit_all(tools, loads);
     note_refusals(tools, loads);

@@ -45,4 +45,4 @@ void load_batch(const LoadTools *tools, GPtrArray *loads);
 char *load_problem_key(const RunRow *row);
 
 /* The most bytes that a run's source may have. */
-gint64 load_source_limit(const Site *site, const RunRow *row);
+gint64 load_source_limit(const Site *site, const char *language);

@@ -1,4 +1,4 @@
-/* Prepared statements and transactions on libmariadb. */
+/* Statements and transactions on libmariadb. */
 #include "grader/omegaup/sql.h"
 
 #include <errmsg.h>
@@ -8,8 +8,6 @@
 #include "grader/base/error.h"
 
 #define TRIES 3
-#define MAX_VALUES 17   /* arguments or columns of a statement */
-#define COLUMN_SIZE 512 /* the longest that is read is a user name */
 
 static const unsigned CONNECT_SECONDS = 5, ANSWER_SECONDS = 20;
 
@@ -25,40 +23,23 @@ struct SqlPool {
 struct Sql {
     const Dsn *dsn;
     MYSQL *link;
-    GHashTable *statements; /* a literal's address to its MYSQL_STMT */
     GError *failure;
     bool worth_repeating;
 };
 
-typedef union {
-    gint64 integer;
-    double real;
-} SqlNumber;
-
-static void close_statement(void *statement)
-{
-    mysql_stmt_close(statement);
-}
-
 static Sql *sql_new(const Dsn *dsn)
 {
-    Sql *sql = g_new0(Sql, 1);
-    sql->dsn = dsn;
-    sql->statements = g_hash_table_new_full(NULL, NULL, NULL, close_statement);
-    return sql;
+    return g_memdup2(&(Sql){.dsn = dsn}, sizeof(Sql));
 }
 
-/* The link goes first, so that closing the statements says nothing to a server that may hang. */
 static void disconnect(Sql *sql)
 {
     g_clear_pointer(&sql->link, mysql_close);
-    g_hash_table_remove_all(sql->statements);
 }
 
 static void sql_free(Sql *sql)
 {
     disconnect(sql);
-    g_hash_table_unref(sql->statements);
     g_free(sql);
 }
 
@@ -211,91 +192,100 @@ bool sql_transact(SqlPool *pool, SqlWork work, void *data, GError **error)
     return committed;
 }
 
-static MYSQL_STMT *statement_failed(Sql *sql, MYSQL_STMT *statement)
+static void append_string(Sql *sql, GString *text, const char *value)
 {
-    remember(sql, mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement));
-    return NULL;
+    size_t length = strlen(value);
+    g_autofree char *escaped = g_malloc0(2 * length + 1);
+    if (mysql_real_escape_string(sql->link, escaped, value, length) == (unsigned long)-1 && !sql->failure)
+        fail(&sql->failure, ERROR_FAILED, "The MySQL client library cannot quote a text.");
+    g_string_append_printf(text, "'%s'", escaped);
 }
 
-static MYSQL_STMT *prepare(Sql *sql, const char *text)
+/* With an exponent, MySQL reads it as a double and not as a decimal. These digits give the same double back. */
+static void append_double(GString *text, double value)
 {
-    MYSQL_STMT *statement = g_hash_table_lookup(sql->statements, text);
-    if (statement)
-        return statement;
-    statement = mysql_stmt_init(sql->link);
-    if (!statement) {
-        link_failed(sql);
-        return NULL;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append(text, g_ascii_formatd(digits, sizeof digits, "%.16e", value));
+}
+
+static void append_list(GString *text, const GArray *numbers)
+{
+    for (guint i = 0; i < numbers->len; i++)
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? ", " : "", g_array_index(numbers, gint64, i));
+}
+
+static void append_filled(Sql *sql, GString *text, const char *pattern, const char *types, va_list arguments)
+{
+    for (const char *type = types; *type; type++) {
+        const char *mark = strchr(pattern, '?');
+        g_assert(mark);
+        g_string_append_len(text, pattern, mark - pattern);
+        pattern = mark + 1;
+        if (*type == 's')
+            append_string(sql, text, va_arg(arguments, const char *));
+        else if (*type == 'd')
+            append_double(text, va_arg(arguments, double));
+        else if (*type == 'l')
+            append_list(text, va_arg(arguments, const GArray *));
+        else if (*type == 'p')
+            g_string_append(text, va_arg(arguments, const GString *)->str);
+        else
+            g_string_append_printf(text, "%" G_GINT64_FORMAT, va_arg(arguments, gint64));
     }
-    /* A failure disconnects, so one that was not prepared is never found here. */
-    g_hash_table_insert(sql->statements, (char *)text, statement);
-    if (mysql_stmt_prepare(statement, text, strlen(text)) != 0)
-        return statement_failed(sql, statement);
-    return statement;
+    g_string_append(text, pattern);
 }
 
-static MYSQL_STMT *execute(Sql *sql, const char *text, const char *types, va_list arguments)
-{
-    MYSQL_STMT *statement = sql->failure ? NULL : prepare(sql, text);
-    if (!statement)
-        return NULL;
-    g_assert(strlen(types) == mysql_stmt_param_count(statement) && strlen(types) <= MAX_VALUES);
-    MYSQL_BIND binds[MAX_VALUES] = {0};
-    SqlNumber numbers[MAX_VALUES];
-    for (size_t i = 0; types[i]; i++) {
-        if (types[i] == 's') {
-            char *value = va_arg(arguments, char *);
-            binds[i] = (MYSQL_BIND){.buffer_type = MYSQL_TYPE_STRING, .buffer = value, .buffer_length = strlen(value)};
-        } else if (types[i] == 'd') {
-            numbers[i].real = va_arg(arguments, double);
-            binds[i] = (MYSQL_BIND){.buffer_type = MYSQL_TYPE_DOUBLE, .buffer = &numbers[i]};
-        } else {
-            numbers[i].integer = va_arg(arguments, gint64);
-            binds[i] = (MYSQL_BIND){.buffer_type = MYSQL_TYPE_LONGLONG, .buffer = &numbers[i]};
-        }
-    }
-    if (mysql_stmt_bind_param(statement, binds) != 0 || mysql_stmt_execute(statement) != 0)
-        return statement_failed(sql, statement);
-    return statement;
-}
-
-gint64 sql_write(Sql *sql, const char *text, const char *types, ...)
+void sql_append(Sql *sql, GString *part, const char *pattern, const char *types, ...)
 {
     va_list arguments;
     va_start(arguments, types);
-    MYSQL_STMT *statement = execute(sql, text, types, arguments);
+    append_filled(sql, part, pattern, types, arguments);
     va_end(arguments);
-    return statement ? (gint64)mysql_stmt_affected_rows(statement) : 0;
 }
 
-static bool fetch_all(MYSQL_STMT *statement, SqlVisit visit, void *data)
+static bool execute(Sql *sql, const char *pattern, const char *types, va_list arguments)
 {
-    g_assert(mysql_stmt_field_count(statement) <= MAX_VALUES);
-    /* A cell is longer than it is said to be, so a value that is cut short still ends. */
-    char cells[MAX_VALUES][COLUMN_SIZE + 1] = {0};
-    char *columns[MAX_VALUES];
-    my_bool nulls[MAX_VALUES] = {0};
-    MYSQL_BIND binds[MAX_VALUES];
-    for (size_t i = 0; i < MAX_VALUES; i++)
-        binds[i] = (MYSQL_BIND){
-            .buffer_type = MYSQL_TYPE_STRING, .buffer = cells[i], .buffer_length = COLUMN_SIZE, .is_null = &nulls[i]};
-    if (mysql_stmt_bind_result(statement, binds) != 0)
-        return false;
-    int status;
-    while ((status = mysql_stmt_fetch(statement)) == 0 || status == MYSQL_DATA_TRUNCATED) {
-        for (size_t i = 0; i < MAX_VALUES; i++)
-            columns[i] = nulls[i] ? "" : cells[i];
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_filled(sql, text, pattern, types, arguments);
+    if (!sql->failure && mysql_real_query(sql->link, text->str, text->len) != 0)
+        link_failed(sql);
+    return !sql->failure;
+}
+
+gint64 sql_write(Sql *sql, const char *pattern, const char *types, ...)
+{
+    va_list arguments;
+    va_start(arguments, types);
+    bool executed = execute(sql, pattern, types, arguments);
+    va_end(arguments);
+    return executed ? (gint64)mysql_affected_rows(sql->link) : 0;
+}
+
+static void fetch_all(Sql *sql, SqlVisit visit, void *data)
+{
+    MYSQL_RES *rows = mysql_use_result(sql->link);
+    if (!rows) {
+        link_failed(sql);
+        return;
+    }
+    unsigned count = mysql_num_fields(rows);
+    g_autofree char **columns = g_new(char *, count);
+    for (MYSQL_ROW row = mysql_fetch_row(rows); row; row = mysql_fetch_row(rows)) {
+        for (unsigned i = 0; i < count; i++)
+            columns[i] = row[i] ?: "";
         visit(columns, data);
     }
-    return status == MYSQL_NO_DATA;
+    if (mysql_errno(sql->link) != 0)
+        link_failed(sql);
+    mysql_free_result(rows);
 }
 
-void sql_read(Sql *sql, SqlVisit visit, void *data, const char *text, const char *types, ...)
+void sql_read(Sql *sql, SqlVisit visit, void *data, const char *pattern, const char *types, ...)
 {
     va_list arguments;
     va_start(arguments, types);
-    MYSQL_STMT *statement = execute(sql, text, types, arguments);
+    bool executed = execute(sql, pattern, types, arguments);
     va_end(arguments);
-    if (statement && !fetch_all(statement, visit, data))
-        statement_failed(sql, statement);
+    if (executed)
+        fetch_all(sql, visit, data);
 }

@@ -19,10 +19,12 @@ void sql_pool_free(SqlPool *pool);
 typedef bool (*SqlWork)(Sql *sql, void *data, GError **error);
 bool sql_transact(SqlPool *pool, SqlWork work, void *data, GError **error);
 
-/* `text` is a literal: it is prepared once and found again by its address. `types` has a letter per argument: i for
- * gint64, d for double and s for a string. sql_write gives the number of rows that really changed. */
-gint64 sql_write(Sql *sql, const char *text, const char *types, ...);
+/* `pattern` is a literal, with a ? for each argument. `types` has a letter for each: i for gint64, d for a finite
+ * double, s for a string, l for a GArray of gint64 that is not empty, and p for a GString that sql_append has made.
+ * sql_write gives the number of rows that really changed. */
+gint64 sql_write(Sql *sql, const char *pattern, const char *types, ...);
+void sql_append(Sql *sql, GString *part, const char *pattern, const char *types, ...);
 
 /* Each column comes as text, with "" for NULL, and lives only during the call. */
 typedef void (*SqlVisit)(char *const *columns, void *data);
-void sql_read(Sql *sql, SqlVisit visit, void *data, const char *text, const char *types, ...);
+void sql_read(Sql *sql, SqlVisit visit, void *data, const char *pattern, const char *types, ...);

@@ -1,14 +1,21 @@
-/* Passes over the outbox. A result that fails is set aside for a while, so that it holds up no other. */
+/* Passes over the outbox, a page at a time. Results are written in bundles, each with one transaction. What those leave
+ * is written alone. A result that fails then is set aside for a while, so that it holds up no other. */
 #include "grader/omegaup/writer.h"
 
+#include "grader/base/units.h"
 #include "grader/core/lookup.h"
 #include "grader/core/submit.h"
 #include "grader/core/watch.h"
 #include "grader/omegaup/delivery.h"
+#include "grader/routes/routes.h"
 #include "grader/store/store.h"
 
 /* A result is mostly a wait for syncs, which the disk can share between several. */
 #define WRITE_THREADS 8
+
+/* The most results in a bundle, and the size of their files from which it takes no more. */
+#define BUNDLE_RESULTS 16
+#define BUNDLE_SIZE (4 * MIB)
 
 struct Writer {
     Site *site;
@@ -33,7 +40,8 @@ typedef struct {
 
 typedef struct {
     gint64 run_id;
-    gint64 serial, row_id; /* once it is delivered */
+    gint64 serial, row_id; /* once it is read */
+    bool delivered;
     GError *error;
 } WriteBack;
 
@@ -88,29 +96,27 @@ static void remove_from_outbox(Core *core, void *item, CoreDone done, void *done
     core_outbox_done(core, task->run_id, task->serial, done, done_data);
 }
 
-static bool write_one(Writer *writer, WriteBack *task, GError **error)
+static Delivery *read_delivery(Writer *writer, WriteBack *task, GError **error)
 {
     g_auto(StoredResult) stored = {task->run_id};
     if (!read_stored_result(writer, &stored, error))
-        return false;
-    if (!stored.run || !stored.run->origin || !stored.details)
-        return fail(error, ERROR_FAILED,
-                    "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.", task->run_id);
-    SiteDelivery delivery = {
-        .id = g_ascii_strtoll(stored.run->origin, NULL, 10),
+        return NULL;
+    if (!stored.run || !stored.run->origin || !stored.details) {
+        fail(error, ERROR_FAILED, "Run %" G_GINT64_FORMAT " is in the outbox without a result. Run gradefs fsck.",
+             task->run_id);
+        return NULL;
+    }
+    task->serial = stored.result->serial;
+    task->row_id = g_ascii_strtoll(stored.run->origin, NULL, 10);
+    SiteResult result = {
+        .id = task->row_id,
         .guid = stored.run->guid,
         .rejudged = stored.result->serial > 1,
         .details = stored.details,
         .logs = stored.logs,
         .outputs = stored.outputs,
     };
-    if (!deliver(writer->site, writer->broadcaster, &delivery, error)) {
-        g_prefix_error(error, "%s: ", stored.run->name);
-        return false;
-    }
-    task->serial = stored.result->serial;
-    task->row_id = delivery.id;
-    return true;
+    return delivery_new(&result, error);
 }
 
 static bool may_go_on(Writer *writer)
@@ -118,16 +124,65 @@ static bool may_go_on(Writer *writer)
     return !writer->unreachable && !writer->site->stopping;
 }
 
-static void run_write_back(void *item, void *data)
+/* `item` is an array of WriteBack. No failure is kept: write_alone meets it again, and can tell whose it is. */
+static void write_bundle(void *item, void *data)
+{
+    g_autoptr(GPtrArray) tasks = item;
+    Writer *writer = data;
+    if (!may_go_on(writer))
+        return;
+    g_autoptr(GPtrArray) deliveries = g_ptr_array_new_with_free_func((GDestroyNotify)delivery_free);
+    for (size_t size = 0; deliveries->len < tasks->len && size < BUNDLE_SIZE;) {
+        Delivery *delivery = read_delivery(writer, tasks->pdata[deliveries->len], NULL);
+        if (!delivery)
+            return;
+        g_ptr_array_add(deliveries, delivery);
+        size += delivery_size(delivery);
+    }
+    if (!deliver(writer->site, writer->broadcaster, (Delivery **)deliveries->pdata, deliveries->len, false, NULL))
+        return;
+    for (guint i = 0; i < deliveries->len; i++)
+        ((WriteBack *)tasks->pdata[i])->delivered = true;
+}
+
+static void write_alone(void *item, void *data)
 {
     WriteBack *task = item;
     Writer *writer = data;
     if (!may_go_on(writer))
         return;
-    if (write_one(writer, task, &task->error))
+    g_autoptr(Delivery) delivery = read_delivery(writer, task, &task->error);
+    if (delivery)
+        task->delivered = deliver(writer->site, writer->broadcaster, &delivery, 1, true, &task->error);
+    if (task->delivered)
         return;
+    if (task->row_id) {
+        g_autofree char *name = http_run_name(task->row_id);
+        g_prefix_error(&task->error, "%s: ", name);
+    }
     if (error_code(task->error) == ERROR_UNREACHABLE)
         writer->unreachable = true;
+}
+
+static void write_in_bundles(Writer *writer, WriteBack *tasks, guint count)
+{
+    GThreadPool *threads = g_thread_pool_new(write_bundle, writer, WRITE_THREADS, FALSE, NULL);
+    for (guint first = 0; first < count; first += BUNDLE_RESULTS) {
+        GPtrArray *bundle = g_ptr_array_new();
+        for (guint i = first; i < MIN(first + BUNDLE_RESULTS, count); i++)
+            g_ptr_array_add(bundle, &tasks[i]);
+        g_thread_pool_push(threads, bundle, NULL);
+    }
+    g_thread_pool_free(threads, FALSE, TRUE);
+}
+
+static void write_the_rest(Writer *writer, WriteBack *tasks, guint count)
+{
+    GThreadPool *threads = g_thread_pool_new(write_alone, writer, WRITE_THREADS, FALSE, NULL);
+    for (guint i = 0; i < count; i++)
+        if (!tasks[i].delivered)
+            g_thread_pool_push(threads, &tasks[i], NULL);
+    g_thread_pool_free(threads, FALSE, TRUE);
 }
 
 static void set_aside(Writer *writer, gint64 run_id, const GError *trouble)
@@ -152,20 +207,21 @@ static void settle(Writer *writer, GPtrArray *delivered)
 static void write_page(Writer *writer, const GArray *ids)
 {
     WriteBack tasks[SITE_BATCH] = {0};
-    GThreadPool *threads = g_thread_pool_new(run_write_back, writer, WRITE_THREADS, FALSE, NULL);
+    guint count = 0;
     for (guint i = 0; i < ids->len; i++) {
-        tasks[i].run_id = g_array_index(ids, gint64, i);
-        if (!g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(tasks[i].run_id)))
-            g_thread_pool_push(threads, &tasks[i], NULL);
+        gint64 run_id = g_array_index(ids, gint64, i);
+        if (!g_hash_table_contains(writer->set_aside, GSIZE_TO_POINTER(run_id)))
+            tasks[count++].run_id = run_id;
     }
-    g_thread_pool_free(threads, FALSE, TRUE);
+    write_in_bundles(writer, tasks, count);
+    write_the_rest(writer, tasks, count);
 
     g_autoptr(GPtrArray) delivered = g_ptr_array_new();
-    for (WriteBack *task = tasks; task < tasks + ids->len; task++) {
+    for (WriteBack *task = tasks; task < tasks + count; task++) {
         g_autoptr(GError) error = task->error;
         if (error)
             set_aside(writer, task->run_id, error);
-        else if (task->serial)
+        else if (task->delivered)
             g_ptr_array_add(delivered, task);
     }
     settle(writer, delivered);

@@ -85,6 +85,15 @@ def test_values_too_large_for_their_columns_do_not_hold_a_run_back(site):
     assert set(eventually(site.broadcaster.updates)[0]["score_by_group"]) == set(groups)
 
 
+def test_many_groups_with_quotes_in_their_names_are_stored_exactly(site):
+    php = site.start()
+    run_id = php.submit()
+    scores = {f"{number} it's \\ \"?\" 100%": 0.000333222259246918 for number in range(1500)}
+    site.runner().grade(graded("PA", {name: (score, ["AC"]) for name, score in scores.items()}))
+    php.reaches(run_id)
+    assert php.groups(run_id) == {name: (score, "AC") for name, score in scores.items()}
+
+
 def test_rejudge_to_a_compile_error_leaves_no_groups(site):
     php, runner = site.start(), site.runner()
     run_id = php.submit()

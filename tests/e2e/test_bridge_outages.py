@@ -113,6 +113,50 @@ def test_row_that_mysql_refuses_holds_up_no_other(site):
     php.reaches(stuck)
 
 
+def test_results_that_are_written_together_are_not_spoilt_by_a_refused_row_or_folder(site):
+    php, runner = site.start(), site.runner()
+    run_ids = [php.submit() for _ in range(20)]
+    refused, unwritable = run_ids[1], run_ids[3]
+    php.queued(len(run_ids))
+    site.result_folder(unwritable).parent.mkdir(parents=True)
+    site.result_folder(unwritable).touch()
+    php.sql("UPDATE Runs SET penalty = 99 WHERE run_id = %s", refused)
+    php.sql("ALTER TABLE Runs ADD CONSTRAINT stuck CHECK (status != 'ready' OR penalty != 99)")
+    try:
+        site.grader.stop()
+        php.sql("SET GLOBAL read_only = 1")  # so that all the results wait in the outbox
+        site.start()
+        for _ in run_ids:
+            runner.grade()
+        site.grader.stop()
+        php.sql("SET GLOBAL read_only = 0")
+        site.start()
+        eventually(lambda: php.bridge()["outbox"] == 2)
+        waiting = php.sql("SELECT run_id FROM Runs WHERE status != 'ready' ORDER BY run_id")
+        assert [row["run_id"] for row in waiting] == [refused, unwritable]
+    finally:
+        php.sql("SET GLOBAL read_only = 0; ALTER TABLE Runs DROP CONSTRAINT stuck")
+    site.result_folder(unwritable).unlink()
+    assert list(assert_ready_exactly_once(site, run_ids).values()) == [1] * len(run_ids)
+    assert not list((site.folder / "old").rglob(".*"))
+
+
+def test_requests_that_arrive_together_each_get_their_own_answer(site):
+    php = site.start()
+    locked, disputed, *sound = (php.insert() for _ in range(8))
+    requests = [(disputed, b"one"), (disputed, b"other"), (2**30, b"no row"), *((run_id, b"x") for run_id in sound)]
+    with ThreadPoolExecutor(len(requests) + 1) as pool:
+        with site.mariadb.connect("omegaup") as link, link.cursor() as other:
+            other.execute("BEGIN; SELECT 1 FROM Runs WHERE run_id = %s FOR UPDATE", (locked,))
+            assert other.nextset()
+            held = pool.submit(Frontend(site).send, locked)
+            one, another, unknown, *rest = pool.map(lambda request: Frontend(site).send(*request), requests)
+        assert held.result() == 200
+    assert ({one, another}, unknown, rest) == ({200, 409}, 404, [200] * len(sound))
+    assert site.source_path(disputed).read_bytes() == (b"one" if one == 200 else b"other")
+    php.queued(8)
+
+
 def test_while_gitserver_is_down_its_runs_wait_and_others_go_on(site):
     php, runner, gitserver = site.start(), site.runner(), site.gitserver
     php.submit()
