@@ -125,7 +125,13 @@ static char *replica_text(const json_t *replica)
     if (lag <= 0 && !number_of(replica, "lag_lines"))
         return g_strdup_printf("up to date, at line %lld", number_of(replica, "seq"));
     g_autofree char *length = lag < 60 ? g_strdup_printf("%.1fs", lag) : length_text((gint64)lag * G_USEC_PER_SEC);
-    return g_strdup_printf("%s and %lld lines behind", length, number_of(replica, "lag_lines"));
+    long long lines = number_of(replica, "lag_lines");
+    return g_strdup_printf("%s and %lld line%s behind", length, lines, lines == 1 ? "" : "s");
+}
+
+static const char *runs_word(const json_t *counts)
+{
+    return number_of(counts, "runs") == 1 ? "run" : "runs";
 }
 
 static char *clock_text(const json_t *contest)
@@ -137,7 +143,7 @@ static char *clock_text(const json_t *contest)
     g_string_printf(text, "%s: %s", text_of(contest, "id"), text_of(contest, "state"));
     if (left > 0)
         g_string_append_printf(text, ", %s in %s", is_pending ? "starts" : "ends", length);
-    g_string_append_printf(text, ", %lld runs", number_of(contest, "runs"));
+    g_string_append_printf(text, ", %lld %s", number_of(contest, "runs"), runs_word(contest));
     return g_string_free(text, FALSE);
 }
 
@@ -157,7 +163,7 @@ static void append_totals(GString *out, const Frame *frame, const Summary *summa
     g_autofree char *age = time_since(status, "started_at");
     Table *table = table_new("", frame->colour);
     add_fact(table, "gradefs",
-             g_strdup_printf("up %s, %lld runs, at %s%s", age, number_of(status, "runs"), frame->place,
+             g_strdup_printf("up %s, %lld %s, at %s%s", age, number_of(status, "runs"), runs_word(status), frame->place,
                              frame->rows ? "  (q quits)" : ""));
     add_alarms(table, frame, status);
     add_fact(table, "Queue", queue_text(queue));
