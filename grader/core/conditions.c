@@ -101,6 +101,21 @@ static bool find_contest(Conditions *conditions, Db *db, const char *within, GEr
     return true;
 }
 
+/* The id of the first contest that has this problem, or NULL. */
+static char *contest_with_problem(Db *db, const char *name)
+{
+    g_autofree char *id = store_contest_after(db, "");
+    while (id) {
+        g_auto(ContestRow) row = {0};
+        g_autoptr(Contest) contest = store_contest(db, id, &row) ? contest_from_json(row.model, NULL) : NULL;
+        if (contest && contest_problem(contest, name))
+            return g_steal_pointer(&id);
+        g_autofree char *before = id;
+        id = store_contest_after(db, before);
+    }
+    return NULL;
+}
+
 static bool find_problem(Conditions *conditions, Db *db, GError **error)
 {
     const char *typed = conditions->typed[CONDITION_PROBLEM];
@@ -117,7 +132,12 @@ static bool find_problem(Conditions *conditions, Db *db, GError **error)
     }
     /* A problem that the bridge fetches has runs without being installed. */
     conditions->alias = store_problem_has_runs(db, typed) ? g_strdup(typed) : problem_alias(db, typed, error);
-    return conditions->alias;
+    g_autofree char *contest = conditions->alias ? NULL : contest_with_problem(db, typed);
+    if (!contest)
+        return conditions->alias;
+    g_clear_error(error);
+    return fail(error, ERROR_INVALID, "The problem \"%s\" is in a contest. Say which, as in contest=%s problem=%s.",
+                typed, contest, typed);
 }
 
 static bool find_team(Conditions *conditions, GError **error)
