@@ -1,6 +1,7 @@
 /* Applying decisions to a contest's planned times. */
 #include "grader/contest/clock.h"
 
+#include "grader/base/text.h"
 #include "grader/base/units.h"
 
 typedef struct {
@@ -250,6 +251,21 @@ gint64 contest_team_extension(const ContestClock *clock, const char *team)
 bool contest_is_disqualified(const ContestClock *clock, const char *team)
 {
     return decided_for(clock, team)->disqualified;
+}
+
+GPtrArray *contest_decided_teams(const ContestClock *clock)
+{
+    GPtrArray *ids = g_ptr_array_new();
+    GHashTableIter each;
+    void *id, *value;
+    g_hash_table_iter_init(&each, clock->teams);
+    while (g_hash_table_iter_next(&each, &id, &value)) {
+        const TeamDecisions *team = value;
+        if (team->extension != 0 || team->disqualified)
+            g_ptr_array_add(ids, id);
+    }
+    g_ptr_array_sort(ids, text_compare_pointers);
+    return ids;
 }
 
 static void append_time(GString *line, const char *key, gint64 time)

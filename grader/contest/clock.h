@@ -74,5 +74,8 @@ gint64 contest_team_due(const ContestClock *clock, const char *team);
 gint64 contest_team_extension(const ContestClock *clock, const char *team);
 bool contest_is_disqualified(const ContestClock *clock, const char *team);
 
+/* The ids of the teams that have time of their own or are disqualified, in order. The array borrows them. */
+GPtrArray *contest_decided_teams(const ContestClock *clock);
+
 /* The line of the file `state`: "running now=... start=... end=...", with the team's own end and due time. */
 char *contest_state_line(const ContestClock *clock, const char *team, gint64 now);

@@ -90,7 +90,55 @@ static const char *reason_for_no_marks(const Standings *standings, const Standin
     return uncounted ? "Handed in only while it was closed." : "Nothing handed in.";
 }
 
-static void append_team(GString *csv, const Standings *standings, const StandingsRow *team)
+/* A name that staff extended or disqualified, and that has no row. It may be early, or a slip for another. */
+typedef struct {
+    const char *name;
+    const char *nearest; /* the team that may have been meant, or NULL */
+    const char *decided; /* "disqualified" or "given more time" */
+} AbsentName;
+
+static GArray *find_absent_names(const Standings *standings)
+{
+    g_autofree const char **present = g_new0(const char *, standings->rows->len + 1);
+    for (guint i = 0; i < standings->rows->len; i++)
+        present[i] = ((const StandingsRow *)standings->rows->pdata[i])->team;
+    GArray *absent = g_array_new(FALSE, FALSE, sizeof(AbsentName));
+    g_autoptr(GPtrArray) decided = contest_decided_teams(standings->clock);
+    for (guint i = 0; i < decided->len; i++) {
+        const char *name = decided->pdata[i];
+        if (g_strv_contains(present, name))
+            continue;
+        bool is_out = contest_is_disqualified(standings->clock, name);
+        AbsentName one = {name, text_nearest(name, present), is_out ? "disqualified" : "given more time"};
+        g_array_append_val(absent, one);
+    }
+    return absent;
+}
+
+static void append_absent(GString *csv, const Standings *standings, const AbsentName *absent)
+{
+    g_autofree mpq_srcptr *marks = g_new0(mpq_srcptr, standings->problem_count);
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_string_printf(note, "Was %s, but nothing is handed in under this name.", absent->decided);
+    if (absent->nearest)
+        g_string_append_printf(note, " Did you mean %s?", absent->nearest);
+    MarksRow row = {.student = absent->name, .id = absent->name, .marks = marks, .note = note->str};
+    marks_append_row(csv, &row, standings->problem_count);
+}
+
+static void note_absent_names(GString *notes, const GArray *absent, const char *team)
+{
+    for (guint i = 0; i < absent->len; i++) {
+        const AbsentName *one = &g_array_index(absent, AbsentName, i);
+        if (g_strcmp0(one->nearest, team) != 0)
+            continue;
+        g_autofree char *note =
+            g_strdup_printf("Check the name %s, which was %s and has no work.", one->name, one->decided);
+        add_note(notes, NULL, note);
+    }
+}
+
+static void append_team(GString *csv, const Standings *standings, const StandingsRow *team, const GArray *absent)
 {
     const Contest *contest = standings->clock->contest;
     g_autofree mpq_srcptr *marks = g_new0(mpq_srcptr, standings->problem_count);
@@ -112,6 +160,7 @@ static void append_team(GString *csv, const Standings *standings, const Standing
             add_note(notes, contest->problems[i].id, "a run came while it was closed, and does not count.");
         row.days_late = MAX(row.days_late, cell->days_late);
     }
+    note_absent_names(notes, absent, team->team);
     row.note = notes->str;
     marks_append_row(csv, &row, standings->problem_count);
 }
@@ -132,7 +181,10 @@ char *marks_csv(const Standings *standings)
 
     g_autoptr(GPtrArray) teams = g_ptr_array_copy(standings->rows, NULL, NULL);
     g_ptr_array_sort(teams, compare_names);
+    g_autoptr(GArray) absent = find_absent_names(standings);
     for (guint i = 0; i < teams->len; i++)
-        append_team(csv, standings, teams->pdata[i]);
+        append_team(csv, standings, teams->pdata[i], absent);
+    for (guint i = 0; i < absent->len; i++)
+        append_absent(csv, standings, &g_array_index(absent, AbsentName, i));
     return g_string_free(csv, FALSE);
 }

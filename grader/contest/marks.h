@@ -23,5 +23,6 @@ void marks_append_header(GString *csv, const char *const *problems);
 void marks_append_row(GString *csv, const MarksRow *row, guint problem_count);
 
 /* The whole file from staff's standings, in order of name. A mark is empty, with a note, while a run that could change
- * it is pending or JE, and for someone who is disqualified or has handed in nothing. */
+ * it is pending or JE, and for someone who is disqualified or has handed in nothing. Last come the names that staff
+ * extended or disqualified, and that nobody has used. */
 char *marks_csv(const Standings *standings);

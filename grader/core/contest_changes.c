@@ -76,6 +76,16 @@ static bool decide(Core *core, ContestSnapshot *snapshot, const char *line, GErr
     return true;
 }
 
+/* With no list of people any name is taken, as its owner may have yet to hand in. marks.csv goes on saying so. */
+static void warn_of_unused_name(const HostedContest *hosted, const ContestDecision *decision)
+{
+    bool takes_back = decision->kind == DECISION_REQUALIFY || decision->length < 0;
+    if (!hosted->clock->contest->open_to_all || !decision->team || takes_back)
+        return;
+    if (!contest_team_runs(hosted, decision->team))
+        g_warning("%s: nobody has handed in as \"%s\" yet. Check the name.", hosted->id, decision->team);
+}
+
 static void apply_decisions(Core *core, Change *change)
 {
     const Deciding *deciding = (Deciding *)change;
@@ -89,8 +99,11 @@ static void apply_decisions(Core *core, Change *change)
             return;
 
     const GArray *all = snapshot->clock->decisions;
-    for (guint i = hosted->clock->decisions->len; i < all->len; i++)
-        record_decision(core, hosted->id, &g_array_index(all, ContestDecision, i), deciding->by);
+    for (guint i = hosted->clock->decisions->len; i < all->len; i++) {
+        const ContestDecision *decision = &g_array_index(all, ContestDecision, i);
+        record_decision(core, hosted->id, decision, deciding->by);
+        warn_of_unused_name(hosted, decision);
+    }
     contest_set_clock(core, contest_clock_ref(snapshot->clock));
 }
 
