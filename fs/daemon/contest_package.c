@@ -101,7 +101,8 @@ static gint64 earlier_time_limit(const ContestReading *reading, const ContestPro
     return earlier ? earlier->limits.time : 0;
 }
 
-static bool read_problem(ContestReading *reading, const ContestProblem *problem, char **title, GError **error)
+static bool read_problem(ContestReading *reading, const ContestProblem *problem, ContestPackageFacts *facts,
+                         GPtrArray *titles, GError **error)
 {
     g_autofree char *path = g_build_filename(reading->root, problem->path, NULL);
     const char *label = problem->path;
@@ -124,7 +125,10 @@ static bool read_problem(ContestReading *reading, const ContestProblem *problem,
         return false;
     }
     json_object_set_new(reading->handouts, problem->id, json_string(handout));
-    *title = handout_title(package, version);
+    char *title = handout_title(package, version);
+    g_ptr_array_add(titles, title);
+    *facts = (ContestPackageFacts){title, package->states_points ? version->exercise->points : NULL,
+                                   (int)version->plan.case_count, version->limits.time};
     for (guint i = 0; i < package->warnings->len; i++)
         g_string_append_printf(reading->warnings, "WARNING %s: %s\n", problem->id, (char *)package->warnings->pdata[i]);
     return true;
@@ -136,18 +140,15 @@ static bool read_problems(ContestReading *reading, GError **error)
     guint count = ready->contest->problem_count;
     g_autofree ContestPackageFacts *facts = g_new0(ContestPackageFacts, count);
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < count; i++) {
-        char *title = NULL;
-        if (!read_problem(reading, &ready->contest->problems[i], &title, error))
+    for (guint i = 0; i < count; i++)
+        if (!read_problem(reading, &ready->contest->problems[i], &facts[i], titles, error))
             return false;
-        g_ptr_array_add(titles, title);
-        const Problem *version = ready->versions->pdata[i];
-        facts[i] = (ContestPackageFacts){title, version->exercise ? version->exercise->points : NULL,
-                                         (int)version->plan.case_count, version->limits.time};
-    }
     g_autoptr(Contest) bare = ready->contest;
     ready->contest = contest_with_packages(bare, facts);
-    return true;
+    const ContestTerms *terms = &ready->contest->terms;
+    if (terms->ranking == RANKING_PASS_FAIL && !terms->homework)
+        return true;
+    return contest_check_points(ready->contest, error);
 }
 
 static bool check_languages(const ContestReading *reading, GError **error)

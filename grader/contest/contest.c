@@ -183,6 +183,24 @@ Contest *contest_with_packages(const Contest *contest, const ContestPackageFacts
     return contest_from_document(document, NULL);
 }
 
+bool contest_check_points(const Contest *contest, GError **error)
+{
+    const ContestProblem *with = NULL, *without = NULL;
+    for (guint i = 0; i < contest->problem_count; i++) {
+        const json_t *entry = json_array_get(json_object_get(contest->document, "problems"), i);
+        const ContestProblem *problem = &contest->problems[i];
+        if (!json_object_get(entry, "points") && !json_object_get(json_object_get(entry, "package"), "points"))
+            without = without ?: problem;
+        else if (mpq_sgn(problem->points) > 0 && mpq_cmp_ui(problem->points, 1, 1) != 0)
+            with = with ?: problem;
+    }
+    if (!with || !without)
+        return true;
+    return fail(error, ERROR_INVALID,
+                "\"%s\" has points, but \"%s\" has none. Under \"points:\" in %s, add a line such as \"%s: 10\".",
+                with->id, without->id, contest_terms_file(contest->terms.homework), without->id);
+}
+
 static void contest_clear(void *data)
 {
     Contest *contest = data;

@@ -91,13 +91,17 @@ Contest *contest_from_document(json_t *document, GError **error);
 /* What a problem's package says. The title and the points hold only where the contest gives none. */
 typedef struct {
     const char *title; /* or NULL */
-    mpq_srcptr points; /* or NULL, for 1 */
+    mpq_srcptr points; /* NULL if it states none */
     int cases;
     gint64 time_limit; /* microseconds */
 } ContestPackageFacts;
 
 /* A new model that knows its packages. `facts` has an entry for each problem, in order. */
 Contest *contest_with_packages(const Contest *contest, const ContestPackageFacts *facts);
+
+/* For a model that knows its packages. Where some problems are given points, one that has none was forgotten: it is
+ * refused, unless all are worth 1 anyway. */
+bool contest_check_points(const Contest *contest, GError **error);
 
 /* Refuses an allowed language that is not among `known`, the ids and extensions of the grader's languages. */
 bool contest_check_languages(const Contest *contest, const char *const *known, GError **error);

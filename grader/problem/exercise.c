@@ -16,7 +16,7 @@ const char *const COMPARE_NAMES[] = {
 Exercise *exercise_new(void)
 {
     Exercise *exercise = g_new(Exercise, 1);
-    *exercise = (Exercise){.tolerance = 1e-6, .weights = json_array()};
+    *exercise = (Exercise){.tolerance = 1e-6, .weights = json_array(), .joints = json_object()};
     mpq_init(exercise->points);
     mpq_set_ui(exercise->points, 1, 1);
     return exercise;
@@ -30,6 +30,7 @@ void exercise_free(Exercise *exercise)
     g_free(exercise->build);
     g_free(exercise->run);
     json_decref(exercise->weights);
+    json_decref(exercise->joints);
     g_free(exercise);
 }
 
@@ -54,6 +55,8 @@ json_t *exercise_json(const Exercise *exercise)
     set_text(object, "Main", exercise->main);
     set_text(object, "Build", exercise->build);
     set_text(object, "Run", exercise->run);
+    if (json_object_size(exercise->joints) > 0)
+        json_object_set(object, "Joints", exercise->joints);
     return object;
 }
 
@@ -80,6 +83,7 @@ Exercise *exercise_from_json(const json_t *object, GError **error)
     exercise->keeps_prompts = json_is_true(json_object_get(object, "KeepsPrompts"));
     exercise->any_exit_status = json_is_true(json_object_get(object, "AnyExitStatus"));
     json_array_extend(exercise->weights, json_object_get(object, "Weights"));
+    json_object_update(exercise->joints, json_object_get(object, "Joints"));
     bool has_points = fraction_from_json(exercise->points, json_object_get(object, "Points"));
     if (has_points && read_compare(exercise, object))
         return exercise;

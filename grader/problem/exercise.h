@@ -37,6 +37,10 @@ typedef struct {
     double tolerance; /* of COMPARE_NUMBERS */
     bool keeps_prompts, any_exit_status;
     json_t *weights; /* a list of [pattern, weight], both texts, in the teacher's order */
+
+    /* Of COMPARE_ENDS_WITH. Where one case's answer is the end of another's, the two words that meet there are a key.
+     */
+    json_t *joints;
 } Exercise;
 
 Exercise *exercise_new(void);

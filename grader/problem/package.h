@@ -53,6 +53,8 @@ struct Package {
     const char *reference_language; /* if the package states it; else NULL */
     GPtrArray *solutions;           /* of Solution, where the reader finds them among the settings; else NULL */
     GPtrArray *input_validators;    /* of InputValidator */
+    bool checks_reference;          /* preparing it judges the reference, and warns of the cases that it fails */
+    bool states_points;             /* an exercise's are not just the default */
     bool derives_points;            /* the cases may be worth what the checker gives their answers */
 
     /* With no time limit stated: the slowest accepted run times `time_factor`, to a multiple of `time_step`. */

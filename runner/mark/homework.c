@@ -4,6 +4,7 @@
 #include "grader/base/error.h"
 #include "grader/contest/read.h"
 #include "grader/problem/collection.h"
+#include "grader/problem/formats/formats.h"
 #include "grader/problem/stage.h"
 #include "grader/problem/unpack.h"
 #include "runner/mark/names.h"
@@ -59,6 +60,7 @@ static bool add_exercise(Homework *homework, const ContestProblem *listed, const
     g_autoptr(Package) package = prepare_open(path, label, homework->settings, homework->languages, store, error);
     if (!package)
         return false;
+    package->checks_reference = true;
     prepare_take_limits(package, listed);
     if (homework->contest && !prepare_take_terms(package, &homework->contest->terms, error))
         return false;
@@ -77,6 +79,7 @@ static bool add_exercise(Homework *homework, const ContestProblem *listed, const
     *exercise = (HomeworkExercise){.id = g_strdup(listed->id), .problem = problem, .names = g_strv_builder_end(names)};
     mpq_init(exercise->points);
     problem_points(problem, exercise->points);
+    exercise->states_points = package->states_points;
     exercise->given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_given(exercise, EXERCISE_HANDOUT "/starter");
     add_given(exercise, EXERCISE_PROVIDED);
@@ -88,7 +91,7 @@ static void settle_points(Homework *homework)
 {
     g_autofree ContestPackageFacts *facts = g_new0(ContestPackageFacts, homework->count);
     for (guint i = 0; i < homework->count; i++)
-        facts[i].points = homework->exercises[i].points;
+        facts[i].points = homework->exercises[i].states_points ? homework->exercises[i].points : NULL;
     g_autoptr(Contest) bare = homework->contest;
     homework->contest = contest_with_packages(bare, facts);
     homework->terms = &homework->contest->terms;
@@ -112,6 +115,10 @@ static bool load_homework(Homework *homework, const char *folder, const char *id
             return false;
     }
     settle_points(homework);
+    if (!contest_check_points(homework->contest, error)) {
+        g_prefix_error(error, "%s: ", label);
+        return false;
+    }
     homework->title = g_strdup(homework->contest->name);
     return true;
 }
@@ -128,6 +135,31 @@ static char *find_homework(const char *folder)
     return contest_detect(inner) ? g_steal_pointer(&inner) : NULL;
 }
 
+static bool is_package(const Homework *homework, const char *folder)
+{
+    g_autoptr(Package) package = package_of_folder(folder, homework->settings, homework->extensions);
+    return format_detect(package) != NULL;
+}
+
+/* Refuses a folder that is no exercise, but holds several. */
+static bool check_is_one(const Homework *homework, const char *folder, const char *label, GError **error)
+{
+    g_auto(GStrv) names = is_package(homework, folder) ? NULL : file_list(folder, NULL);
+    g_autoptr(GPtrArray) exercises = g_ptr_array_new();
+    for (GStrv name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (**name != '.' && !unpack_is_clutter(*name) && is_package(homework, path))
+            g_ptr_array_add(exercises, *name);
+    }
+    if (exercises->len < 2)
+        return true;
+    g_autofree char *list = package_name_some(exercises);
+    return fail(error, ERROR_INVALID,
+                "%s holds the exercises %s, but no homework.yaml. Add that file beside them, with \"points:\" for "
+                "each; or give the folder of one exercise.",
+                label, list);
+}
+
 static bool load(Homework *homework, const char *path, const char *id, GError **error)
 {
     g_autoptr(Stage) unpacked = NULL;
@@ -142,6 +174,8 @@ static bool load(Homework *homework, const char *path, const char *id, GError **
     g_autofree char *folder = find_homework(unpacked ? unpacked->path : path);
     if (folder)
         return load_homework(homework, folder, id, path, error);
+    if (!check_is_one(homework, unpacked ? unpacked->path : path, path, error))
+        return false;
     if (!add_exercise(homework, &(ContestProblem){.id = id}, path, path, error))
         return false;
     const Exercise *exercise = homework->exercises[0].problem->exercise;

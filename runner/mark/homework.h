@@ -9,8 +9,9 @@ typedef struct {
     char *id;
     Problem *problem;
     mpq_t points;
-    GStrv names;       /* folded (names.h): what a file or folder for it may be called */
-    GHashTable *given; /* the names of its starter and provided files */
+    bool states_points; /* in its own package */
+    GStrv names;        /* folded (names.h): what a file or folder for it may be called */
+    GHashTable *given;  /* the names of its starter and provided files */
 } HomeworkExercise;
 
 typedef struct {

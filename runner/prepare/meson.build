@@ -1,4 +1,5 @@
 sources += files(
+  'answers.c',
   'exercise_tests.c',
   'glue.c',
   'inputs.c',
@@ -6,5 +7,7 @@ sources += files(
   'own_program.c',
   'prepare.c',
   'prepare_run.c',
+  'prompts.c',
+  'reference.c',
   'solution_job.c',
 )

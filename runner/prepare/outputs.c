@@ -63,13 +63,15 @@ bool prepare_run_solution(const Package *package, const char *name, const Langua
     return prepare_run_job(package, languages, &whole, error);
 }
 
-static bool stage_output(const Package *package, const Stage *stage, const Case *item, GBytes *printed, GError **error)
+GBytes *prepare_read_output(const Package *package, const Stage *stage, const Case *item, GError **error)
+{
+    g_autofree char *path = g_strconcat(stage->path, "/cases/", item->name, ".out", NULL);
+    return file_read(path, package->settings->max_package, error);
+}
+
+bool prepare_write_output(const Package *package, const Stage *stage, const Case *item, GBytes *content, GError **error)
 {
     const Manifest *manifest = package->manifest;
-    if (g_bytes_get_size(printed) == 0 && !item->setup.expect && !validator_is_program(manifest->validator))
-        package_warn(package, "%s prints nothing on %s, so a program that does nothing passes it. Check the case.",
-                     package->reference, item->name);
-    g_autoptr(GBytes) content = normalise(g_bytes_ref(printed), package->normalisation);
     g_autofree char *name = g_strconcat("cases/", item->name, ".out", NULL);
     if (!stage_write(stage, name, content, error))
         return false;
@@ -77,6 +79,15 @@ static bool stage_output(const Package *package, const Stage *stage, const Case 
         return true;
     g_autofree char *handout = g_strconcat(EXERCISE_HANDOUT "/visible/", strchr(item->name, '.') + 1, ".out", NULL);
     return stage_write(stage, handout, content, error);
+}
+
+static bool stage_output(const Package *package, const Stage *stage, const Case *item, GBytes *printed, GError **error)
+{
+    if (g_bytes_get_size(printed) == 0 && !item->setup.expect && !validator_is_program(package->manifest->validator))
+        package_warn(package, "%s prints nothing on %s, so a program that does nothing passes it. Check the case.",
+                     package->reference, item->name);
+    g_autoptr(GBytes) content = normalise(g_bytes_ref(printed), package->normalisation);
+    return prepare_write_output(package, stage, item, content, error);
 }
 
 static bool lacks_output(const Case *item)
@@ -130,6 +141,20 @@ static void loosen(Problem *problem, const Settings *settings)
     problem->plan.stop = STOP_RUN;
     if (!validator_is_interactive(problem->validator.kind))
         problem->validator.kind = VALIDATOR_TOKEN; /* nothing is checked, so no checker need be compiled */
+}
+
+GBytes *prepare_try_case(const Package *package, const Languages *languages, const Stage *stage, const Case *item)
+{
+    g_autoptr(Problem) problem = problem_open(stage->path, NULL);
+    if (!problem)
+        return NULL;
+    loosen(problem, package->settings);
+    g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, output_free);
+    g_hash_table_insert(outputs, item->name, NULL);
+    Job job = {.problem = problem, .max_score = problem->exercise->points, .outputs_to_make = outputs};
+    if (!prepare_run_solution(package, package->reference, languages, job, NULL))
+        return NULL;
+    return normalise(g_bytes_ref(g_hash_table_lookup(outputs, item->name)), package->normalisation);
 }
 
 static bool make_outputs(const Package *package, const Languages *languages, const Stage *stage, bool on_streams,

@@ -13,11 +13,13 @@
 #include "grader/store/atomic.h"
 #include "grader/store/store.h"
 #include "runner/build/command.h"
+#include "runner/prepare/answers.h"
 #include "runner/prepare/exercise_tests.h"
 #include "runner/prepare/glue.h"
 #include "runner/prepare/inputs.h"
 #include "runner/prepare/outputs.h"
 #include "runner/prepare/prepare_run.h"
+#include "runner/prepare/reference.h"
 #include "runner/sandbox/folders.h"
 #include "runner/validate/validate.h"
 
@@ -165,8 +167,11 @@ static char *make_key(const Package *package, const Solutions *timed, const Lang
                         package->rounds_time_up, package->time_factor, package->time_step);
     hasher_add(hasher, g_bytes_get_data(settings, NULL), g_bytes_get_size(settings));
     hasher_add_text(hasher, rules);
-    if (prepare_lacks_outputs(package) && !hash_file(hasher, package, package->reference, error))
+    bool runs_reference = package->checks_reference || prepare_lacks_outputs(package);
+    if (runs_reference && !hash_file(hasher, package, package->reference, error))
         return NULL;
+    if (package->checks_reference)
+        hasher_add_text(hasher, "checked");
     if (libinteractive_lacks_glue(package) && !hasher_add_file(hasher, package->settings->libinteractive, error))
         return NULL;
     g_autoptr(GPtrArray) files = manifest_files(package->manifest);
@@ -242,9 +247,13 @@ static Problem *build(Package *package, const Solutions *timed, const Languages 
         return NULL;
     if (prepare_lacks_outputs(package) && !prepare_outputs(package, languages, stage, error))
         return NULL;
+    if (package->manifest->exercise && !answers_settle(package, languages, stage, error))
+        return NULL;
     if (package->derives_points && !prepare_points(package, languages, stage, error))
         return NULL;
     if (timed && !prepare_time_limit(package, timed, languages, stage, error))
+        return NULL;
+    if (package->checks_reference && package->reference && !reference_check(package, languages, stage, error))
         return NULL;
     return snapshot_seal(stage, store, true, error);
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'lead_in.c',
   'number.c',
   'reader.c',
   'rules.c',

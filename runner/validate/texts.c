@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "grader/base/error.h"
+#include "runner/validate/lead_in.h"
 
 #define MAX_NUMBER_LENGTH 400
 #define EXACT_DIGITS 15 /* that a double always holds */
@@ -83,7 +84,7 @@ static const char *after_sign(const char *at, const char *end)
 }
 
 /* The length of the number at the cursor, or 0. The digits of "x1" are part of a word, and a full stop after a number
- * is not part of it. */
+ * is not part of it. What has two points, as a date or an address does, is no number. */
 static size_t number_length(const TextCursor *word)
 {
     if (word->at > word->start && (g_ascii_isalnum(word->at[-1]) || word->at[-1] == '.'))
@@ -93,7 +94,7 @@ static size_t number_length(const TextCursor *word)
     const char *at = after_digits(digits, end);
     if (at < end && *at == '.' && after_digits(at + 1, end) > at + 1)
         at = after_digits(at + 1, end);
-    if (at == digits)
+    if (at == digits || (at < end && *at == '.' && after_digits(at + 1, end) > at + 1))
         return 0;
     if (at < end && g_ascii_tolower(*at) == 'e') {
         const char *exponent = after_sign(at + 1, end);
@@ -116,6 +117,36 @@ static bool are_near(const char *expected, const char *output, double tolerance)
     return isfinite(wanted) && fabs(wanted - found) <= tolerance + slack;
 }
 
+/* Whether there is a sign that can join two runs of digits into one value, as in 1,000, 12:05 or 3/4. */
+static bool is_joiner(const TextCursor *word, const char *at)
+{
+    if (at <= word->start || at + 1 >= word->end)
+        return false;
+    return g_ascii_ispunct(*at) && g_ascii_isdigit(at[-1]) && g_ascii_isdigit(at[1]);
+}
+
+static size_t leading_zeros(const char *number)
+{
+    const char *digits = number + strspn(number, "+-");
+    size_t count = 0;
+    while (digits[count] == '0' && g_ascii_isdigit(digits[count + 1]))
+        count++;
+    return count;
+}
+
+/* "3,5" may be a list or one value. So its parts must agree in both readings: not "3,05", and not "4,5", whatever the
+ * tolerance. The zeros of an expected "007" were asked for too. */
+static bool are_written_alike(const TextCursor *expected, const char *wanted, const char *found)
+{
+    bool is_later_part = expected->at > expected->start && is_joiner(expected, expected->at - 1);
+    bool are_whole = !strpbrk(wanted, ".eE") && !strpbrk(found, ".eE");
+    if (are_whole && is_joiner(expected, expected->at + strlen(wanted)))
+        return g_str_equal(wanted, found);
+    if (leading_zeros(wanted) > 0 || (is_later_part && leading_zeros(found) > 0))
+        return strcspn(wanted, ".eE") == strcspn(found, ".eE");
+    return true;
+}
+
 /* A word such as "$3.50," is numbers with other characters around them. */
 static bool same_numbers(TextCursor *expected, TextCursor *output, double tolerance)
 {
@@ -125,7 +156,7 @@ static bool same_numbers(TextCursor *expected, TextCursor *output, double tolera
         if (expected_length > 0 && output_length > 0) {
             g_autofree char *wanted = g_strndup(expected->at, expected_length);
             g_autofree char *found = g_strndup(output->at, output_length);
-            if (!are_near(wanted, found, tolerance))
+            if (!are_near(wanted, found, tolerance) || !are_written_alike(expected, wanted, found))
                 return false;
             expected->at += expected_length;
             output->at += output_length;
@@ -190,25 +221,55 @@ static void drop_prompt(TextCursor *word, size_t length)
     if ((size_t)(word->end - word->at) <= length)
         return;
     char before = *(word->end - length - 1);
-    if (before && strchr(":?>=", before))
+    if (before && strchr(PROMPT_ENDS, before))
         word->at = word->end - length;
 }
 
+/* If it does, the output's cursor is left where the expected words begin. */
 static bool ends_with(TextCursor *expected, TextCursor *output)
 {
+    const char *first = NULL;
     skip_blanks(expected);
     do {
         TextCursor wanted = last_word(expected);
         TextCursor found = last_word(output);
         if (has_ended(expected) && !has_ended(&wanted))
             drop_prompt(&found, wanted.end - wanted.at);
+        first = found.at;
         if (!same_bytes(&wanted, &found, 0)) {
             expected->at = wanted.at;
             output->at = found.at;
             return false;
         }
     } while (!has_ended(expected));
+    output->at = first;
     return true;
+}
+
+bool texts_find_ending(GBytes *expected, GBytes *output, size_t *at)
+{
+    TextCursor wanted = cursor_new(expected);
+    TextCursor found = cursor_new(output);
+    bool ends = ends_with(&wanted, &found);
+    *at = found.at - found.start;
+    return ends;
+}
+
+static bool ends_with_answer(const Exercise *exercise, TextCursor *expected, TextCursor *output)
+{
+    TextCursor whole_expected = *expected;
+    TextCursor whole_output = *output;
+    if (!ends_with(expected, output))
+        return false;
+    g_autoptr(GBytes) text = g_bytes_new_static(whole_output.start, whole_output.end - whole_output.start);
+    if (!lead_in_changes_answer(exercise, text, output->at - output->start))
+        return true;
+    /* The difference is the word too many. */
+    whole_output.end = output->at;
+    *output = (TextCursor){output->start, last_word(&whole_output).at, output->at};
+    *expected = whole_expected;
+    skip_blanks(expected);
+    return false;
 }
 
 static bool match_pattern(const TextCursor *expected, TextCursor *output, bool *same, GError **error)
@@ -245,7 +306,7 @@ static bool is_same(const Exercise *exercise, TextCursor *expected, TextCursor *
     case COMPARE_NUMBERS:
         return same_pieces(expected, output, next_word, same_numbers, exercise->tolerance);
     case COMPARE_ENDS_WITH:
-        return ends_with(expected, output);
+        return ends_with_answer(exercise, expected, output);
     default:
         return same_pieces(expected, output, next_word, same_bytes, 0);
     }

@@ -1,4 +1,4 @@
-/* An exercise's six ways to compare, on texts that are in memory. docs/exercises.md says what each accepts. */
+/* An exercise's six ways to compare, on texts that are in memory. docs/exercise-reference.md says what each accepts. */
 #pragma once
 
 #include "grader/problem/exercise.h"
@@ -13,3 +13,6 @@ typedef struct {
  * Fails only if a regular expression is invalid, or too costly on this output. */
 bool texts_compare(const Exercise *exercise, GBytes *expected, GBytes *output, TextDifference *difference,
                    GError **error);
+
+/* Whether the output's last words are the expected ones, whatever comes first. If so, `at` is where they begin. */
+bool texts_find_ending(GBytes *expected, GBytes *output, size_t *at);

@@ -189,6 +189,29 @@ def test_homework_marks_the_last_run_less_its_lateness(hall):
     assert not [path for path in ("marks.csv", "scoreboard.txt", "public/scoreboard.txt") if hall.ana.has(path)]
 
 
+def test_decision_for_a_name_that_nobody_has_used_shows_in_the_marks(hall):
+    hall.install(contest_files(f"due: {ago(hours=3)}\nlate_penalty: 10%/day\n", people=None, main="homework.yaml"))
+    hall.ana.submit("A.py")
+    hall.judge()
+    hall.admin.decide("extend 1d anna\nextend 1d boris\ndisqualify zed")
+    assert {name: (row["total"], row["note"]) for name, row in marks(hall.admin).items()} == {
+        "ana": ("0.90", "Check the name anna, which was given more time and has no work."),
+        "anna": ("", "Was given more time, but nothing is handed in under this name. Did you mean ana?"),
+        "boris": ("", "Was given more time, but nothing is handed in under this name."),
+        "zed": ("", "Was disqualified, but nothing is handed in under this name.")}
+    hall.admin.decide("extend -1d anna\nextend 1d ana\nrequalify zed")
+    hall.boris.submit("A.py")
+    hall.judge()
+    assert {name: (row["total"], row["note"]) for name, row in marks(hall.admin).items()} == {
+        "ana": ("1.00", ""), "boris": ("1.00", "")}
+
+
+def test_rejudging_a_contests_problem_from_the_top_asks_for_the_contest(hall):
+    hall.install(contest_files(started()))
+    with pytest.raises(Refused, match="as in contest=cup problem=A"):
+        hall.at_top("admin").write("queue/rejudge", "problem=A")
+
+
 @pytest.mark.parametrize("files, reason", [
     (contest_files("start_time: 2030-01-01T10:00:00\nduration: 1h\n"), "contest.yaml.*zone"),
     (contest_files("duration: 1h\nscoreboard_freeze_duration: 2h\n"), "contest.yaml.*freeze"),
@@ -197,7 +220,8 @@ def test_homework_marks_the_last_run_less_its_lateness(hall):
     (contest_files(more={"problems.yaml": "- id: echo\n- id: other\n- id: absent\n"}), "absent"),
     (contest_files(more={"problems/other/cases/lone.out": "1"}), "problems/other.*lone"),
     (contest_files(more={"problems.yaml": "- {id: echo, time_limit: 2000}\n- id: other\n"}), "problems.yaml.*seconds"),
-], ids=["zone", "freeze", "language", "twice", "absent", "package", "limit"])
+    (contest_files("points: {echo: 4}\n", main="homework.yaml"), '"other" has none.*homework.yaml'),
+], ids=["zone", "freeze", "language", "twice", "absent", "package", "limit", "points"])
 def test_bad_folder_is_refused_whole_and_the_contest_goes_on(hall, files, reason):
     hall.install(contest_files(started(), people=PEOPLE + "hal,Hal,herons,team\n"))
     before = hall.judy.read("problems/A/version/cases/easy.hiddenname.in")

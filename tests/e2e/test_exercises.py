@@ -28,9 +28,19 @@ COMPARISONS = {
         ("Total: $3.14, 1000.\n", ["Total: $3.15, 1e3.", "Total: $3.1416, 1000.0."],
          ["total: $3.14, 1000.", "Total: $3.16, 1000.", "Total: $3.14, 1001.", "Total: $-3.14, 1000.", "Total: $nan"]),
         ("12345678901234567890 x1\n", ["12345678901234567890 x1"],
-         ["12345678901234567891 x1", "12345678901234567890 x1.0"])],
+         ["12345678901234567891 x1", "12345678901234567890 x1.0"]),
+        ("3,5\n", ["3,5"], ["3,05"]), ("-0,5\n", [], ["0,5"]), ("12:05\n", ["12:05"], ["12:5"]), ("007\n", [], ["7"]),
+        ("$1,000\n", ["$1,000.00"], ["$1,0", "$1,0.0"]), ("2024-01-05\n", [], ["2024-1-5"]),
+        ("5.10.2024\n", ["5.10.2024"], ["5.1.2024"]),
+        ("[1.0,2.50,0] 7\n", ["[1.0,2.5,0] 7", "[1,2.501,0.0] 07"], ["[1.0,2.05,0] 7"])],
+    "compare: numbers\ntolerance: 1": [("1,000.00\n", ["1,000.90", "1,001"], ["2,000.00"])],
     "compare: ends-with": [("5 7\n", ["Numbers? 5\n7\n", "Sum:5 7", "5 7"], ["15 7", "-5 7", "0.5 7", "5 7 9", "7"]),
-                           ("", ["\n"], ["5"])],
+                           ("", ["\n"], ["5"]),
+                           ("prime\n", ["7 is prime", "Prime or not\nprime"], ["not prime", "Number: 7 is NOT prime"]),
+                           ("leap year\n", ["Year: leap year"], ["Year: No leap year"]),
+                           ("no leap year\n", ["Year: no leap year"], ["leap year"]),
+                           ("1 1 2\n", ["From 1 to 9 1 1 2", "You said 3\n1 1 2", "Got: 3\n1\n1\n2"],
+                            ["0 1 1 2", "How many? 0 1 1 2", "0\n1\n1\n2"])],
     "compare: regex": [("^Sum: \\d+$\n", ["Hello\nSum: 12 \r\nBye"], ["Sum: 12.5", "sum: 1", ""])],
 }
 
@@ -102,6 +112,51 @@ def test_solution_makes_missing_outputs_with_the_arguments_and_is_run_again_when
     assert verdicts(judge(tmp_path, {"a.py": square}, problem={**exercise, "solutions/solution.py": square})) == {
         "a.py": "AC"}
     assert verdicts(judge(tmp_path, {"a.py": square}, problem={"solutions/solution.py": "print(9)"})) == {"a.py": "PA"}
+
+
+def asking(prompt, answer="{2 * n}"):
+    return {"exercise.yaml": "compare: ends-with", "visible/1.in": "2\n", "hidden/big.in": "50\n",
+            "solutions/solution.py": f"n = int(input()); print(f{prompt + answer!r})"}
+
+
+@pytest.mark.parametrize("prompt, answer, written, expected, warning", [
+    ("Number: ", "{2 * n}", None, "100\n", 'prints "Number:" first. That is taken for a prompt'),
+    ("Number 1:\nNumber 2?", "{2 * n}", None, "100\n", "write visible/1.out"),
+    ("", "12:{n:02}", None, "12:50\n", None),
+    ("Type a number\n", "{2 * n}", None, "Type a number\n100\n", "every program must print the same one"),
+    ("Type a number\n", "Twice: {2 * n}", "Twice: 4\n", "Twice: 100\n", None),
+    ("", "Twice: {2 * n}", "Twice: 4\n", "Twice: 100\n", None),
+    ("Twice {n} is ", "{2 * n}", "4\n", "Twice 50 is 100\n", "on hidden.big they cannot be told from the answer"),
+])
+def test_solutions_prompt_is_no_part_of_the_answers_that_it_makes(tmp_path, prompt, answer, written, expected, warning):
+    exercise = asking(prompt, answer) | ({"visible/1.out": written} if written else {})
+    (folder,), said = Desk(tmp_path).load(exercise, (), 0)
+    assert (folder / "cases/hidden.big.out").read_text() == expected
+    assert (folder / "handout/visible/1.out").read_text() == (folder / "cases/visible.1.out").read_text()
+    assert warning in said if warning else "warning" not in said
+
+
+def test_program_need_not_print_the_solutions_prompt(tmp_path):
+    sources = {"bare.py": DOUBLE_PY, "own.py": "print('n?');" + DOUBLE_PY, "wrong.py": "print('Number:', input())"}
+    assert verdicts(judge(tmp_path, sources, problem=asking("Number: "))) == {
+        "bare.py": "AC", "own.py": "AC", "wrong.py": "WA"}
+
+
+def test_decimal_comma_gets_a_warning_where_numbers_are_compared(tmp_path):
+    desk, exercise = Desk(tmp_path), {**DOUBLE, "exercise.yaml": "compare: numbers"}
+    assert 'has "3,5", which' in desk.attempt({**exercise, "hidden/big.out": "Media: 3,5\n"})[1]
+    assert "warning" not in desk.attempt({**exercise, "hidden/big.out": "[3,5] 1,2,3\n"})[1]
+
+
+@pytest.mark.parametrize("files, warning", [
+    ({"hidden/big.expect/log.txt": "done\n"}, "fails hidden.big (WA)"),
+    ({"solutions/solution.py": "print("}, "does not compile"),
+    ({"hidden/dice.in": "0\n", "solutions/solution.py": "import os; print(2 * int(input()) or os.urandom(9).hex())"},
+     "fails hidden.dice (WA)"),
+], ids=["file", "syntax", "chance"])
+def test_solution_that_would_not_get_full_marks_gets_a_warning(tmp_path, files, warning):
+    version, said = Desk(tmp_path).attempt({**DOUBLE, "solutions/solution.py": DOUBLE_PY, **files})
+    assert version and f"solutions/solution.py {warning}" in said
 
 
 def test_outputs_alone_are_taken_only_where_asked_for(tmp_path):

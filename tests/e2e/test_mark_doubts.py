@@ -1,9 +1,10 @@
 """`gradefs mark`: work that a plain run would mark too low gets an empty mark, or at least a note."""
 import json
+import re
 
 import pytest
 
-from courses import RIGHT, exercise, mark, pack, results, rows, totals, zipped
+from courses import CASES, RIGHT, exercise, graded, mark, pack, refusal, results, rows, totals, zipped
 from harness import ROOT, write_tree
 
 WORDS = ROOT / "examples/exercises/pytest"
@@ -73,3 +74,25 @@ def test_class_that_an_ide_has_put_in_a_package_is_no_zero(tmp_path):
     pack_class(tmp_path, {"ana": {"Account.java": "package hw1;\n" + (task / "solutions/solution.java").read_text()}})
     mark(tmp_path, task)
     assert totals(tmp_path) == {"ana": ""} and "another package" in rows(tmp_path)["ana"]["note"]
+
+
+@pytest.mark.parametrize("folder", ["hidden", "cases"])
+def test_solution_that_disagrees_with_the_written_outputs_is_named_at_each_run(tmp_path, folder):
+    task = write_tree(tmp_path / "sum", {f"{folder}/a.in": "2 3\n", f"{folder}/a.out": "5\n",
+                                         "solutions/solution.py": "print(6)\n"})
+    pack_class(tmp_path, {"ana": {"sum.py": RIGHT}})
+    for _ in range(2):
+        assert re.search(r"solution.py fails \S*a \(WA\)", mark(tmp_path, task).stderr)
+    write_tree(task, {"solutions/solution.py": RIGHT})
+    done = mark(tmp_path, task)
+    assert "warning" not in done.stderr and graded(done) == 0 and totals(tmp_path) == {"ana": "1.00"}
+
+
+def test_exercise_that_was_left_without_points_or_without_a_homework_is_refused(tmp_path):
+    task = write_tree(tmp_path / "hw", {f"{name}/{path}": CASES[path] for name in ("add", "sum") for path in CASES})
+    pack_class(tmp_path, {"ana": {"sum.py": RIGHT, "add.py": RIGHT}})
+    assert "add and sum, but no homework.yaml" in refusal(tmp_path, task)
+    for files in ({"homework.yaml": "points: {sum: 4}"}, {"homework.yaml": "", "sum/exercise.yaml": "points: 4"}):
+        assert '"sum" has points, but "add" has none' in refusal(tmp_path, write_tree(task, files))
+    mark(tmp_path, write_tree(task, {"homework.yaml": "points: {add: 1}"}))
+    assert totals(tmp_path) == {"ana": "5.00"}

@@ -78,6 +78,7 @@ bool exercise_read(Package *package, GError **error)
     if (!exercise_read_settings(package, error))
         return false;
     find_solutions(package);
+    package->checks_reference = true;
     if (!read_all_tests(package, error))
         return false;
     if (!take_top_folder(package, "provided", EXERCISE_PROVIDED, error))

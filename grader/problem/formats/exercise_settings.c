@@ -66,14 +66,16 @@ static bool parse_amount(mpq_t amount, const char *text)
     return mpq_sgn(amount) >= 0 && mpq_cmp_ui(amount, MOST_POINTS, 1) <= 0;
 }
 
-static bool read_points(const YamlFile *file, Exercise *exercise, GError **error)
+static bool read_points(Package *package, const YamlFile *file, GError **error)
 {
+    Exercise *exercise = package->manifest->exercise;
     g_autofree char *text = NULL;
     if (!read_text(file, "points", &text, error))
         return false;
     if (text && (!parse_amount(exercise->points, text) || mpq_sgn(exercise->points) == 0))
         return fail(error, ERROR_INVALID, "%s: points is \"%.80s\". Write a number above 0, such as 10 or 2.5.",
                     file->name, text);
+    package->states_points = text != NULL;
     return true;
 }
 
@@ -215,7 +217,7 @@ bool exercise_read_settings(Package *package, GError **error)
     g_auto(YamlFile) file = {0};
     if (!package_read_yaml(package, name, &file, error) || !check_keys(package, &file, error))
         return false;
-    if (!read_texts(&file, exercise, error) || !read_points(&file, exercise, error))
+    if (!read_texts(&file, exercise, error) || !read_points(package, &file, error))
         return false;
     if (!read_time(&file, limits, error) || !read_memory(&file, limits, error))
         return false;
