@@ -79,12 +79,13 @@ static bool claim_uid(Sandbox *sandbox, GError **error)
     return fail(error, ERROR_FAILED, "Cannot reserve a user id for the sandbox: %s", g_strerror(errno));
 }
 
-/* Building a box and running a program in it is the only sure test of a machine. */
+/* Building a box and running a program in it is the only sure test of a machine. The cap on processes leaves room for
+ * others of the same user: those of another container, or of a gradefs that has just been killed. */
 static bool try_out(Sandbox *sandbox, GError **error)
 {
     const SandboxRun run = {
         .argv = (const char *[]){"/bin/true", NULL},
-        .limits = {10 * G_USEC_PER_SEC, 10 * G_USEC_PER_SEC, 64 * MIB, SANDBOX_NO_ADDRESS_CAP, .processes = 1}};
+        .limits = {10 * G_USEC_PER_SEC, 10 * G_USEC_PER_SEC, 64 * MIB, SANDBOX_NO_ADDRESS_CAP, .processes = 1024}};
     g_auto(SandboxReport) report = {0};
     g_autoptr(GError) cause = NULL;
     if (sandbox_setup(sandbox, NULL, 0, &cause))
