@@ -26,6 +26,10 @@ PROGRAMS = {
     "raises": ("def f():\n    return 1 / 0\nprint('before')\nf()", "before\n", 1),
     "exits": ("print('x')\nexit(3)", "x\n", 3),
     "exits_without_names": ("print('x')\nglobals().clear()\nraise SystemExit(4)", "x\n", 4),
+    "exits_unflushed": ("import sys\nout = open(1, 'w')\ndef f(): out.write('kept')\nf()\nsys.exit(5)", "kept", 5),
+    "exits_with_a_finaliser": ("class A:\n    def __del__(self): print('gone')\na = A()\na.me = a\ndel a\nexit()",
+                               "gone\n", 0),
+    "path_hooks": ("import sys\nprint(len(sys.path_hooks), sys.path_importer_cache[__file__])", "2 None\n", 0),
     "interrupted": ("raise KeyboardInterrupt", "", -1),
     "thread": ("import threading, time\nthreading.Thread(target=lambda: (time.sleep(.05), print('late'))).start()",
                "late\n", 0),
@@ -110,6 +114,12 @@ for target in (-1, 1, *range(3, 10)):
 print(seen == (False, False, False, [], 0o22) and not others and {IS_WARM})
 """
     assert words(graded(tmp_path, source, "123")) == ["True"] * 3
+
+
+def test_submissions_usercustomize_is_not_run(tmp_path):
+    problem = {"visible/a.in": "", "visible/a.out": "1\n", "visible/a.files/usercustomize.py": "print(2)"}
+    for setting in (ON, OFF):
+        assert verdicts(judge(tmp_path, {"a.py": "print(1)"}, *setting, problem=problem)) == {"a.py": "AC"}
 
 
 def test_time_and_memory_are_the_cases_own_and_memory_is_counted_as_before(tmp_path):

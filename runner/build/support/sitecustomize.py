@@ -1,6 +1,7 @@
 """Python imports this before a program. It fits Python's limits to the problem's, and quiets an exercise's prompts."""
 import _thread
 import os
+import site
 import sys
 
 CALLS_SHOWN = 1000
@@ -20,6 +21,7 @@ def show_last_calls(kind: type, error: BaseException, first: "types.TracebackTyp
 sys.setrecursionlimit(1024 * min(int(os.environ["MEMORY_MIB"]), 1024))
 sys.excepthook = show_last_calls
 _thread.stack_size(1024 * int(os.environ["THREAD_STACK_KIB"]))
+site.ENABLE_USER_SITE = False  # or a submission's usercustomize.py would run before its program
 
 
 def result_is_dropped() -> bool:
@@ -77,4 +79,4 @@ if "EXERCISE_PROMPTS" in os.environ:
 if os.environ.get("EXERCISE_PROMPTS") == "ignore":
     ignore_prompts()
 if is_warm_parent:
-    warm_start.serve()
+    warm_start.install()

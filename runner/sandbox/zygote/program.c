@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -148,6 +149,12 @@ void program_choose_pid(const Zygote *zygote, pid_t pid)
 {
     char last = (char)('0' + pid - 1);
     require(zygote->last_pid < 0 || pwrite(zygote->last_pid, &last, 1, 0) == 1, "reset process ids");
+}
+
+void program_clear_signal(const Zygote *zygote)
+{
+    struct signalfd_siginfo signal;
+    require(read(zygote->child_signals, &signal, sizeof signal) > 0 || errno == EAGAIN, "learn of an ended process");
 }
 
 pid_t program_start(const Zygote *zygote, Packet *packet, const int streams[3])

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -57,8 +56,7 @@ static bool reap(pid_t *program, int options, Reply *reply)
 
 static void reap_ended(const Zygote *zygote, pid_t *program, Reply *reply)
 {
-    struct signalfd_siginfo signal;
-    require(read(zygote->child_signals, &signal, sizeof signal) > 0 || errno == EAGAIN, "learn of an ended process");
+    program_clear_signal(zygote);
     while (*program && reap(program, WNOHANG, reply))
         continue;
 }

@@ -11,7 +11,7 @@
  *                                  <-  one byte, when it is ready
  *   one byte                       ->  one byte, from its child
  *   one byte, the added arguments,
- *   stdin, stdout and stderr       ->  one byte, from itself, once that child has forked the program and is gone
+ *   stdin, stdout and stderr       ->  one byte, from that child's child, once it is pid 1's and has taken these on
  *
  * runner/build/support/warm_start.py is the other side. */
 #include <errno.h>
@@ -63,12 +63,12 @@ static void tell(const Zygote *zygote, const void *data, size_t size, const int 
     require(packet_send(zygote->warm_socket, data, size, fds, fd_count), "reach the warm parent");
 }
 
-/* Returns the descriptor that comes with the next packet, or -1. It gives up if gradefs speaks first. Until the warm
- * parent is an interpreter, its failures come as replies. */
+/* Returns the descriptor that comes with the next packet, or -1. It gives up if gradefs speaks first, or if a child of
+ * pid 1 ends. Until the warm parent is an interpreter, its failures come as replies. */
 static int hear(const Zygote *zygote, int timeout_ms)
 {
-    struct pollfd events[] = {{zygote->warm_socket, POLLIN}, {SOCKET_FD, POLLIN}};
-    require(TEMP_FAILURE_RETRY(poll(events, 2, timeout_ms)) >= 0, "wait for the warm parent");
+    struct pollfd events[] = {{zygote->warm_socket, POLLIN}, {SOCKET_FD, POLLIN}, {zygote->child_signals, POLLIN}};
+    require(TEMP_FAILURE_RETRY(poll(events, 3, timeout_ms)) >= 0, "wait for the warm parent");
     errno = ETIMEDOUT;
     require(events[0].revents, "wait for the warm parent");
     Reply reply = {0};
@@ -115,6 +115,7 @@ static char *skip_words(char *words, int count)
 
 pid_t warm_start_program(const Zygote *zygote, Packet *packet, const int streams[3])
 {
+    program_clear_signal(zygote); /* of the last run's processes */
     program_choose_pid(zygote, PROGRAM_PID + 1);
     tell(zygote, "f", 1, NULL, 0);
     hear(zygote, -1);

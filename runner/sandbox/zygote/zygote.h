@@ -41,7 +41,10 @@ int filter_load(Setup *setup);
 /* Returns once the program has been executed. */
 pid_t program_start(const Zygote *zygote, Packet *packet, const int streams[3]);
 
-/* The steps of that, for the warm start: the id of the box's next process; a fork, with clone's `flags`, under
+/* Makes `child_signals` quiet until another child ends. */
+void program_clear_signal(const Zygote *zygote);
+
+/* Steps of program_start, for the warm start: the id of the box's next process; a fork, with clone's `flags`, under
  * cgroup v2; and the rest. */
 void program_choose_pid(const Zygote *zygote, pid_t pid);
 pid_t program_fork_into_group(const Zygote *zygote, uint64_t flags);
