@@ -39,6 +39,7 @@ static void replace_placeholders(GString *text, const Placeholders *values)
     g_autofree char *stem = dot ? g_strndup(values->main, dot - values->main) : NULL;
     const char *const names[][2] = {{"{header}", values->header},
                                     {"{precompiled}", values->precompiled},
+                                    {"{prelinked}", values->prelinked},
                                     {"{class}", values->main_class},
                                     {"{stem}", stem},
                                     {"{main}", values->main}};

@@ -25,7 +25,7 @@ typedef struct {
 /* What the placeholders stand for. One that is NULL stands for nothing. */
 typedef struct {
     const char *folder; /* for "./" at the start of a word */
-    const char *main, *main_class, *header, *precompiled;
+    const char *main, *main_class, *header, *precompiled, *prelinked;
     GStrv sources;
     gint64 memory;   /* bytes */
     gint64 headroom; /* bytes of spare address space, if that is capped; otherwise 0 */

@@ -30,6 +30,23 @@ struct Compiler {
     Headers *headers;
 };
 
+/* What speeds up one compilation. Each folder is the host's, or NULL; its entry keeps it in the cache. */
+typedef struct {
+    CacheEntry *header, *library;
+    char *header_folder, *library_folder;
+} Precompiled;
+
+static const Precompiled NOTHING_PRECOMPILED;
+
+static void precompiled_clear(Precompiled *precompiled)
+{
+    g_clear_pointer(&precompiled->header, cache_entry_free);
+    g_clear_pointer(&precompiled->library, cache_entry_free);
+    g_free(precompiled->header_folder);
+    g_free(precompiled->library_folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Precompiled, precompiled_clear)
+
 Compiler *compiler_new(const Settings *settings, GError **error)
 {
     Compiler *compiler = g_new0(Compiler, 1);
@@ -86,24 +103,35 @@ static void refuse(Program *program, const char *why)
         program->meta.verdict = VERDICT_RTE;
 }
 
-/* `precompiled` is the host folder of a precompiled header or library, or NULL. */
-static Placeholders placeholders_for(const Compiler *compiler, const Project *project, const char *precompiled)
+static Placeholders placeholders_for(const Compiler *compiler, const Project *project, const Precompiled *precompiled)
 {
     /* An entry point that is given to the compiler is spelled there so as not to be taken for an option. */
     bool is_first = *project->sources && project->main && g_str_has_suffix(*project->sources, project->main);
     return (Placeholders){.folder = WORK_FOLDER,
                           .main = is_first ? *project->sources : project->main,
                           .main_class = project->main_class,
-                          .header = precompiled ? HEADER_FLAG : NULL,
-                          .precompiled = precompiled ? HEADER_FOLDER : NULL,
+                          .header = precompiled->header_folder ? HEADER_FLAG : NULL,
+                          .precompiled = precompiled->library_folder ? LIBRARY_FOLDER : NULL,
+                          .prelinked = precompiled->library_folder ? PRELINKED_FLAG : NULL,
                           .sources = project->sources,
                           .memory = compiler->settings->compile_memory};
 }
 
-static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
-                        const char *const *command, const char *precompiled, GError **error)
+static bool set_up_box(Sandbox *sandbox, const Language *language, const Precompiled *precompiled, GError **error)
 {
-    const Language *language = program->language;
+    SandboxBind binds[2];
+    size_t count = 0;
+    if (precompiled->header_folder)
+        binds[count++] = (SandboxBind){.host = precompiled->header_folder, .path = HEADER_FOLDER};
+    const char *own = language->compiler_reads;
+    if (own && g_path_is_absolute(own) && g_file_test(own, G_FILE_TEST_IS_DIR))
+        binds[count++] = (SandboxBind){.host = own};
+    return support_setup_box_with(sandbox, precompiled->library_folder, LIBRARY_FOLDER, binds, count, error);
+}
+
+static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
+                        const char *const *command, const Precompiled *precompiled, GError **error)
+{
     Placeholders values = placeholders_for(compiler, order->project, precompiled);
     g_auto(GStrv) environment = program_environment(program, &values);
     g_autoptr(GArray) files = command_files(order->project->files, WORK_NAME);
@@ -115,17 +143,16 @@ static bool run_command(const Compiler *compiler, Sandbox *sandbox, Program *pro
     run.file_count = files->len;
 
     g_auto(SandboxReport) report = {0};
-    SandboxBind own = {.host = language->compiler_reads};
-    bool has_own = own.host && g_path_is_absolute(own.host) && g_file_test(own.host, G_FILE_TEST_IS_DIR);
-    if (!support_setup_box_with(sandbox, precompiled, HEADER_FOLDER, &own, has_own, error))
+    if (!set_up_box(sandbox, program->language, precompiled, error))
         return false;
     if (!sandbox_run(sandbox, &run, &report, error))
         return false;
     program->meta = command_meta(&report);
     program->origin = "compiled";
-    if (precompiled)
-        program->origin =
-            *language->precompile ? "compiled with a precompiled library" : "compiled with a precompiled header";
+    if (precompiled->header_folder)
+        program->origin = "compiled with a precompiled header";
+    else if (precompiled->library_folder)
+        program->origin = "compiled with a precompiled library";
     g_free(program->messages);
     program->messages = bytes_text(report.errors);
     return true;
@@ -144,7 +171,7 @@ static void remove_word(GStrv words, const char *unwanted)
 }
 
 static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GStrv words,
-                         const char *precompiled, GError **error)
+                         const Precompiled *precompiled, GError **error)
 {
     Placeholders values = placeholders_for(compiler, order->project, precompiled);
     bool has_work = *words && *order->project->sources;
@@ -159,30 +186,55 @@ static bool run_compiler(const Compiler *compiler, Sandbox *sandbox, Program *pr
     return run_command(compiler, sandbox, program, order, (const char *const *)command, precompiled, error);
 }
 
+static bool uses_prelinked(const Language *language)
+{
+    return g_strv_contains((const char *const *)language->compile, "{prelinked}");
+}
+
+static bool find_precompiled(Compiler *compiler, Sandbox *sandbox, const Order *order, Precompiled *found,
+                             GError **error)
+{
+    const Project *project = order->project;
+    const Language *language = project->language;
+    if (*language->precompile) {
+        found->library =
+            library_obtain(compiler->settings, sandbox, language, order->pulse, &found->library_folder, error);
+        if (!found->library)
+            return false;
+    }
+    if (g_strv_length(project->sources) == 1 && project->main) {
+        GBytes *main = fileset_find(project->files, project->main);
+        found->header = headers_find(compiler->headers, language, main, order->in_bulk, &found->header_folder);
+    }
+    return true;
+}
+
+/* Whether what the compiler did with their help can stand. */
+static bool can_stand(const Program *program, const Precompiled *used)
+{
+    /* A header changes the compiler's messages, so only a compilation without it may refuse a program. */
+    if (used->header_folder && !program_compiled(program))
+        return false;
+    /* The prelinked library clashes with a program that has its own malloc, say. */
+    if (used->library_folder && uses_prelinked(program->language) && program->meta.verdict == VERDICT_RTE)
+        return false;
+    if (used->header_folder && !cache_entry_check(used->header, NULL))
+        return false;
+    return !used->library_folder || cache_entry_check(used->library, NULL);
+}
+
 /* Compiles with whatever has been precompiled for this source, if anything has. */
 static bool compile_quickly(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GError **error)
 {
-    const Language *language = program->language;
-    g_autofree char *folder = NULL;
-    g_autoptr(CacheEntry) precompiled = NULL;
-    if (*language->precompile) {
-        precompiled = library_obtain(compiler->settings, sandbox, language, order->pulse, &folder, error);
-        if (!precompiled)
-            return false;
-    } else if (g_strv_length(order->project->sources) == 1 && order->project->main) {
-        GBytes *main = fileset_find(order->project->files, order->project->main);
-        precompiled = headers_find(compiler->headers, language, main, order->in_bulk, &folder);
-    }
-    if (!run_compiler(compiler, sandbox, program, order, language->compile, folder, error))
+    GStrv words = program->language->compile;
+    g_auto(Precompiled) precompiled = {0};
+    if (!find_precompiled(compiler, sandbox, order, &precompiled, error))
         return false;
-    if (!folder)
+    if (!run_compiler(compiler, sandbox, program, order, words, &precompiled, error))
+        return false;
+    if (can_stand(program, &precompiled))
         return true;
-
-    /* A header changes the compiler's messages, so only a compilation without it may refuse a program. */
-    bool refused_with_header = !*language->precompile && !program_compiled(program);
-    if (refused_with_header || !cache_entry_check(precompiled, NULL))
-        return run_compiler(compiler, sandbox, program, order, language->compile, NULL, error);
-    return true;
+    return run_compiler(compiler, sandbox, program, order, words, &NOTHING_PRECOMPILED, error);
 }
 
 typedef bool (*BuildStep)(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order, GError **error);
@@ -206,7 +258,7 @@ static bool try_instead(BuildStep step, Compiler *compiler, Sandbox *sandbox, Pr
 static bool compile_by_fallback(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
                                 GError **error)
 {
-    return run_compiler(compiler, sandbox, program, order, program->language->fallback, NULL, error);
+    return run_compiler(compiler, sandbox, program, order, program->language->fallback, &NOTHING_PRECOMPILED, error);
 }
 
 static bool compile_by_language(Compiler *compiler, Sandbox *sandbox, Program *program, const Order *order,
@@ -227,7 +279,7 @@ static bool compile_by_own_build(Compiler *compiler, Sandbox *sandbox, Program *
         return fail(error, ERROR_NOT_FOUND, "The project needs make. Install it (on Debian: apt install make).");
     g_autofree char *name = must_link(project) ? naming_stem(project->main ?: "") : NULL;
     const char *const command[] = {"/bin/sh", "/gradefs/build.sh", project->build, name, NULL};
-    if (!run_command(compiler, sandbox, program, order, command, NULL, error))
+    if (!run_command(compiler, sandbox, program, order, command, &NOTHING_PRECOMPILED, error))
         return false;
     if (program->meta.verdict == VERDICT_RTE && !project->build_is_needed) {
         if (!try_instead(compile_by_language, compiler, sandbox, program, order, error))

@@ -11,7 +11,7 @@
 #include "runner/build/language.h"
 
 /* Where an entry is bound for the compiler, and what {header} then stands for. */
-#define HEADER_FOLDER "/precompiled"
+#define HEADER_FOLDER "/precompiled-header"
 #define HEADER_NAME "headers.h"
 #define HEADER_FLAG "--include=" HEADER_FOLDER "/" HEADER_NAME
 

@@ -45,9 +45,9 @@ static const LanguageKey KEYS[] = {
 };
 #define KEYS_END (KEYS + G_N_ELEMENTS(KEYS))
 
-static const char *const PLACEHOLDERS[] = {"{sources}",     "{main}",   "{class}",        "{memory}",
-                                           "{heap}",        "{stack}",  "{thread_stack}", "{header}",
-                                           "{precompiled}", "{static}", "{stem}",         NULL};
+static const char *const PLACEHOLDERS[] = {"{sources}", "{main}",         "{class}",  "{memory}",      "{heap}",
+                                           "{stack}",   "{thread_stack}", "{header}", "{precompiled}", "{static}",
+                                           "{stem}",    "{prelinked}",    NULL};
 
 Language *language_new(const char *id)
 {

@@ -6,18 +6,21 @@
 #include "grader/base/error.h"
 #include "grader/base/units.h"
 #include "runner/build/support.h"
+#include "runner/build/toolchain.h"
 
 #define CAPACITY GIB
 #define BUILD_TIME (300 * G_TIME_SPAN_SECOND)
 #define BUILD_MEMORY (2 * GIB)
-#define PAUSE (50 * G_TIME_SPAN_MILLISECOND)
+#define PAUSE (20 * G_TIME_SPAN_MILLISECOND)
 
-/* The compiler is part of the key, as the command may be only a script that calls it. */
+/* The compiler is part of the key, as the command may be only a script that calls it. So is the C library, of which
+ * support/prelink.sh copies a part that must match the rest. */
 static Digest library_key(const Language *language)
 {
-    g_autofree char *both = g_strconcat(command_digest(language->precompile, language).hex,
-                                        command_digest(language->compile, language).hex, NULL);
-    return digest_sha256(both, strlen(both));
+    g_autoptr(GString) text = g_string_new(command_digest(language->precompile, language).hex);
+    g_string_append(text, command_digest(language->compile, language).hex);
+    toolchain_describe_libc(text);
+    return digest_sha256(text->str, text->len);
 }
 
 /* Waits for whoever is making it. If that runner seems stuck, gives an empty entry anyway. */

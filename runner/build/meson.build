@@ -3,7 +3,7 @@ sources += custom_target(
   depend_files: files('languages.conf', 'support/go_library.sh', 'support/old_c.h',
                       'support/build.sh', 'support/project_imports.py',
                       'support/check_syntax.py', 'support/java_archive.sh', 'support/warm_start.py',
-                      'support/dmoj_checker.py',
+                      'support/dmoj_checker.py', 'support/prelink.sh',
                       'support/node.d.ts', 'support/pthread.h', 'support/sitecustomize.py'),
   command: [cc.cmd_array(), '-c', '-Wa,-I' + meson.current_source_dir(), '@INPUT@', '-o', '@OUTPUT@'])
 

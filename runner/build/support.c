@@ -3,7 +3,7 @@
 
 extern const char support_go_library_sh[], support_old_c_h[], support_pthread_h[], support_sitecustomize_py[];
 extern const char support_build_sh[], support_project_imports_py[], support_check_syntax_py[], support_warm_start_py[];
-extern const char support_dmoj_checker_py[];
+extern const char support_dmoj_checker_py[], support_prelink_sh[];
 extern const char support_java_archive_sh[], support_node_d_ts[];
 
 static const SandboxBind FILES[] = {
@@ -16,6 +16,7 @@ static const SandboxBind FILES[] = {
     {.path = "/gradefs/java_archive.sh", .text = support_java_archive_sh},
     {.path = "/gradefs/node.d.ts", .text = support_node_d_ts},
     {.path = "/gradefs/old_c.h", .text = support_old_c_h},
+    {.path = "/gradefs/prelink.sh", .text = support_prelink_sh},
     {.path = "/gradefs/pthread.h", .text = support_pthread_h},
     {.path = "/gradefs/sitecustomize.py", .text = support_sitecustomize_py},
 };

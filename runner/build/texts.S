@@ -16,6 +16,7 @@
         text support_java_archive_sh, support/java_archive.sh
         text support_node_d_ts, support/node.d.ts
         text support_old_c_h, support/old_c.h
+        text support_prelink_sh, support/prelink.sh
         text support_pthread_h, support/pthread.h
         text support_sitecustomize_py, support/sitecustomize.py
         .section .note.GNU-stack, "", %progbits

@@ -2,9 +2,13 @@
 #include "runner/build/toolchain.h"
 
 #include <glob.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "runner/sandbox/folders.h"
+
+#define STATIC_LIBC "/usr/{lib,lib64,lib/*-linux-gnu*}/libc.a"
 
 static bool is_system_path(const char *path)
 {
@@ -75,7 +79,7 @@ static bool has_file(const char *pattern)
 
 static bool has_static_libraries(void)
 {
-    if (!has_file("/usr/{lib,lib64,lib/*-linux-gnu*}/libc.a"))
+    if (!has_file(STATIC_LIBC))
         return false;
     return !is_system_tool("/usr/bin/g++") || has_file("/usr/{lib,lib/gcc/*/*}/libstdc++.a");
 }
@@ -123,6 +127,18 @@ static void extend_path(const Settings *settings, Language *language)
 bool toolchain_has_make(void)
 {
     return is_system_tool("/usr/bin/make") || is_system_tool("/usr/local/bin/make");
+}
+
+void toolchain_describe_libc(GString *text)
+{
+    glob_t found = {0};
+    if (glob(STATIC_LIBC, GLOB_BRACE, NULL, &found) == 0) {
+        struct stat info;
+        for (char **path = found.gl_pathv; *path; path++)
+            if (stat(*path, &info) == 0)
+                g_string_append_printf(text, " %jd %jd", (intmax_t)info.st_size, (intmax_t)info.st_mtime);
+    }
+    globfree(&found);
 }
 
 void toolchains_find(GPtrArray *languages, const Settings *settings)

@@ -7,3 +7,6 @@
 void toolchains_find(GPtrArray *languages, const Settings *settings);
 
 bool toolchain_has_make(void);
+
+/* Appends what changes when the system's static C library is replaced, for the key of a cache. */
+void toolchain_describe_libc(GString *text);

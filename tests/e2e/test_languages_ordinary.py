@@ -80,6 +80,23 @@ def test_library_is_precompiled_once_for_all_submissions(tmp_path):
     assert "0000010" in message
 
 
+def test_prelinked_c_library_changes_no_result(tmp_path):
+    sources = {
+        "plain.c": "#include <stdio.h>\n#include <math.h>\nvolatile double x;\n"
+                   "int main() { puts(cos(x) ? \"ok\" : \"\"); }",
+        "own_qsort.c": "int puts(const char *);\nconst char *qsort(void) { return \"ok\"; }\n"
+                       "int qsort_r;\nint main() { puts(qsort()); }",
+        "own_write.c": "int puts(const char *);\nint write, read, index;\nint main() { puts(\"ok\"); }",
+        "undefined.c": "int missing(void);\nint main() { return missing(); }",
+        "throws.cpp": "#include <cstdio>\nint main() { try { throw \"ok\"; } catch (const char *s) { puts(s); } }"}
+    config = write_tree(tmp_path, {"conf": "[language c11-gcc]\nprecompile =\n[language cpp20-gcc]\nprecompile =\n"})
+    quick, plain = (judge(tmp_path / name, sources, *options, problem=SAYS_OK)
+                    for name, options in (("quick", ()), ("plain", ("--config", config / "conf"))))
+    assert verdicts(quick) == verdicts(plain) == {**dict.fromkeys(sources, "AC"), "undefined.c": "CE"}
+    for results in (quick, plain):
+        assert "collect2: error" in results["undefined.c"]["compile_error"]
+
+
 def test_static_program_has_the_index_that_exceptions_need_on_arm64(tmp_path):
     source = ("#include <link.h>\n#include <cstdio>\nint look(dl_phdr_info *info, size_t, void *) {\n"
               "for (int i = 0; i < info->dlpi_phnum; i++)\n"

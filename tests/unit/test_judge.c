@@ -237,6 +237,16 @@ static void test_precompiled_set_serves_only_sources_that_ask_for_all_of_it(void
     g_assert_false(uses_header(bench, "/*\n#include <iostream>\n*/"));
 }
 
+static void test_c_is_linked_with_the_prelinked_library_unless_that_fails(void)
+{
+    g_autoptr(Bench) bench = bench_new(NULL);
+    bench->job.language = "c11-gcc";
+    g_auto(Outcome) usual = grade(bench, "int main(void) { return 0; }");
+    g_assert_true(bytes_contain(usual.logs, "compiled with a precompiled library, OK"));
+    g_auto(Outcome) clashing = grade(bench, "int qsort, qsort_r;\nint main(void) { return 0; }");
+    g_assert_true(bytes_contain(clashing.logs, "(c11-gcc): compiled, OK"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -247,6 +257,7 @@ int main(int argc, char **argv)
     ADD_TEST(nothing_of_a_hidden_case_is_left_in_a_redacted_result);
     ADD_TEST(unknown_language_is_je_with_the_reason);
     ADD_TEST(precompiled_set_serves_only_sources_that_ask_for_all_of_it);
+    ADD_TEST(c_is_linked_with_the_prelinked_library_unless_that_fails);
     ADD_TEST(precompiled_header_is_used_only_where_it_changes_nothing);
     return g_test_run();
 }
