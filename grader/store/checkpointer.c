@@ -6,11 +6,9 @@
 /* SQLite's own threshold. */
 #define LONG_LOG_PAGES 1000
 
-/* Small commits write the same few pages again and again, so their log is quick to copy. That of bulky ones is not. */
+/* The log of bulky commits is copied while it is short, or they would outrun the other thread. */
 #define BULKY_COMMIT_PAGES 32
 #define BULKY_LOG_PAGES 256
-
-#define BACKLOG_PAGES (LONG_LOG_PAGES + BULKY_LOG_PAGES)
 
 /* SQLite cuts the log's file down to a limit whenever the log starts over. Freeing room takes time, so a file that grew
  * during a long read is cut by one step each time. */
@@ -100,7 +98,7 @@ static int committed(void *data, sqlite3 *handle, const char *schema, int pages)
     /* The log starts over only if nothing was added during the last copy. So what came while the thread was copying is
      * copied here, or the log could grow for ever. */
     bool caught_up = checkpointer->handed_over && checkpointer->copied >= checkpointer->handed_over;
-    if (pages - checkpointer->copied >= BACKLOG_PAGES && !caught_up) {
+    if (pages - checkpointer->copied >= LONG_LOG_PAGES && !caught_up) {
         /* A reader was in the thread's way, and may still be. */
         if (pages < checkpointer->handed_over + BULKY_LOG_PAGES)
             return SQLITE_OK;

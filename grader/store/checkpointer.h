@@ -1,6 +1,5 @@
 /* Copying the write-ahead log into the database. SQLite does that inside a commit, whenever the log has grown long.
- * That must stay short. So bulky commits are copied sooner, and a backlog, such as a long read leaves, is copied by
- * another thread. */
+ * That must stay short. So another thread copies a long log, and a commit copies only what came meanwhile. */
 #pragma once
 
 #include "grader/store/db.h"
