@@ -8,8 +8,7 @@ typedef struct {
     WorkPoll work;
     HttpRoutes *routes;
     HttpRequest *request;
-    bool omegaup;        /* it comes from one of omegaUp's own runners */
-    bool follows_result; /* the request has delivered a result, which no trouble of the poll may seem to undo */
+    bool omegaup; /* it comes from one of omegaUp's own runners */
     guint timer;
 
     /* Once it has a claim */
@@ -71,34 +70,34 @@ static Runner *register_runner(const HttpPoll *poll, GError **error)
     return runner;
 }
 
-static json_t *job_for_omegaup(json_t *job, GBytes *source)
+static GBytes *job_for_omegaup(json_t *job, GBytes *source)
 {
     size_t size = 0;
     const char *text = g_bytes_get_data(source, &size);
     json_t *exact = json_stringn(text, size);
-    json_t *reply = json_pack("{so sb}", "source", exact ? exact : json_text(text, (gssize)size), "debug", false);
+    g_autoptr(json_t) reply =
+        json_pack("{so sb}", "source", exact ? exact : json_text(text, (gssize)size), "debug", false);
     static const char *const KEYS[] = {"attempt_id", "language", "problem", "input_hash", "max_score"};
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
         json_object_set(reply, KEYS[i], json_object_get(job, KEYS[i]));
-    return reply;
+    return json_line(reply);
 }
 
-/* A source need not be UTF-8, or text at all. */
-static json_t *job_for_gradefs(json_t *job, GBytes *source)
+/* A source need not be UTF-8, or text at all. Base64 needs no escapes, and jansson is slow to look for them. */
+static GBytes *job_for_gradefs(json_t *job, GBytes *source)
 {
     g_autofree char *encoded = g_base64_encode(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
-    json_t *reply = json_copy(job);
-    json_object_set_new(reply, "source_base64", json_string_nocheck(encoded));
-    return reply;
+    g_autofree char *members = json_print(job);
+    *strrchr(members, '}') = '\0';
+    char *reply = g_strconcat(members, ",\"source_base64\":\"", encoded, "\"}\n", NULL);
+    return g_bytes_new_take(reply, strlen(reply));
 }
 
 /* Any thread. */
 static void print_job(void *data)
 {
     HttpPoll *poll = data;
-    g_autoptr(json_t) reply =
-        poll->omegaup ? job_for_omegaup(poll->job, poll->source) : job_for_gradefs(poll->job, poll->source);
-    poll->reply = json_line(reply);
+    poll->reply = poll->omegaup ? job_for_omegaup(poll->job, poll->source) : job_for_gradefs(poll->job, poll->source);
 }
 
 static void lose_with_connection(gint64 attempt_id, void *data)
@@ -120,9 +119,10 @@ static void send_job(void *data)
     http_reply(poll->request, 200, "application/json", reply);
 }
 
+/* One that never waits has delivered a result, which no trouble of the poll may seem to undo. */
 static void refuse(HttpPoll *poll, const GError *error)
 {
-    if (poll->follows_result)
+    if (poll->work.never_waits)
         http_reply(poll->request, 204, NULL, NULL);
     else
         http_reply_error(poll->request, error);
@@ -217,7 +217,6 @@ void dispatch_poll(HttpRequest *request, void *data)
 void dispatch_next(HttpRequest *request, HttpRoutes *routes)
 {
     HttpPoll *poll = poll_new(request, routes);
-    poll->follows_result = true;
     poll->work.never_waits = true;
     start(poll);
 }
