@@ -49,6 +49,9 @@ gint64 core_now(const Core *core); /* monotonic */
 gint64 core_wall_time(const Core *core);
 void core_post(Core *core, void (*task)(void *data), void *data);
 
+/* Any thread. Patient tasks keep their order, but a turn takes only a few, so a crowd of them holds up no commit. */
+void core_post_patient(Core *core, void (*task)(void *data), void *data);
+
 /* For one other thread, and only for a moment. From the return of the first to the second, the core writes nothing to
  * its database. It goes on answering reads, and changes stay parked. */
 void core_hold_commits(Core *core);

@@ -6,10 +6,13 @@
 /* Several, so that a short read does not wait for a long one. */
 #define READER_THREADS 4
 
+/* A turn takes at least this many patient tasks, which together cost about as much as a commit. */
+#define PATIENT_TASKS 8
+
 struct CoreLoop {
-    GMutex lock; /* over `posted` */
+    GMutex lock; /* over the two queues */
     GCond has_posted;
-    GArray *posted;
+    GQueue posted, patient; /* of PostedTask */
     GThreadPool *worker, *readers;
     unsigned jobs_out; /* given to those threads, and not back yet */
     gint64 wake_at;    /* monotonic, in microseconds */
@@ -19,6 +22,7 @@ struct CoreLoop {
 typedef struct {
     void (*run)(void *data);
     void *data;
+    GList link;
 } PostedTask;
 
 typedef struct {
@@ -36,13 +40,19 @@ typedef struct {
     GError *error;
 } BackgroundRead;
 
-void core_post(Core *core, void (*task)(void *data), void *data)
+/* With the lock. */
+static guint count_posted(const CoreLoop *loop)
 {
-    CoreLoop *loop = core->loop;
-    PostedTask posted = {task, data};
+    return loop->posted.length + loop->patient.length;
+}
+
+static void post(CoreLoop *loop, GQueue *line, PostedTask task)
+{
+    PostedTask *copy = g_memdup2(&task, sizeof task);
+    copy->link.data = copy;
     g_mutex_lock(&loop->lock);
-    g_array_append_val(loop->posted, posted);
-    bool first = loop->posted->len == 1;
+    g_queue_push_tail_link(line, &copy->link);
+    bool first = count_posted(loop) == 1;
     if (first)
         g_cond_signal(&loop->has_posted);
     g_mutex_unlock(&loop->lock);
@@ -50,23 +60,38 @@ void core_post(Core *core, void (*task)(void *data), void *data)
         g_main_context_wakeup(NULL);
 }
 
+void core_post(Core *core, void (*task)(void *data), void *data)
+{
+    post(core->loop, &core->loop->posted, (PostedTask){task, data});
+}
+
+void core_post_patient(Core *core, void (*task)(void *data), void *data)
+{
+    post(core->loop, &core->loop->patient, (PostedTask){task, data});
+}
+
 bool loop_has_posted(Core *core)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&core->loop->lock);
-    return core->loop->posted->len > 0;
+    return count_posted(core->loop) > 0;
+}
+
+/* All the tasks that are not patient, and as many again that are, so that neither kind can starve the other. */
+static GQueue take_turns_tasks(CoreLoop *loop)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+    GQueue tasks = loop->posted;
+    g_queue_init(&loop->posted);
+    for (guint left = MAX(tasks.length, PATIENT_TASKS); left > 0 && loop->patient.length; left--)
+        g_queue_push_tail_link(&tasks, g_queue_pop_head_link(&loop->patient));
+    return tasks;
 }
 
 void loop_run_posted(Core *core)
 {
-    CoreLoop *loop = core->loop;
-    if (!loop_has_posted(core))
-        return;
-    g_mutex_lock(&loop->lock);
-    g_autoptr(GArray) tasks = loop->posted;
-    loop->posted = g_array_new(FALSE, FALSE, sizeof(PostedTask));
-    g_mutex_unlock(&loop->lock);
-    for (guint i = 0; i < tasks->len; i++) {
-        const PostedTask *task = &g_array_index(tasks, PostedTask, i);
+    GQueue tasks = take_turns_tasks(core->loop);
+    while (tasks.length) {
+        g_autofree PostedTask *task = g_queue_pop_head_link(&tasks)->data;
         task->run(task->data);
     }
 }
@@ -77,7 +102,7 @@ bool loop_await_posted(Core *core)
     if (!loop->jobs_out)
         return false;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
-    while (!loop->posted->len)
+    while (!count_posted(loop))
         g_cond_wait(&loop->has_posted, &loop->lock);
     return true;
 }
@@ -176,7 +201,6 @@ CoreLoop *loop_new(void)
     CoreLoop *loop = g_new0(CoreLoop, 1);
     g_mutex_init(&loop->lock);
     g_cond_init(&loop->has_posted);
-    loop->posted = g_array_new(FALSE, FALSE, sizeof(PostedTask));
     loop->worker = g_thread_pool_new(do_job, NULL, 1, FALSE, NULL);
     loop->readers = g_thread_pool_new(do_job, NULL, READER_THREADS, FALSE, NULL);
     return loop;
@@ -186,7 +210,6 @@ void loop_free(CoreLoop *loop)
 {
     g_thread_pool_free(loop->worker, FALSE, TRUE);
     g_thread_pool_free(loop->readers, FALSE, TRUE);
-    g_array_unref(loop->posted);
     g_cond_clear(&loop->has_posted);
     g_mutex_clear(&loop->lock);
     g_free(loop);

@@ -231,9 +231,19 @@ static void attend(void *data)
     request_unref(request);
 }
 
+/* A hall of browsers reads far more than it writes. */
+static bool is_patient(const HttpRequest *request)
+{
+    if (request->server->purpose == HTTP_FOR_PEOPLE && g_str_equal(request->method, "GET"))
+        return true;
+    return request->route->is_patient;
+}
+
 void request_signal(HttpRequest *request, unsigned events)
 {
-    if (!request->events)
+    if (!request->events && is_patient(request))
+        core_post_patient(request->server->core, attend, g_atomic_rc_box_acquire(request));
+    else if (!request->events)
         core_post(request->server->core, attend, g_atomic_rc_box_acquire(request));
     request->events |= events;
 }

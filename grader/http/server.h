@@ -84,6 +84,9 @@ typedef struct {
 
     /* In place of `parts`: a body that is multipart/form-data is kept field by field, and any other as it is. */
     bool takes_forms;
+
+    /* It comes in crowds and stores nothing, so on a busy grader others go first. So it is with every GET of people. */
+    bool is_patient;
 } HttpRoute;
 
 typedef struct {

@@ -16,7 +16,7 @@ static const HttpRoute ROUTES[] = {
 
     {"GET", "/run/request/", ROLES_GRADING, dispatch_poll},
     {"POST", "/run/*/results/", ROLES_GRADING, results_finish, .open = results_open, .parts = RESULT_PARTS},
-    {"POST", "/run/*/progress/", ROLES_GRADING, results_progress, HTTP_LIMIT(max_request)},
+    {"POST", "/run/*/progress/", ROLES_GRADING, results_progress, HTTP_LIMIT(max_request), .is_patient = true},
     {"POST", "/run/*/decline/", ROLES_GRADING, results_decline},
     {"GET", "/input/*/", ROLES_GRADING, archives_send},
     {"GET", "/input/*/*/", ROLES_GRADING, archives_send},

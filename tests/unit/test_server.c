@@ -13,6 +13,7 @@
 
 #define BLOCK (64 * KIB)
 #define PACED_BLOCKS 64
+#define CROWD 1000
 #define PATIENCE (60 * G_TIME_SPAN_SECOND)
 
 typedef struct {
@@ -410,6 +411,49 @@ static void test_each_listener_has_its_own_terms_and_each_request_its_own_caller
     }
 }
 
+typedef struct {
+    Site *site;
+    int done, done_before_other;
+} Crowd;
+
+static void serve_one(void *data)
+{
+    Crowd *crowd = data;
+    if (++crowd->done == CROWD)
+        note(crowd->site, "all served");
+}
+
+static void serve_other(void *data)
+{
+    Crowd *crowd = data;
+    crowd->done_before_other = crowd->done;
+}
+
+/* It comes when the whole crowd is waiting, and the first of them is being served. */
+static void bring_other(void *data)
+{
+    Crowd *crowd = data;
+    core_post(crowd->site->core, serve_other, crowd);
+}
+
+static void bring_crowd(void *data)
+{
+    Crowd *crowd = data;
+    core_post_patient(crowd->site->core, bring_other, crowd);
+    for (int i = 0; i < CROWD; i++)
+        core_post_patient(crowd->site->core, serve_one, crowd);
+}
+
+static void test_a_patient_crowd_lets_others_pass_and_is_served_too(void)
+{
+    g_auto(Site) site;
+    site_start(&site);
+    Crowd crowd = {&site, .done_before_other = CROWD};
+    core_post(site.core, bring_crowd, &crowd);
+    expect_note(&site, "all served");
+    g_assert_cmpint(crowd.done_before_other, <, 10);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -424,5 +468,6 @@ int main(int argc, char **argv)
     ADD_TEST(an_upgraded_connection_ends_with_its_client);
     ADD_TEST(an_upgraded_connection_ends_with_the_server);
     ADD_TEST(the_client_keeps_to_its_limit_and_its_stop);
+    ADD_TEST(a_patient_crowd_lets_others_pass_and_is_served_too);
     return g_test_run();
 }
