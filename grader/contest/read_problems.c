@@ -279,6 +279,19 @@ static bool check_list(const json_t *entries, const char *file, GError **error)
     return true;
 }
 
+/* An exercise's visible/ and hidden/ would be taken for two problems. A contest may have one named "hidden". */
+static bool check_outside_exercise(const ContestFolder *folder, const char *file, GError **error)
+{
+    const char *part = folder_find(folder, "exercise.yaml") ?: folder_find(folder, "visible");
+    if (!part && g_ascii_strcasecmp(file, contest_terms_file(true)) == 0)
+        part = folder_find(folder, "hidden");
+    if (!part)
+        return true;
+    return fail(error, ERROR_INVALID,
+                "%s is inside an exercise, beside %s. Move the exercise's files into a folder of their own.", file,
+                part);
+}
+
 bool folder_read_problems(ContestFolder *folder, const json_t *settings, const char *file, GError **error)
 {
     g_autoptr(GArray) packages = g_array_new(FALSE, FALSE, sizeof(FoundPackage));
@@ -287,6 +300,8 @@ bool folder_read_problems(ContestFolder *folder, const json_t *settings, const c
     if (below && !find_packages(folder, below, packages, error))
         return false;
     if (!find_packages(folder, "", packages, error))
+        return false;
+    if (!below && !check_outside_exercise(folder, file, error))
         return false;
 
     const char *list_file = file;

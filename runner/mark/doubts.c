@@ -3,6 +3,7 @@
 
 #include "grader/files/naming.h"
 #include "grader/files/survey.h"
+#include "runner/build/command.h"
 
 /* How compilers and interpreters say that a library, a tool or a file of the program is not there. */
 #define NOT_THERE                                                                                                      \
@@ -10,6 +11,7 @@
     "fatal error: \\S+: No such file|cannot find -l[\\w+-]+|make\\S*: \\S+: (No such file|[Cc]ommand not found)|"      \
     "Cannot find module '[^'\\n]*'|cannot load such file -- \\S+|module '[^'\\n]*' not found"
 #define UNKNOWN_CLASS "symbol: +(?:class|variable) (\\w+)"
+#define PYTHON_PROMPT "\\binput\\(\\s*f?[\"'](?:\\\\n)*([^\"'\\n{\\\\]{3,200})"
 
 bool doubts_is_fault(const json_t *result)
 {
@@ -63,6 +65,60 @@ static char *doubt_from_errors(ExerciseMark *mark)
     return NULL;
 }
 
+static bool excerpt_has(const json_t *excerpt, const char *words)
+{
+    const char *before = json_string_value(json_object_get(excerpt, "before"));
+    const char *after = json_string_value(json_object_get(excerpt, "after"));
+    g_autofree char *text = g_strconcat(before ?: "", after ?: "", NULL);
+    return strstr(text, words) != NULL;
+}
+
+static bool is_missed(const json_t *result, const char *prompt)
+{
+    g_autoptr(GPtrArray) cases = result_cases(result);
+    for (guint i = 0; i < cases->len; i++) {
+        const json_t *shown = json_object_get(cases->pdata[i], "shown");
+        if (result_verdict(cases->pdata[i]) != VERDICT_WA || json_object_get(shown, "file"))
+            continue;
+        if (excerpt_has(json_object_get(shown, "expected"), prompt) &&
+            !excerpt_has(json_object_get(shown, "output"), prompt))
+            return true;
+    }
+    return false;
+}
+
+/* A prompt that the program gives to Python's input(), which prints none here, and that a failed case expects. */
+static char *find_silenced_prompt(const ExerciseMark *mark)
+{
+    const Exercise *exercise = mark->exercise->problem->exercise;
+    if (!exercise || exercise->keeps_prompts)
+        return NULL;
+    const FileSet *files = mark->program->work->files;
+    g_autoptr(GRegex) regex = g_regex_new(PYTHON_PROMPT, G_REGEX_RAW, 0, NULL);
+    for (size_t i = 0; i < fileset_count(files); i++) {
+        const NamedFile *file = fileset_at(files, i);
+        if (!g_str_has_suffix(file->name, ".py"))
+            continue;
+        g_autofree char *source = bytes_text(file->content);
+        g_autoptr(GMatchInfo) found = NULL;
+        for (g_regex_match(regex, source, 0, &found); g_match_info_matches(found); g_match_info_next(found, NULL)) {
+            g_autofree char *prompt = g_strstrip(g_match_info_fetch(found, 1));
+            if (strlen(prompt) > 1 && is_missed(mark->result, prompt))
+                return g_steal_pointer(&prompt);
+        }
+    }
+    return NULL;
+}
+
+static char *doubt_from_prompts(ExerciseMark *mark)
+{
+    g_autofree char *prompt = find_silenced_prompt(mark);
+    if (!prompt)
+        return NULL;
+    mark->evidence = g_strdup_printf("If \"%s\" must be printed, put \"prompts: keep\" in exercise.yaml.", prompt);
+    return g_strdup("The expected output has its prompt, which input() does not print here.");
+}
+
 char *doubts_find(ExerciseMark *mark)
 {
     if (doubts_is_fault(mark->result))
@@ -84,5 +140,5 @@ char *doubts_find(ExerciseMark *mark)
         return g_strdup_printf("It earns nothing without %s, which may belong to it.", work->unused);
     if (is_zero && work->may_be_misplaced)
         return g_strdup("It earns nothing, and may have been meant for another exercise.");
-    return doubt_from_errors(mark);
+    return doubt_from_errors(mark) ?: doubt_from_prompts(mark);
 }

@@ -141,12 +141,14 @@ static bool is_package(const Homework *homework, const char *folder)
     return format_detect(package) != NULL;
 }
 
-/* Refuses a folder that is no exercise, but holds several. */
+/* Refuses a homework that lacks its main file. Windows may have saved that as homework.yaml.txt. */
 static bool check_is_one(const Homework *homework, const char *folder, const char *label, GError **error)
 {
     g_auto(GStrv) names = is_package(homework, folder) ? NULL : file_list(folder, NULL);
     g_autoptr(GPtrArray) exercises = g_ptr_array_new();
     for (GStrv name = names; name && *name; name++) {
+        if (g_regex_match_simple("^homework(\\.ya?ml)?\\.txt$", *name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return fail(error, ERROR_INVALID, "%s has %s, but no homework.yaml. Rename it.", label, *name);
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         if (**name != '.' && !unpack_is_clutter(*name) && is_package(homework, path))
             g_ptr_array_add(exercises, *name);

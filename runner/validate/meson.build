@@ -1,6 +1,7 @@
 sources += files(
   'lead_in.c',
   'number.c',
+  'plain.c',
   'reader.c',
   'rules.c',
   'scan.c',

@@ -6,6 +6,7 @@
 
 #include "grader/base/error.h"
 #include "runner/validate/lead_in.h"
+#include "runner/validate/plain.h"
 
 #define MAX_NUMBER_LENGTH 400
 #define EXACT_DIGITS 15 /* that a double always holds */
@@ -312,6 +313,22 @@ static bool is_same(const Exercise *exercise, TextCursor *expected, TextCursor *
     }
 }
 
+/* For texts that differ as they are. */
+static bool is_same_when_plain(const Exercise *exercise, GBytes *expected, GBytes *output)
+{
+    if (exercise->compare == COMPARE_EXACT)
+        return false;
+    g_autoptr(GBytes) plain_expected = plain_text(expected);
+    g_autoptr(GBytes) plain_output = plain_text(output);
+    if (plain_expected == expected && plain_output == output)
+        return false;
+    TextCursor wanted = cursor_new(plain_expected);
+    TextCursor found = cursor_new(plain_output);
+    trim_end(&wanted);
+    trim_end(&found);
+    return is_same(exercise, &wanted, &found);
+}
+
 /* If one text has ended where the other begins a line, its place is the line that it lacks. */
 static void point_at_missing_line(TextCursor *ended, GBytes *whole, const TextCursor *other)
 {
@@ -341,7 +358,7 @@ bool texts_compare(const Exercise *exercise, GBytes *expected, GBytes *output, T
     } else {
         trim_end(&wanted);
         trim_end(&found);
-        same = is_same(exercise, &wanted, &found);
+        same = is_same(exercise, &wanted, &found) || is_same_when_plain(exercise, expected, output);
         point_at_missing_line(&found, output, &wanted);
         point_at_missing_line(&wanted, expected, &found);
     }

@@ -20,9 +20,12 @@ DOUBLE_PY = "print(2 * int(input()))\n"
 
 # For each way to compare: the expected output, those that pass, and those that fail.
 COMPARISONS = {
-    "compare: token": [("a b\n", ["a\n\n  b", "a b\r\n"], ["A b", "a", "a b c", "ab", ""])],
+    "compare: token": [("a b\n", ["a\n\n  b", "a b\r\n"], ["A b", "a", "a b c", "ab", ""]),
+                       ("it\u2019s\u00a0\u20135\n", ["it's -5"], ["its -5", "it's 5"]),
+                       ("café\n", ["cafe\u0301", "café".encode("cp1252")], ["cafe", "cafè".encode("cp1252")]),
+                       ("año\n".encode("cp1252"), ["año"], ["ano"])],
     "compare: exact": [(" a b\nc\n", [" a b \r\nc\n\n"], ["a b\nc", " a  b\nc", " a b c", " a b\n\nc", " a b"]),
-                       ("x\0y\n", ["x\0y\n"], ["x\0y"])],
+                       ("x\0y\n", ["x\0y\n"], ["x\0y"]), ("it\u2019s\n", [], ["it's"])],
     "compare: caseless": [("Año YES\n", ["AÑO yes"], ["ano yes", "año"])],
     "compare: numbers\ntolerance: 0.01": [
         ("Total: $3.14, 1000.\n", ["Total: $3.15, 1e3.", "Total: $3.1416, 1000.0."],
@@ -142,10 +145,18 @@ def test_program_need_not_print_the_solutions_prompt(tmp_path):
         "bare.py": "AC", "own.py": "AC", "wrong.py": "WA"}
 
 
-def test_decimal_comma_gets_a_warning_where_numbers_are_compared(tmp_path):
-    desk, exercise = Desk(tmp_path), {**DOUBLE, "exercise.yaml": "compare: numbers"}
-    assert 'has "3,5", which' in desk.attempt({**exercise, "hidden/big.out": "Media: 3,5\n"})[1]
-    assert "warning" not in desk.attempt({**exercise, "hidden/big.out": "[3,5] 1,2,3\n"})[1]
+@pytest.mark.parametrize("settings, doubtful, warning, sound", [
+    ("compare: numbers", "Media: 3,5", 'has "3,5", which', "[3,5] 1,2,3"),
+    ("compare: numbers\ntolerance: 2", "5.5", "one output passes every case", "6.5"),
+    ("", "0.30000000000000004", "whose last digits", "0.3 0." + "1" * 50),
+    ("", "Enter a number: 4", 'has "Enter a number:", but', "Type: int"),
+    ("compare: regex", "Sum: 14", "a part of a longer number", r"Sum: 14$|3\.14"),
+    ("compare: regex", r"^$3\.50$", "Write \\$", r"^\$3\.50$"),
+], ids=["comma", "tolerance", "unrounded", "prompt", "open pattern", "dollar"])
+def test_answer_that_does_not_suit_the_way_to_compare_gets_a_warning(tmp_path, settings, doubtful, warning, sound):
+    desk, exercise = Desk(tmp_path), {"exercise.yaml": settings, "visible/1.out": "^4$" if "regex" in settings else "4"}
+    assert warning in desk.attempt({**exercise, "hidden/2.out": doubtful})[1]
+    assert "warning" not in desk.attempt({**exercise, "hidden/2.out": sound})[1]
 
 
 @pytest.mark.parametrize("files, warning", [

@@ -96,3 +96,20 @@ def test_exercise_that_was_left_without_points_or_without_a_homework_is_refused(
         assert '"sum" has points, but "add" has none' in refusal(tmp_path, write_tree(task, files))
     mark(tmp_path, write_tree(task, {"homework.yaml": "points: {add: 1}"}))
     assert totals(tmp_path) == {"ana": "5.00"}
+
+
+def test_homework_file_that_is_misnamed_or_misplaced_is_refused(tmp_path):
+    pack_class(tmp_path, {"ana": {"sum.py": RIGHT}})
+    task = write_tree(exercise(tmp_path / "hw").parent, {"homework.yaml.txt": "name: One"})
+    assert "has homework.yaml.txt, but no homework.yaml" in refusal(tmp_path, task)
+    assert "homework.yaml is inside an exercise" in refusal(tmp_path, write_tree(task / "sum", {"homework.yaml": ""}))
+
+
+def test_program_is_not_failed_for_an_expected_prompt_that_input_does_not_print(tmp_path):
+    task = write_tree(tmp_path / "double", {"visible/1.in": "2\n", "visible/1.out": "Number: 4\n"})
+    pack_class(tmp_path, {"asks": {"a.py": "print(2 * int(input('Number: ')))"},
+                          "wrong": {"a.py": "print('Number:', input('Number: '))"}})
+    mark(tmp_path, task)
+    assert totals(tmp_path) == {"asks": "", "wrong": "0.00"} and "prompts: keep" in rows(tmp_path)["asks"]["note"]
+    mark(tmp_path, write_tree(task, {"exercise.yaml": "prompts: keep"}))
+    assert totals(tmp_path) == {"asks": "1.00", "wrong": "0.00"}
