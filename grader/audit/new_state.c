@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "grader/base/error.h"
 #include "grader/base/file.h"
@@ -108,9 +109,29 @@ static bool publish(const NewState *new_state, const char *target, GError **erro
     return true;
 }
 
+/* If `destination` is a link to a folder, the stage takes the place of that folder. */
+static char *find_target(const char *destination)
+{
+    g_autofree char *path = g_canonicalize_filename(destination, NULL);
+    char *linked = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    return linked ?: g_steal_pointer(&path);
+}
+
+static bool is_mount_point(const char *path)
+{
+    struct statx info;
+    if (statx(AT_FDCWD, path, 0, 0, &info) != 0)
+        return false;
+    return info.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
 bool new_state_make(NewState *new_state, const char *destination, GError **error)
 {
-    g_autofree char *target = g_canonicalize_filename(destination, NULL);
+    g_autofree char *target = find_target(destination);
+    if (is_mount_point(target))
+        return fail(error, ERROR_INVALID,
+                    "%s is a mount point, and a %s cannot take its place. Give a new folder inside it.", target,
+                    new_state->what);
     if (!is_vacant(target))
         return fail(error, ERROR_INVALID, "%s exists already, and a %s replaces nothing. Give a new name.", target,
                     new_state->what);

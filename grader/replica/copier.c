@@ -2,6 +2,7 @@
 #include "grader/replica/copier.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -27,6 +28,10 @@
 /* A snapshot is taken to last this long, and a second more for each SNAPSHOT_BYTES of the database. */
 #define SNAPSHOT_TIME (2 * G_TIME_SPAN_SECOND)
 #define SNAPSHOT_BYTES (4 * MIB)
+
+#define MARK ".gradefs"
+
+static const char *const PARTS[] = {PART_OWNER, PART_PROBLEMS, PART_DATABASE, NULL};
 
 struct Copier {
     Core *core;
@@ -71,12 +76,33 @@ static bool make_replica_folder(const char *replica, GError **error)
     return true;
 }
 
-/* Litestream would go on in a folder that was emptied, writing changes that have no beginning. */
+/* Litestream would go on in a folder that was emptied, writing changes that have no beginning. It makes a part's folder
+ * again by itself, so each gets an empty file that it does not. */
+static bool mark_parts(const char *replica, GError **error)
+{
+    if (replica_is_url(replica))
+        return true;
+    for (const char *const *part = PARTS; *part; part++) {
+        g_autofree char *folder = g_build_filename(replica, *part, NULL);
+        g_autofree char *mark = g_build_filename(folder, MARK, NULL);
+        if (!make_replica_folder(folder, error))
+            return false;
+        g_auto(Fd) fd = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        if (fd < 0)
+            return fail_errno(error, "Cannot write %s", mark);
+    }
+    return true;
+}
+
 static bool check_replica_folder(const char *replica, GError **error)
 {
-    g_autofree char *owner = g_build_filename(replica, PART_OWNER, NULL);
-    if (!replica_is_url(replica) && !g_file_test(owner, G_FILE_TEST_IS_DIR))
-        return fail(error, ERROR_NOT_FOUND, "%s has lost its content. See that its disk is mounted.", replica);
+    if (replica_is_url(replica))
+        return true;
+    for (const char *const *part = PARTS; *part; part++) {
+        g_autofree char *mark = g_build_filename(replica, *part, MARK, NULL);
+        if (!g_file_test(mark, G_FILE_TEST_EXISTS))
+            return fail(error, ERROR_NOT_FOUND, "%s has lost its content. See that its disk is mounted.", replica);
+    }
     return true;
 }
 
@@ -97,6 +123,8 @@ static bool prepare_files(Copier *copier, const LitestreamSetup *setup, GError *
         return false;
     ReplicaOwner owner = {0};
     if (!read_owner(copier, &owner, error) || !owner_claim(setup, &owner, copier->owner, error))
+        return false;
+    if (!mark_parts(setup->replica, error))
         return false;
 
     /* An empty log makes Litestream copy the whole database, whatever the replica has. */

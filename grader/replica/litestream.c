@@ -136,13 +136,16 @@ static bool has_ended(Litestream *litestream)
     return !litestream->pid;
 }
 
-/* What it has printed since the last call; empty for nothing. */
+/* What it has printed since the last call; empty for nothing. Its times are left out: they would make a trouble
+ * look new at each try. */
 static char *take_output(Litestream *litestream)
 {
     g_autoptr(GBytes) bytes = fd_read_range(litestream->output, litestream->heard, MAX_SAID, NULL);
     size_t size = bytes ? g_bytes_get_size(bytes) : 0;
     litestream->heard += (gint64)size;
-    return g_strstrip(g_strndup(size ? g_bytes_get_data(bytes, NULL) : "", size));
+    g_autofree char *said = g_utf8_make_valid(size ? g_bytes_get_data(bytes, NULL) : "", (gssize)size);
+    g_auto(GStrv) lines = g_regex_split_simple("^time=\\S+ level=\\S+ ", said, G_REGEX_MULTILINE, 0);
+    return g_strstrip(g_strjoinv("", lines));
 }
 
 static bool fail_by_end(Litestream *litestream, GError **error)

@@ -96,6 +96,40 @@ def test_failing_replica_is_reported_stops_nothing_and_is_made_whole_again(tmp_p
 
 
 @with_litestream
+@pytest.mark.parametrize("part", ["database", "problems"])
+def test_replica_that_has_lost_one_part_is_made_whole_again(tmp_path, part):
+    with plain(tmp_path, replica=tmp_path / "replica") as g:
+        caught_up(g)
+        (tmp_path / "replica" / part).rename(tmp_path / "gone")
+        eventually(lambda: "lost its content" in g.log.read_text())
+        g.submit("sum.py", SUM_PY)
+        caught_up(g)
+    assert restore(tmp_path / "replica", tmp_path / "restored")["runs"] == 1
+
+
+@with_litestream
+def test_lasting_complaint_of_litestream_is_logged_once(tmp_path):
+    (tmp_path / "file").touch()
+    with plain(tmp_path, replica=tmp_path / "file") as g:
+        assert "not a directory" in trouble(g)
+    assert g.log.read_text().count("not a directory") == 1  # the stop has tried again
+
+
+def test_restore_fills_the_empty_folder_that_a_link_names(tmp_path):
+    with plain(tmp_path) as g:
+        g.submit("sum.py", SUM_PY)
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "link").symlink_to("disk")
+    assert restore(g.state, tmp_path / "link")["runs"] == 1
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "disk/gradefs.db").exists()
+
+
+def test_restore_refuses_a_mount_point_and_tells_the_way_out(tmp_path):
+    with plain(tmp_path) as g:
+        assert "folder inside it" in gradefs("restore", g.state, g.mount, status=3).stderr
+
+
+@with_litestream
 def test_replica_misses_no_commit_while_the_log_starts_over(tmp_path):
     with plain(tmp_path, replica=tmp_path / "replica", log_level="debug") as g:
         caught_up(g)
