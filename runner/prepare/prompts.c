@@ -10,7 +10,9 @@
 #define PROMPT_END "(?:\\?|(?<![-=])>|(?<!\\d):|:(?=\\s))"
 #define PROMPT_SHAPE "^(?:[^\\n]*" PROMPT_END "\\h*\\n)*[^\\n]*" PROMPT_END
 
-#define MAX_PROMPT 1000 /* bytes that a guess looks at */
+#define NUMBER "-?\\d++(?:\\.\\d++)?"
+
+#define MAX_PROMPT 1000 /* bytes */
 
 /* A case with an input, and the output that the solution made for it. */
 typedef struct {
@@ -57,20 +59,64 @@ static bool has_letter(const char *text)
     return false;
 }
 
+static bool is_prompt_end(const char *at)
+{
+    return strchr(":?>", *at) && !g_ascii_isdigit(at[1]);
+}
+
 static guint count_prompt_ends(const char *text)
 {
     guint count = 0;
     for (; *text; text++)
-        count += strchr(":?>", *text) && !g_ascii_isdigit(text[1]);
+        count += is_prompt_end(text);
     return count;
 }
 
-/* Leaves an output that does not begin with the prompt, or that has nothing else. */
-static bool cut_prompt(const Package *package, const Stage *stage, MadeOutput *made, const char *prompt, GError **error)
+/* Adds one question to a pattern, with any number in place of each of its own. A bare number could be an answer. */
+static void add_question(GString *pattern, const char *question)
 {
-    if (!g_str_has_prefix(made->text, prompt))
+    if (!*question || (!has_letter(question) && strpbrk(question, "0123456789")))
+        return;
+    g_auto(GStrv) pieces = g_regex_split_simple(NUMBER, question, G_REGEX_RAW, 0);
+    for (GStrv piece = pieces; *piece; piece++) {
+        g_autofree char *escaped = g_regex_escape_string(*piece, -1);
+        g_string_append_printf(pattern, "%s%s", piece == pieces ? "|" : NUMBER, escaped);
+    }
+}
+
+/* Matches the prompt's questions, each any number of times: a solution that reads in a loop asks "Number 1:",
+ * "Number 2:" and so on. NULL for a prompt that is too long, or not UTF-8. */
+static GRegex *prompt_pattern(const char *prompt)
+{
+    if (strlen(prompt) > MAX_PROMPT || !g_utf8_validate(prompt, -1, NULL))
+        return NULL;
+    g_autoptr(GString) pattern = g_string_new("^(?:\\s*(?:(*FAIL)");
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (const char *at = prompt; *at; at++)
+        g_string_append_printf(lines, "%c%s", *at, is_prompt_end(at) ? "\n" : "");
+    g_auto(GStrv) questions = g_strsplit(lines->str, "\n", -1);
+    for (GStrv question = questions; *question; question++)
+        add_question(pattern, g_strstrip(*question));
+    g_string_append(pattern, "))++");
+    return g_regex_new(pattern->str, G_REGEX_RAW, 0, NULL);
+}
+
+static int prompt_length(const GRegex *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) found = NULL;
+    int length = 0;
+    if (pattern && g_regex_match(pattern, text, 0, &found))
+        g_match_info_fetch_pos(found, 0, NULL, &length);
+    return length;
+}
+
+/* Leaves an output that does not begin with the prompt, or that has nothing else. */
+static bool cut_prompt(const Package *package, const Stage *stage, MadeOutput *made, const GRegex *pattern,
+                       GError **error)
+{
+    char *rest = made->text + prompt_length(pattern, made->text);
+    if (rest == made->text)
         return true;
-    char *rest = made->text + strlen(prompt);
     rest += strspn(rest, " \t\r\n");
     if (!*rest)
         return true;
@@ -110,16 +156,19 @@ static char *learn_prompt(const Package *package, const Languages *languages, co
     return g_strchomp(g_strndup(g_bytes_get_data(printed, NULL), at));
 }
 
-/* A solution may ask more often in one case than in another, or repeat its input. */
 static bool remove_known(const Package *package, const Stage *stage, GArray *all, const char *prompt, GBytes *answer,
                          GError **error)
 {
     g_autofree char *model = text_of(answer);
+    g_autoptr(GRegex) pattern = prompt_pattern(prompt);
+    /* If the teacher's answer begins as the prompt does, nothing tells where the others' begin. */
+    if (prompt_length(pattern, model) > 0)
+        g_clear_pointer(&pattern, g_regex_unref);
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         MadeOutput *made = &g_array_index(all, MadeOutput, i);
         size_t length = strlen(made->text);
-        if (!cut_prompt(package, stage, made, prompt, error))
+        if (!cut_prompt(package, stage, made, pattern, error))
             return false;
         if (strlen(made->text) == length || count_prompt_ends(made->text) > count_prompt_ends(model))
             g_ptr_array_add(doubtful, made->item->name);
@@ -181,10 +230,11 @@ static bool remove_guessed(const Package *package, const Stage *stage, GArray *a
     g_autofree char *way_out = g_strdup_printf("To settle it, write %.*s.out with just what a program must print.",
                                                (int)(strlen(input) - strlen(".in")), input);
     g_autofree char *prompt = guess_prompt(all);
-    for (guint i = 0; prompt && i < all->len; i++)
-        if (!cut_prompt(package, stage, &g_array_index(all, MadeOutput, i), prompt, error))
+    g_autoptr(GRegex) pattern = prompt ? prompt_pattern(prompt) : NULL;
+    for (guint i = 0; i < all->len; i++)
+        if (!cut_prompt(package, stage, &g_array_index(all, MadeOutput, i), pattern, error))
             return false;
-    if (prompt) {
+    if (pattern) {
         g_autofree char *shown = text_quote(prompt);
         package_warn(package, "%s prints \"%s\" first. That is taken for a prompt, which no program need print. %s",
                      package->reference, shown, way_out);

@@ -216,14 +216,27 @@ static TextCursor last_word(TextCursor *text)
     return (TextCursor){text->end, text->end, end};
 }
 
-/* "Number:5" ends with the word "5", as a prompt often has no space after it. "15" and "-5" do not. */
+/* Whether the text before `at` ends in a word, a bracket or dots. The "e" of "1e5" is no word. */
+static bool follows_words(const TextCursor *word, const char *at)
+{
+    if (at[-1] == ')' || at[-1] == ']')
+        return true;
+    if (at - word->at < 3)
+        return false;
+    return strncmp(at - 3, "...", 3) == 0 ||
+           (g_ascii_isalpha(at[-3]) && g_ascii_isalpha(at[-2]) && g_ascii_isalpha(at[-1]));
+}
+
+/* "Number:5" and "number5" end with the word "5", as a prompt often has no space after it. "15" and "-5" do not. */
 static void drop_prompt(TextCursor *word, size_t length)
 {
     if ((size_t)(word->end - word->at) <= length)
         return;
-    char before = *(word->end - length - 1);
-    if (before && strchr(PROMPT_ENDS, before))
-        word->at = word->end - length;
+    const char *start = word->end - length;
+    const char *digits = after_sign(start, word->end);
+    bool is_number = after_digits(digits, word->end) > digits;
+    if ((start[-1] && strchr(PROMPT_ENDS, start[-1])) || (is_number && follows_words(word, start)))
+        word->at = start;
 }
 
 /* If it does, the output's cursor is left where the expected words begin. */

@@ -39,6 +39,7 @@ COMPARISONS = {
     "compare: numbers\ntolerance: 1": [("1,000.00\n", ["1,000.90", "1,001"], ["2,000.00"])],
     "compare: ends-with": [("5 7\n", ["Numbers? 5\n7\n", "Sum:5 7", "5 7"], ["15 7", "-5 7", "0.5 7", "5 7 9", "7"]),
                            ("", ["\n"], ["5"]),
+                           ("8\n", ["A number8", "Number (1-9)8", "Number...8"], ["1e8", "number-8", "number18"]),
                            ("prime\n", ["7 is prime", "Prime or not\nprime"], ["not prime", "Number: 7 is NOT prime"]),
                            ("leap year\n", ["Year: leap year"], ["Year: No leap year"]),
                            ("no leap year\n", ["Year: no leap year"], ["leap year"]),
@@ -129,7 +130,11 @@ def asking(prompt, answer="{2 * n}"):
     ("Type a number\n", "{2 * n}", None, "Type a number\n100\n", "every program must print the same one"),
     ("Type a number\n", "Twice: {2 * n}", "Twice: 4\n", "Twice: 100\n", None),
     ("", "Twice: {2 * n}", "Twice: 4\n", "Twice: 100\n", None),
-    ("Twice {n} is ", "{2 * n}", "4\n", "Twice 50 is 100\n", "on hidden.big they cannot be told from the answer"),
+    ("Año? {n} it is: you said {n}\n", "{2 * n}", "4\n", "100\n", None),
+    ("Twice {n} is ", "{2 * n}", "4\n", "100\n", None),
+    ("How many? {'Number {}: '.format(n) * n}", "{2 * n}", "4\n", "100\n", None),
+    ("Step {n}\n", "Step 9 done", "Step 9 done\n", "Step 50\nStep 9 done\n", "cannot be told from the answer"),
+    ("{n * 13 % 24}\n", "{2 * n}", "4\n", "2\n100\n", "on hidden.big they cannot be told from the answer"),
 ])
 def test_solutions_prompt_is_no_part_of_the_answers_that_it_makes(tmp_path, prompt, answer, written, expected, warning):
     exercise = asking(prompt, answer) | ({"visible/1.out": written} if written else {})
