@@ -1,7 +1,7 @@
 /* What the server's files share. Each member is marked with the thread that may touch it, or with the server's lock.
  *
  *     server.c -> peers.c, exchange.c -> watcher.c, routing.c -> reply.c <-> request.c -> asked.c, connection.c,
- *                 body.c */
+ *                 waking.c, body.c */
 #pragma once
 
 #include <gnutls/gnutls.h>
@@ -39,6 +39,10 @@ struct HttpServer {
     gint unsent;       /* atomic: those of them that their listener has not finished with */
     gint alive;        /* atomic: connections and offloaded jobs that are not freed yet */
     GQueue open;       /* core: requests that a handler owns */
+
+    /* waking.c; core */
+    GPtrArray *to_resume; /* of struct MHD_Connection */
+    guint resume_timer;
 };
 
 typedef struct {
@@ -107,6 +111,7 @@ struct HttpRequest {
     Caller caller;
     const HttpRoute *route;
     void *route_data;
+    bool is_patient;
     GStringChunk *strings;
     const char *method, *path;
     GPtrArray *wildcards;
@@ -170,6 +175,10 @@ gnutls_session_t connection_session(const Connection *connection);
 void connection_set_timeout(Connection *connection, gint64 timeout);
 void connection_unref(Connection *connection);
 
+/* waking.c: on the core's thread, without the lock. */
+void request_wake(HttpRequest *request);
+void waking_catch_up(HttpServer *server);
+
 /* routing.c: fills in what was asked, and the route. */
 bool request_route(HttpRequest *request, const char *path, const char *method, GError **error);
 
@@ -178,8 +187,8 @@ enum MHD_Result exchange_advance(void *server, struct MHD_Connection *handle, co
                                  const char *version, const char *piece, size_t *size, void **context);
 void exchange_complete(void *data, struct MHD_Connection *handle, void **context, enum MHD_RequestTerminationCode code);
 
-/* request.c: the core's side. request_signal, request_suspend and request_fail need the lock; request_wake must not
- * have it. request_identify suits either thread. */
+/* request.c: the core's side. request_signal, request_suspend and request_fail need the lock.
+ * request_identify suits either thread. */
 HttpRequest *request_new(Connection *connection);
 void request_unref(HttpRequest *request);
 void request_signal(HttpRequest *request, unsigned events);
@@ -188,7 +197,6 @@ bool request_check_size(const HttpRequest *request, gint64 size, GError **error)
 bool request_identify(const HttpRequest *request, Caller *caller, GError **error);
 bool request_is_still_allowed(const HttpRequest *request, GError **error);
 void request_suspend(HttpRequest *request);
-void request_wake(HttpRequest *request);
 void request_cut(HttpRequest *request);
 void request_leave(HttpRequest *request);
 void request_end(HttpRequest *request);

@@ -10,5 +10,6 @@ sources += files(
   'request.c',
   'routing.c',
   'server.c',
+  'waking.c',
   'watcher.c',
 )

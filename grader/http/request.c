@@ -90,16 +90,6 @@ void request_suspend(HttpRequest *request)
         request_signal(request, EVENT_GONE);
 }
 
-void request_wake(HttpRequest *request)
-{
-    g_mutex_lock(&request->server->lock);
-    bool suspended = request->suspended;
-    request->suspended = false;
-    g_mutex_unlock(&request->server->lock);
-    if (suspended)
-        MHD_resume_connection(request->connection->handle);
-}
-
 void request_cut(HttpRequest *request)
 {
     g_mutex_lock(&request->server->lock);
@@ -231,17 +221,9 @@ static void attend(void *data)
     request_unref(request);
 }
 
-/* A hall of browsers reads far more than it writes. */
-static bool is_patient(const HttpRequest *request)
-{
-    if (request->server->purpose == HTTP_FOR_PEOPLE && g_str_equal(request->method, "GET"))
-        return true;
-    return request->route->is_patient;
-}
-
 void request_signal(HttpRequest *request, unsigned events)
 {
-    if (!request->events && is_patient(request))
+    if (!request->events && request->is_patient)
         core_post_patient(request->server->core, attend, g_atomic_rc_box_acquire(request));
     else if (!request->events)
         core_post(request->server->core, attend, g_atomic_rc_box_acquire(request));

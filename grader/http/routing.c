@@ -134,6 +134,8 @@ bool request_route(HttpRequest *request, const char *path, const char *method, G
     if (!plain || !find_route(request, plain, error))
         return false;
     request->path = plain;
+    bool is_browsing = request->server->purpose == HTTP_FOR_PEOPLE && g_str_equal(method, "GET");
+    request->is_patient = request->route->is_patient || is_browsing;
     const Caller *caller = &request->caller;
     if (!connection->terms->greeter && !caller_may(caller, request->route->roles))
         return fail(error, ERROR_DENIED, "\"%s\" has the role %s, which may not use %s/.", caller->name,

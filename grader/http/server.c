@@ -103,6 +103,7 @@ HttpServer *http_server_new(Core *core, HttpPurpose purpose, GError **error)
         .listeners = g_ptr_array_new_with_free_func(listener_free),
         .reporter = {.status = report_addresses, .metrics = report_connections, .data = server},
         .watched = -1,
+        .to_resume = g_ptr_array_new(),
         .peers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_mutex_init(&server->lock);
@@ -213,6 +214,7 @@ static void let_replies_leave(HttpServer *server)
 void http_server_free(HttpServer *server)
 {
     end_requests(server);
+    waking_catch_up(server);
     let_replies_leave(server);
     core_remove_reporter(server->core, &server->reporter);
     watcher_stop(server);
@@ -226,6 +228,7 @@ void http_server_free(HttpServer *server)
     fd_clear(&server->watched);
     g_hash_table_unref(server->peers);
     g_array_unref(server->tables);
+    g_ptr_array_unref(server->to_resume);
     g_mutex_clear(&server->lock);
     g_free(server);
 }

@@ -8,7 +8,7 @@ import pytest
 
 from contests import Person, ago, contest_files
 from grader import Grader
-from harness import SUM_PY, gradefs, write_tree
+from harness import SUM_PY, eventually, gradefs, write_tree
 from sites import Site, SiteHall, password_of
 
 STATEMENT = """\ufeff# Sum <script>alert(1)</script>\r
@@ -66,6 +66,20 @@ def test_follower_waits_until_the_file_changes(hall):
     assert all(reply.status == 200 and reply.headers["Gradefs-Tag"] not in tags for reply in replies)
     assert f'"type":"submissions","id":"{run}"'.encode() in gzip.decompress(replies[2].body)
     assert [follow(path).reply().status for path in ("marks.csv", "none", "groups")] == [401, 404, 400]
+
+
+def test_crowd_of_followers_lets_others_read_and_is_told_of_a_stop(tmp_path, certificates):
+    with Site(tmp_path, certificates) as site:
+        hall = SiteHall(site)
+        hall.install(contest_files(f"start_time: {ago(minutes=1)}\nduration: 5:00:00\n"))
+        path = "/site/follow/contests/cup/revision"
+        tag = site.visitor().get(path).headers["Gradefs-Tag"]
+        crowd = [site.visitor().send("GET", f"{path}?after={tag}") for _ in range(300)]
+        admin = Person(site.client("admin"))
+        eventually(lambda: "\ngradefs_site_open_requests 300\n" in admin.read("metrics"))
+        assert site.visitor().get("/fs/contests/cup/state").body.startswith(b"running")
+        site.stop()
+        assert {follower.reply().status for follower in crowd} == {503}
 
 
 def attempt(person, source, problem="A", **more):

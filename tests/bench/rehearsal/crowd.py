@@ -18,13 +18,14 @@ async def work_for_parent(work: Work, arguments: tuple[object, ...]) -> None:
 def be_crowd(work: Work, arguments: tuple[object, ...], yields: bool) -> None:
     os.setpgid(0, 0)  # Ctrl-C is for the parent
     if yields:
-        os.nice(19)
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     gc.disable()
     asyncio.run(work_for_parent(work, arguments))
 
 
 class Crowd:
-    """One that `yields` has the lowest priority, since on the day it is not on the grader's machine."""
+    """One that `yields` gives up its processor at once when another process wants it, since on the day it is not on the
+    grader's machine."""
 
     def __init__(self, name: str, work: Work, arguments: tuple[object, ...], yields: bool) -> None:
         self.name, self.arguments = name, (work, arguments, yields)
