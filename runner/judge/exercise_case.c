@@ -117,11 +117,11 @@ static void show_outputs(CaseOutcome *outcome, GBytes *expected, GBytes *output,
 }
 
 /* Leaves the verdict as it is if the two agree, or if the program has already failed in another way. */
-static void compare(const Trial *trial, GBytes *expected, GBytes *output, CaseOutcome *outcome)
+static void compare(const Exercise *exercise, GBytes *expected, GBytes *output, CaseOutcome *outcome)
 {
     TextDifference difference = {0};
     g_autoptr(GError) cause = NULL;
-    bool compared = texts_compare(trial->problem->exercise, expected, output, &difference, &cause);
+    bool compared = texts_compare(exercise, expected, output, &difference, &cause);
     if (difference.differs)
         show_outputs(outcome, expected, output, &difference);
     if (outcome->verdict != VERDICT_OK)
@@ -149,7 +149,10 @@ static bool compare_file(JobGrading *grading, const Trial *trial, const char *na
     if (written) {
         /* The expected file had its line ends mended when it was installed. */
         written = normalise(g_steal_pointer(&written), NORMALISE_LINE_ENDS);
-        compare(trial, expected, written, outcome);
+        Exercise rules = *trial->problem->exercise;
+        if (rules.compare == COMPARE_ENDS_WITH) /* a file has no prompts to pass over */
+            rules.compare = COMPARE_TOKEN;
+        compare(&rules, expected, written, outcome);
     } else {
         outcome->verdict = VERDICT_WA;
         outcome->message = g_strdup_printf("The program did not write the file %s.", name);
@@ -167,7 +170,7 @@ static bool compare_all(JobGrading *grading, const Trial *trial, GBytes *output,
         g_autoptr(GBytes) expected = case_read_file(trial, ".out", NULL, error);
         if (!expected)
             return false;
-        compare(trial, expected, output, outcome);
+        compare(trial->problem->exercise, expected, output, outcome);
     }
     for (GStrv name = setup->expect; name && *name && outcome->verdict == VERDICT_OK; name++)
         if (!compare_file(grading, trial, *name, outcome, error))

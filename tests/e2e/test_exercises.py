@@ -81,6 +81,13 @@ else:
     assert cases(results["wrong.py"])["visible.a"]["shown"]["file"] == "out/r.txt"
 
 
+def test_ends_with_passes_over_nothing_in_a_file(tmp_path):
+    exercise = {"exercise.yaml": "compare: ends-with", "hidden/a.out": "4\n", "hidden/a.expect/r.txt": "4\n"}
+    right = 'print("Number: 4"); open("r.txt", "w").write("4")'
+    results = judge(tmp_path, {"right.py": right, "junk.py": right.replace('("4")', '("junk 4")')}, problem=exercise)
+    assert verdicts(results) == {"right.py": "AC", "junk.py": "WA"}
+
+
 def test_prompts_and_a_closing_pause_are_harmless_unless_kept(tmp_path):
     asks = 'print(2 * int(input("Number: ")))\n'
     sources = {"asks.py": asks, "pauses.py": asks + 'input("Press Enter to quit")', "bare.py": DOUBLE_PY + "input()",
