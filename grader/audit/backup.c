@@ -106,6 +106,10 @@ bool backup_fill(NewState *backup, GError **error)
     g_autoptr(GError) loss = NULL;
     if (!ledger_check_nothing_lost(copy, backup->origin, size_before, &loss))
         new_state_report_fault(backup, loss->message);
+    /* A grader on the copy is another grader, so it will not overwrite the original's newer replica. */
+    store_set_counter(copy, COUNTER_GRADER, 0);
+    if (!db_commit(copy, error))
+        return false;
     Ledger *ledger = ledger_open(copy, backup->stage, error);
     if (!ledger)
         return false;

@@ -78,6 +78,18 @@ def test_replica_is_kept_from_an_empty_grader_and_from_one_that_was_replaced(tmp
 
 
 @with_litestream
+def test_replica_is_kept_from_a_grader_on_an_older_backup(tmp_path):
+    replica = tmp_path / "replica"
+    with plain(tmp_path / "old", replica=replica) as old:
+        gradefs("backup", old.state, tmp_path / "backup")
+        old.submit("sum.py", SUM_PY)
+    assert restore(tmp_path / "backup", tmp_path / "new/state")["runs"] == 0
+    with plain(tmp_path / "new", replica=replica) as g:
+        assert "another grader's state" in trouble(g)
+    assert restore(replica, tmp_path / "third")["runs"] == 1
+
+
+@with_litestream
 def test_failing_replica_is_reported_stops_nothing_and_is_made_whole_again(tmp_path):
     with plain(tmp_path, replica=tmp_path / "disk/replica") as g:
         assert "No such file" in trouble(g)
