@@ -98,14 +98,20 @@ static bool open_core(Daemon *daemon, GError **error)
     return true;
 }
 
+static bool name_setting(const char *setting, GError **error)
+{
+    g_prefix_error(error, "The setting %s names a folder that cannot be used. ", setting);
+    return false;
+}
+
 static bool install_packages(Daemon *daemon, GError **error)
 {
     const char *folder = daemon->settings->problems;
     if (folder && !installer_scan(daemon->installer, folder, error))
-        return false;
+        return name_setting("problems", error);
     const char *contests = daemon->settings->contests;
     if (contests && !installer_scan_contests(daemon->installer, contests, error))
-        return false;
+        return name_setting("contests", error);
     installer_wait(daemon->installer);
     return true;
 }

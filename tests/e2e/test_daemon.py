@@ -109,6 +109,13 @@ def test_folder_of_problems_may_be_one_problem(mnt, tmp_path, cases):
     assert os.listdir(mnt / "problems") == ["one"]
 
 
+@pytest.mark.parametrize("setting", ["problems", "contests"])
+def test_missing_folder_is_refused_by_its_settings_name(tmp_path, setting):
+    folders = ["--state", tmp_path / "state", f"--{setting}", tmp_path / "gone"]
+    said = gradefs("mount", tmp_path / "mnt", *folders, status=None)
+    assert said.returncode and f"The setting {setting} " in said.stderr and "No such file" in said.stderr
+
+
 def test_mount_that_would_hide_its_own_state_is_refused(tmp_path):
     assert "would hide the state" in gradefs("mount", tmp_path, "--state", tmp_path / "state", status=2).stderr
 
