@@ -5,7 +5,7 @@
 
 static void no_route(HttpRequest *request, void *site)
 {
-    http_reply_refusal(request, ERROR_NOT_FOUND, "There is no such route. The manual's page on the site lists them.");
+    http_reply_refusal(request, ERROR_NOT_FOUND, "There is no such route. The manual's web.md lists them.");
 }
 
 static const HttpRoute ROUTES[] = {
