@@ -242,7 +242,8 @@ static void test_c_is_linked_with_the_prelinked_library_unless_that_fails(void)
     g_autoptr(Bench) bench = bench_new(NULL);
     bench->job.language = "c11-gcc";
     g_auto(Outcome) usual = grade(bench, "int main(void) { return 0; }");
-    g_assert_true(bytes_contain(usual.logs, "compiled with a precompiled library, OK"));
+    bool has_gold = g_file_test("/usr/bin/ld.gold", G_FILE_TEST_IS_EXECUTABLE);
+    g_assert_true(bytes_contain(usual.logs, has_gold ? "compiled with a precompiled library, OK" : "compiled, OK"));
     g_auto(Outcome) clashing = grade(bench, "int qsort, qsort_r;\nint main(void) { return 0; }");
     g_assert_true(bytes_contain(clashing.logs, "(c11-gcc): compiled, OK"));
 }
