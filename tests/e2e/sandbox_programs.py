@@ -1,6 +1,7 @@
 """Programs that misbehave, and the verdicts that they must get. The right answer is always "ok".
 
 Each is bounded, so that a broken sandbox fails a test and does not harm the machine."""
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 MEMORY_LIMIT = 48 << 20
 OUTPUT_LIMIT = 56 << 20
-SHORT_TIME_LIMIT = 0.1
+SHORT_TIME_LIMIT = 2 if "GRADEFS_EMULATED" in os.environ else 0.1  # there, Python takes a second to start
 
 HEAD = r"""
 #define _GNU_SOURCE

@@ -7,7 +7,8 @@ import guest
 pytestmark = guest.MARKS
 
 TESTS = f"""echo +memory +pids >/sys/fs/cgroup/cgroup.subtree_control
-cd "$SOURCES" && CI=1 {shlex.quote(sys.executable)} -B -m pytest -v --color=no --timeout=1200 tests/e2e/test_sandbox.py
+export CI=1 GRADEFS_EMULATED=1
+cd "$SOURCES" && {shlex.quote(sys.executable)} -B -m pytest -v --color=no --timeout=1200 tests/e2e/test_sandbox.py
 echo "guest: status $?"
 echo o >/proc/sysrq-trigger
 read -r until_the_power_is_off
