@@ -224,13 +224,23 @@ int http_wire_fd(const HttpRequest *request)
     return request->connection->fd;
 }
 
+/* All that was sent is in the socket already, so the client need not wait for the listener to close it. */
+static void close_upgraded(HttpRequest *request)
+{
+    g_mutex_lock(&request->server->lock);
+    if (request->connection->fd >= 0 && shutdown(request->connection->fd, SHUT_WR) != 0)
+        g_debug("An upgraded connection had ended already: %s", g_strerror(errno));
+    g_mutex_unlock(&request->server->lock);
+    MHD_upgrade_action(request->upgrade, MHD_UPGRADE_ACTION_CLOSE);
+}
+
 void http_end(HttpRequest *request)
 {
     g_atomic_rc_box_acquire(request);
     request_end(request);
     /* Now that it has ended, the listener no longer sets this. */
     if (request->upgrade)
-        MHD_upgrade_action(request->upgrade, MHD_UPGRADE_ACTION_CLOSE);
+        close_upgraded(request);
     request_unref(request);
 }
 
